@@ -1,0 +1,41 @@
+//! Reads the process's environment into data.
+
+use std::env;
+use std::path::PathBuf;
+
+use toolgate_domain::Places;
+
+/// Without a home folder there is no telling where the policy is, so nothing can be judged.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot find the home folder; set HOME to an absolute path")]
+pub struct NoHome;
+
+/// The folders that the environment names.
+pub fn places() -> Result<Places, NoHome> {
+    let defaults = Places::under(env::home_dir().filter(|home| home.is_absolute()).ok_or(NoHome)?);
+    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    // The XDG specification has relative values ignored.
+    let xdg = |name: &str| variable(name).filter(|folder| folder.is_absolute());
+    let host_folder = |name: &str| {
+        let folder = variable(name)?;
+        std::path::absolute(folder.strip_prefix("~").map_or(folder.clone(), |rest| defaults.home.join(rest))).ok()
+    };
+    let config = xdg("XDG_CONFIG_HOME");
+    Ok(Places {
+        temp: xdg("TMPDIR"),
+        config: config.as_ref().map_or(defaults.config, |folder| folder.join("toolgate")),
+        state: xdg("XDG_STATE_HOME").map_or(defaults.state, |folder| folder.join("toolgate")),
+        binary: env::current_exe().ok(),
+        pi: host_folder("PI_CODING_AGENT_DIR").unwrap_or(defaults.pi),
+        claude: host_folder("CLAUDE_CONFIG_DIR").unwrap_or(defaults.claude),
+        codex: host_folder("CODEX_HOME").unwrap_or(defaults.codex),
+        gemini: host_folder("GEMINI_CLI_HOME").map_or(defaults.gemini, |folder| folder.join(".gemini")),
+        opencode: config.map_or(defaults.opencode, |folder| folder.join("opencode")),
+        home: defaults.home,
+    })
+}
+
+/// A start for request ids that no other run of toolgate shares.
+pub fn request_prefix() -> String {
+    format!("{:x}-{:x}", jiff::Timestamp::now().as_millisecond(), std::process::id())
+}

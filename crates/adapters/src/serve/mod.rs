@@ -1,0 +1,1 @@
+//! The JSON-RPC server, and the shims that speak to it.

@@ -1,0 +1,1 @@
+//! Trust and approvals, in the state folder.

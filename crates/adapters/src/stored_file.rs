@@ -1,0 +1,79 @@
+//! Reading and writing whole files, so that neither can hang and no crash leaves half of one.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rustix::fs::OFlags;
+use toolgate_domain::FileSystem;
+
+use crate::disk::Disk;
+
+/// The bytes of a regular file of at most `limit` bytes, or `None` if nothing is there.
+pub fn read(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    // Opening a FIFO would otherwise wait for a writer.
+    let file = match OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()).open(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        opened => opened?,
+    };
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len().min(limit)).unwrap_or_default() + 1);
+    if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is over the limit of {limit} bytes")));
+    }
+    Ok(Some(bytes))
+}
+
+/// Replaces a file's content in one step. A link is written through, and an existing file keeps its mode. New files
+/// and folders are the owner's alone.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let path = Disk.resolve(&std::path::absolute(path)?).map_err(io::Error::other)?;
+    let mode = fs::metadata(&path).map_or(0o600, |metadata| metadata.permissions().mode());
+    draft(&path, content, mode)?.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Creates a file in one step, and fails with [`ErrorKind::AlreadyExists`] rather than replace one.
+pub fn create(path: &Path, content: &[u8]) -> io::Result<()> {
+    draft(&std::path::absolute(path)?, content, 0o600)?
+        .persist_noclobber(path)
+        .map(drop)
+        .map_err(|failure| failure.error)
+}
+
+fn draft(path: &Path, content: &[u8], mode: u32) -> io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
+    create_private_folder(folder)?;
+    let mut draft = tempfile::Builder::new().prefix(".toolgate-").tempfile_in(folder)?;
+    draft.write_all(content)?;
+    draft.as_file().set_permissions(Permissions::from_mode(mode))?;
+    draft.as_file().sync_all()?;
+    Ok(draft)
+}
+
+/// Creates a folder, and those above it, for the owner alone.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// Keeps other toolgate processes out of `folder` until the result is dropped or the process dies.
+pub fn lock(folder: &Path) -> io::Result<File> {
+    // A stopped holder must not run a hook into its host's time-out.
+    const PATIENCE: Duration = Duration::from_secs(3);
+    create_private_folder(folder)?;
+    let handle = File::open(folder)?;
+    let start = Instant::now();
+    loop {
+        match handle.try_lock() {
+            Ok(()) => return Ok(handle),
+            Err(fs::TryLockError::WouldBlock) if start.elapsed() < PATIENCE => {
+                std::thread::sleep(Duration::from_millis(1))
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+}

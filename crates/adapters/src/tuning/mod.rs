@@ -1,0 +1,1 @@
+//! The input and output of the commands that tune a policy.

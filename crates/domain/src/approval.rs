@@ -1,0 +1,147 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::shell::{Remembered, ShellCommand};
+use crate::{AccessIntent, Check, Direction, PathIntent, ToolCall};
+
+/// A user's standing yes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Approval {
+    /// What it covers.
+    pub grant: Grant,
+    /// The asks that it answered. It lifts no other, even on what it covers.
+    pub lifts: Vec<AskKey>,
+}
+
+/// Names one ask: the surface that was consulted, and the pattern that asked (`*` for the fallback).
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct AskKey {
+    /// The surface, with its direction.
+    pub surface: String,
+    /// The pattern as written.
+    pub pattern: String,
+}
+
+/// How long an approval lasts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lifetime {
+    /// Until the host's session ends.
+    Session,
+    /// Always, in this project.
+    Project,
+}
+
+/// What an approval covers. Its text is never a pattern: a folder called `*` grants only itself.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Grant {
+    /// Commands that start with these words.
+    CommandPrefix(Vec<String>),
+    /// The command with exactly these words.
+    Command(Vec<String>),
+    /// The call with exactly this [text](ToolCall::text).
+    Call(String),
+    /// A resolved folder and everything below it.
+    Folder(PathBuf, Direction),
+    /// One resolved file.
+    File(PathBuf, Direction),
+    /// One value of a surface: an MCP tool, a skill, a subagent, a web host, or `*` for any other tool.
+    Value {
+        /// The surface.
+        surface: String,
+        /// The value.
+        value: String,
+    },
+}
+
+impl Grant {
+    /// What to offer for an ask. `home` is the resolved home folder; `is_folder` tells folders from files.
+    pub fn offer(
+        call: &ToolCall,
+        intent: &AccessIntent,
+        check: &Check,
+        home: &Path,
+        is_folder: impl Fn(&Path) -> bool,
+    ) -> Option<Self> {
+        if check.asks.is_empty() {
+            return None;
+        }
+        let narrow = match intent {
+            _ if check.stands_in_for_deny() => None,
+            AccessIntent::Command(command) => Self::for_command(command),
+            AccessIntent::Path(PathIntent { target, direction, .. }) => target.spellings().and_then(|path| {
+                let file = path.resolved.as_path();
+                let folder = if is_folder(file) { file } else { file.parent()? };
+                Some(if home.starts_with(folder) {
+                    Self::File(file.to_path_buf(), *direction)
+                } else {
+                    Self::Folder(folder.to_path_buf(), *direction)
+                })
+            }),
+            AccessIntent::Value { surface, values } => {
+                values.first().map(|value| Self::Value { surface: surface.clone(), value: value.clone() })
+            }
+            AccessIntent::Bookkeeping(tool) => Some(Self::Value { surface: tool.clone(), value: "*".to_owned() }),
+            AccessIntent::Url { host, .. } => {
+                Some(Self::Value { surface: crate::surface::WEBFETCH.to_owned(), value: host.clone() })
+            }
+            _ => None,
+        };
+        Some(narrow.unwrap_or_else(|| Self::Call(call.text().into_owned())))
+    }
+
+    fn for_command(command: &ShellCommand) -> Option<Self> {
+        match command.remembered {
+            _ if command.hijacked_by.is_some() => None,
+            Remembered::Prefix(count) => {
+                let arguments = command.plain_arguments().take(count).map(|argument| argument.word.literal());
+                let words = std::iter::once(Some(command.vouched_name())).chain(arguments);
+                words.map(|word| word.map(str::to_owned)).collect::<Option<_>>().map(Self::CommandPrefix)
+            }
+            Remembered::Words if command.is_literal() => {
+                Some(Self::Command(command.words().map(str::to_owned).collect()))
+            }
+            Remembered::Words | Remembered::Line => None,
+        }
+    }
+
+    /// Whether `intent`, a part of `call`, is within this grant.
+    pub fn covers(&self, call: &ToolCall, intent: &AccessIntent) -> bool {
+        match (self, intent) {
+            (Self::Call(text), _) => call.text() == *text,
+            (_, AccessIntent::Command(command)) if command.hijacked_by.is_some() => false,
+            (Self::CommandPrefix(prefix), AccessIntent::Command(command)) => {
+                let arguments = command.plain_arguments().map(|argument| argument.word.text.as_str());
+                std::iter::once(command.vouched_name()).chain(arguments).take(prefix.len()).eq(prefix)
+            }
+            (Self::Command(words), AccessIntent::Command(command)) => {
+                command.remembered != Remembered::Line && command.words().eq(words)
+            }
+            // The direction is part of each ask's key.
+            (Self::Folder(folder, _), AccessIntent::Path(path)) => {
+                path.target.spellings().is_some_and(|path| path.resolved.starts_with(folder))
+            }
+            (Self::File(file, _), AccessIntent::Path(path)) => {
+                path.target.spellings().is_some_and(|path| path.resolved == *file)
+            }
+            (Self::Value { surface, value }, AccessIntent::Value { surface: asked, values }) => {
+                surface == asked && values.first() == Some(value)
+            }
+            (Self::Value { surface, .. }, AccessIntent::Bookkeeping(tool)) => surface == tool,
+            (Self::Value { value, .. }, AccessIntent::Url { host, .. }) => value == host,
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CommandPrefix(words) => write!(f, "{} *", words.join(" ")),
+            Self::Command(words) => write!(f, "exactly: {}", words.join(" ")),
+            Self::Call(text) => write!(f, "exactly: {text}"),
+            Self::Folder(folder, direction) => write!(f, "{} {}/*", direction.verb(), folder.display()),
+            Self::File(file, direction) => write!(f, "{} {}", direction.verb(), file.display()),
+            Self::Value { surface, value } => write!(f, "{surface} {value}"),
+        }
+    }
+}

@@ -1,0 +1,217 @@
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::{FileTool, HostContext};
+
+/// A tool call in toolgate's own terms, whichever host it came from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ToolCall {
+    /// The tool's name on its host.
+    pub tool: String,
+    /// What it would do.
+    pub request: Request,
+    /// How the tool turns a path argument into a file.
+    pub path_syntax: PathSyntax,
+    /// The top-level arguments of a tool that toolgate does not know, for `shellTools`. `None` is a value that is
+    /// not text.
+    pub arguments: BTreeMap<String, Option<String>>,
+}
+
+/// What a call would do.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Request {
+    /// Run a line of bash.
+    Shell {
+        /// The line.
+        line: String,
+        /// Where, if the call says: a path argument.
+        folder: Option<String>,
+    },
+    /// Run a line of a shell that is not analysed, such as PowerShell.
+    ForeignShell {
+        /// The line.
+        line: String,
+    },
+    /// Touch files: one for most tools, several for a patch.
+    Files(Vec<FileRequest>),
+    /// Call an MCP server.
+    Mcp {
+        /// What `mcp` rules see. The first names this tool alone, and is what an approval remembers.
+        targets: Vec<String>,
+        /// Its path arguments.
+        paths: Vec<String>,
+    },
+    /// Load a skill.
+    Skill(String),
+    /// Start a subagent.
+    Task(String),
+    /// Fetch these URLs.
+    WebFetch(Vec<String>),
+    /// Keep the host's own books, as a to-do list does. Only a rule on the tool's name speaks.
+    Bookkeeping,
+    /// Anything else, judged by the tool's name.
+    Other {
+        /// Its path arguments.
+        paths: Vec<String>,
+    },
+    /// A field that is judged is missing or of the wrong type, as this says.
+    Malformed(String),
+}
+
+/// One file or folder of a file tool's call.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileRequest {
+    /// Whose surface it meets.
+    pub tool: FileTool,
+    /// The path argument as given, or `.` where the tool has none.
+    pub path: String,
+    /// For `grep`: what it looks for and what it leaves out.
+    pub search: Search,
+}
+
+impl FileRequest {
+    /// A request that filters nothing.
+    pub fn new(tool: FileTool, path: impl Into<String>) -> Self {
+        Self { tool, path: path.into(), search: Search::default() }
+    }
+}
+
+/// The scope of a search tool. It is taken to read hidden files.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Search {
+    /// What it looks for.
+    pub pattern: String,
+    /// Its file filters, as ripgrep's `--glob` takes them.
+    pub globs: Vec<String>,
+    /// Whether it leaves out what git ignores.
+    pub git_ignore: bool,
+}
+
+/// How a tool turns a path argument into a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PathSyntax {
+    /// Pi: `~` and `file://` are understood, `..` goes before links, and other spellings of a missing name are tried.
+    Pi,
+    /// `..` is removed as text before any link is followed, and nothing else is special.
+    Lexical,
+    /// The path goes to the kernel as it is.
+    Kernel,
+    /// Not known, as for an MCP server: every one of these readings is judged.
+    Any,
+}
+
+impl ToolCall {
+    /// A call of `tool`, with Pi's reading of paths.
+    pub fn new(tool: impl Into<String>, request: Request) -> Self {
+        Self { tool: tool.into(), request, path_syntax: PathSyntax::Pi, arguments: BTreeMap::new() }
+    }
+
+    /// A call of `bash`.
+    pub fn shell(line: impl Into<String>) -> Self {
+        Self::new("bash", Request::Shell { line: line.into(), folder: None })
+    }
+
+    /// A call of a file tool.
+    pub fn file(tool: FileTool, path: impl Into<String>) -> Self {
+        Self::new(tool.surface(), Request::Files(vec![FileRequest::new(tool, path)]))
+    }
+
+    /// All of the call that is judged, as text. This is what people are shown, and what an exact approval remembers.
+    pub fn text(&self) -> Cow<'_, str> {
+        let mut words = vec![self.tool.clone()];
+        match &self.request {
+            Request::Shell { line, folder: None } | Request::ForeignShell { line } => return line.into(),
+            Request::Shell { line, folder: Some(folder) } => return format!("(in {folder:?}) {line}").into(),
+            Request::Files(files) => {
+                for FileRequest { tool, path, search } in files {
+                    if *tool == FileTool::Grep {
+                        words.push(format!("{:?}", search.pattern));
+                        words.extend(search.globs.iter().map(|glob| format!("--glob {glob:?}")));
+                    }
+                    words.push(path.clone());
+                }
+            }
+            Request::Skill(name) | Request::Task(name) => words.push(name.clone()),
+            Request::WebFetch(urls) => words.extend_from_slice(urls),
+            Request::Mcp { paths, .. } | Request::Other { paths } if self.arguments.is_empty() => {
+                words.extend_from_slice(paths);
+            }
+            Request::Mcp { .. } | Request::Other { .. } | Request::Bookkeeping | Request::Malformed(_) => {}
+        }
+        words.extend(self.arguments.iter().map(|(name, value)| match value {
+            Some(text) => format!("{name}={text:?}"),
+            None => format!("{name}=…"),
+        }));
+        words.join(" ").into()
+    }
+}
+
+/// What a host says about one call, besides the call.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct CallFacts {
+    /// The host's id for the call.
+    pub id: Option<String>,
+    /// The agent that makes it, if not the session's.
+    pub agent: Option<String>,
+    /// The absolute folder that its relative paths start from, if not the project root.
+    pub folder: Option<PathBuf>,
+    /// The subagent's session, if the call was forwarded from one.
+    pub forwarded_from: Option<Requester>,
+}
+
+/// A subagent that forwards an ask.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Requester {
+    /// Its name.
+    pub agent: Option<String>,
+    /// Its session.
+    pub session_id: String,
+}
+
+/// What set a request off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// The model called a tool.
+    ToolCall,
+    /// The user typed `/skill:name`.
+    SkillInput,
+}
+
+/// A call with its own facts. Calls run concurrently, so these travel with it and are never the session's state.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ToolCallContext {
+    /// The call.
+    pub call: ToolCall,
+    /// What set it off.
+    pub source: Source,
+    /// The id that joins its prompt, events and log entries.
+    pub request_id: String,
+    /// The host's id for it.
+    pub id: Option<String>,
+    /// The agent that makes it.
+    pub agent: Option<String>,
+    /// The absolute folder that its relative paths start from.
+    pub folder: PathBuf,
+    /// The subagent that forwarded it.
+    pub forwarded_from: Option<Requester>,
+    /// The session that it belongs to.
+    pub session: Arc<HostContext>,
+}
+
+impl ToolCallContext {
+    /// A call by the session's own agent, in the project root.
+    pub fn new(call: ToolCall, session: Arc<HostContext>) -> Self {
+        Self {
+            call,
+            source: Source::ToolCall,
+            request_id: String::new(),
+            id: None,
+            agent: session.agent.clone(),
+            folder: session.project_root.clone(),
+            forwarded_from: None,
+            session,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+
+/// How many links Linux follows in one path.
+const MAX_LINKS: usize = 40;
+
+/// What a name on the disk is, with no link followed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    /// A regular file.
+    File,
+    /// A folder.
+    Folder,
+    /// A symbolic link.
+    Link,
+    /// A device, a socket or a FIFO.
+    Special,
+}
+
+/// Why the disk could not say where a path leads.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum FileSystemError {
+    /// The links on the way never end.
+    #[error("{0} leads through more than {MAX_LINKS} links")]
+    LinkLoop(PathBuf),
+    /// The disk failed.
+    #[error("cannot look at {path}: {cause}")]
+    Unreadable {
+        /// Where.
+        path: PathBuf,
+        /// The system's words.
+        cause: String,
+    },
+}
+
+/// What a walk leaves out before its visitor sees it. The default leaves out nothing and follows no link.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct WalkOptions {
+    /// Leave out what git ignores. As in git, this applies only inside a repository.
+    pub git_ignore: bool,
+    /// Leave out what `.ignore` files name.
+    pub dot_ignore: bool,
+    /// Enter folders through links.
+    pub follow_links: bool,
+    /// How deep to go. The root's own entries are at depth 1.
+    pub max_depth: Option<usize>,
+}
+
+/// What a walk does after an entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WalkStep {
+    /// Go on, into this entry if it is a folder.
+    Continue,
+    /// Go on, but not into this entry.
+    Skip,
+    /// End the walk.
+    Stop,
+}
+
+/// The disk, as far as decisions need it: names and links, never content. Every path is absolute.
+pub trait FileSystem: Send + Sync {
+    /// What is at `path`, without following a link in its last component. `None` if nothing can be reached there.
+    fn kind(&self, path: &Path) -> Result<Option<EntryKind>, FileSystemError>;
+
+    /// The text of the link at `path`.
+    fn link_target(&self, path: &Path) -> Result<PathBuf, FileSystemError>;
+
+    /// The entries of a folder, in any order. Empty if it cannot be listed.
+    fn list(&self, folder: &Path) -> Vec<(OsString, EntryKind)>;
+
+    /// Visits everything below `root`, a folder before its content. Links are reported as links even when followed.
+    fn walk(&self, root: &Path, options: WalkOptions, visit: &mut dyn FnMut(&Path, EntryKind) -> WalkStep);
+
+    /// Where `path` leads, as the kernel reads it: each link is followed before a later `..`. A dangling link leads to
+    /// its target, and names that do not exist yet stay as they are.
+    fn resolve(&self, path: &Path) -> Result<PathBuf, FileSystemError> {
+        self.resolve_from(Path::new("/"), path)
+    }
+
+    /// As [`resolve`](Self::resolve) for `folder.join(path)`, where `folder` is already resolved.
+    fn resolve_from(&self, folder: &Path, path: &Path) -> Result<PathBuf, FileSystemError> {
+        follow_links(self, folder, path)
+    }
+
+    /// As [`resolve`](Self::resolve), but a link in the last component is the file itself, as it is for `rm`.
+    fn resolve_parent(&self, path: &Path) -> Result<PathBuf, FileSystemError> {
+        let text = path.as_os_str().as_encoded_bytes();
+        match (path.parent(), path.file_name()) {
+            (Some(parent), Some(name)) if text.ends_with(name.as_encoded_bytes()) => {
+                Ok(self.resolve(parent)?.join(name))
+            }
+            _ => self.resolve(path),
+        }
+    }
+
+    /// Whether there is an entry at `path`, even a dangling link.
+    fn exists(&self, path: &Path) -> bool {
+        matches!(self.kind(path), Ok(Some(_)))
+    }
+
+    /// Whether `path` leads to a folder.
+    fn is_folder(&self, path: &Path) -> bool {
+        match self.kind(path) {
+            Ok(Some(EntryKind::Link)) => {
+                self.resolve(path).and_then(|path| self.kind(&path)) == Ok(Some(EntryKind::Folder))
+            }
+            kind => kind == Ok(Some(EntryKind::Folder)),
+        }
+    }
+}
+
+/// The default [`FileSystem::resolve_from`], for implementations that add to it.
+pub fn follow_links<F: FileSystem + ?Sized>(disk: &F, folder: &Path, path: &Path) -> Result<PathBuf, FileSystemError> {
+    fn follow<F: FileSystem + ?Sized>(
+        disk: &F,
+        resolved: &mut PathBuf,
+        path: &Path,
+        links: &mut usize,
+    ) -> Result<(), FileSystemError> {
+        for component in path.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => drop(resolved.pop()),
+                Component::RootDir | Component::Prefix(_) => resolved.push(component),
+                Component::Normal(name) => {
+                    resolved.push(name);
+                    if disk.kind(resolved)? == Some(EntryKind::Link) {
+                        *links += 1;
+                        if *links > MAX_LINKS {
+                            return Err(FileSystemError::LinkLoop(resolved.clone()));
+                        }
+                        let target = disk.link_target(resolved)?;
+                        resolved.pop();
+                        follow(disk, resolved, &target, links)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+    let mut resolved = folder.to_path_buf();
+    follow(disk, &mut resolved, path, &mut 0).map(|()| resolved)
+}

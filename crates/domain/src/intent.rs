@@ -1,0 +1,86 @@
+use std::sync::Arc;
+
+use crate::shell::ShellCommand;
+use crate::{Direction, FileTool, PathSpellings};
+
+/// One question for the policy.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum AccessIntent {
+    /// A value on a surface. Where there are several, the last rule that matches any of them wins.
+    Value {
+        /// The surface, in lower case.
+        surface: String,
+        /// The values, the most exact first.
+        values: Vec<String>,
+    },
+    /// A bookkeeping tool, by its name in lower case. The fallback does not apply.
+    Bookkeeping(String),
+    /// A URL to fetch.
+    Url {
+        /// Its host.
+        host: String,
+        /// All of it, normalised.
+        url: String,
+    },
+    /// A file, against one set of rules.
+    Path(PathIntent),
+    /// An analysed command.
+    Command(Arc<ShellCommand>),
+    /// The commands of each stage of a pipeline, for patterns that hold `|`.
+    Pipeline(Vec<Vec<Arc<ShellCommand>>>),
+    /// A command that could be any command, and touch any file.
+    UnknownCommand,
+    /// Whether anything at all can pass on a surface. It is denied if nothing can.
+    WholeSurface(String),
+    /// A change to toolgate itself or to how a host calls it.
+    SelfProtection,
+    /// Input past one of toolgate's limits.
+    OverLimit,
+    /// A call that cannot be read.
+    Malformed,
+}
+
+/// A question about a file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PathIntent {
+    /// Which rules answer.
+    pub rules: PathRules,
+    /// Which file.
+    pub target: PathTarget,
+    /// What is done to it.
+    pub direction: Direction,
+}
+
+/// The sets of rules that a file can meet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PathRules {
+    /// What every access meets: `path`, and the specific asks and denies of `read`, or of `write` and `edit`.
+    EveryAccess,
+    /// `external_directory`.
+    Boundary,
+    /// All of a file tool's surface.
+    Tool(FileTool),
+    /// Only a catch-all of `write` that denies.
+    WriteVeto,
+}
+
+/// Which file an intent is about.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum PathTarget {
+    /// One that the call names.
+    Named(PathSpellings),
+    /// One that lies in a tree that the call reaches. The answer is at most an ask.
+    InTree(PathSpellings),
+    /// It could be any. The answer is at most an ask.
+    Unknown,
+}
+
+impl PathTarget {
+    /// The file's names, if it is known.
+    pub fn spellings(&self) -> Option<&PathSpellings> {
+        match self {
+            Self::Named(path) | Self::InTree(path) => Some(path),
+            Self::Unknown => None,
+        }
+    }
+}

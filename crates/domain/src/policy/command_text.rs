@@ -1,0 +1,74 @@
+//! The spellings of a command that patterns are matched against, each built on first need.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use crate::shell::{Argument, ArgumentKind, ShellCommand};
+
+pub(super) struct CommandText<'c> {
+    pub(super) command: &'c ShellCommand,
+    pub(super) home: &'c str,
+    vouchable: OnceCell<Vec<String>>,
+    restrictable: OnceCell<Vec<String>>,
+}
+
+impl<'c> CommandText<'c> {
+    pub(super) fn new(command: &'c ShellCommand, home: &'c str) -> Self {
+        Self { command, home, vouchable: OnceCell::new(), restrictable: OnceCell::new() }
+    }
+
+    /// A quick test that spares most rules any further look: whether a pattern's first character could start it.
+    pub(super) fn could_be_named(&self, pattern: &str) -> bool {
+        let command = self.command;
+        pattern.bytes().next().is_some_and(|first| {
+            b"*?~$ ".contains(&first)
+                || [&command.program, command.base_name(), &command.typed]
+                    .iter()
+                    .any(|name| name.bytes().next() == Some(first))
+        })
+    }
+
+    /// What an allow sees: the program as written or by its vouched name, with or without harmless global options.
+    pub(super) fn vouchable(&self) -> impl Iterator<Item = &str> {
+        let texts = || self.spell(self.command.vouched_name(), |kind| kind == ArgumentKind::HarmlessGlobal);
+        self.vouchable.get_or_init(texts).iter().map(String::as_str)
+    }
+
+    /// What a restriction sees: the program as written or by its base name, with or without any global option.
+    pub(super) fn restrictable(&self) -> impl Iterator<Item = &str> {
+        let is_global = |kind| matches!(kind, ArgumentKind::HarmlessGlobal | ArgumentKind::Global);
+        self.restrictable.get_or_init(|| self.spell(self.command.base_name(), is_global)).iter().map(String::as_str)
+    }
+
+    fn spell(&self, name: &str, skips: impl Fn(ArgumentKind) -> bool) -> Vec<String> {
+        let ShellCommand { program, arguments, .. } = self.command;
+        let mut texts = vec![join(program, arguments.iter())];
+        if name != program {
+            texts.push(join(name, arguments.iter()));
+        }
+        if arguments.iter().any(|argument| skips(argument.kind)) {
+            texts.push(join(name, arguments.iter().filter(|argument| !skips(argument.kind))));
+        }
+        texts
+    }
+}
+
+fn join<'c>(program: &str, arguments: impl Iterator<Item = &'c Argument>) -> String {
+    arguments.fold(program.to_owned(), |text, argument| text + " " + &argument.word.text)
+}
+
+pub(super) fn is_option(token: &str) -> bool {
+    token.starts_with('-') && token != "-" && token != "--"
+}
+
+/// Replaces `~` or `$HOME` at the start of each word of a pattern, as the shell has done in the command.
+pub(super) fn expand_home<'p>(pattern: &'p str, home: &str) -> Cow<'p, str> {
+    if !pattern.contains(['~', '$']) {
+        return pattern.into();
+    }
+    let expand = |word: &str| match word.split_at(word.find('/').unwrap_or(word.len())) {
+        ("~" | "$HOME" | "${HOME}", rest) => format!("{home}{rest}"),
+        _ => word.to_owned(),
+    };
+    pattern.split(' ').map(expand).collect::<Vec<_>>().join(" ").into()
+}

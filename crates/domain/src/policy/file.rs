@@ -1,0 +1,183 @@
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::{Decision, Layer, Origin, PolicySource, Rule, Settings, surface, wildcard};
+
+/// One rule as a file has it, before it is put on a surface.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct WrittenRule<'a> {
+    /// The pattern. A surface with a bare action has the one pattern `*`.
+    pub pattern: &'a str,
+    /// What to do.
+    pub action: Decision,
+    /// What to tell the agent.
+    pub reason: Option<&'a str>,
+    /// Its line, from 1.
+    pub line: u32,
+}
+
+/// The rules and settings of one file.
+///
+/// ```
+/// use toolgate_domain::{Decision, Layer, PolicyFile};
+///
+/// let file = PolicyFile::new(Layer::Global, None)
+///     .with("*", [("*", Decision::Ask)])
+///     .with("bash", [("git *", Decision::Allow), ("git push *", Decision::Deny)]);
+/// assert_eq!(file.rules().len(), 2);
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PolicyFile {
+    /// What it holds besides rules.
+    pub settings: Settings,
+    /// The folder that its relative patterns start from, if not the project root.
+    pub base: Option<PathBuf>,
+    layer: Layer,
+    path: Option<Arc<Path>>,
+    fallback: Option<Rule>,
+    rules: Vec<Rule>,
+    /// The rules of each key, in the order in which they apply.
+    sections: Vec<Section>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Section {
+    key: Arc<str>,
+    has_wildcards: bool,
+    rules: Range<usize>,
+}
+
+impl PolicyFile {
+    /// A file with nothing in it.
+    pub fn new(layer: Layer, path: Option<&Path>) -> Self {
+        Self {
+            settings: Settings::default(),
+            base: None,
+            layer,
+            path: path.map(Arc::from),
+            fallback: None,
+            rules: Vec::new(),
+            sections: Vec::new(),
+        }
+    }
+
+    /// Adds one key of `permission`, with its rules in the order written. Repeated keys are the reader's to merge.
+    pub fn add<'a>(&mut self, key: &str, written: impl IntoIterator<Item = WrittenRule<'a>>) {
+        let is_mcp_tool = key.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("mcp__"));
+        let surface: Arc<str> = if is_mcp_tool { surface::MCP.into() } else { key.to_lowercase().into() };
+        let start = self.rules.len();
+        for WrittenRule { pattern, action, reason, line } in written {
+            let pattern = match pattern {
+                "*" if is_mcp_tool => format!("mcp__{}", &key[5..]).into(),
+                // Like any other tool, an MCP tool has no value but `*`.
+                _ if is_mcp_tool => continue,
+                _ => pattern.into(),
+            };
+            let origin = Origin { layer: self.layer, file: self.path.clone(), line };
+            let rule = Rule { surface: Arc::clone(&surface), pattern, action, reason: reason.map(Arc::from), origin };
+            if key == surface::FALLBACK && rule.is_catch_all() {
+                self.fallback = Some(rule);
+            } else {
+                self.rules.push(rule);
+            }
+        }
+        if start == self.rules.len() {
+            return;
+        }
+        let is_directional = |key: &str| surface::both_directions(key).is_some();
+        let place = self.sections.partition_point(|section| is_directional(&surface) || !is_directional(&section.key));
+        let has_wildcards = wildcard::has_wildcards(&surface);
+        self.sections.insert(place, Section { key: surface, has_wildcards, rules: start..self.rules.len() });
+    }
+
+    /// [Adds](Self::add) rules that are written in code.
+    pub fn with<'a>(mut self, key: &str, rules: impl IntoIterator<Item = (&'a str, Decision)>) -> Self {
+        self.add(
+            key,
+            rules.into_iter().map(|(pattern, action)| WrittenRule { pattern, action, reason: None, line: 1 }),
+        );
+        self
+    }
+
+    /// Its layer.
+    pub fn layer(&self) -> Layer {
+        self.layer
+    }
+
+    /// Where it is. The starter policy is nowhere.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// Its `permission["*"]`.
+    pub fn fallback(&self) -> Option<&Rule> {
+        self.fallback.as_ref()
+    }
+
+    /// Every rule but the fallback, in the order written.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// The rules that apply to `surface`, in the order in which they do, each with its place in [`Self::rules`].
+    pub fn rules_on<'a>(&'a self, surface: &str) -> impl DoubleEndedIterator<Item = (usize, &'a Rule)> {
+        let bare = surface::both_directions(surface);
+        self.sections
+            .iter()
+            .filter(move |section| {
+                let key = &*section.key;
+                let applies = |name: &str| key == name || (section.has_wildcards && wildcard::matches(key, name));
+                applies(surface) || bare.is_some_and(applies)
+            })
+            .flat_map(|section| section.rules.clone())
+            .map(|index| (index, &self.rules[index]))
+    }
+}
+
+/// Why a policy file cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub struct PolicyFault {
+    /// The file.
+    pub file: PathBuf,
+    /// The line, from 1, where the fault has one.
+    pub line: Option<u32>,
+    /// What is wrong.
+    pub problem: String,
+    /// What to do about it.
+    pub mend: String,
+}
+
+impl fmt::Display for PolicyFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.file.display())?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        write!(f, ": {}; {}", self.problem, self.mend)
+    }
+}
+
+/// Every file in force for one agent in one project. It is also a [`PolicySource`] that never changes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct PolicyFiles {
+    /// The files that could be read, earliest layer first.
+    pub files: Vec<Arc<PolicyFile>>,
+    /// Why the others could not.
+    pub faults: Vec<Arc<PolicyFault>>,
+    /// Whether the user has trusted the project's files as they are now.
+    pub project_trusted: bool,
+}
+
+impl FromIterator<PolicyFile> for PolicyFiles {
+    fn from_iter<I: IntoIterator<Item = PolicyFile>>(files: I) -> Self {
+        Self { files: files.into_iter().map(Arc::new).collect(), ..Self::default() }
+    }
+}
+
+impl PolicySource for PolicyFiles {
+    fn load(&self, _project_root: &Path, _agent: Option<&str>) -> PolicyFiles {
+        self.clone()
+    }
+}

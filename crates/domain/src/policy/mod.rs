@@ -1,0 +1,209 @@
+//! The policy in force, and its answers.
+
+mod command_text;
+mod file;
+mod lookup;
+mod opinion;
+mod path_pattern;
+mod restricting;
+mod vouching;
+
+use std::cell::LazyCell;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub use file::{PolicyFault, PolicyFile, PolicyFiles, WrittenRule};
+use lookup::{Layers, RuleId};
+use opinion::{Hearing, Opinion};
+use path_pattern::{Base, PathPattern, Start};
+
+use crate::shell::FileOperand;
+use crate::{
+    AccessIntent, Approval, AskKey, Basis, Check, Decision, FileSystem, Grant, Layer, Places, Settings, ToolCall,
+    normalise, surface,
+};
+
+/// The policy of one agent in one project.
+///
+/// It remembers where the links in its patterns lead, so it is made anew whenever the disk may have changed. That is
+/// cheap: the files are shared, and a pattern is tied to the disk only when a path first meets it.
+pub struct Policy {
+    files: PolicyFiles,
+    settings: Arc<Settings>,
+    places: Arc<Places>,
+    disk: Arc<dyn FileSystem>,
+    home_text: String,
+    home: OnceLock<Base>,
+    root: Base,
+    resolved_root: Arc<Path>,
+    /// By file, then by rule.
+    path_patterns: Vec<OnceLock<Box<[OnceLock<PathPattern>]>>>,
+}
+
+impl Policy {
+    /// Puts `files` in force for the project at `project_root`.
+    pub fn new(files: PolicyFiles, project_root: &Path, places: Arc<Places>, disk: Arc<dyn FileSystem>) -> Self {
+        let mut settings = Settings::default();
+        for file in files.files.iter().filter(|file| files.project_trusted || !file.layer().needs_trust()) {
+            let yolo_mode = settings.yolo_mode;
+            settings.overlay(&file.settings);
+            if file.layer() != Layer::Global {
+                settings.yolo_mode = yolo_mode;
+            }
+        }
+        let root = Base::new(project_root, &*disk);
+        Self {
+            path_patterns: files.files.iter().map(|_| OnceLock::new()).collect(),
+            files,
+            settings: Arc::new(settings),
+            home_text: places.home.to_string_lossy().into_owned(),
+            home: OnceLock::new(),
+            resolved_root: root.resolved.as_path().into(),
+            root,
+            places,
+            disk,
+        }
+    }
+
+    /// The files in force, and the faults of those that are broken.
+    pub fn files(&self) -> &PolicyFiles {
+        &self.files
+    }
+
+    /// The settings in force. An untrusted project's are not among them.
+    pub fn settings(&self) -> &Arc<Settings> {
+        &self.settings
+    }
+
+    /// The project root, resolved.
+    pub fn project_root(&self) -> Arc<Path> {
+        Arc::clone(&self.resolved_root)
+    }
+
+    /// A path or pattern of the settings, made absolute. `None` if it starts with an unset variable.
+    pub fn absolute(&self, pattern: &str) -> Option<PathBuf> {
+        let (start, rest) = Start::of(pattern, &self.places);
+        let folder = match start {
+            Start::Home => &self.places.home,
+            Start::Temp(temp) => temp?,
+            Start::Root => Path::new("/"),
+            Start::Relative => &self.resolved_root,
+        };
+        Some(normalise(&folder.join(rest)))
+    }
+
+    /// The answer to `intent`, a part of `call`. `approvals` is called only if something asks.
+    pub fn check(&self, call: &ToolCall, intent: &AccessIntent, approvals: &dyn Fn() -> Arc<[Approval]>) -> Check {
+        let mut opinions = self.opinions(intent);
+        if let Some(fault) = self.files.faults.first() {
+            let check = strictest(opinions);
+            // Every call has an intent that is no path and no pipeline, so those need not repeat the fault.
+            let is_beside_the_point =
+                check.is_silent() && matches!(intent, AccessIntent::Path(_) | AccessIntent::Pipeline(_));
+            return match check.decision {
+                Decision::Deny => check,
+                _ if is_beside_the_point => check,
+                _ => Check::new(Decision::Ask, Basis::Broken(Arc::clone(fault)), check.surface),
+            };
+        }
+        let approvals = LazyCell::new(approvals);
+        for opinion in opinions.iter_mut().filter(|opinion| is_liftable(opinion)) {
+            let stands_in =
+                opinion.rule.is_some_and(|rule| rule.action == Decision::Deny) || opinion.basis == Basis::OverLimit;
+            let key = ask_key(opinion);
+            let lifts = |approval: &Approval| {
+                (!stands_in || matches!(approval.grant, Grant::Call(_)))
+                    && approval.lifts.contains(&key)
+                    && approval.grant.covers(call, intent)
+            };
+            if approvals.iter().any(lifts) {
+                (opinion.decision, opinion.basis) = (Decision::Allow, Basis::Approval);
+            } else if self.settings.yolo_mode == Some(true) && !stands_in {
+                (opinion.decision, opinion.basis) = (Decision::Allow, Basis::Yolo);
+            }
+        }
+        strictest(opinions)
+    }
+
+    /// An untrusted project can only tighten: the rules are heard without it and with it, and the strictest wins.
+    fn opinions(&self, intent: &AccessIntent) -> Vec<Opinion<'_>> {
+        let mut opinions = Vec::new();
+        let layers = |with_project| Layers { files: &self.files.files, with_project };
+        let trusted = self.files.project_trusted;
+        Hearing { policy: self, layers: layers(trusted), opinions: &mut opinions }.hear(intent);
+        if !trusted && self.files.files.iter().any(|file| file.layer().needs_trust()) {
+            let mut untrusted = Vec::new();
+            Hearing { policy: self, layers: layers(true), opinions: &mut untrusted }.hear(intent);
+            opinions.extend(untrusted.into_iter().filter(|opinion| opinion.decision != Decision::Allow));
+        }
+        opinions
+    }
+
+    fn path_pattern(&self, id: RuleId) -> &PathPattern {
+        let rules = self.files.files[id.file].rules();
+        let patterns = self.path_patterns[id.file].get_or_init(|| rules.iter().map(|_| OnceLock::new()).collect());
+        let rule = &rules[id.rule];
+        patterns[id.rule].get_or_init(|| self.tie_to_disk(id.file, &rule.pattern, !rule.action.restricts()))
+    }
+
+    fn tie_to_disk(&self, file: usize, pattern: &str, vouches: bool) -> PathPattern {
+        let disk = &*self.disk;
+        let (start, rest) = Start::of(pattern, &self.places);
+        let tie = |base: &Base| PathPattern::new(base, rest, vouches, disk);
+        match (start, &self.files.files[file].base) {
+            (Start::Relative, _) if pattern.starts_with('*') => PathPattern::floating(pattern),
+            (Start::Relative, None) => tie(&self.root),
+            (Start::Relative, Some(base)) => tie(&Base::new(base, disk)),
+            (Start::Home, _) => tie(self.home.get_or_init(|| Base::new(&self.places.home, disk))),
+            (Start::Temp(Some(temp)), _) => tie(&Base::new(temp, disk)),
+            (Start::Temp(None), _) => PathPattern::default(),
+            (Start::Root, _) => tie(&Base::new(Path::new("/"), disk)),
+        }
+    }
+
+    /// Whether a path in an allow rule for commands covers the file that an operand leads to.
+    fn covers_operand(&self, file: usize, pattern: &str, operand: &FileOperand) -> bool {
+        let resolved = match operand.follows_link {
+            true => self.disk.resolve(&operand.path),
+            false => self.disk.resolve_parent(&operand.path),
+        };
+        resolved.is_ok_and(|path| self.tie_to_disk(file, pattern, true).matches(&path.to_string_lossy(), false))
+    }
+}
+
+impl fmt::Debug for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Policy").field("files", &self.files).field("root", &self.root).finish_non_exhaustive()
+    }
+}
+
+fn is_liftable(opinion: &Opinion<'_>) -> bool {
+    matches!(opinion.decision, Decision::Defer | Decision::Ask) && opinion.basis != Basis::SelfProtection
+}
+
+fn ask_key(opinion: &Opinion<'_>) -> AskKey {
+    let pattern = opinion.rule.map_or("*", |rule| &rule.pattern);
+    AskKey { surface: opinion.surface.clone().into_owned(), pattern: pattern.to_owned() }
+}
+
+/// Among equals, the first opinion that says most: an ask that stands in for a deny, then a lifted ask, then an allow
+/// that nobody gave on purpose.
+fn strictest(opinions: Vec<Opinion<'_>>) -> Check {
+    let weight = |opinion: &Opinion<'_>| {
+        let is_lifted = matches!(opinion.basis, Basis::Approval | Basis::Yolo);
+        let is_fallback_allow = opinion.basis == Basis::Fallback && opinion.decision == Decision::Allow;
+        let action = opinion.rule.map_or(opinion.decision, |rule| rule.action);
+        (opinion.decision, opinion.basis == Basis::Yolo, is_lifted, action, is_fallback_allow)
+    };
+    let mut asks: Vec<AskKey> = opinions.iter().filter(|opinion| is_liftable(opinion)).map(ask_key).collect();
+    asks.sort_unstable_by(|a, b| (&a.surface, &a.pattern).cmp(&(&b.surface, &b.pattern)));
+    asks.dedup();
+    match opinions.into_iter().rev().max_by_key(weight) {
+        None => Check::new(Decision::Allow, Basis::Silent, surface::FALLBACK),
+        Some(Opinion { decision, basis, surface, rule }) => {
+            let asks = if decision == Decision::Deny { Vec::new() } else { asks };
+            Check { decision, basis, surface, rule: rule.cloned(), asks }
+        }
+    }
+}

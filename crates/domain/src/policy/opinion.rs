@@ -1,0 +1,228 @@
+//! What the rules of one reading of the policy say about an intent, before approvals and `yoloMode`.
+
+use std::borrow::Cow;
+
+use super::command_text::CommandText;
+use super::lookup::{Layers, Lookup, Match};
+use super::{Policy, restricting, vouching};
+use crate::shell::{ShellCommand, Standing};
+use crate::{
+    AccessIntent, Basis, Decision, Direction, FileTool, PathIntent, PathRules, PathSpellings, PathTarget, Rule,
+    surface, wildcard,
+};
+
+/// One rule's say. An intent can draw several, and each is lifted, or not, by itself.
+pub(super) struct Opinion<'p> {
+    pub(super) decision: Decision,
+    pub(super) basis: Basis,
+    pub(super) surface: Cow<'static, str>,
+    pub(super) rule: Option<&'p Rule>,
+}
+
+/// How much of a surface speaks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Voice {
+    /// Its rules, and the fallback if none matches.
+    Whole,
+    /// Its rules.
+    Rules,
+    /// Its specific rules, unless they allow.
+    Specific,
+    /// Its specific asks and denies.
+    Restrictions,
+    /// Its catch-all, if that denies.
+    Veto,
+}
+
+/// Gathers the opinions of one reading.
+pub(super) struct Hearing<'p, 'o> {
+    pub(super) policy: &'p Policy,
+    pub(super) layers: Layers<'p>,
+    pub(super) opinions: &'o mut Vec<Opinion<'p>>,
+}
+
+impl<'p> Hearing<'p, '_> {
+    pub(super) fn hear(&mut self, intent: &AccessIntent) {
+        match intent {
+            AccessIntent::Value { surface, values } => self.value(surface, values, Voice::Whole),
+            AccessIntent::Bookkeeping(tool) => self.value(tool, &["*".to_owned()], Voice::Rules),
+            AccessIntent::Url { host, url } => {
+                let found =
+                    self.layers.look_up(surface::WEBFETCH, |_, rule| matches_url(&rule.pattern, host, url).into());
+                self.note(surface::WEBFETCH.into(), &found, Voice::Whole, Basis::Rule);
+            }
+            AccessIntent::Path(path) => self.path(path),
+            AccessIntent::Command(command) => self.command(command),
+            AccessIntent::Pipeline(stages) => {
+                let found = self.layers.look_up(surface::BASH, |_, rule| match rule.action.restricts() {
+                    true => restricting::reaches_pipeline(&rule.pattern, stages, &self.policy.home_text),
+                    false => Match::No,
+                });
+                self.note(surface::BASH.into(), &found, Voice::Restrictions, Basis::Rule);
+            }
+            AccessIntent::UnknownCommand => self.unknown_command(),
+            AccessIntent::WholeSurface(surface) => self.whole_surface(surface),
+            AccessIntent::SelfProtection => self.say(Decision::Ask, Basis::SelfProtection, surface::PATH_WRITE),
+            AccessIntent::OverLimit => self.say(Decision::Ask, Basis::OverLimit, surface::FALLBACK),
+            AccessIntent::Malformed => self.say(Decision::Deny, Basis::Malformed, surface::FALLBACK),
+        }
+    }
+
+    fn say(&mut self, decision: Decision, basis: Basis, surface: &'static str) {
+        self.opinions.push(Opinion { decision, basis, surface: surface.into(), rule: None });
+    }
+
+    /// Records what a lookup found. Any `basis` but `Rule` is uncertain, and so is capped at ask.
+    fn note(&mut self, surface: Cow<'static, str>, found: &Lookup<'p>, voice: Voice, basis: Basis) {
+        let mut push = |rule: Option<&'p Rule>, basis: Basis| {
+            let action = rule.map_or(Decision::Defer, |rule| rule.action);
+            let is_certain = matches!(basis, Basis::Rule | Basis::Fallback);
+            let decision = if is_certain { action } else { action.min(Decision::Ask) };
+            self.opinions.push(Opinion { decision, basis, surface: surface.clone(), rule });
+        };
+        let winner = found.winner();
+        let speaker = match voice {
+            Voice::Whole | Voice::Rules => winner,
+            Voice::Specific => {
+                found.restriction.or(winner.filter(|it| !it.is_catch_all() && it.action != Decision::Allow))
+            }
+            Voice::Restrictions => found.restriction,
+            Voice::Veto => winner.filter(|rule| rule.is_catch_all() && rule.action == Decision::Deny),
+        };
+        match speaker {
+            Some(rule) => push(Some(rule), basis),
+            None if voice != Voice::Whole => {}
+            None => match self.layers.fallback() {
+                fallback if basis == Basis::Rule || fallback.is_some_and(|it| it.action == Decision::Allow) => {
+                    push(fallback, Basis::Fallback);
+                }
+                fallback => push(fallback, basis),
+            },
+        }
+        for &rule in &found.possible {
+            if voice != Voice::Veto && (voice != Voice::Restrictions || rule.action.restricts()) {
+                push(Some(rule), Basis::Unknown);
+            }
+        }
+    }
+
+    fn value(&mut self, name: &str, values: &[String], voice: Voice) {
+        let found = self
+            .layers
+            .look_up(name, |_, rule| values.iter().any(|value| wildcard::matches(&rule.pattern, value)).into());
+        let is_discovery =
+            name == surface::MCP && values.last().is_some_and(|it| surface::MCP_DISCOVERY.contains(&&**it));
+        if is_discovery && found.winner().is_none() && self.layers.rules_on(name).any(|it| it.action == Decision::Allow)
+        {
+            return self.say(Decision::Allow, Basis::Baseline, surface::MCP);
+        }
+        self.note(name.to_owned().into(), &found, voice, Basis::Rule);
+    }
+
+    fn path(&mut self, intent: &PathIntent) {
+        let PathIntent { rules, target, direction } = intent;
+        let mut consult = |applies: bool, surface: &'static str, voice: Voice, reading: bool| {
+            if applies {
+                self.path_on(surface, voice, target, reading);
+            }
+        };
+        let (reads, writes) = (direction.reads(), direction.writes());
+        match rules {
+            PathRules::EveryAccess => {
+                consult(reads, surface::PATH_READ, Voice::Rules, true);
+                consult(writes, surface::PATH_WRITE, Voice::Rules, false);
+                consult(reads, FileTool::Read.surface(), Voice::Restrictions, true);
+                consult(writes, FileTool::Write.surface(), Voice::Restrictions, false);
+                consult(writes, FileTool::Edit.surface(), Voice::Restrictions, false);
+            }
+            PathRules::Boundary => {
+                consult(reads, surface::EXTERNAL_READ, Voice::Whole, true);
+                consult(writes, surface::EXTERNAL_WRITE, Voice::Whole, false);
+            }
+            PathRules::Tool(tool) => consult(true, tool.surface(), Voice::Whole, !writes),
+            PathRules::WriteVeto => consult(true, FileTool::Write.surface(), Voice::Veto, false),
+        }
+    }
+
+    fn path_on(&mut self, surface: &'static str, voice: Voice, target: &PathTarget, reading: bool) {
+        let (PathSpellings { resolved, unresolved }, basis) = match target {
+            PathTarget::Named(path) => (path, Basis::Rule),
+            PathTarget::InTree(path) => (path, Basis::Tree),
+            PathTarget::Unknown => return self.anything_on(surface, voice),
+        };
+        let names =
+            [(Some(resolved), voice), (unresolved.as_ref().filter(|_| voice != Voice::Veto), Voice::Restrictions)];
+        for (name, voice) in names {
+            let Some(name) = name.map(|name| name.to_string_lossy()) else { continue };
+            let found =
+                self.layers.look_up(surface, |id, _| self.policy.path_pattern(id).matches(&name, reading).into());
+            self.note(surface.into(), &found, voice, basis.clone());
+        }
+    }
+
+    /// The worst that any value could meet.
+    fn anything_on(&mut self, surface: &'static str, voice: Voice) {
+        let found = self.layers.look_up(surface, |_, rule| match rule.action {
+            Decision::Allow => Match::No,
+            _ => Match::Maybe,
+        });
+        self.note(surface.into(), &found, voice, Basis::Unknown);
+    }
+
+    fn command(&mut self, command: &ShellCommand) {
+        let text = CommandText::new(command, &self.policy.home_text);
+        let found = self.layers.look_up(surface::BASH, |id, rule| {
+            if rule.action.restricts() {
+                return restricting::reaches(&rule.pattern, &text);
+            }
+            let covers = |pattern: &str, file: &_| self.policy.covers_operand(id.file, pattern, file);
+            vouching::vouches(&rule.pattern, &text, &covers).into()
+        });
+        let voice = if command.standing == Standing::NoRuleNeeded { Voice::Specific } else { Voice::Whole };
+        self.note(surface::BASH.into(), &found, voice, Basis::Rule);
+        let names_it =
+            |rule: &Rule| rule.pattern.split([' ', '*']).next().is_some_and(|it| it.ends_with(command.base_name()));
+        if command.standing == Standing::Privileged {
+            let deciding = found.winner().or(self.layers.fallback());
+            if deciding.is_some_and(|rule| rule.action == Decision::Allow && !names_it(rule)) {
+                self.say(Decision::Ask, Basis::Privileged, surface::BASH);
+            }
+        }
+    }
+
+    fn unknown_command(&mut self) {
+        self.anything_on(surface::BASH, Voice::Whole);
+        for rules in [PathRules::EveryAccess, PathRules::Boundary, PathRules::Tool(FileTool::Write)] {
+            self.path(&PathIntent { rules, target: PathTarget::Unknown, direction: Direction::Both });
+        }
+    }
+
+    fn whole_surface(&mut self, surface: &str) {
+        let mut live = self.layers.rules_on(surface).rev();
+        let (deciding, basis) = match live.find(|rule| rule.is_catch_all() || rule.action != Decision::Deny) {
+            Some(rule) => (Some(rule), Basis::Rule),
+            None => (self.layers.fallback(), Basis::Fallback),
+        };
+        if deciding.is_some_and(|rule| rule.action == Decision::Deny) {
+            self.opinions.push(Opinion {
+                decision: Decision::Deny,
+                basis,
+                surface: surface.to_owned().into(),
+                rule: deciding,
+            });
+        }
+    }
+}
+
+fn matches_url(pattern: &str, host: &str, url: &str) -> bool {
+    let Some((scheme, rest)) = pattern.split_once("://") else {
+        return wildcard::matches(&pattern.to_lowercase(), host);
+    };
+    // A star in the host stays in the host: `https://*.example.com/*` must not match `https://evil/.example.com/`.
+    let (url_scheme, url_rest) = url.split_once("://").unwrap_or((url, ""));
+    let (url_host, url_path) = url_rest.split_once('/').unwrap_or((url_rest, ""));
+    let (host, path) = rest.split_once('/').unwrap_or((rest, if rest.ends_with('*') { "*" } else { "" }));
+    wildcard::matches(&scheme.to_lowercase(), url_scheme)
+        && wildcard::matches(&host.to_lowercase(), url_host)
+        && wildcard::matches(path, url_path)
+}

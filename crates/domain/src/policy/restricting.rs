@@ -1,0 +1,239 @@
+//! How a specific ask or deny sees a command: it reaches every spelling.
+
+use std::sync::Arc;
+
+use super::command_text::{CommandText, expand_home, is_option};
+use super::lookup::Match;
+use crate::shell::{Argument, ArgumentKind, OptionUse, ShellCommand, Uncertainty};
+use crate::wildcard::{self, has_wildcards};
+
+/// Whether the restricting `pattern` reaches the command.
+pub(super) fn reaches(pattern: &str, text: &CommandText<'_>) -> Match {
+    if !text.could_be_named(pattern) {
+        return Match::No;
+    }
+    let command = text.command;
+    let expanded = expand_home(pattern, text.home);
+    if wildcard::matches(pattern, &command.typed) || text.restrictable().any(|text| wildcard::matches(&expanded, text))
+    {
+        return Match::Yes;
+    }
+    let mut tokens = expanded.split_whitespace();
+    let program = tokens.next().unwrap_or_default();
+    // A pattern such as `* --force *` names no program, so no unknown word is held against it.
+    let names_program = !program.starts_with('*');
+    if !wildcard::matches(program, command.base_name()) && !wildcard::matches(program, &command.program) {
+        return Match::No;
+    }
+    let could_match =
+        || !command.is_literal() && text.restrictable().any(|text| could_match_words(&expanded, text, command));
+    match by_syntax(&tokens.collect::<Vec<_>>(), command) {
+        Match::Yes => Match::Yes,
+        Match::Maybe if names_program => Match::Maybe,
+        _ if names_program && could_match() => Match::Maybe,
+        _ => Match::No,
+    }
+}
+
+/// Whether a pattern with `|` reaches a pipeline: its stages must turn up in order.
+pub(super) fn reaches_pipeline(pattern: &str, stages: &[Vec<Arc<ShellCommand>>], home: &str) -> Match {
+    if !pattern.contains('|') {
+        return Match::No;
+    }
+    let found_with = |least: Match| {
+        let mut stages = stages.iter();
+        pattern.split('|').map(str::trim).all(|wanted| {
+            stages.any(|stage| {
+                wanted == "*" || stage.iter().any(|command| reaches(wanted, &CommandText::new(command, home)) >= least)
+            })
+        })
+    };
+    [Match::Yes, Match::Maybe].into_iter().find(|&least| found_with(least)).unwrap_or(Match::No)
+}
+
+/// As text, for patterns whose wildcards cross words. Those that name an option are settled by syntax alone, which
+/// knows that a message cannot turn into one.
+fn could_match_words(pattern: &str, text: &str, command: &ShellCommand) -> bool {
+    let has_free_text = command.arguments.iter().any(|it| it.word.uncertainty > Uncertainty::Number);
+    has_free_text && !pattern.split(' ').any(is_option) && wildcard::could_match(pattern, text)
+}
+
+fn compare(pattern: &str, text: &str) -> Match {
+    match wildcard::matches(pattern, text) {
+        true => Match::Yes,
+        false if wildcard::could_match(pattern, text) => Match::Maybe,
+        false => Match::No,
+    }
+}
+
+/// Matches the options that the pattern names wherever they stand, and the rest of it against the operands.
+fn by_syntax(tokens: &[&str], command: &ShellCommand) -> Match {
+    let mut options = Match::Yes;
+    let mut names_options = false;
+    let mut wanted: Vec<&str> = Vec::new();
+    let mut rest = tokens;
+    while let [token, after @ ..] = rest {
+        rest = after;
+        if is_option(token) {
+            names_options = true;
+            let (found, takes_next) = find_options(token, after.first().copied(), command);
+            options = options.min(found);
+            let last = if takes_next { after.first().unwrap_or(token) } else { token };
+            rest = &after[usize::from(takes_next)..];
+            if rest.is_empty() && last.ends_with('*') {
+                wanted.push("*");
+            }
+        } else if *token != "--" {
+            wanted.push(token);
+        }
+    }
+    if options == Match::No {
+        return Match::No;
+    }
+    wanted.dedup_by(|next, previous| *next == "*" && *previous == "*");
+    let operands: Vec<&Argument> = command.arguments.iter().filter(|argument| is_operand(argument.kind)).collect();
+    // A bare `git stash` or `python` means just that, not every use with options.
+    let subcommands = operands.iter().take_while(|operand| operand.kind == ArgumentKind::Subcommand).count();
+    let is_bare = !names_options && wanted.len() <= subcommands && !wanted.iter().any(|token| has_wildcards(token));
+    if is_bare {
+        return Match::No;
+    }
+    options.min(match_operands(&wanted, &operands))
+}
+
+fn is_operand(kind: ArgumentKind) -> bool {
+    use ArgumentKind::{Operand, OperandOrValue, PlainOperand, Subcommand};
+    matches!(kind, Subcommand | Operand | PlainOperand | OperandOrValue)
+}
+
+/// Looks for the option or cluster that `token` names. Also says whether `next` was taken as its value.
+fn find_options(token: &str, next: Option<&str>, command: &ShellCommand) -> (Match, bool) {
+    let is_spelled = |option: &OptionUse, name: &str| option.spellings.iter().any(|it| wildcard::matches(name, it));
+    let takes_value = |name: &str| command.options.iter().any(|it| it.value.is_some() && is_spelled(it, name));
+    let could_hide_one = |argument: &Argument| match argument.kind {
+        ArgumentKind::PlainOperand => false,
+        ArgumentKind::OptionValue => argument.word.uncertainty == Uncertainty::Words && argument.word.could_be_option(),
+        _ => argument.word.could_be_option(),
+    };
+    let missing = if command.arguments.iter().any(could_hide_one) { Match::Maybe } else { Match::No };
+    let find = |name: &str, value: Option<&str>| {
+        let uses = command.options.iter().filter(|option| is_spelled(option, name));
+        let values = uses.map(|option| match (value, &option.value) {
+            (Some(wanted), Some(given)) => compare(wanted, &given.text),
+            (Some(wanted), None) => follows_unknown_option(name, wanted, command),
+            (None, _) => Match::Yes,
+        });
+        values.fold(missing, Match::max)
+    };
+    let find_with_next = |name: &str| match next.filter(|next| !is_option(next) && takes_value(name)) {
+        Some(value) => (find(name, Some(value)), true),
+        None => (find(name, None), false),
+    };
+
+    if let Some((name, value)) = token.split_once('=') {
+        return (find(name, Some(value)), false);
+    }
+    if token.starts_with("--") || command.options.iter().any(|option| is_spelled(option, token)) {
+        return find_with_next(token);
+    }
+    let cluster = token[1..].trim_end_matches('*');
+    let mut found = if cluster.is_empty() { missing } else { Match::Yes };
+    for (at, letter) in cluster.char_indices() {
+        let name = format!("-{letter}");
+        match &token[1 + at + letter.len_utf8()..] {
+            "" => {
+                let (last, takes_next) = find_with_next(&name);
+                return (found.min(last), takes_next);
+            }
+            value if takes_value(&name) => return (found.min(find(&name, Some(value))), false),
+            _ => found = found.min(find(&name, None)),
+        }
+    }
+    (found, false)
+}
+
+/// For `--name=value` in a pattern, where the program is not known to give `--name` a value.
+fn follows_unknown_option(name: &str, value: &str, command: &ShellCommand) -> Match {
+    let pairs = command.arguments.windows(2).filter(|pair| wildcard::matches(name, &pair[0].word.text));
+    pairs.map(|pair| compare(value, &pair[1].word.text)).max().unwrap_or(Match::No)
+}
+
+fn match_operands(wanted: &[&str], operands: &[&Argument]) -> Match {
+    // Where among the operands the next token may start, and how certain it is that the tokens so far match.
+    let mut starts = vec![(0, Match::Yes)];
+    for (index, token) in wanted.iter().enumerate() {
+        let is_path = token.contains('/') || token.starts_with(['.', '*']);
+        if has_wildcards(token) && (*token == "*" || !is_path) {
+            let rest = wanted[index..].join(" ");
+            let mut starts =
+                starts.iter().flat_map(|&(start, sure)| skipping_values(start, operands).map(move |at| (at, sure)));
+            let results =
+                starts.by_ref().take(MOST_STARTS).map(|(at, sure)| sure.min(match_rest(&rest, &operands[at..])));
+            return results.max().unwrap_or(Match::No);
+        }
+        let mut next: Vec<(usize, Match)> = Vec::new();
+        for &(start, sure) in &starts {
+            // A path may be any operand. Any other word must come next.
+            let last =
+                if is_path { operands.len() } else { skipping_values(start, operands).last().unwrap_or(start) + 1 };
+            for (at, operand) in operands.iter().enumerate().take(last).skip(start) {
+                let found = sure.min(compare_operand(token, operand));
+                // An unknown that splits can stand for this token and the next ones too.
+                let stays = operand.word.uncertainty == Uncertainty::Words;
+                let afters = [Some(at + 1), stays.then_some(at)].into_iter().flatten();
+                next.extend(afters.filter(|_| found > Match::No).map(|after| (after, found)));
+            }
+        }
+        if is_path && index + 1 == wanted.len() {
+            return next.iter().map(|&(_, sure)| sure).max().unwrap_or(Match::No);
+        }
+        next.sort_unstable_by_key(|&(at, sure)| (std::cmp::Reverse(sure), at));
+        next.dedup();
+        next.truncate(MOST_STARTS);
+        starts = next;
+    }
+    starts.iter().map(|&(start, sure)| sure.min(could_all_vanish(&operands[start..]))).max().unwrap_or(Match::No)
+}
+
+/// Keeps the work linear in the number of operands. The earliest and surest starts leave the most to match.
+const MOST_STARTS: usize = 64;
+
+/// `start`, and each later place that is reached by taking operands for the values of unknown options.
+fn skipping_values(start: usize, operands: &[&Argument]) -> impl Iterator<Item = usize> {
+    let skippable = operands[start..].iter().take_while(|it| it.kind == ArgumentKind::OperandOrValue).count();
+    start..=start + skippable
+}
+
+fn compare_operand(token: &str, operand: &Argument) -> Match {
+    let text = operand.word.text.as_str();
+    let without_slash = |text: &'_ str| text.trim_end_matches('/').to_owned();
+    match compare(token, text) {
+        Match::No if token.ends_with('/') || text.ends_with('/') => {
+            compare(&without_slash(token), &without_slash(text))
+        }
+        Match::Maybe if operand.word.uncertainty == Uncertainty::Number && text.len() == 1 => {
+            if token.contains(|it: char| it.is_ascii_digit()) { Match::Maybe } else { Match::No }
+        }
+        found => found,
+    }
+}
+
+fn match_rest(pattern: &str, operands: &[&Argument]) -> Match {
+    if pattern == "*" {
+        return Match::Yes;
+    }
+    let text = operands.iter().map(|operand| operand.word.text.as_str()).collect::<Vec<_>>().join(" ");
+    // A leading `* ` stood for options too, so it may match nothing.
+    let without_leading = pattern.strip_prefix("* ").map_or(Match::No, |pattern| compare(pattern, &text));
+    compare(pattern, &text).max(without_leading)
+}
+
+/// Whether operands that the pattern has no place for could be no operands at all.
+fn could_all_vanish(operands: &[&Argument]) -> Match {
+    let vanishes = |operand: &&Argument| match operand.kind {
+        ArgumentKind::OperandOrValue => Match::Yes,
+        _ if operand.word.could_be_option() => Match::Maybe,
+        _ => Match::No,
+    };
+    operands.iter().map(vanishes).min().unwrap_or(Match::Yes)
+}

@@ -1,0 +1,80 @@
+//! How an allow rule sees a command: it vouches only for what it names.
+
+use super::command_text::{CommandText, expand_home, is_option};
+use crate::shell::{Argument, ArgumentKind, FileOperand};
+use crate::wildcard::{self, HOLE};
+
+/// Whether the allow `pattern` vouches for the command. `covers` matches a path pattern against a resolved operand.
+pub(super) fn vouches(pattern: &str, text: &CommandText<'_>, covers: &dyn Fn(&str, &FileOperand) -> bool) -> bool {
+    let command = text.command;
+    let program = pattern.split(' ').next().unwrap_or_default();
+    if !text.could_be_named(program) || command.hijacked_by.is_some() || pattern.contains('|') {
+        return false;
+    }
+    // `git*` must not reach `git/hook`, nor `./scripts/*` climb out of its folder.
+    let name = command.vouched_name();
+    let is_unnamed_path = name.contains(['/', ' ']) && !program.contains('/') && !program.starts_with('*');
+    if is_unnamed_path || (climbs(name) && !climbs(program)) {
+        return false;
+    }
+    if pattern.split(' ').skip(1).any(is_starred_path) {
+        let tokens: Vec<&str> = pattern.split_whitespace().skip(1).collect();
+        let program = expand_home(program, text.home);
+        return [name, &command.program].iter().any(|name| wildcard::matches(&program, name))
+            && (covers_arguments(&tokens, command.arguments.iter(), text.home, covers)
+                || covers_arguments(&tokens, command.plain_arguments(), text.home, covers));
+    }
+    let expanded = expand_home(pattern, text.home);
+    // As typed, `$X` is two characters. Only a pattern that names it may see it so.
+    let sees_typed = command.is_literal() || pattern.contains('$');
+    text.vouchable().any(|text| wildcard::matches(&expanded, text))
+        || (sees_typed && wildcard::matches(pattern, &command.typed))
+}
+
+fn is_starred_path(token: &str) -> bool {
+    token.contains('*') && token.contains('/') && !token.contains("://") && !is_option(token)
+}
+
+fn climbs(path: &str) -> bool {
+    path.split('/').any(|name| name == "..")
+}
+
+/// Matches word by word. A starred path takes one or more words and must cover each; `*` takes any number.
+fn covers_arguments<'c>(
+    tokens: &[&str],
+    arguments: impl Iterator<Item = &'c Argument>,
+    home: &str,
+    covers: &dyn Fn(&str, &FileOperand) -> bool,
+) -> bool {
+    let arguments: Vec<&Argument> = arguments.collect();
+    // `reached[n]`: the tokens so far can take exactly the first `n` arguments.
+    let mut reached = vec![false; arguments.len() + 1];
+    reached[0] = true;
+    for &token in tokens {
+        let expanded = expand_home(token, home);
+        let mut next = vec![false; reached.len()];
+        next[0] = reached[0] && token == "*";
+        let mut after_file = false;
+        for (at, argument) in arguments.iter().enumerate() {
+            let text = argument.word.text.as_str();
+            next[at + 1] = if token == "*" {
+                reached[at + 1] || next[at]
+            } else if !is_starred_path(token) {
+                reached[at] && wildcard::matches(&expanded, text)
+            } else if !reached[at] && !next[at] {
+                false
+            } else if let Some(file) = &argument.file {
+                after_file = true;
+                covers(token, file)
+            } else {
+                let is_known = !text.contains(HOLE);
+                let is_covered = is_known && !climbs(text) && wildcard::matches(&expanded, text);
+                // What follows a route or a ref is text. What follows a file may be another, so only flags pass.
+                let is_flag = argument.kind == ArgumentKind::Option && !text.contains(['=', '/']);
+                is_covered || (next[at] && is_known && (is_flag || !after_file))
+            };
+        }
+        reached = next;
+    }
+    reached[arguments.len()]
+}

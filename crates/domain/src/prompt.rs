@@ -1,0 +1,52 @@
+use std::any::Any;
+
+use crate::{Approval, Finding, Lifetime};
+
+/// All the asks of one call.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Prompt {
+    /// What needs approval, strictest first.
+    pub asks: Vec<Finding>,
+    /// What a yes for the session or for always records. If empty, only once can be offered.
+    pub approvals: Vec<Approval>,
+}
+
+/// What came of a prompt.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Answer {
+    /// Yes, this once.
+    Once,
+    /// Yes, and remember the prompt's approvals.
+    Remember(Lifetime),
+    /// No.
+    Refused {
+        /// What the user wants the agent to know.
+        reason: Option<String>,
+        /// Whether to end the agent's turn too.
+        stop: bool,
+    },
+    /// One of the user's `authorizerChain` said yes.
+    AuthorizerAllowed,
+    /// One of the user's `authorizerChain` said no, for this reason.
+    AuthorizerDenied(Option<String>),
+    /// The prompt was cancelled or ran out of time.
+    Unanswered,
+    /// Nobody could be asked. This tells the agent what can be done about it.
+    Unavailable(String),
+    /// The host will ask in its own dialog, and add this to what it shows.
+    LeftToHost(String),
+}
+
+/// The right to show the next prompt. The one after it waits until this is dropped.
+#[derive(Default)]
+#[must_use]
+pub struct PromptTurn {
+    _held: Option<Box<dyn Any + Send>>,
+}
+
+impl PromptTurn {
+    /// A turn that ends by dropping `guard`. The default turn is for prompters that have no queue.
+    pub fn holding(guard: impl Any + Send) -> Self {
+        Self { _held: Some(Box::new(guard)) }
+    }
+}

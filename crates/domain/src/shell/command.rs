@@ -1,0 +1,132 @@
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use super::Word;
+
+/// One command that can run, with what is known of its program's syntax, so that rules need no table of programs.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ShellCommand {
+    /// Its words as typed, joined by single spaces, without assignments and redirects.
+    pub typed: String,
+    /// The program's name or path. A command whose name is unknown is not a `ShellCommand`.
+    pub program: String,
+    /// The words after the program, in order.
+    pub arguments: Vec<Argument>,
+    /// Every option among the arguments, global ones included, with clusters taken apart.
+    pub options: Vec<OptionUse>,
+    /// Which rules it needs.
+    pub standing: Standing,
+    /// What would make something else run under this name, such as `PATH`. Specific allows then stop vouching.
+    pub hijacked_by: Option<String>,
+    /// How much of it an approval remembers.
+    pub remembered: Remembered,
+}
+
+/// One word after the program.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Argument {
+    /// The word.
+    pub word: Word,
+    /// What the program takes it for.
+    pub kind: ArgumentKind,
+    /// The file that the whole word names, if it names one.
+    pub file: Option<FileOperand>,
+}
+
+/// What a program takes a word for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ArgumentKind {
+    /// A subcommand, such as `push`.
+    Subcommand,
+    /// An operand. If its text is unknown, it may turn out to be an option.
+    Operand,
+    /// An operand that cannot be an option, as after `--`.
+    PlainOperand,
+    /// An operand, or the value of the unknown option before it.
+    OperandOrValue,
+    /// An option, a cluster of them, or `--`.
+    Option,
+    /// The value of the option before it.
+    OptionValue,
+    /// An option before the subcommand, or its value, that an allow rule may skip.
+    HarmlessGlobal,
+    /// Any other option before the subcommand, or its value.
+    Global,
+}
+
+/// The file that an argument names.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileOperand {
+    /// Absolute, with links unresolved.
+    pub path: PathBuf,
+    /// False where the program acts on a link itself, as `rm` does.
+    pub follows_link: bool,
+}
+
+/// One option of a command.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OptionUse {
+    /// Every spelling of the option, hyphens included: `-r`, `-R` and `--recursive`.
+    pub spellings: Vec<Cow<'static, str>>,
+    /// Its value, if it is known to take one.
+    pub value: Option<Word>,
+}
+
+/// Which rules a command needs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Standing {
+    /// It needs an allow.
+    #[default]
+    Ordinary,
+    /// Only specific rules speak: a builtin that changes only the shell, a function of this line, a transparent
+    /// wrapper, or the command inside a runner.
+    NoRuleNeeded,
+    /// Only a rule that names it can allow it: `sudo` and its kin.
+    Privileged,
+}
+
+/// How much of a command an approval remembers.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Remembered {
+    /// The program and this many arguments, harmless global options aside, followed by anything.
+    Prefix(usize),
+    /// Its exact words: a destructive command, or an interpreter whose code is among them.
+    Words,
+    /// The exact line, because the words do not say what will happen, as when code comes on standard input.
+    #[default]
+    Line,
+}
+
+/// Folders in which a program is the one that its bare name means.
+const SYSTEM_FOLDERS: [&str; 7] =
+    ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin"];
+
+impl ShellCommand {
+    /// The program's name without its folder.
+    pub fn base_name(&self) -> &str {
+        self.program.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The name that an allow may vouch for: the bare name in a system folder, and otherwise the path as written.
+    pub fn vouched_name(&self) -> &str {
+        match self.program.rsplit_once('/') {
+            Some((folder, name)) if SYSTEM_FOLDERS.contains(&folder) => name,
+            _ => &self.program,
+        }
+    }
+
+    /// The arguments without harmless global options.
+    pub fn plain_arguments(&self) -> impl Iterator<Item = &Argument> + Clone {
+        self.arguments.iter().filter(|argument| argument.kind != ArgumentKind::HarmlessGlobal)
+    }
+
+    /// Whether every word is known.
+    pub fn is_literal(&self) -> bool {
+        self.arguments.iter().all(|argument| argument.word.literal().is_some())
+    }
+
+    /// The program and its arguments, one string each.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.program.as_str()).chain(self.arguments.iter().map(|argument| argument.word.text.as_str()))
+    }
+}

@@ -1,0 +1,1 @@
+//! What trusting a project means, and the store that remembers it.

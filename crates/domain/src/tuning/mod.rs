@@ -1,0 +1,1 @@
+//! The vocabulary of making a policy better: logged calls, suggestions, differences and findings.
