@@ -1,1 +1,71 @@
-//! The review log.
+//! The review log: every decision of every host, as JSON lines in the state folder.
+
+mod files;
+mod line;
+mod reader;
+mod redaction;
+mod secret_names;
+mod secrets;
+mod stored_call;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use toolgate_domain::{DecisionEvent, DecisionReporter, Places, PolicyView, ReviewEntry, ToolCallContext};
+
+pub use files::LogFiles;
+use line::Line;
+pub use reader::LogReader;
+pub use secrets::mask;
+
+/// The default of `reviewLogFieldMaxWidth`.
+const FIELD_WIDTH: usize = 1000;
+/// A call that is left to its host's dialog waits for ever, so the oldest are forgotten.
+const MOST_WAITING: usize = 4096;
+
+/// Writes the review log. Whatever goes wrong costs an entry and nothing else.
+pub struct ReviewLog {
+    places: Arc<Places>,
+    policy: Arc<dyn PolicyView>,
+    /// The requests whose last entry said that they were waiting.
+    waiting: Mutex<VecDeque<String>>,
+}
+
+impl ReviewLog {
+    /// A log in the state folder of `places`, which obeys the settings of `policy`. It touches nothing yet.
+    pub fn new(places: Arc<Places>, policy: Arc<dyn PolicyView>) -> Self {
+        Self { places, policy, waiting: Mutex::default() }
+    }
+
+    /// Notes whether the request waits now, and says whether it did before.
+    fn has_waited(&self, request_id: &str, waits: bool) -> bool {
+        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let waited = waiting.iter().rposition(|id| id == request_id).and_then(|at| waiting.remove(at)).is_some();
+        if waits {
+            if waiting.len() == MOST_WAITING {
+                waiting.pop_front();
+            }
+            waiting.push_back(request_id.to_owned());
+        }
+        waited
+    }
+}
+
+impl DecisionReporter for ReviewLog {
+    fn log(&self, call: &ToolCallContext, entry: &ReviewEntry) {
+        let settings = self.policy.active_policy().map(|policy| Arc::clone(policy.settings())).unwrap_or_default();
+        if settings.review_log == Some(false) {
+            return;
+        }
+        let waited = self.has_waited(&call.request_id, entry.resolution.is_none());
+        let width = settings.review_log_field_width.unwrap_or(FIELD_WIDTH);
+        let written = Line::new(call, entry, waited, width, &self.places)
+            .to_bytes()
+            .and_then(|line| LogFiles::of(&self.places).append(&line));
+        if let Err(error) = written {
+            tracing::warn!(%error, "cannot write the review log");
+        }
+    }
+
+    fn emit(&self, _call: &ToolCallContext, _event: &DecisionEvent) {}
+}

@@ -1,1 +1,5 @@
-//! The vocabulary of making a policy better: logged calls, suggestions, differences and findings.
+//! The vocabulary of tuning a policy: past calls, and what is learnt from them.
+
+mod history;
+
+pub use history::*;

@@ -1,0 +1,149 @@
+//! A call as the log holds it, in toolgate's own terms, so that a call from any host can be judged again.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use toolgate_domain::{FileRequest, FileTool, PathSyntax, Request, Search, ToolCall};
+
+use super::redaction::Redaction;
+
+/// All of a call but its tool's name and its command line, which have fields of their own.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct StoredCall {
+    kind: Kind,
+    #[serde(with = "StoredSyntax", default = "usual_syntax", skip_serializing_if = "is_usual_syntax")]
+    path_syntax: PathSyntax,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workdir: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    files: Vec<StoredFile>,
+    /// MCP targets, URLs, the name of a skill or subagent, or what is malformed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    values: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    paths: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    arguments: BTreeMap<String, Option<String>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Shell,
+    ForeignShell,
+    Files,
+    Mcp,
+    Skill,
+    Task,
+    Webfetch,
+    Bookkeeping,
+    Other,
+    Malformed,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PathSyntax", rename_all = "snake_case")]
+enum StoredSyntax {
+    Pi,
+    Lexical,
+    Kernel,
+    Any,
+}
+
+fn usual_syntax() -> PathSyntax {
+    PathSyntax::Pi
+}
+
+fn is_usual_syntax(syntax: &PathSyntax) -> bool {
+    *syntax == usual_syntax()
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StoredFile {
+    tool: String,
+    path: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pattern: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    globs: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    git_ignore: bool,
+}
+
+impl StoredCall {
+    /// The call, and its command line if it has one.
+    pub(super) fn new(call: &ToolCall, redaction: &mut Redaction) -> (Self, Option<String>) {
+        let (mut command, mut workdir, mut files) = (None, None, Vec::new());
+        let (kind, values, paths): (_, &[String], &[String]) = match &call.request {
+            Request::Shell { line, folder } => {
+                command = Some(redaction.field(line));
+                workdir = folder.as_deref().map(|folder| redaction.field(folder));
+                (Kind::Shell, &[], &[])
+            }
+            Request::ForeignShell { line } => {
+                command = Some(redaction.field(line));
+                (Kind::ForeignShell, &[], &[])
+            }
+            Request::Files(requests) => {
+                files = redaction.list(requests.iter(), |redaction, FileRequest { tool, path, search }| StoredFile {
+                    tool: tool.surface().to_owned(),
+                    path: redaction.field(path),
+                    pattern: redaction.field(&search.pattern),
+                    globs: redaction.fields(&search.globs),
+                    git_ignore: search.git_ignore,
+                });
+                (Kind::Files, &[], &[])
+            }
+            Request::Mcp { targets, paths } => (Kind::Mcp, targets, paths),
+            Request::Skill(name) => (Kind::Skill, std::slice::from_ref(name), &[]),
+            Request::Task(name) => (Kind::Task, std::slice::from_ref(name), &[]),
+            Request::WebFetch(urls) => (Kind::Webfetch, urls, &[]),
+            Request::Bookkeeping => (Kind::Bookkeeping, &[], &[]),
+            Request::Other { paths } => (Kind::Other, &[], paths),
+            Request::Malformed(problem) => (Kind::Malformed, std::slice::from_ref(problem), &[]),
+        };
+        let arguments = redaction.list(call.arguments.iter(), |redaction, (name, value)| {
+            (redaction.field(name), value.as_deref().map(|text| redaction.argument(name, text)))
+        });
+        let (values, paths) = (redaction.fields(values), redaction.fields(paths));
+        (Self { kind, path_syntax: call.path_syntax, workdir, files, values, paths, arguments }, command)
+    }
+
+    /// The first file that it names.
+    pub(super) fn path(&self) -> Option<String> {
+        self.files.first().map(|file| &file.path).or(self.paths.first()).cloned()
+    }
+
+    /// The skill that it loads.
+    pub(super) fn skill(&self) -> Option<String> {
+        self.values.first().filter(|_| self.kind == Kind::Skill).cloned()
+    }
+
+    /// The MCP tool, subagent or URL that it is aimed at.
+    pub(super) fn target(&self) -> Option<String> {
+        self.values.first().filter(|_| matches!(self.kind, Kind::Mcp | Kind::Task | Kind::Webfetch)).cloned()
+    }
+
+    /// The call again, unless a part that its kind needs is missing.
+    pub(super) fn restore(self, tool: String, command: Option<String>) -> Option<ToolCall> {
+        let Self { kind, path_syntax, workdir, files, mut values, paths, arguments } = self;
+        let restore_file = |StoredFile { tool, path, pattern, globs, git_ignore }| {
+            Some(FileRequest { tool: FileTool::named(&tool)?, path, search: Search { pattern, globs, git_ignore } })
+        };
+        let request = match kind {
+            Kind::Shell => Request::Shell { line: command?, folder: workdir },
+            Kind::ForeignShell => Request::ForeignShell { line: command? },
+            Kind::Files => Request::Files(files.into_iter().map(restore_file).collect::<Option<_>>()?),
+            Kind::Mcp => Request::Mcp { targets: values, paths },
+            Kind::Skill => Request::Skill(values.pop()?),
+            Kind::Task => Request::Task(values.pop()?),
+            Kind::Webfetch => Request::WebFetch(values),
+            Kind::Bookkeeping => Request::Bookkeeping,
+            Kind::Other => Request::Other { paths },
+            Kind::Malformed => Request::Malformed(values.pop()?),
+        };
+        Some(ToolCall { tool, request, path_syntax, arguments })
+    }
+}
