@@ -1,0 +1,3 @@
+//! Scenarios for Claude Code.
+
+pub(super) const SCENARIOS: &[super::Scenario] = &[];

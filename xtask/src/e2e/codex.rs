@@ -1,0 +1,3 @@
+//! Scenarios for Codex.
+
+pub(super) const SCENARIOS: &[super::Scenario] = &[];

@@ -1,0 +1,3 @@
+//! Scenarios for Gemini CLI.
+
+pub(super) const SCENARIOS: &[super::Scenario] = &[];

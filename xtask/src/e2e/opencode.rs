@@ -1,0 +1,3 @@
+//! Scenarios for OpenCode.
+
+pub(super) const SCENARIOS: &[super::Scenario] = &[];

@@ -1,0 +1,3 @@
+//! Scenarios for Pi.
+
+pub(super) const SCENARIOS: &[super::Scenario] = &[];

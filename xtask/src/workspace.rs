@@ -1,0 +1,50 @@
+//! The checkout, as cargo sees it.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use crate::process::checked;
+
+/// The output of `cargo metadata`.
+#[derive(Deserialize)]
+pub(crate) struct Metadata {
+    pub(crate) target_directory: PathBuf,
+}
+
+/// The folder of the workspace's manifest.
+pub(crate) fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+/// The cargo that started this task, in the workspace.
+pub(crate) fn cargo() -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.current_dir(root()).stderr(Stdio::inherit());
+    cargo
+}
+
+pub(crate) fn metadata() -> Result<Metadata> {
+    Ok(serde_json::from_str(&checked(cargo().args(["metadata", "--format-version=1", "--no-deps"]))?)?)
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Profile {
+    Debug,
+}
+
+/// The binary that the user named, or else a fresh build.
+pub(crate) fn binary(given: Option<&Path>, profile: Profile) -> Result<PathBuf> {
+    if let Some(given) = given {
+        return given.canonicalize().with_context(|| format!("cannot find {}", given.display()));
+    }
+    let (name, folder) = match profile {
+        Profile::Debug => ("dev", "debug"),
+    };
+    checked(cargo().args(["build", "--package", "toolgate", "--profile", name]))?;
+    Ok(metadata()?.target_directory.join(folder).join("toolgate"))
+}
