@@ -3,6 +3,7 @@ use std::borrow::Cow;
 use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, Standing, Word};
 use toolgate_domain::{Direction, Tree};
 
+use super::placing::Placing;
 use crate::shell::{Cause, Usage};
 
 /// What one program does with one list of words. Paths are still words: the shell's part is to place them.
@@ -27,7 +28,7 @@ pub(crate) struct Invocation {
 }
 
 /// A word, or part of one, that a program takes as a path.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct FileUse {
     pub(crate) path: Word,
     /// Its place among the words after the program, if it is a whole word.
@@ -37,6 +38,8 @@ pub(crate) struct FileUse {
     pub(crate) cause: Cause,
     /// How the files below it are reached, if they are. The root is left empty.
     pub(crate) tree: Option<Tree>,
+    /// How a known path leads to the file: see [`FileUse::place`].
+    pub(super) placing: Placing,
 }
 
 /// Something that a program runs in its turn.
@@ -49,6 +52,8 @@ pub(crate) struct Inner {
     pub(crate) environment: Vec<(String, Word)>,
     /// Where the further words come from that it is given, as by `xargs` or `find -exec`.
     pub(crate) feed: Option<Feed>,
+    /// Whether it runs in a folder that is not known, as with `find -execdir`.
+    pub(crate) elsewhere: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

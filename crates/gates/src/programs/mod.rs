@@ -1,6 +1,7 @@
 //! What toolgate knows about programs.
 
 mod invocation;
+mod placing;
 
 pub(crate) use invocation::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs};
 use toolgate_domain::Settings;

@@ -1,0 +1,59 @@
+//! The part of a program's reading of a path that depends on the disk.
+
+use std::path::{Path, PathBuf};
+
+use toolgate_domain::shell::Word;
+use toolgate_domain::{Direction, FileSystem};
+
+use super::FileUse;
+use crate::shell::Usage;
+
+/// How a path leads to a file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(super) enum Placing {
+    /// From the working folder.
+    #[default]
+    AsNamed,
+    /// A folder's names are read. Of anything else only the metadata is, as by `ls`.
+    Listed,
+    /// If the path is a folder, the file has this name in it, as the target of `cp` has.
+    Into(String),
+    /// From the folder in which this link will lie, as the text of a symbolic link is.
+    FromLink(Word),
+    /// From the home folder.
+    FromHome,
+    /// From the top of the repository.
+    FromRepository,
+}
+
+impl FileUse {
+    /// The absolute paths that a known `path` stands for when the program runs in `folder`, and what is done to each.
+    pub(crate) fn place(&self, folder: &Path, home: &Path, disk: &dyn FileSystem) -> Vec<(PathBuf, Usage)> {
+        let text = self.path.text.as_str();
+        let named = folder.join(text);
+        let path = match &self.placing {
+            Placing::AsNamed => named,
+            Placing::Listed if disk.is_folder(&named) => return vec![(named, Usage::Content(Direction::Read))],
+            Placing::Listed => named,
+            Placing::Into(name) if disk.is_folder(&named) => named.join(name),
+            // The line itself may make the folder first.
+            Placing::Into(name) if text.ends_with('/') => named.join(name),
+            Placing::Into(name) if !disk.exists(&named) && named.extension().is_none() => {
+                return vec![(named.join(name), self.usage), (named, self.usage)];
+            }
+            Placing::Into(_) => named,
+            Placing::FromLink(link) => {
+                let is_folder = link.text.ends_with('/');
+                let link = folder.join(&link.text);
+                let holder = if is_folder || disk.is_folder(&link) { &link } else { link.parent().unwrap_or(&link) };
+                holder.join(text)
+            }
+            Placing::FromHome => home.join(text),
+            Placing::FromRepository => {
+                let resolved = disk.resolve(folder).unwrap_or_else(|_| folder.to_path_buf());
+                resolved.ancestors().find(|top| disk.exists(&top.join(".git"))).unwrap_or(folder).join(text)
+            }
+        };
+        vec![(path, self.usage)]
+    }
+}
