@@ -2,7 +2,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::shell::{Remembered, ShellCommand};
-use crate::{AccessIntent, Check, Direction, PathIntent, ToolCall};
+use crate::{AccessIntent, Check, Direction, ToolCall};
 
 /// A user's standing yes.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,29 +54,23 @@ pub enum Grant {
 }
 
 impl Grant {
-    /// What to offer for an ask. `home` is the resolved home folder; `is_folder` tells folders from files.
-    pub fn offer(
-        call: &ToolCall,
-        intent: &AccessIntent,
-        check: &Check,
-        home: &Path,
-        is_folder: impl Fn(&Path) -> bool,
-    ) -> Option<Self> {
+    /// What to offer for a resolved path: its folder, but never all of `home` or of a folder above it.
+    pub fn for_path(path: &Path, is_folder: bool, direction: Direction, home: &Path) -> Self {
+        match if is_folder { Some(path) } else { path.parent() } {
+            Some(folder) if !home.starts_with(folder) => Self::Folder(folder.to_path_buf(), direction),
+            _ => Self::File(path.to_path_buf(), direction),
+        }
+    }
+
+    /// What to offer for a check, if it can be approved. `for_path` is the gate's offer for a path.
+    pub fn offer(call: &ToolCall, intent: &AccessIntent, check: &Check, for_path: Option<Self>) -> Option<Self> {
         if check.asks.is_empty() {
             return None;
         }
         let narrow = match intent {
             _ if check.stands_in_for_deny() => None,
             AccessIntent::Command(command) => Self::for_command(command),
-            AccessIntent::Path(PathIntent { target, direction, .. }) => target.spellings().and_then(|path| {
-                let file = path.resolved.as_path();
-                let folder = if is_folder(file) { file } else { file.parent()? };
-                Some(if home.starts_with(folder) {
-                    Self::File(file.to_path_buf(), *direction)
-                } else {
-                    Self::Folder(folder.to_path_buf(), *direction)
-                })
-            }),
+            AccessIntent::Path(_) => for_path,
             AccessIntent::Value { surface, values } => {
                 values.first().map(|value| Self::Value { surface: surface.clone(), value: value.clone() })
             }

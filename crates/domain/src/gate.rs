@@ -63,8 +63,26 @@ pub struct GateDescriptor {
     pub value: String,
     /// More about it: why it is unknown, or how to leave a file out.
     pub note: Option<String>,
-    /// What a standing yes would cover. `None` where nothing asks, or no approval can be remembered.
+    /// What a standing yes would cover. A gate offers one for a path; the runner settles it once it has the check.
     pub grant: Option<crate::Grant>,
+}
+
+impl GateDescriptor {
+    /// A descriptor with no note, and no offer of the gate's own.
+    pub fn new(gate: Gate, intent: AccessIntent, value: impl Into<String>) -> Self {
+        Self { gate, intent, value: value.into(), note: None, grant: None }
+    }
+
+    /// Adds a note.
+    pub fn noting(self, note: impl Into<String>) -> Self {
+        Self { note: Some(note.into()), ..self }
+    }
+}
+
+impl From<GateDescriptor> for GateResult {
+    fn from(descriptor: GateDescriptor) -> Self {
+        Self::Check(descriptor)
+    }
 }
 
 /// Why a call could not be judged. It is blocked.

@@ -34,6 +34,8 @@ pub enum AccessIntent {
     WholeSurface(String),
     /// A change to toolgate itself or to how a host calls it.
     SelfProtection,
+    /// An agent answering a question that was meant for its user.
+    SelfApproval,
     /// Input past one of toolgate's limits.
     OverLimit,
     /// A call that cannot be read.

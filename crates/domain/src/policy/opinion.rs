@@ -63,6 +63,7 @@ impl<'p> Hearing<'p, '_> {
             AccessIntent::UnknownCommand => self.unknown_command(),
             AccessIntent::WholeSurface(surface) => self.whole_surface(surface),
             AccessIntent::SelfProtection => self.say(Decision::Ask, Basis::SelfProtection, surface::PATH_WRITE),
+            AccessIntent::SelfApproval => self.say(Decision::Deny, Basis::SelfProtection, surface::BASH),
             AccessIntent::OverLimit => self.say(Decision::Ask, Basis::OverLimit, surface::FALLBACK),
             AccessIntent::Malformed => self.say(Decision::Deny, Basis::Malformed, surface::FALLBACK),
         }
