@@ -1,1 +1,31 @@
-//! Finding, reading and trusting policy files.
+//! Policy files: where they are, how they are read, and whether a project's are trusted.
+//!
+//! ```
+//! use toolgate_adapters::policy_files::parse;
+//! use toolgate_domain::Layer;
+//!
+//! let parsed = parse(r#"{ "permission": { "bash": { "rm *": "denny" } } }"#, Layer::Global, None);
+//! assert_eq!(parsed.faults[0].mend, r#"did you mean "deny"?"#);
+//! ```
+
+mod cache;
+mod config;
+mod document;
+mod front_matter;
+mod jsonc;
+mod loader;
+mod locations;
+mod mistake;
+mod node;
+mod permission;
+mod project;
+mod yaml;
+
+pub use config::schema;
+pub use document::{Parsed, SIZE_LIMIT, parse, parse_agent, read};
+pub use loader::PolicyLoader;
+pub use locations::{global_files, own_global_file};
+pub use node::RepeatedKey;
+
+/// The text of the policy that is in force while no global file has a `permission`.
+pub const STARTER: &str = include_str!("starter.jsonc");

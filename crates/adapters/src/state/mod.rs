@@ -1,1 +1,30 @@
-//! Trust and approvals, in the state folder.
+//! What toolgate remembers between runs: approvals, and trust in projects.
+//!
+//! Each project and each session has a small file of its own, so a call reads only what it needs and damage stays local.
+//! Readers take no lock, because every file is replaced in one step.
+
+mod approval_record;
+mod approvals;
+mod shelf;
+mod trust;
+
+use sha2::{Digest, Sha256};
+use toolgate_domain::Places;
+
+pub use approval_record::ApprovalRecord;
+pub use approvals::{ApprovalFiles, Listing, SESSION_LIFE, StoredApproval};
+pub use shelf::DamagedFile;
+pub(crate) use trust::TrustFiles;
+
+/// Every file of approvals or trust that cannot be read.
+pub fn damaged_files(places: &Places) -> Vec<DamagedFile> {
+    let mut damaged = ApprovalFiles::new(places.clone().into()).list_all().damaged;
+    damaged.extend(TrustFiles::new(places).damaged());
+    damaged
+}
+
+/// SHA-256, in hexadecimal.
+pub(crate) fn digest(bytes: &[u8]) -> String {
+    let digits = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}

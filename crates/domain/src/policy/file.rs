@@ -34,6 +34,8 @@ pub struct PolicyFile {
     pub settings: Settings,
     /// The folder that its relative patterns start from, if not the project root.
     pub base: Option<PathBuf>,
+    /// Whether it has a fault. It then holds what could be read, and can only tighten.
+    pub broken: bool,
     layer: Layer,
     path: Option<Arc<Path>>,
     fallback: Option<Rule>,
@@ -55,6 +57,7 @@ impl PolicyFile {
         Self {
             settings: Settings::default(),
             base: None,
+            broken: false,
             layer,
             path: path.map(Arc::from),
             fallback: None,
@@ -68,6 +71,8 @@ impl PolicyFile {
         let is_mcp_tool = key.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("mcp__"));
         let surface: Arc<str> = if is_mcp_tool { surface::MCP.into() } else { key.to_lowercase().into() };
         let start = self.rules.len();
+        let written = written.into_iter();
+        self.rules.reserve(written.size_hint().1.unwrap_or_default());
         for WrittenRule { pattern, action, reason, line } in written {
             let pattern = match pattern {
                 "*" if is_mcp_tool => format!("mcp__{}", &key[5..]).into(),
@@ -162,9 +167,9 @@ impl fmt::Display for PolicyFault {
 /// Every file in force for one agent in one project. It is also a [`PolicySource`] that never changes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct PolicyFiles {
-    /// The files that could be read, earliest layer first.
+    /// What could be read, earliest layer first.
     pub files: Vec<Arc<PolicyFile>>,
-    /// Why the others could not.
+    /// What is wrong with the files. While there is a fault, nothing is allowed.
     pub faults: Vec<Arc<PolicyFault>>,
     /// Whether the user has trusted the project's files as they are now.
     pub project_trusted: bool,

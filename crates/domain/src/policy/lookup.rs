@@ -31,6 +31,7 @@ pub(super) struct RuleId {
 pub(super) struct Layers<'p> {
     pub(super) files: &'p [Arc<PolicyFile>],
     pub(super) with_project: bool,
+    pub(super) with_broken: bool,
 }
 
 /// The rules that speak about one value on one surface.
@@ -57,7 +58,7 @@ impl<'p> Lookup<'p> {
 impl<'p> Layers<'p> {
     fn iter(self) -> impl DoubleEndedIterator<Item = (usize, &'p PolicyFile)> {
         let files = self.files.iter().map(Arc::as_ref).enumerate();
-        files.filter(move |(_, file)| self.with_project || !file.layer().needs_trust())
+        files.filter(move |(_, file)| (self.with_project || !file.layer().needs_trust()) && (self.with_broken || !file.broken))
     }
 
     pub(super) fn fallback(self) -> Option<&'p Rule> {

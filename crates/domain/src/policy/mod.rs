@@ -126,16 +126,23 @@ impl Policy {
         strictest(opinions)
     }
 
-    /// An untrusted project can only tighten: the rules are heard without it and with it, and the strictest wins.
+    /// Untrusted and broken files can only tighten: the rules are heard without and with them, and the strictest wins.
     fn opinions(&self, intent: &AccessIntent) -> Vec<Opinion<'_>> {
-        let mut opinions = Vec::new();
-        let layers = |with_project| Layers { files: &self.files.files, with_project };
-        let trusted = self.files.project_trusted;
-        Hearing { policy: self, layers: layers(trusted), opinions: &mut opinions }.hear(intent);
-        if !trusted && self.files.files.iter().any(|file| file.layer().needs_trust()) {
-            let mut untrusted = Vec::new();
-            Hearing { policy: self, layers: layers(true), opinions: &mut untrusted }.hear(intent);
-            opinions.extend(untrusted.into_iter().filter(|opinion| opinion.decision != Decision::Allow));
+        let PolicyFiles { files, project_trusted, .. } = &self.files;
+        let hear = |with_project, with_broken| {
+            let mut opinions = Vec::new();
+            let layers = Layers { files, with_project, with_broken };
+            Hearing { policy: self, layers, opinions: &mut opinions }.hear(intent);
+            opinions
+        };
+        let has_untrusted = !project_trusted && files.iter().any(|file| file.layer().needs_trust());
+        let has_broken = files.iter().any(|file| file.broken);
+        let mut opinions = hear(*project_trusted, false);
+        for (with_untrusted, with_broken) in [(true, false), (false, true), (true, true)] {
+            if (has_untrusted || !with_untrusted) && (has_broken || !with_broken) {
+                let doubted = hear(*project_trusted || with_untrusted, with_broken);
+                opinions.extend(doubted.into_iter().filter(|opinion| opinion.decision != Decision::Allow));
+            }
         }
         opinions
     }

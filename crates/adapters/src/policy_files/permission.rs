@@ -1,0 +1,107 @@
+//! Turns the value of `permission` into rules.
+
+use toolgate_domain::{Decision, PolicyFile, WrittenRule, surface, wildcard};
+
+use super::mistake::{Mistake, Mistakes, nearest, quoted};
+use super::node::{Member, Node, Value};
+
+/// The key that holds the rules.
+pub(super) const KEY: &str = "permission";
+
+/// The surfaces whose misspelling is a fault. Any other name may be a tool's.
+const DIRECTIONAL: [&str; 5] =
+    [surface::PATH_READ, surface::PATH_WRITE, surface::EXTERNAL, surface::EXTERNAL_READ, surface::EXTERNAL_WRITE];
+
+/// Adds the rules of `permission` to `file`. A rule whose action cannot be read asks.
+///
+/// Where the text was `cut_short`, the exceptions to the fallback and to the last surface's catch-all may be lost, so
+/// those two ask rather than deny everything.
+pub(super) fn add_rules(permission: &Node<'_>, cut_short: bool, file: &mut PolicyFile, mistakes: &mut Mistakes) {
+    let Value::Map(surfaces) = &permission.value else {
+        let mistake = permission.value.instead_of("surfaces and their actions, such as {\"*\": \"ask\"}");
+        return mistakes.note(mistake.within(KEY).at(permission.line));
+    };
+    for (place, (key, node)) in surfaces.iter().enumerate() {
+        if let Some(mistake) = misspelt_surface(key) {
+            mistakes.note(mistake.at(node.line));
+        }
+        let patterns = match &node.value {
+            Value::Map(members) if !is_one_action(members) => Some(members),
+            _ => None,
+        };
+        let may_lack_exceptions =
+            cut_short && (key == surface::FALLBACK || (patterns.is_some() && place + 1 == surfaces.len()));
+        let bare = patterns.is_none().then_some(("*", node));
+        let written = bare.into_iter().chain(patterns.map_or(&[][..], Vec::as_slice).iter().map(|(key, it)| (&**key, it)));
+        file.add(
+            key,
+            written.map(|(pattern, node)| {
+                let (action, reason) = check_pattern(pattern).and_then(|()| action(node)).unwrap_or_else(|mistake| {
+                    mistakes.note(mistake.within(key).at(node.line));
+                    (Decision::Ask, None)
+                });
+                let action = if may_lack_exceptions && pattern == "*" { action.min(Decision::Ask) } else { action };
+                WrittenRule { pattern, action, reason, line: node.line }
+            }),
+        );
+    }
+}
+
+/// Whether a surface's object is `{"action": …, "reason": …}` rather than patterns.
+fn is_one_action(members: &[Member<'_>]) -> bool {
+    members.iter().all(|(key, _)| key == "action" || key == "reason") && members.iter().any(|(key, _)| key == "action")
+}
+
+fn check_pattern(pattern: &str) -> Result<(), Mistake> {
+    match pattern.is_empty() || pattern.contains(wildcard::HOLE) {
+        true => Err(Mistake::new(format!("the pattern {} matches nothing", quoted(pattern)), "use \"*\" for anything")),
+        false => Ok(()),
+    }
+}
+
+fn action<'n>(node: &'n Node<'_>) -> Result<(Decision, Option<&'n str>), Mistake> {
+    let Value::Map(members) = &node.value else { return Ok((decision(node)?, None)) };
+    let (mut action, mut reason) = (None, None);
+    for (key, node) in members {
+        match (&**key, &node.value) {
+            ("action", _) => action = Some(decision(node)?),
+            ("reason", Value::Text(text)) => reason = Some(&**text),
+            ("reason", other) => return Err(other.instead_of("the reason as a text").at(node.line)),
+            _ => return Err(Mistake::unknown("key", key, &["action", "reason"]).at(node.line)),
+        }
+    }
+    Ok((action.ok_or_else(|| Mistake::new("a rule has no action", "give it allow, ask, deny or defer"))?, reason))
+}
+
+fn decision(node: &Node<'_>) -> Result<Decision, Mistake> {
+    let decision = match &node.value {
+        Value::Text(name) => {
+            Decision::named(name).ok_or_else(|| Mistake::unknown("action", name, &Decision::ALL.map(Decision::name)))
+        }
+        other => Err(other.instead_of("\"allow\", \"ask\", \"deny\" or \"defer\"")),
+    };
+    decision.map_err(|mistake| mistake.at(node.line))
+}
+
+/// A key that was meant as one of our surfaces, or that no tool can have.
+fn misspelt_surface(key: &str) -> Option<Mistake> {
+    if surface::ALL.iter().any(|name| name.eq_ignore_ascii_case(key)) || wildcard::has_wildcards(key) {
+        return None;
+    }
+    if key.is_empty() || key.trim() != key {
+        return Some(Mistake::new(format!("no tool is called {}", quoted(key)), "write its name, without spaces"));
+    }
+    let name = key.to_lowercase();
+    let problem = || format!("{} is not a known surface", quoted(key));
+    let meant = match &*name {
+        "paths" => Some(surface::PATH),
+        _ if name.starts_with(['p', 'e']) => nearest(&name, &DIRECTIONAL),
+        _ => None,
+    };
+    if let Some(meant) = meant {
+        return Some(Mistake::new(problem(), format!("did you mean \"{meant}\"?")));
+    }
+    let bare = [surface::PATH, surface::EXTERNAL].into_iter().find(|bare| name.starts_with(&format!("{bare}_")))?;
+    let mend = format!("use {bare}_read or {bare}_write; for a tool of this name, write ? in place of the _");
+    Some(Mistake::new(problem(), mend))
+}
