@@ -127,14 +127,18 @@ struct DialogKeys {
     approve: Option<char>,
     /// Allow for this session. Default: s.
     approve_session: Option<char>,
-    /// Allow reading and writing for this session. Default: b.
+    /// Has no effect: an approval covers only the direction that was asked about.
     approve_session_both: Option<char>,
-    /// Allow always in this project. Default: a.
+    /// Allow always in this project.
     approve_always: Option<char>,
+    /// Allow a subagent's ask for every agent of this session.
+    approve_every_agent: Option<char>,
     /// Refuse. Default: n.
     deny: Option<char>,
     /// Refuse, and tell the agent why. Default: r.
     deny_with_reason: Option<char>,
+    /// Refuse, and end the agent's turn.
+    deny_and_stop: Option<char>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -252,7 +256,9 @@ impl DialogKeys {
             ("approveSession", self.approve_session),
             ("approveSessionBoth", self.approve_session_both),
             ("approveAlways", self.approve_always),
+            ("approveEveryAgent", self.approve_every_agent),
             ("deny", self.deny),
+            ("denyAndStop", self.deny_and_stop),
             ("denyWithReason", self.deny_with_reason),
         ];
         keys.into_iter().filter_map(|(choice, key)| Some((choice.to_owned(), key?))).collect()
