@@ -1,1 +1,3 @@
 //! toolgate-handlers
+
+pub mod trust;

@@ -166,7 +166,10 @@ impl JsonSchema for Permission {
             json_schema!({ "$ref": format!("#/definitions/{name}") })
         };
         let pattern = format!("^({})$", any_case.join("|"));
-        let word = define("Decision", json_schema!({ "type": "string", "anyOf": [{ "enum": names }, { "pattern": pattern }] }));
+        let word = define(
+            "Decision",
+            json_schema!({ "type": "string", "anyOf": [{ "enum": names }, { "pattern": pattern }] }),
+        );
         let explained = json_schema!({
             "type": "object",
             "properties": { "action": word, "reason": { "description": "What to tell the agent.", "type": "string" } },
@@ -181,7 +184,8 @@ impl JsonSchema for Permission {
             "additionalProperties": action,
         });
         let rules = define("Rules", json_schema!({ "anyOf": [action, patterns] }));
-        let known: BTreeMap<_, _> = surface::ALL.iter().chain([&surface::FALLBACK]).map(|name| (name, &rules)).collect();
+        let known: BTreeMap<_, _> =
+            surface::ALL.iter().chain([&surface::FALLBACK]).map(|name| (name, &rules)).collect();
         json_schema!({
             "type": "object",
             "properties": known,

@@ -15,19 +15,23 @@ pub(super) fn permission_yaml(markdown: &str, mistakes: &mut Mistakes) -> Option
     let mut lines = numbered.skip_while(|line| line.text.is_empty()).peekable();
     let mut front = Vec::new();
     if let Some(opening) = lines.next_if(|line| line.text.trim_start() == "---") {
-        let is_closing = |line: &Line<'_>| line.indent() <= opening.indent() && matches!(line.text.trim(), "---" | "...");
+        let is_closing =
+            |line: &Line<'_>| line.indent() <= opening.indent() && matches!(line.text.trim(), "---" | "...");
         front.extend(std::iter::from_fn(|| lines.next_if(|line| !is_closing(line))));
         if lines.next().is_none() && front.iter().any(|line| line.key() == KEY) {
-            mistakes.note(Mistake::new("the front matter does not end", "add a line of --- after it").at(opening.number));
+            mistakes
+                .note(Mistake::new("the front matter does not end", "add a line of --- after it").at(opening.number));
         }
     }
     front.retain(|line| !line.text.is_empty() && !line.text.trim_start().starts_with('#'));
 
     let margin = front.first().map_or(0, Line::indent);
     let mut ours = Vec::new();
-    for field in front.chunk_by(|_, next| next.indent() > margin || next.text.trim_start().starts_with(['-', '}', ']'])) {
+    for field in front.chunk_by(|_, next| next.indent() > margin || next.text.trim_start().starts_with(['-', '}', ']']))
+    {
         // Front matter that is one object in braces cannot be taken apart by lines.
-        if field[0].key() == KEY || (field[0].number == front[0].number && field[0].text.trim_start().starts_with('{')) {
+        if field[0].key() == KEY || (field[0].number == front[0].number && field[0].text.trim_start().starts_with('{'))
+        {
             ours.extend_from_slice(field);
         } else if let Some(mistake) = misplaced_rules(field) {
             mistakes.note(mistake);
@@ -85,7 +89,10 @@ fn misplaced_rules(field: &[Line<'_>]) -> Option<Mistake> {
         Some(Mistake::new(format!("{} is outside `permission`", quoted(&name)), "indent it under that").at(head.number))
     } else {
         let inner = field.iter().find(|line| line.key() == KEY)?;
-        Some(Mistake::new(format!("`permission` is inside {}", quoted(head.key())), "remove its indent").at(inner.number))
+        Some(
+            Mistake::new(format!("`permission` is inside {}", quoted(head.key())), "remove its indent")
+                .at(inner.number),
+        )
     }
 }
 

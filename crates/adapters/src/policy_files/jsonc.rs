@@ -120,11 +120,16 @@ impl<'t> Reader<'t, '_> {
                     self.notes.mistakes.note(Mistake::new("there is a comma too many", "remove it").at(self.line));
                 }
                 None | Some(Token::CloseBrace | Token::CloseBracket) => {
-                    self.give_up(format!("what opens on line {opened} is not closed"), &format!("add {}", close.as_str()));
+                    self.give_up(
+                        format!("what opens on line {opened} is not closed"),
+                        &format!("add {}", close.as_str()),
+                    );
                 }
                 Some(token) => {
                     if let Some(line) = unseparated {
-                        self.notes.mistakes.note(Mistake::new("a comma is missing", "add one after the value").at(line));
+                        self.notes
+                            .mistakes
+                            .note(Mistake::new("a comma is missing", "add one after the value").at(line));
                     }
                     items.extend(item(self, token, depth + 1));
                     unseparated = Some(self.line);
@@ -139,7 +144,10 @@ impl<'t> Reader<'t, '_> {
             Token::String(key) => key,
             Token::Word(key) => key.into(),
             other => {
-                self.give_up(format!("a key is missing before {}", quoted(other.as_str())), "add one, in double quotes");
+                self.give_up(
+                    format!("a key is missing before {}", quoted(other.as_str())),
+                    "add one, in double quotes",
+                );
                 return None;
             }
         };

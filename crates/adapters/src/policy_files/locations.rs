@@ -11,7 +11,8 @@ use super::mistake::Mistake;
 use crate::stored_file;
 
 /// A project's files under its folder, in the order in which they apply.
-pub(super) const PROJECT_CONFIGS: [&str; 2] = [".pi/extensions/pi-permission-system/config.json", ".toolgate/config.json"];
+pub(super) const PROJECT_CONFIGS: [&str; 2] =
+    [".pi/extensions/pi-permission-system/config.json", ".toolgate/config.json"];
 
 /// The folders of a project's agents, in the order in which they apply.
 pub(super) const PROJECT_AGENTS: [&str; 2] = [".pi/agents", ".toolgate/agents"];
@@ -57,7 +58,8 @@ pub(super) fn content(known: &Path, path: &Path) -> Option<Result<Vec<u8>, Mista
             Err(error) if is_absence(&error) => return None,
             Err(error) => return Some(Err(cannot_read(&error))),
             Ok(entry) if entry.is_symlink() && fs::metadata(&reached).is_err_and(|error| is_absence(&error)) => {
-                let problem = format!("the link {} leads nowhere", crate::terminal::visible(&reached.to_string_lossy()));
+                let problem =
+                    format!("the link {} leads nowhere", crate::terminal::visible(&reached.to_string_lossy()));
                 return Some(Err(Mistake::new(problem, "restore its target, or remove it")));
             }
             Ok(_) => {}

@@ -72,7 +72,8 @@ pub(super) fn quoted(text: &str) -> String {
 
 /// The name that `found` is a slip for, if any.
 pub(super) fn nearest<'k>(found: &str, known: &[&'k str]) -> Option<&'k str> {
-    let letters = |name: &str| name.chars().filter(|it| it.is_alphanumeric()).take(60).collect::<String>().to_lowercase();
+    let letters =
+        |name: &str| name.chars().filter(|it| it.is_alphanumeric()).take(60).collect::<String>().to_lowercase();
     let found = letters(found);
     let distances = known.iter().map(|name| (strsim::osa_distance(&found, &letters(name)), *name));
     distances.filter(|(distance, name)| *distance <= (name.len() / 3).clamp(1, 3)).min().map(|(_, name)| name)

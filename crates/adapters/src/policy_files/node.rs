@@ -64,7 +64,9 @@ impl Notes {
     /// Whether a reader may go into an object or a list at `depth`.
     pub(super) fn may_enter(&mut self, depth: usize, line: u32) -> bool {
         if depth >= MOST_DEPTH {
-            self.give_up(Mistake::new(format!("it nests over the limit of {MOST_DEPTH} levels"), "flatten it").at(line));
+            self.give_up(
+                Mistake::new(format!("it nests over the limit of {MOST_DEPTH} levels"), "flatten it").at(line),
+            );
         }
         !self.cut_short
     }
@@ -82,7 +84,9 @@ impl Notes {
             members.swap(first, again);
             is_lost[again] = true;
         }
-        Value::Map(members.into_iter().zip(is_lost).filter_map(|(member, is_lost)| (!is_lost).then_some(member)).collect())
+        Value::Map(
+            members.into_iter().zip(is_lost).filter_map(|(member, is_lost)| (!is_lost).then_some(member)).collect(),
+        )
     }
 
     /// Records that the repeats from the `start`th on were found under `key`.

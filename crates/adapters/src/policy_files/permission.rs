@@ -32,7 +32,8 @@ pub(super) fn add_rules(permission: &Node<'_>, cut_short: bool, file: &mut Polic
         let may_lack_exceptions =
             cut_short && (key == surface::FALLBACK || (patterns.is_some() && place + 1 == surfaces.len()));
         let bare = patterns.is_none().then_some(("*", node));
-        let written = bare.into_iter().chain(patterns.map_or(&[][..], Vec::as_slice).iter().map(|(key, it)| (&**key, it)));
+        let written =
+            bare.into_iter().chain(patterns.map_or(&[][..], Vec::as_slice).iter().map(|(key, it)| (&**key, it)));
         file.add(
             key,
             written.map(|(pattern, node)| {

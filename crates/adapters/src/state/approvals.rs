@@ -105,7 +105,9 @@ impl ApprovalFiles {
     }
 
     fn all_files(&self) -> impl Iterator<Item = (PathBuf, Lifetime)> {
-        LIFETIMES.into_iter().flat_map(|lifetime| self.shelf(lifetime).files().into_iter().map(move |it| (it, lifetime)))
+        LIFETIMES
+            .into_iter()
+            .flat_map(|lifetime| self.shelf(lifetime).files().into_iter().map(move |it| (it, lifetime)))
     }
 
     /// Removes the files of sessions that never reported their end.
@@ -117,7 +119,8 @@ impl ApprovalFiles {
 
 impl ApprovalStore for ApprovalFiles {
     fn load(&self, session: &HostContext) -> Vec<Approval> {
-        let records = LIFETIMES.into_iter().filter_map(|lifetime| read(&self.file(session, lifetime)?, lifetime).ok()?);
+        let records =
+            LIFETIMES.into_iter().filter_map(|lifetime| read(&self.file(session, lifetime)?, lifetime).ok()?);
         records.flat_map(|record| record.approvals).map(Approval::from).collect()
     }
 

@@ -63,7 +63,8 @@ impl Shelf {
     pub(super) fn lock(&self) -> Result<Writer, StoreError> {
         let lock = stored_file::lock(&self.0).map_err(|error| cannot("lock", &self.0, error))?;
         // Nobody else is writing, so any draft was left by a process that was killed.
-        let is_draft = |path: &PathBuf| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".toolgate-"));
+        let is_draft =
+            |path: &PathBuf| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".toolgate-"));
         self.entries().filter(is_draft).for_each(|draft| _ = fs::remove_file(draft));
         Ok(Writer { _lock: lock })
     }

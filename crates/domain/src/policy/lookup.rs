@@ -58,7 +58,9 @@ impl<'p> Lookup<'p> {
 impl<'p> Layers<'p> {
     fn iter(self) -> impl DoubleEndedIterator<Item = (usize, &'p PolicyFile)> {
         let files = self.files.iter().map(Arc::as_ref).enumerate();
-        files.filter(move |(_, file)| (self.with_project || !file.layer().needs_trust()) && (self.with_broken || !file.broken))
+        files.filter(move |(_, file)| {
+            (self.with_project || !file.layer().needs_trust()) && (self.with_broken || !file.broken)
+        })
     }
 
     pub(super) fn fallback(self) -> Option<&'p Rule> {
