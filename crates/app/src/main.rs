@@ -1,2 +1,24 @@
-//! The toolgate binary.
-fn main() {}
+//! The `toolgate` binary: arguments, and the single composition root.
+
+mod cli;
+mod commands;
+mod wiring;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use toolgate_adapters::terminal;
+
+/// The exit status for a command that could not do its work, which is also clap's for bad arguments.
+const MISUSE: u8 = 2;
+
+fn main() -> ExitCode {
+    cli::Cli::parse().run().unwrap_or_else(|failure| {
+        // A reader that has seen enough, as `head` has, needs no message.
+        if failure.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+            let _ = writeln!(io::stderr(), "toolgate: {}", terminal::visible_lines(&failure.to_string()));
+        }
+        ExitCode::from(MISUSE)
+    })
+}

@@ -94,6 +94,9 @@ pub enum GateError {
     /// A call or a prompt came before the session's start or after its end.
     #[error("the session is not active")]
     NotActive,
+    /// The host does not have this tool.
+    #[error("the host has no tool named {0:?}")]
+    Unregistered(String),
     /// The prompt could not be shown or its answer not read.
     #[error("the prompt failed: {0}")]
     Prompt(String),

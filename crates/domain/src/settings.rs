@@ -39,6 +39,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// What `shellTools` says of `tool`, in any letter case.
+    pub fn shell_alias(&self, tool: &str) -> Option<&ShellAlias> {
+        self.shell_tools.iter().find(|(name, _)| name.eq_ignore_ascii_case(tool)).map(|(_, alias)| alias)
+    }
+
     /// Lays a later file's settings over these. Maps merge by key, and read paths add up.
     pub fn overlay(&mut self, later: &Self) {
         fn replace<T: Clone>(value: &mut Option<T>, later: &Option<T>) {

@@ -21,7 +21,10 @@ impl Finding {
     /// What would happen, as a verb: `run`, `read`, `fetch`.
     pub fn verb(&self) -> &'static str {
         match &self.about.intent {
-            AccessIntent::Command(_) | AccessIntent::Pipeline(_) | AccessIntent::UnknownCommand | AccessIntent::SelfApproval => "run",
+            AccessIntent::Command(_)
+            | AccessIntent::Pipeline(_)
+            | AccessIntent::UnknownCommand
+            | AccessIntent::SelfApproval => "run",
             AccessIntent::Path(path) => path.direction.verb(),
             AccessIntent::Url { .. } => "fetch",
             AccessIntent::SelfProtection => "use",

@@ -1,5 +1,35 @@
-//! The gates and shell analysis of toolgate.
+//! The gates and shell analysis of toolgate, a permission engine for AI coding agents.
+//!
+//! A pipeline turns a call into questions for the policy, and [`GateRunner`] settles them. Nothing here does I/O or
+//! needs a runtime. The `embed` example judges whole calls with this crate and `toolgate-domain` alone; the shell
+//! analysis is also useful by itself:
+//!
+//! ```
+//! use std::path::Path;
+//! use toolgate_domain::{MemoryFileSystem, Places, Settings};
+//! use toolgate_gates::shell::{Surroundings, analyse};
+//!
+//! let surroundings = Surroundings {
+//!     folder: Path::new("/home/me/app"),
+//!     places: &Places::under("/home/me"),
+//!     settings: &Settings::default(),
+//!     disk: &MemoryFileSystem::default(),
+//! };
+//! let analysis = analyse("tool=rm; echo \"$($tool -r build)\"", surroundings);
+//! assert!(analysis.commands.iter().any(|command| command.words().eq(["rm", "-r", "build"])));
+//! ```
 
+mod file_access;
+mod gates;
+mod path_syntax;
+mod pipeline;
 mod programs;
+mod runner;
+mod scene;
 pub mod shell;
+mod survey;
+mod tree_scan;
 mod trees;
+
+pub use pipeline::{SkillInputPipeline, ToolCallPipeline};
+pub use runner::GateRunner;

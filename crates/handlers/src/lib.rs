@@ -1,3 +1,31 @@
-//! toolgate-handlers
+//! What toolgate, a permission engine for AI coding agents, does on each host event, and the use cases behind its
+//! other commands. Everything is written against the roles in `toolgate-domain`, and nothing here does I/O.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use toolgate_domain::*;
+//! use toolgate_handlers::SessionLifecycleHandler;
+//!
+//! let places = Arc::new(Places::under("/home/me"));
+//! let disk = Arc::new(MemoryFileSystem::default());
+//! let session = Arc::new(PermissionSession::new(Arc::new(PolicyFiles::default()), disk, places));
+//! let lifecycle = SessionLifecycleHandler::new(session.clone(), session.clone());
+//!
+//! lifecycle.start(HostContext::new(Host::Other, "/home/me/app"));
+//! assert!(session.begin_call(ToolCall::shell("ls"), CallFacts::default()).is_ok());
+//! lifecycle.shutdown();
+//! assert_eq!(session.begin_call(ToolCall::shell("ls"), CallFacts::default()), Err(GateError::NotActive));
+//! ```
 
+mod agent_prep;
+mod lifecycle;
+mod permission_gate;
+mod remedy;
 pub mod trust;
+pub mod tuning;
+mod unwind;
+
+pub use agent_prep::AgentPrepHandler;
+pub use lifecycle::SessionLifecycleHandler;
+pub use permission_gate::PermissionGateHandler;
+pub use remedy::smallest_change;

@@ -1,0 +1,85 @@
+//! The batch format: one `{"tool", "input", "agent"?}` a line, in Pi's tool names and fields.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+
+use serde::Deserialize;
+use serde_json::Value;
+use toolgate_domain::{CallChecking, CallFacts, ToolCall};
+
+use super::Answer;
+use crate::pi_call;
+
+/// The longest line. A 20 MB `write` fits, even with every character escaped once.
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+
+#[derive(Deserialize)]
+struct Line {
+    tool: String,
+    #[serde(default)]
+    input: Value,
+    agent: Option<String>,
+}
+
+/// Reads the next line into `line`, and says whether there was one. Of a line past the limit, only enough is kept for
+/// [`parse_line`] to refuse it.
+pub fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    line.clear();
+    input.take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', line)?;
+    if line.len() > MAX_LINE_BYTES && line.last() != Some(&b'\n') {
+        input.skip_until(b'\n')?;
+    }
+    Ok(!line.is_empty())
+}
+
+/// The call on one line, or why it cannot be read. `servers` is as for [`pi_call::tool_call`].
+pub fn parse_line(line: &[u8], servers: &dyn Fn() -> Vec<String>) -> Result<(ToolCall, CallFacts), String> {
+    if line.len() > MAX_LINE_BYTES {
+        return Err(format!("the line is over the limit of {MAX_LINE_BYTES} bytes"));
+    }
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    if !line.trim_ascii_start().starts_with(b"{") {
+        return Err("the line is not a call: expected an object with \"tool\" and \"input\"".to_owned());
+    }
+    let Line { tool, input, agent } =
+        serde_json::from_slice(line.trim_ascii_end()).map_err(|error| format!("the line is not a call: {error}"))?;
+    Ok((pi_call::tool_call(&tool, &input, servers), CallFacts { agent, ..CallFacts::default() }))
+}
+
+/// Answers lines, in order and as they come.
+pub struct Batch<'a> {
+    /// Judges each call.
+    pub checker: &'a dyn CallChecking,
+    /// The configured MCP servers.
+    pub servers: &'a dyn Fn() -> Vec<String>,
+    /// Called whenever more input has been waited for. Lines that arrived together may share one look at the disk.
+    pub on_new_input: &'a dyn Fn(),
+    /// Whether each answer lists its findings.
+    pub with_findings: bool,
+}
+
+impl Batch<'_> {
+    /// Answers every line of `input`. A line that cannot be read gets a deny, and the rest go on.
+    pub fn run(&self, input: impl Read, mut output: impl Write) -> io::Result<()> {
+        let mut input = BufReader::with_capacity(1 << 16, input);
+        let mut line = Vec::new();
+        loop {
+            let must_wait = !input.buffer().contains(&b'\n');
+            if must_wait {
+                output.flush()?;
+            }
+            if !read_line(&mut input, &mut line)? {
+                return Ok(());
+            }
+            if must_wait {
+                (self.on_new_input)();
+                self.checker.refresh();
+            }
+            let call = parse_line(&line, self.servers);
+            match call.and_then(|(call, facts)| self.checker.check(call, facts).map_err(|error| error.to_string())) {
+                Ok(verdict) if self.with_findings => Answer::full(&verdict).write_line(&mut output)?,
+                Ok(verdict) => Answer::brief(&verdict).write_line(&mut output)?,
+                Err(cause) => Answer::refusal(cause).write_line(&mut output)?,
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use toolgate_adapters::check::batch::Batch;
+use toolgate_adapters::check::{Answer, Report, input_from_word};
+use toolgate_adapters::disk::RememberingDisk;
+use toolgate_adapters::pi_call;
+use toolgate_adapters::terminal::Style;
+use toolgate_domain::{CallChecking, CallFacts, Decision, Layer, PolicyFiles, PolicySource};
+use toolgate_handlers::smallest_change;
+
+use super::Exit;
+use crate::wiring::Parts;
+
+/// Judge a command or a tool call, without running it
+///
+/// Prints the decision, each command and file with the rule that it met, and the smallest policy change that would
+/// allow it. Exits 0 for allow, 1 for deny, 3 for ask and 2 for misuse.
+#[derive(clap::Args)]
+pub(crate) struct Check {
+    /// A line of bash; with --tool, that tool's path, name or URL, or all its input as a JSON object
+    #[arg(required_unless_present_any = ["batch", "tool"], conflicts_with = "batch")]
+    value: Option<String>,
+    /// The tool, by Pi's name for it [default: bash]
+    #[arg(long, conflicts_with = "batch")]
+    tool: Option<String>,
+    /// Read one {"tool", "input", "agent"?} a line, and answer each with a line of JSON
+    #[arg(long)]
+    batch: bool,
+    /// Answer in JSON, with every finding
+    #[arg(long)]
+    json: bool,
+    /// Judge as this agent
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// The project root [default: the current folder]
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+    /// Use this file in place of the global and project files, and no stored approvals
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+impl Check {
+    pub(crate) fn run(self) -> Exit {
+        let places = super::places()?;
+        let root = super::project_root(self.cwd.as_deref())?;
+        let policies: Arc<dyn PolicySource> = Arc::new(PolicyFiles::default());
+        let store = None;
+        let own_file = places.config.join("config.json");
+        let disk = Arc::new(RememberingDisk::default());
+        let checker = |policies| {
+            let parts = Parts { disk: disk.clone(), store: store.clone(), ..Parts::new(&places, policies) };
+            parts.checker(&root, self.agent.clone())
+        };
+        let engine = checker(policies);
+        let servers = || pi_call::mcp_servers(&places, &root);
+        let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        if self.batch {
+            let batch = Batch {
+                checker: &*engine.calls,
+                servers: &servers,
+                on_new_input: &|| disk.forget(),
+                with_findings: self.json,
+            };
+            batch.run(io::stdin().lock(), &mut output)?;
+            output.flush()?;
+            return Ok(ExitCode::SUCCESS);
+        }
+
+        let tool = self.tool.as_deref().unwrap_or("bash");
+        let input =
+            input_from_word(tool, self.value.as_deref()).map_err(|error| format!("the input is not JSON: {error}"))?;
+        let call = pi_call::tool_call(tool, &input, &servers);
+        let verdict = engine.calls.check(call.clone(), CallFacts::default())?;
+        let policy = engine.policy.active_policy()?;
+        let remedy = smallest_change(&verdict, &root, &places, |added| {
+            let mut files = policy.files().clone();
+            files.files.push(Arc::new(added));
+            checker(Arc::new(files)).calls.check(call.clone(), CallFacts::default())
+        })?;
+        if self.json {
+            Answer::full(&verdict).with_remedy(&remedy, &own_file).write_line(&mut output)?;
+        } else {
+            let on_starter = policy.files().files.iter().any(|file| file.layer() == Layer::Builtin);
+            let style = Style::of(&io::stdout());
+            Report { verdict: &verdict, remedy: &remedy, own_file: &own_file, on_starter, places: &places, style }
+                .write(&mut output)?;
+        }
+        output.flush()?;
+        Ok(match verdict.decision() {
+            Decision::Allow => ExitCode::SUCCESS,
+            Decision::Deny => ExitCode::from(1),
+            Decision::Defer | Decision::Ask => ExitCode::from(3),
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! Each command's arguments, and the wiring of its adapters to its use case.
+
+pub(crate) mod check;
+pub(crate) mod hook;
+pub(crate) mod install;
+pub(crate) mod policy;
+pub(crate) mod serve;
+pub(crate) mod tuning;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use toolgate_adapters::environment::{self, NoHome};
+use toolgate_domain::Places;
+
+/// How a command ends. An error is printed, and the status is 2.
+pub(crate) type Exit = Result<ExitCode, Box<dyn Error>>;
+
+pub(crate) fn places() -> Result<Arc<Places>, NoHome> {
+    environment::places().map(Arc::new)
+}
+
+/// The folder that `--cwd` names, or the current one.
+pub(crate) fn project_root(given: Option<&Path>) -> Result<PathBuf, Box<dyn Error>> {
+    let folder = given.unwrap_or(Path::new("."));
+    match folder.canonicalize() {
+        Ok(root) if root.is_dir() => Ok(root),
+        Ok(_) => Err(format!("{} is not a folder", folder.display()).into()),
+        Err(error) => Err(format!("cannot work in {}: {error}", folder.display()).into()),
+    }
+}

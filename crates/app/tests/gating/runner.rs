@@ -1,0 +1,114 @@
+use std::sync::Arc;
+
+use pollster::block_on;
+use toolgate_domain::Decision::{Allow, Ask, Defer, Deny};
+use toolgate_domain::*;
+
+use crate::fixture::*;
+
+fn policy<'a>(surface: &str, rules: impl IntoIterator<Item = (&'a str, Decision)>) -> PolicyFile {
+    boundary(Allow).with(surface, rules)
+}
+
+#[test]
+fn before_activation_nobody_can_be_asked_and_prompting_is_an_error() {
+    let fixture = Fixture::new(boundary(Ask)).answering([Answer::Once]);
+    let call = fixture.session.begin_call(ToolCall::shell("ls"), CallFacts::default()).unwrap();
+    let mut prompter = MockGatePrompter::new();
+    prompter.expect_can_ask().return_const(true);
+    let session =
+        PermissionSession::new(Arc::new(PolicyFiles::default()), Arc::new(disk()), Arc::new(Places::under("/h")))
+            .with_prompter(Arc::new(prompter));
+
+    assert!(!session.can_ask());
+    assert_eq!(block_on(session.ask(&call, &Prompt { asks: vec![], approvals: vec![] })), Err(GateError::NotActive));
+    session.activate(HostContext::new(Host::Pi, ROOT));
+    assert!(session.can_ask());
+}
+
+#[test]
+fn a_call_after_shutdown_is_blocked() {
+    let fixture = Fixture::new(boundary(Allow));
+    fixture.lifecycle.shutdown();
+    assert!(reason(fixture.call(ToolCall::shell("ls"))).contains("not active"));
+}
+
+#[test]
+fn a_typed_skill_goes_through_the_same_runner() {
+    let rules = [("deploy", Deny), ("review", Ask)];
+    let fixture = Fixture::new(policy("skill", rules)).answering([Answer::Remember(Lifetime::Session)]);
+    let typed = ["/skill:deploy now", "/skill:review", "/skill:review again", "about /skill:deploy"];
+    let ran = typed.map(|text| runs(&block_on(fixture.handler.input(text, CallFacts::default()))));
+
+    assert_eq!(ran, [false, true, true, true]);
+    assert_eq!(
+        fixture.events_on("skill"),
+        [
+            ("deploy".to_owned(), Resolution::PolicyDeny),
+            ("review".to_owned(), Resolution::UserApprovedForSession),
+            ("review".to_owned(), Resolution::SessionApproved),
+        ]
+    );
+}
+
+#[test]
+fn reading_a_file_of_a_skill_meets_that_skills_rule() {
+    let fixture = Fixture::new(policy("skill", [("deploy", Deny)]));
+    fixture.session.set_skills(vec![Skill { name: "deploy".into(), path: "/home/me/other".into() }]);
+    assert!(!runs(&fixture.call(ToolCall::file(FileTool::Read, OUTSIDE))));
+    assert!(!runs(&fixture.call(ToolCall::shell(format!("cat {OUTSIDE}")))));
+    assert!(runs(&fixture.call(ToolCall::file(FileTool::Read, "/home/me/third/file.txt"))));
+}
+
+#[test]
+fn an_approval_lifts_only_the_ask_that_it_answered() {
+    let rules = [("*", Ask), ("git push --force *", Ask)];
+    let fixture = Fixture::new(policy("bash", rules)).answering([Answer::Remember(Lifetime::Session)]);
+    let ran = ["git push origin", "git push elsewhere", "git push -f origin", "git pull"];
+    assert_eq!(ran.map(|line| runs(&fixture.call(ToolCall::shell(line)))), [true, true, false, false]);
+}
+
+#[test]
+fn approving_a_search_that_reaches_a_secret_approves_only_that_search() {
+    let disk = Arc::new(disk().file("/home/me/app/.env"));
+    let fixture =
+        Fixture::on(Host::Pi, policy("path", [("*.env", Deny)]), disk).answering([Answer::Remember(Lifetime::Session)]);
+    let lines = ["grep -r todo .", "grep -r todo .", "grep -r KEY .", "cat .env"];
+    assert_eq!(lines.map(|line| runs(&fixture.call(ToolCall::shell(line)))), [true, true, false, false]);
+    assert_eq!(fixture.prompt_count(), 2);
+}
+
+#[test]
+fn self_protection_is_never_remembered() {
+    let fixture = Fixture::new(boundary(Allow)).answering([Answer::Remember(Lifetime::Session)]);
+    let edit = || fixture.call(ToolCall::file(FileTool::Write, ".toolgate/config.json"));
+    assert_eq!([runs(&edit()), runs(&edit())], [true, false]);
+    assert_eq!(fixture.record().prompts[0].approvals, []);
+}
+
+#[test]
+fn a_refusal_tells_the_model_the_users_reason_and_may_end_the_turn() {
+    let refusal = Answer::Refused { reason: Some("use the staging folder".into()), stop: true };
+    let fixture = Fixture::new(boundary(Ask)).answering([refusal]);
+    let Outcome::Block { reason, stop } = fixture.call(ToolCall::file(FileTool::Read, OUTSIDE)) else {
+        panic!("it ran")
+    };
+    assert!(stop && reason.contains("Reason: use the staging folder"));
+    assert_eq!(fixture.logged(), [None, Some(Resolution::UserDenied)]);
+}
+
+#[test]
+fn only_rules_given_on_purpose_skip_a_hosts_own_prompt() {
+    let table = [
+        (vec![("git status *", Allow)], "cd . && git status", Outcome::Allow { vouched: true }),
+        (vec![("git status *", Allow)], "git status && make", Outcome::Allow { vouched: false }),
+        (vec![("*", Allow)], "git status", Outcome::Allow { vouched: false }),
+        (vec![("*", Allow)], "X=1", Outcome::Allow { vouched: false }),
+        (vec![("echo *", Allow)], "echo hi > notes.txt", Outcome::Allow { vouched: false }),
+        (vec![("*", Defer)], "make", Outcome::Defer),
+    ];
+    for (rules, line, expected) in table {
+        let fixture = Fixture::on(Host::Claude, policy("bash", rules), Arc::new(disk()));
+        assert_eq!(fixture.call(ToolCall::shell(line)), expected, "{line}");
+    }
+}

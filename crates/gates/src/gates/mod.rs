@@ -1,0 +1,7 @@
+//! The gates. Each looks at what a call would do and says what the policy must be asked.
+
+pub(crate) mod external_directory;
+pub(crate) mod path;
+mod self_protection;
+pub(crate) mod skill_read;
+pub(crate) mod tool;

@@ -1,0 +1,162 @@
+//! An agent must not change its own policy, toolgate's state or binary, or how its host calls toolgate, unasked.
+
+use std::cell::LazyCell;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use toolgate_domain::shell::ShellCommand;
+use toolgate_domain::{AccessIntent, Gate, GateDescriptor, PathTarget, Places};
+
+use crate::file_access::FileAccess;
+use crate::scene::Scene;
+use crate::survey::Survey;
+use crate::trees;
+
+/// What a host's folder holds that matters. An agent can be started anywhere, so the project's names count anywhere.
+struct HostFolder {
+    user: fn(&Places) -> &Path,
+    project: &'static str,
+    /// Files and folders. None means all of it.
+    holds: &'static [&'static str],
+}
+
+const HOST_FOLDERS: [HostFolder; 6] = [
+    HostFolder { user: |places| &places.config, project: ".toolgate", holds: &[] },
+    HostFolder { user: |places| &places.pi, project: ".pi", holds: &["settings.json", "extensions", "agents"] },
+    HostFolder { user: |places| &places.claude, project: ".claude", holds: &["settings.json", "settings.local.json"] },
+    HostFolder { user: |places| &places.codex, project: ".codex", holds: &["hooks.json", "config.toml"] },
+    HostFolder { user: |places| &places.gemini, project: ".gemini", holds: &["settings.json", "trustedFolders.json"] },
+    HostFolder {
+        user: |places| &places.opencode,
+        project: ".opencode",
+        holds: &["opencode.json", "opencode.jsonc", "config.json", "plugin", "plugins"],
+    },
+];
+const LOOSE_PROJECT_FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+const ADMINISTRATOR_FOLDERS: [&str; 3] = ["/etc/claude-code", "/etc/codex", "/etc/gemini-cli"];
+
+/// The `toolgate` commands that change nothing, and the words that make them.
+const READING_COMMANDS: [&str; 13] = [
+    "check",
+    "completions",
+    "diff",
+    "doctor",
+    "grants",
+    "help",
+    "import",
+    "lint",
+    "log",
+    "man",
+    "schema",
+    "suggest",
+    "test",
+];
+const CHANGING_WORDS: [&str; 3] = ["--apply", "--revoke", "revoke"];
+
+pub(super) fn objections(survey: &Survey, scene: &Scene<'_>) -> Vec<GateDescriptor> {
+    let protected = LazyCell::new(|| Protected::new(scene));
+    let changes = survey.accesses.iter().filter(|access| access.manner.direction.writes() && access.manner.meets_path);
+    let files = changes.filter(|access| protected.is_changed_by(access, scene));
+    let files = files.map(|access| GateDescriptor::new(Gate::Path, AccessIntent::SelfProtection, &access.shown));
+    files.chain(survey.commands().filter_map(|command| own_command(command, scene.places))).collect()
+}
+
+fn own_command(command: &ShellCommand, places: &Places) -> Option<GateDescriptor> {
+    let name = command.base_name();
+    if name != "toolgate" && places.binary.as_ref().and_then(|binary| binary.file_name()).is_none_or(|own| own != name)
+    {
+        return None;
+    }
+    let words = || command.arguments.iter().map(|argument| &argument.word);
+    let subcommand = words().find(|word| !word.text.starts_with('-'))?.literal()?;
+    let changes =
+        subcommand != "check" && words().any(|word| CHANGING_WORDS.iter().any(|it| word.text.starts_with(it)));
+    let descriptor = |intent| GateDescriptor::new(Gate::Path, intent, &command.typed);
+    match subcommand {
+        "approve" => Some(descriptor(AccessIntent::SelfApproval).noting("only the user may approve a call")),
+        _ if READING_COMMANDS.contains(&subcommand) && !changes => None,
+        _ => Some(descriptor(AccessIntent::SelfProtection)),
+    }
+}
+
+/// Everything that is protected, resolved: dotfiles are often links into a repository.
+struct Protected {
+    places: Vec<PathBuf>,
+    /// The hosts' folders. Putting something in place of one, or copying into it, can create a protected file.
+    holders: Vec<PathBuf>,
+}
+
+impl Protected {
+    fn new(scene: &Scene<'_>) -> Self {
+        let Places { state, binary, .. } = scene.places;
+        let mut elsewhere = scene.inputs.policy_files(scene.call);
+        elsewhere.extend([state].into_iter().chain(binary).cloned());
+        elsewhere.extend(ADMINISTRATOR_FOLDERS.map(PathBuf::from));
+        elsewhere.extend(LOOSE_PROJECT_FILES.map(|name| scene.root.join(name)));
+        // Removing a link on the way does as much as removing what it leads to, so both names count.
+        let both_names = |path: &Path| [scene.disk.resolve_parent(path).ok(), Some(scene.resolve_place(path))];
+        let mut protected =
+            Self { places: elsewhere.iter().flat_map(|it| both_names(it)).flatten().collect(), holders: Vec::new() };
+        for HostFolder { user, project, holds } in HOST_FOLDERS {
+            for folder in [user(scene.places), &scene.root.join(project)].into_iter().flat_map(both_names).flatten() {
+                if protected.holders.contains(&folder) {
+                    continue;
+                }
+                for name in holds.iter().map(Path::new).chain(holds.is_empty().then_some(Path::new(""))) {
+                    protected.places.push(folder.join(name));
+                    protected.places.extend(scene.disk.resolve_from(&folder, name));
+                }
+                protected.holders.push(folder);
+            }
+        }
+        protected
+    }
+
+    fn contains(&self, path: &Path) -> bool {
+        self.places.iter().any(|place| path.starts_with(place)) || has_protected_name(path)
+    }
+
+    fn is_changed_by(&self, access: &FileAccess, scene: &Scene<'_>) -> bool {
+        let PathTarget::Named(spellings) = &access.target else { return false };
+        let (path, manner) = (spellings.resolved.as_path(), &access.manner);
+        if self.contains(path) || spellings.unresolved.as_deref().is_some_and(has_protected_name) {
+            return true;
+        }
+        if !manner.is_certain {
+            return false;
+        }
+        let holds_one = || self.places.iter().any(|place| place.starts_with(path) && scene.disk.exists(place));
+        // A new folder or link on the way to a host's folder may bring any content with it.
+        let could_plant_one =
+            |holder: &PathBuf| holder == path || (holder.starts_with(path) && !scene.disk.exists(path));
+        match &manner.tree {
+            _ if self.holders.iter().any(could_plant_one) => true,
+            None => manner.removes && holds_one(),
+            Some(tree) if tree.filters.is_empty() && !tree.skips_hidden && tree.walk == Default::default() => {
+                holds_one()
+            }
+            Some(_) if !holds_one() => false,
+            Some(tree) => {
+                let (mut found, mut budget) = (false, trees::MAX_ENTRIES);
+                let walked = trees::for_each_file(tree, path, scene.disk, &mut budget, &mut |file, _| {
+                    found = self.contains(file);
+                    if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                });
+                found || walked.is_err()
+            }
+        }
+    }
+}
+
+/// Letter case is ignored, as it is by the disk on macOS.
+fn has_protected_name(path: &Path) -> bool {
+    let nexts = path.iter().skip(1).map(Some).chain([None]);
+    path.iter().zip(nexts).any(|(name, next)| {
+        let is_held = |held: &&str| next.is_some_and(|next| next.eq_ignore_ascii_case(held));
+        let in_host_folder = |folder: &HostFolder| {
+            name.eq_ignore_ascii_case(folder.project) && (folder.holds.is_empty() || folder.holds.iter().any(is_held))
+        };
+        HOST_FOLDERS.iter().any(in_host_folder)
+            || LOOSE_PROJECT_FILES.iter().any(|file| name.eq_ignore_ascii_case(file))
+    })
+}

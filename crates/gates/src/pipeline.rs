@@ -1,0 +1,81 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use toolgate_domain::{
+    FileSystem, Gate, GateError, GatePipeline, GateResult, PermissionResolver, Places, Request, Settings, ToolCall,
+    ToolCallContext, ToolCallGateInputs,
+};
+
+use crate::gates::{external_directory, path, skill_read, tool};
+use crate::scene::Scene;
+use crate::survey::Survey;
+
+/// Puts a tool call through the skill-read, path, external-directory and tool gates.
+pub struct ToolCallPipeline {
+    inputs: Arc<dyn ToolCallGateInputs>,
+    resolver: Arc<dyn PermissionResolver>,
+    disk: Arc<dyn FileSystem>,
+    places: Arc<Places>,
+}
+
+impl ToolCallPipeline {
+    /// The resolver is for what a gate must know to say what to check, such as which file of a tree is restricted.
+    pub fn new(
+        inputs: Arc<dyn ToolCallGateInputs>,
+        resolver: Arc<dyn PermissionResolver>,
+        disk: Arc<dyn FileSystem>,
+        places: Arc<Places>,
+    ) -> Self {
+        Self { inputs, resolver, disk, places }
+    }
+}
+
+impl GatePipeline for ToolCallPipeline {
+    fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
+        let scene = Scene::new(call, &*self.inputs, &*self.resolver, &*self.disk, &self.places);
+        let settings = self.inputs.settings(call);
+        let request = with_shell_alias(&call.call, &settings);
+        let survey = Survey::of(&request, &settings, &scene)?;
+        let gates = [
+            skill_read::gate(&survey, &scene),
+            path::gate(&survey, &scene),
+            external_directory::gate(&survey, &scene),
+            tool::gate(&request, &survey, &scene),
+        ];
+        let mut all = Vec::with_capacity(gates.iter().map(|results| results.len().max(1)).sum());
+        for mut results in gates {
+            all.extend(results.is_empty().then_some(GateResult::NotApplicable));
+            all.append(&mut results);
+        }
+        Ok(all)
+    }
+}
+
+/// What the call would do, once `shellTools` has had its say.
+fn with_shell_alias<'c>(call: &'c ToolCall, settings: &Settings) -> Cow<'c, Request> {
+    let is_open_to_aliases = matches!(call.request, Request::Other { .. } | Request::Mcp { .. } | Request::Bookkeeping);
+    let Some(alias) = settings.shell_alias(&call.tool).filter(|_| is_open_to_aliases) else {
+        return Cow::Borrowed(&call.request);
+    };
+    let folder = alias.workdir_argument.as_ref().and_then(|name| Some((name, call.arguments.get(name)?)));
+    Cow::Owned(match (call.arguments.get(&alias.command_argument), folder) {
+        (_, Some((name, None))) => Request::Malformed(format!("`{name}` must be text")),
+        (Some(Some(line)), folder) => {
+            Request::Shell { line: line.clone(), folder: folder.and_then(|(_, it)| it.clone()) }
+        }
+        _ => Request::Malformed(format!("`{}` must be text", alias.command_argument)),
+    })
+}
+
+/// Gates `/skill:name`, which the user types and no tool call follows.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SkillInputPipeline;
+
+impl GatePipeline for SkillInputPipeline {
+    fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
+        Ok(vec![match &call.call.request {
+            Request::Skill(name) => skill_read::descriptor(Gate::SkillInput, name).into(),
+            _ => GateResult::NotApplicable,
+        }])
+    }
+}
