@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::{FileTool, HostContext};
 
 /// A tool call in toolgate's own terms, whichever host it came from.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ToolCall {
     /// The tool's name on its host.
     pub tool: String,
@@ -20,7 +20,7 @@ pub struct ToolCall {
 }
 
 /// What a call would do.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Request {
     /// Run a line of bash.
     Shell {
@@ -61,7 +61,7 @@ pub enum Request {
 }
 
 /// One file or folder of a file tool's call.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct FileRequest {
     /// Whose surface it meets.
     pub tool: FileTool,
@@ -79,7 +79,7 @@ impl FileRequest {
 }
 
 /// The scope of a search tool. It is taken to read hidden files.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Search {
     /// What it looks for.
     pub pattern: String,
@@ -90,7 +90,7 @@ pub struct Search {
 }
 
 /// How a tool turns a path argument into a file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum PathSyntax {
     /// Pi: `~` and `file://` are understood, `..` goes before links, and other spellings of a missing name are tried.
     Pi,
@@ -149,7 +149,7 @@ impl ToolCall {
 }
 
 /// What a host says about one call, besides the call.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct CallFacts {
     /// The host's id for the call.
     pub id: Option<String>,
@@ -162,7 +162,7 @@ pub struct CallFacts {
 }
 
 /// A subagent that forwards an ask.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Requester {
     /// Its name.
     pub agent: Option<String>,
@@ -171,7 +171,7 @@ pub struct Requester {
 }
 
 /// What set a request off.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Source {
     /// The model called a tool.
     ToolCall,

@@ -7,8 +7,10 @@ use toolgate_adapters::check::batch::Batch;
 use toolgate_adapters::check::{Answer, Report, input_from_word};
 use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::pi_call;
+use toolgate_adapters::policy_files::{PolicyLoader, own_global_file};
+use toolgate_adapters::state::ApprovalFiles;
 use toolgate_adapters::terminal::Style;
-use toolgate_domain::{CallChecking, CallFacts, Decision, Layer, PolicyFiles, PolicySource};
+use toolgate_domain::{ApprovalStore, CallChecking, CallFacts, Decision, Layer, PolicySource};
 use toolgate_handlers::smallest_change;
 
 use super::Exit;
@@ -47,9 +49,10 @@ impl Check {
     pub(crate) fn run(self) -> Exit {
         let places = super::places()?;
         let root = super::project_root(self.cwd.as_deref())?;
-        let policies: Arc<dyn PolicySource> = Arc::new(PolicyFiles::default());
-        let store = None;
-        let own_file = places.config.join("config.json");
+        let (policies, store): (Arc<dyn PolicySource>, Option<Arc<dyn ApprovalStore>>) = match &self.policy {
+            Some(file) => (Arc::new(PolicyLoader::only(places.clone(), file)), None),
+            None => (Arc::new(PolicyLoader::new(places.clone())), Some(Arc::new(ApprovalFiles::new(places.clone())))),
+        };
         let disk = Arc::new(RememberingDisk::default());
         let checker = |policies| {
             let parts = Parts { disk: disk.clone(), store: store.clone(), ..Parts::new(&places, policies) };
@@ -81,6 +84,7 @@ impl Check {
             files.files.push(Arc::new(added));
             checker(Arc::new(files)).calls.check(call.clone(), CallFacts::default())
         })?;
+        let own_file = self.policy.clone().unwrap_or_else(|| own_global_file(&places));
         if self.json {
             Answer::full(&verdict).with_remedy(&remedy, &own_file).write_line(&mut output)?;
         } else {
