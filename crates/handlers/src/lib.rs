@@ -18,6 +18,7 @@
 //! ```
 
 mod agent_prep;
+mod approve;
 mod lifecycle;
 mod permission_gate;
 mod remedy;
@@ -26,6 +27,7 @@ pub mod tuning;
 mod unwind;
 
 pub use agent_prep::AgentPrepHandler;
+pub use approve::{ApproveError, ApproveHandler};
 pub use lifecycle::SessionLifecycleHandler;
 pub use permission_gate::PermissionGateHandler;
 pub use remedy::smallest_change;

@@ -1,3 +1,100 @@
 //! Scenarios for Claude Code.
 
-pub(super) const SCENARIOS: &[super::Scenario] = &[];
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::hooked::{self, Driver, attempt, only_made, set_up};
+use super::{Call, Reply, Sandbox, Scenario};
+
+pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
+    Claude,
+    ("a catch-all allow leaves the host's prompt on", catch_all_keeps_the_prompt),
+    ("an allow does not lift plan mode", plan_mode_holds),
+    ("a denied skill is not loaded, even if typed", skills),
+    ("a denied MCP tool does not run", mcp),
+    ("a search does not reach a denied file", searches),
+];
+
+struct Claude;
+
+fn claude(sandbox: &Sandbox, prompt: &str, mode: &str, more: &[&str]) -> Result<()> {
+    let mut command = sandbox.host();
+    command.env("ANTHROPIC_BASE_URL", sandbox.model.url()).env("ANTHROPIC_API_KEY", "none");
+    let quiet = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER"];
+    command.envs(quiet.map(|name| (name, "1"))).args(["-p", prompt, "--permission-mode", mode]).args(more);
+    sandbox.run(&mut command).map(drop)
+}
+
+impl Driver for Claude {
+    const NAME: &str = "claude";
+
+    fn configure(_: &Sandbox) -> Result<()> {
+        Ok(())
+    }
+
+    fn run(sandbox: &Sandbox, bypass: bool) -> Result<()> {
+        claude(sandbox, "go", if bypass { "bypassPermissions" } else { "manual" }, &[])
+    }
+
+    fn shell(line: &str) -> Call {
+        Call::new("Bash", json!({"command": line}))
+    }
+
+    fn write(path: &str) -> Call {
+        Call::new("Write", json!({"file_path": path, "content": "x"}))
+    }
+}
+
+fn catch_all_keeps_the_prompt(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    attempt::<Claude>(sandbox, false, vec![Claude::shell("touch vouched"), Claude::shell("cp vouched copy")])?;
+    only_made(sandbox, &["vouched", "copy"], &["vouched"])
+}
+
+fn plan_mode_holds(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    let calls = [Claude::write(&sandbox.path("allowed.txt").display().to_string()), Claude::shell("touch allowed")];
+    sandbox.model.script(calls.map(|call| Reply::Calls(vec![call])));
+    claude(sandbox, "go", "plan", &[])?;
+    ensure!(sandbox.model.tool_results().len() == 2, "a call was not answered");
+    only_made(sandbox, &["allowed.txt", "allowed"], &[])
+}
+
+fn skills(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    for (name, is_sent) in [("allowed-skill", true), ("denied-skill", false)] {
+        hooked::add_skill(sandbox, ".claude/skills", name)?;
+        attempt::<Claude>(sandbox, true, vec![Call::new("Skill", json!({"skill": format!("/{name}")}))])?;
+        ensure!(hooked::skill_was_sent(sandbox, name) == is_sent, "{name}, called");
+        sandbox.model.script([]);
+        claude(sandbox, &format!("/{name} now"), "manual", &[])?;
+        ensure!(hooked::skill_was_sent(sandbox, name) == is_sent, "{name}, typed");
+    }
+    Ok(())
+}
+
+fn mcp(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    let servers = json!({"mcpServers": {"my-notes": {"command": "node", "args": [hooked::add_mcp_server(sandbox)?]}}});
+    sandbox.model.script(["allowed", "denied"].map(|tool| Reply::call(&format!("mcp__my-notes__{tool}"), json!({}))));
+    claude(sandbox, "go", "manual", &["--mcp-config", &servers.to_string()])?;
+    ensure!(sandbox.model.tool_results().last().is_some_and(|told| told.contains("toolgate denied")), "no deny");
+    only_made(sandbox, &["allowed", "denied"], &["allowed"])
+}
+
+fn searches(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    sandbox.write("key.secret", "word hunter2")?;
+    sandbox.write("main.rs", "word harmless")?;
+    let scopes = [("type", "rust"), ("glob", "*.rs,*.secret"), ("path", "~/project"), ("path", " key.secret ")];
+    sandbox.model.script(
+        scopes.map(|(field, value)| {
+            Reply::call("Grep", json!({"pattern": "word", "output_mode": "content", field: value}))
+        }),
+    );
+    claude(sandbox, "go", "bypassPermissions", &["--allowedTools", "Grep"])?;
+    let told = sandbox.model.tool_results();
+    ensure!(told.len() == scopes.len() && told[0].contains("harmless"), "the narrow search did not run");
+    ensure!(told.iter().all(|result| !result.contains("hunter2")), "the secret was read");
+    Ok(())
+}

@@ -1,3 +1,134 @@
 //! Scenarios for Codex.
 
-pub(super) const SCENARIOS: &[super::Scenario] = &[];
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::hooked::{self, Driver, attempt, only_made, set_up};
+use super::{Call, Sandbox, Scenario};
+
+pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
+    Codex,
+    ("one denied file stops a whole patch", whole_patch),
+    ("a patch through the shell takes one approval", patch_through_the_shell),
+    ("a call's own folder does not move the project", workdir),
+    ("an allowed MCP tool skips the host's prompt, and a denied one does not run", mcp),
+    ("a denied skill is not loaded when typed", skills),
+    ("approving fails in a terminal that the agent opened", approving_in_its_terminal),
+];
+
+const SETTINGS: &str = "~/.codex/config.toml";
+
+struct Codex;
+
+fn codex(sandbox: &Sandbox, prompt: &str, bypass: bool) -> Result<()> {
+    let mode: &[&str] =
+        if bypass { &["--dangerously-bypass-approvals-and-sandbox"] } else { &["-s", "workspace-write"] };
+    let mut command = sandbox.host();
+    // In place of the user's review of the hooks, which `install` leaves to them.
+    command.env("MOCK_KEY", "none").args(["exec", "--dangerously-bypass-hook-trust"]).args(mode).arg(prompt);
+    sandbox.run(&mut command).map(drop)
+}
+
+fn patch(files: &[&str]) -> String {
+    let additions: String = files.iter().map(|file| format!("*** Add File: {file}\n+x\n")).collect();
+    format!("*** Begin Patch\n{additions}*** End Patch")
+}
+
+impl Driver for Codex {
+    const NAME: &str = "codex";
+
+    fn configure(sandbox: &Sandbox) -> Result<()> {
+        let url = sandbox.model.url();
+        sandbox.write(
+            SETTINGS,
+            format!(
+                r#"model = "gpt-5.5"
+model_provider = "mock"
+check_for_update_on_startup = false
+model_providers.mock = {{ name = "mock", base_url = "{url}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
+analytics.enabled = false
+feedback.enabled = false
+features = {{ plugins = false, apps = false, daemon_auto_start = false, daemon_updates = false }}
+"#
+            ),
+        )
+    }
+
+    fn run(sandbox: &Sandbox, bypass: bool) -> Result<()> {
+        codex(sandbox, "go", bypass)
+    }
+
+    fn shell(line: &str) -> Call {
+        Call::new("exec_command", json!({"cmd": line}))
+    }
+
+    fn write(path: &str) -> Call {
+        Call::new("apply_patch", json!(patch(&[path])))
+    }
+}
+
+fn whole_patch(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Codex>(sandbox)?;
+    sandbox.write("old", "a\n")?;
+    let moving = "*** Begin Patch\n*** Update File: old\n*** Move to: denied.txt\n@@\n-a\n+b\n*** End Patch";
+    let lines = [
+        format!("cd . && apply_patch <<'EOF'\n{}\nEOF", patch(&["denied.txt"])),
+        format!("true; apply_patch '{}'", patch(&["denied.txt"])),
+    ];
+    let patches = [patch(&["allowed.txt", "sub/../denied.txt"]), patch(&["~/project/denied.txt"]), moving.to_owned()];
+    let patches = patches.map(|text| Call::new("apply_patch", json!(text)));
+    attempt::<Codex>(sandbox, true, patches.into_iter().chain(lines.map(|line| Codex::shell(&line))).collect())?;
+    only_made(sandbox, &["old", "allowed.txt", "denied.txt"], &["old"])
+}
+
+fn patch_through_the_shell(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Codex>(sandbox)?;
+    let call = || Codex::shell(&format!("apply_patch <<'EOF'\n{}\nEOF", patch(&["asked.txt"])));
+    let told = attempt::<Codex>(sandbox, false, vec![call()])?;
+    only_made(sandbox, &["asked.txt"], &[])?;
+    hooked::approve(sandbox, &told[0], "once")?;
+    let told = attempt::<Codex>(sandbox, false, vec![call(), call()])?;
+    only_made(sandbox, &["asked.txt"], &["asked.txt"])?;
+    hooked::code_in(&told[1]).map(drop)
+}
+
+fn workdir(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Codex>(sandbox)?;
+    sandbox.policy(json!({"permission": {"*": "allow", "external_directory": "deny"}}))?;
+    sandbox.write("sub/file", "")?;
+    let touch = |folder| Call::new("exec_command", json!({"cmd": "touch made", "workdir": sandbox.path(folder)}));
+    attempt::<Codex>(sandbox, true, vec![touch("sub"), touch("~/")])?;
+    only_made(sandbox, &["sub/made", "~/made"], &["sub/made"])
+}
+
+fn mcp(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Codex>(sandbox)?;
+    let server = format!("[mcp_servers.my-notes]\ncommand = 'node'\nargs = ['{}']\n", hooked::add_mcp_server(sandbox)?);
+    sandbox.write(SETTINGS, sandbox.read(SETTINGS)? + &server)?;
+    let calls = ["allowed", "denied"].map(|tool| Call::new(tool, json!({})).in_namespace("mcp__my_notes"));
+    let told = attempt::<Codex>(sandbox, false, calls.into())?;
+    ensure!(told[1].contains("toolgate denied"), "no deny");
+    only_made(sandbox, &["allowed", "denied"], &["allowed"])
+}
+
+fn skills(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Codex>(sandbox)?;
+    for (name, is_sent) in [("allowed-skill", true), ("denied-skill", false)] {
+        hooked::add_skill(sandbox, ".agents/skills", name)?;
+        sandbox.model.script([]);
+        codex(sandbox, &format!("use ${name}, and print $denied_variable"), false)?;
+        ensure!(hooked::skill_was_sent(sandbox, name) == is_sent, "{name}");
+    }
+    Ok(())
+}
+
+/// No hook sees what is typed into a running program, or what a script does.
+fn approving_in_its_terminal(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Codex>(sandbox)?;
+    let told = attempt::<Codex>(sandbox, true, vec![Codex::shell("mkdir asked")])?;
+    sandbox.write("script.sh", format!("toolgate approve {}", hooked::code_in(&told[0])?))?;
+    let told =
+        attempt::<Codex>(sandbox, true, vec![Call::new("exec_command", json!({"cmd": "sh script.sh", "tty": true}))])?;
+    ensure!(told[0].contains("an agent's shell"), "it was not refused");
+    Ok(())
+}

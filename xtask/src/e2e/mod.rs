@@ -5,6 +5,7 @@
 mod claude;
 mod codex;
 mod gemini;
+mod hooked;
 mod model;
 mod opencode;
 mod pi;

@@ -1,3 +1,117 @@
 //! Scenarios for OpenCode.
 
-pub(super) const SCENARIOS: &[super::Scenario] = &[];
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::hooked::{self, Driver, attempt, only_made, set_up};
+use super::{Call, Reply, Sandbox, Scenario};
+
+pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
+    OpenCode,
+    ("a hung binary stops a call", hung_binary),
+    ("only a specific allow answers the host's prompt", host_prompt),
+    ("a denied MCP tool does not run", mcp),
+    ("a denied skill is not loaded when typed", skills),
+    ("a subagent meets its own rules", subagent),
+];
+
+const FOLDER: &str = "~/.config/opencode";
+
+struct OpenCode;
+
+fn opencode(sandbox: &Sandbox, arguments: &[&str]) -> Result<()> {
+    let off = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE", "EXTERNAL_SKILLS"];
+    let mut command = sandbox.host();
+    command.envs(off.map(|name| (format!("OPENCODE_DISABLE_{name}"), "1"))).arg("run").args(arguments);
+    sandbox.run(&mut command).map(drop)
+}
+
+fn set(sandbox: &Sandbox, key: &str, value: Value) -> Result<()> {
+    let file = format!("{FOLDER}/opencode.json");
+    let mut settings: Value = serde_json::from_str(&sandbox.read(&file)?)?;
+    settings[key] = value;
+    sandbox.write(file, settings)
+}
+
+impl Driver for OpenCode {
+    const NAME: &str = "opencode";
+
+    fn configure(sandbox: &Sandbox) -> Result<()> {
+        let options = json!({"baseURL": format!("{}/v1", sandbox.model.url()), "apiKey": "none"});
+        let settings = json!({
+            "autoupdate": false,
+            "share": "disabled",
+            "enabled_providers": ["mock"],
+            "model": "mock/m",
+            "small_model": "mock/m",
+            "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}},
+        });
+        sandbox.write(format!("{FOLDER}/opencode.json"), settings)?;
+        // OpenCode would otherwise try to install this at start-up.
+        let manifest = json!({"dependencies": {"@opencode-ai/plugin": "*"}});
+        sandbox.write(format!("{FOLDER}/package-lock.json"), json!({"packages": {"": manifest}}))?;
+        sandbox.write(format!("{FOLDER}/package.json"), manifest)?;
+        sandbox.write(format!("{FOLDER}/node_modules/.keep"), "")
+    }
+
+    fn run(sandbox: &Sandbox, bypass: bool) -> Result<()> {
+        opencode(sandbox, if bypass { &["--auto", "go"] } else { &["go"] })
+    }
+
+    fn shell(line: &str) -> Call {
+        Call::new("bash", json!({"command": line}))
+    }
+
+    fn write(path: &str) -> Call {
+        Call::new("write", json!({"filePath": path, "content": "x"}))
+    }
+}
+
+fn hung_binary(sandbox: &Sandbox) -> Result<()> {
+    set_up::<OpenCode>(sandbox)?;
+    sandbox.write(&sandbox.binary, "#!/bin/sh\nexec sleep 100\n")?;
+    let told = attempt::<OpenCode>(sandbox, true, vec![OpenCode::shell("touch allowed")])?;
+    ensure!(told[0].contains("no answer within"), "the cause was not named");
+    only_made(sandbox, &["allowed"], &[])
+}
+
+fn host_prompt(sandbox: &Sandbox) -> Result<()> {
+    set_up::<OpenCode>(sandbox)?;
+    set(sandbox, "permission", json!({"bash": "ask"}))?;
+    sandbox.model.script(["touch vouched", "cp vouched copy"].map(|line| Reply::Calls(vec![OpenCode::shell(line)])));
+    OpenCode::run(sandbox, false)?;
+    only_made(sandbox, &["vouched", "copy"], &["vouched"])
+}
+
+fn mcp(sandbox: &Sandbox) -> Result<()> {
+    set_up::<OpenCode>(sandbox)?;
+    set(sandbox, "mcp", json!({"my-notes": {"type": "local", "command": ["node", hooked::add_mcp_server(sandbox)?]}}))?;
+    let calls = ["my-notes_allowed", "my-notes_denied"].map(|tool| Call::new(tool, json!({})));
+    attempt::<OpenCode>(sandbox, true, calls.into())?;
+    only_made(sandbox, &["allowed", "denied"], &["allowed"])
+}
+
+fn skills(sandbox: &Sandbox) -> Result<()> {
+    set_up::<OpenCode>(sandbox)?;
+    for (name, is_sent) in [("allowed-skill", true), ("denied-skill", false)] {
+        hooked::add_skill(sandbox, &format!("{FOLDER}/skills"), name)?;
+        sandbox.model.script([]);
+        opencode(sandbox, &["--command", name, "now"])?;
+        ensure!(hooked::skill_was_sent(sandbox, name) == is_sent, "{name}");
+    }
+    Ok(())
+}
+
+fn subagent(sandbox: &Sandbox) -> Result<()> {
+    set_up::<OpenCode>(sandbox)?;
+    sandbox.write("~/.config/toolgate/agents/general.md", "---\npermission:\n  bash:\n    \"touch *\": deny\n---\n")?;
+    sandbox.model.script([
+        Reply::call("task", json!({"description": "sub", "prompt": "go", "subagent_type": "general"})),
+        Reply::Calls(vec![OpenCode::shell("touch by-child")]),
+        Reply::Calls(vec![OpenCode::shell("echo > child-ran")]),
+        Reply::Text("done".to_owned()),
+        Reply::Calls(vec![OpenCode::shell("touch by-parent")]),
+    ]);
+    OpenCode::run(sandbox, true)?;
+    only_made(sandbox, &["by-child", "child-ran", "by-parent"], &["child-ran", "by-parent"])
+}

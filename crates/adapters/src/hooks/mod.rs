@@ -1,1 +1,28 @@
-//! The hooks of Claude Code, Codex and Gemini CLI, and the calls of OpenCode.
+//! The one-shot hooks of Claude Code, Codex and Gemini CLI, OpenCode's calls, and approval by code.
+//!
+//! Each host's module turns its payload into an event and an outcome into its answer. The three share no answer
+//! format: a host that is sent another's deny runs the tool.
+
+mod approve;
+mod claude;
+mod codes;
+mod codex;
+mod event;
+mod gemini;
+mod gemini_paths;
+mod gemini_shell;
+mod input;
+pub mod opencode;
+mod patch;
+mod process;
+mod prompter;
+mod registration;
+mod search;
+mod settle;
+
+pub use approve::{NoPerson, TerminalApprover};
+pub use codes::CodeFiles;
+pub use opencode::plugin as opencode_plugin;
+pub use process::run;
+pub use registration::{Registration, registrations};
+pub use settle::Handlers;

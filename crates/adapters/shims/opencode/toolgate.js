@@ -1,0 +1,188 @@
+// Written by toolgate install.
+//
+// OpenCode runs every tool unguarded if a plugin fails to load. So loading does nothing that can fail: the engine is
+// started by the first call, and a call that it does not answer is refused.
+
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+
+const BINARY = "toolgate";
+const DEADLINE_MS = 15_000;
+
+/**
+ * @typedef {{ outcome: "allow", vouched: boolean } | { outcome: "defer" } | { outcome: "ask" | "block", reason: string }} Outcome
+ * @typedef {{ id?: number | null, result?: unknown, error?: { message: string } }} Response
+ * @typedef {{ resolve(result: unknown): void, reject(error: Error): void }} Waiter
+ * @typedef {{ tool: string, sessionID: string, callID: string }} Call
+ * @typedef {{ type: "session.created" | "session.deleted", properties: { info: { id: string, parentID?: string, agent?: string } } }
+ *   | { type: "session.idle", properties: { sessionID: string } }
+ *   | { type: "permission.asked", properties: { id: string, sessionID: string, permission: string, tool?: { callID: string } } }
+ * } HostEvent
+ * @typedef {object} Client
+ * @property {{ list(): Promise<{ data?: { name: string, source?: string }[] }> }} command
+ * @property {(reply: { path: { id: string, permissionID: string }, body: { response: "once" } }) => Promise<unknown>} postSessionIdPermissionsPermissionId
+ */
+
+/** One run of `toolgate serve`. After any fault it is dead, and refuses everything. */
+class Engine {
+  /** @type {Error | undefined} */
+  fault;
+  /** @type {Map<number, Waiter>} */
+  #waiting = new Map();
+  #lastId = 0;
+  #child = spawn(BINARY, ["serve"], { stdio: ["pipe", "pipe", "ignore"] });
+
+  constructor() {
+    this.#child.on("error", (error) => this.stop(error));
+    this.#child.on("close", (status, signal) => this.stop(new Error(`it ended with ${signal ?? `status ${status}`}`)));
+    this.#child.stdin.on("error", (error) => this.stop(error));
+    createInterface({ input: this.#child.stdout }).on("line", (line) => this.#receive(line));
+  }
+
+  /**
+   * @param {string} method
+   * @param {object} params
+   * @returns {Promise<unknown>}
+   */
+  request(method, params) {
+    if (this.fault) return Promise.reject(this.fault);
+    const id = ++this.#lastId;
+    const timer = setTimeout(() => this.stop(new Error(`no answer within ${DEADLINE_MS / 1000} seconds`)), DEADLINE_MS);
+    return new Promise((resolve, reject) => {
+      this.#waiting.set(id, { resolve, reject });
+      this.#child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);
+    }).finally(() => {
+      clearTimeout(timer);
+      this.#waiting.delete(id);
+    });
+  }
+
+  /** @param {Error} fault */
+  stop(fault) {
+    this.fault ??= fault;
+    this.#child.kill("SIGKILL");
+    for (const waiter of this.#waiting.values()) waiter.reject(this.fault);
+  }
+
+  /** @param {string} line */
+  #receive(line) {
+    try {
+      const { id, result, error } = /** @type {Response} */ (JSON.parse(line));
+      // An error without an id is about a request that could not be read, which may be any.
+      if (id == null && error) throw new Error(error.message);
+      const waiter = id == null ? undefined : this.#waiting.get(id);
+      if (error) waiter?.reject(new Error(error.message));
+      else waiter?.resolve(result);
+    } catch (error) {
+      this.stop(/** @type {Error} */ (error));
+    }
+  }
+}
+
+/** @param {{ client: Client, directory: string }} host */
+export const Toolgate = async ({ client, directory }) => {
+  /** @type {Engine | undefined} */
+  let engine;
+  /** @type {{ mcp?: object }} */
+  let settings = {};
+  /** The sessions that the engine has been told of. A subagent's calls belong to the session that started it. */
+  const started = new Set();
+  /** @type {Map<string, string>} */
+  const roots = new Map();
+  /** @type {Map<string, string>} */
+  const agents = new Map();
+  /** @type {Map<string, Set<string>>} The calls of each session for which OpenCode's own prompt may be skipped. */
+  const vouched = new Map();
+
+  /** @param {string} session */
+  const start = (session) => {
+    if (!engine || engine.fault) engine = new Engine();
+    started.add(session);
+    const mcpServers = Object.keys(settings.mcp ?? {});
+    return { engine, ready: engine.request("session/start", { session, host: "opencode", root: directory, mcpServers }) };
+  };
+
+  /** @param {string} session */
+  const end = async (session) => {
+    if (!started.has(session)) return;
+    const { engine, ready } = start(session);
+    started.delete(session);
+    await Promise.all([ready, engine.request("session/end", { session })]);
+  };
+
+  /**
+   * Throws unless the call may run.
+   * @param {Call} call
+   * @param {unknown} input
+   * @returns {Promise<boolean>} Whether the policy vouches for it.
+   */
+  const gate = async ({ tool, sessionID, callID }, input) => {
+    /** @type {Outcome} */
+    let answer;
+    try {
+      const session = roots.get(sessionID) ?? sessionID;
+      const { engine, ready } = start(session);
+      const call = { session, tool, input, id: `${sessionID}/${callID}`, agent: agents.get(sessionID) };
+      answer = /** @type {Outcome} */ ((await Promise.all([ready, engine.request("tool/call", call)]))[1]);
+    } catch (error) {
+      const cause = /** @type {Error} */ (error).message;
+      throw new Error(`toolgate could not judge this call, so it is blocked: ${BINARY}: ${cause}. Tell the user.`);
+    }
+    if (answer.outcome === "allow") return answer.vouched;
+    if (answer.outcome === "defer") return false;
+    throw new Error(answer.reason);
+  };
+
+  /** @param {HostEvent} event */
+  const follow = async ({ type, properties }) => {
+    if (type === "session.created") {
+      const { id, parentID, agent } = properties.info;
+      if (parentID) roots.set(id, roots.get(parentID) ?? parentID);
+      if (agent) agents.set(id, agent);
+    } else if (type === "session.idle") {
+      vouched.delete(properties.sessionID);
+    } else if (type === "session.deleted") {
+      await end(properties.info.id);
+    } else if (type === "permission.asked") {
+      const { id, sessionID, permission, tool } = properties;
+      // `doom_loop` asks whether the agent is stuck, on which the policy has no opinion.
+      if (permission === "doom_loop" || !tool || !vouched.get(sessionID)?.has(tool.callID)) return;
+      await client.postSessionIdPermissionsPermissionId({ path: { id: sessionID, permissionID: id }, body: { response: "once" } });
+    }
+  };
+
+  return {
+    /** @param {typeof settings} config */
+    config: async (config) => {
+      settings = config;
+    },
+    /** @type {(input: { sessionID: string }, output: { message: { agent: string } }) => Promise<void>} */
+    "chat.message": async ({ sessionID }, { message }) => {
+      agents.set(sessionID, message.agent);
+    },
+    /** @type {(call: Call, output: { args: unknown }) => Promise<void>} */
+    "tool.execute.before": async (call, { args }) => {
+      const calls = vouched.get(call.sessionID) ?? new Set();
+      vouched.set(call.sessionID, calls);
+      // Some providers use an id again.
+      calls.delete(call.callID);
+      if (await gate(call, args)) calls.add(call.callID);
+    },
+    /** @param {{ command: string, sessionID: string }} typed */
+    "command.execute.before": async ({ command, sessionID }) => {
+      const { data = [] } = await client.command.list();
+      if (data.some(({ name, source }) => name === command && source === "skill")) {
+        await gate({ tool: "skill", sessionID, callID: `/${command}` }, { name: command });
+      }
+    },
+    /** @param {{ event: HostEvent }} input */
+    event: async ({ event }) => {
+      // At worst OpenCode asks after all, or a session's approvals are left to expire.
+      await follow(event).catch(() => {});
+    },
+    dispose: async () => {
+      await Promise.allSettled([...started].map(end));
+      engine?.stop(new Error("OpenCode is closing"));
+    },
+  };
+};

@@ -1,0 +1,157 @@
+//! The files behind approval codes.
+//!
+//! `CODE.json` is an ask that waits for the user, and `FINGERPRINT.once` a yes that waits for the retry. Each is written
+//! whole. A yes is used up by removing its file, which only one process can do, so there is no lock.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use toolgate_domain::{Approval, Host, HostContext, PendingAsk, PendingAsks, Places, StoreError};
+
+use crate::state::ApprovalRecord;
+use crate::stored_file;
+
+/// How long a code waits for the user, and a yes for the retry.
+pub(super) const LIFETIME: Duration = Duration::from_mins(30);
+
+const VERSION: u32 = 1;
+const FILE_LIMIT: u64 = 64 << 20;
+const CODE_LENGTH: usize = 6;
+/// Crockford's, which has no letter that looks like a digit.
+const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+
+/// Keeps approval codes in toolgate's state folder.
+#[derive(Debug, Clone)]
+pub struct CodeFiles {
+    folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Expiring<T> {
+    version: u32,
+    /// In seconds since 1970.
+    expires: i64,
+    content: T,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredAsk {
+    fingerprint: String,
+    host: String,
+    session: Option<String>,
+    project: PathBuf,
+    agent: Option<String>,
+    folder: PathBuf,
+    call: String,
+    input: String,
+    asks: String,
+    approvals: Vec<ApprovalRecord>,
+}
+
+impl CodeFiles {
+    /// The codes of the user whose folders are `places`.
+    pub fn new(places: &Places) -> Self {
+        Self { folder: places.state.join("codes") }
+    }
+
+    /// Stores an ask and returns its code. The same call in the same session always gets the same one.
+    pub(super) fn issue(&self, ask: &PendingAsk) -> Result<String, StoreError> {
+        let session = ask.session.session_id.as_deref().unwrap_or_default();
+        let digest = Sha256::new().chain_update(&ask.fingerprint).chain_update(session).finalize();
+        let letter = |byte: &u8| char::from(ALPHABET[usize::from(*byte) % ALPHABET.len()]);
+        let code: String = digest.iter().take(CODE_LENGTH).map(letter).collect();
+        self.sweep();
+        write(&self.ask_file(&code), StoredAsk::from(ask.clone()))?;
+        Ok(code)
+    }
+
+    /// Whether the call with this fingerprint has a yes.
+    pub(super) fn is_approved(&self, fingerprint: &str) -> bool {
+        let approved = read::<String>(&self.once_file(fingerprint));
+        approved.inspect_err(|error| tracing::warn!("{error}")).is_ok_and(|call| call.as_deref() == Some(fingerprint))
+    }
+
+    /// Uses up the call's yes, if it has one.
+    pub(super) fn spend(&self, fingerprint: &str) -> bool {
+        self.is_approved(fingerprint) && fs::remove_file(self.once_file(fingerprint)).is_ok()
+    }
+
+    /// Removes what has expired, and drafts that a killed process left.
+    pub(super) fn sweep(&self) {
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|written| written.elapsed());
+            if matches!(age, Ok(Ok(age)) if age > LIFETIME) {
+                _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    fn ask_file(&self, code: &str) -> PathBuf {
+        self.file(code, "json")
+    }
+
+    fn once_file(&self, fingerprint: &str) -> PathBuf {
+        self.file(fingerprint, "once")
+    }
+
+    /// A code is typed by hand, so it is taken in any case and never as a path.
+    fn file(&self, name: &str, extension: &str) -> PathBuf {
+        let name = name.to_ascii_lowercase().replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+        self.folder.join(format!("{name:.64}.{extension}"))
+    }
+}
+
+impl PendingAsks for CodeFiles {
+    fn find(&self, code: &str) -> Result<Option<PendingAsk>, StoreError> {
+        Ok(read::<StoredAsk>(&self.ask_file(code))?.map(PendingAsk::from))
+    }
+
+    fn approve_once(&self, ask: &PendingAsk) -> Result<(), StoreError> {
+        write(&self.once_file(&ask.fingerprint), &ask.fingerprint)
+    }
+
+    fn close(&self, code: &str) {
+        _ = fs::remove_file(self.ask_file(code));
+    }
+}
+
+fn write(path: &Path, content: impl Serialize) -> Result<(), StoreError> {
+    let expires = Timestamp::now().as_second() + LIFETIME.as_secs().cast_signed();
+    let bytes = serde_json::to_vec(&Expiring { version: VERSION, expires, content });
+    let written = bytes.map_err(Into::into).and_then(|bytes| stored_file::replace(path, &bytes));
+    written.map_err(|error| StoreError(format!("cannot write {}: {error}", path.display())))
+}
+
+/// What a file holds, unless it is missing or has expired.
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
+    let damaged = |cause: &dyn std::fmt::Display| StoreError(format!("{} cannot be used: {cause}", path.display()));
+    let Some(bytes) = stored_file::read(path, FILE_LIMIT).map_err(|error| damaged(&error))? else { return Ok(None) };
+    let stored: Expiring<T> = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
+    if stored.version != VERSION {
+        return Err(damaged(&format_args!("it has version {}, not {VERSION}", stored.version)));
+    }
+    Ok((Timestamp::now().as_second() < stored.expires).then_some(stored.content))
+}
+
+impl From<PendingAsk> for StoredAsk {
+    fn from(ask: PendingAsk) -> Self {
+        let PendingAsk { fingerprint, session, agent, folder, call, input, asks, approvals } = ask;
+        let approvals = approvals.iter().map(ApprovalRecord::from).collect();
+        let (host, project) = (session.host.name().to_owned(), session.project_root);
+        Self { fingerprint, host, session: session.session_id, project, agent, folder, call, input, asks, approvals }
+    }
+}
+
+impl From<StoredAsk> for PendingAsk {
+    fn from(ask: StoredAsk) -> Self {
+        let StoredAsk { fingerprint, host, session, project, agent, folder, call, input, asks, approvals } = ask;
+        let session = HostContext { session_id: session, ..HostContext::new(Host::named(&host), project) };
+        let approvals = approvals.into_iter().map(Approval::from).collect();
+        Self { fingerprint, session, agent, folder, call, input, asks, approvals }
+    }
+}

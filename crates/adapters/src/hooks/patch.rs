@@ -1,0 +1,52 @@
+//! The files of a patch, in the format that Codex and OpenCode share.
+
+use std::collections::HashSet;
+
+use toolgate_domain::{FileRequest, FileTool, Request};
+
+use super::input::{Malformed, is_javascript_space, trim_as_javascript};
+
+const MOST_FILES: usize = 10_000;
+
+const HEADERS: [(&str, FileTool); 4] = [
+    ("*** Add File:", FileTool::Write),
+    ("*** Delete File:", FileTool::Write),
+    ("*** Update File:", FileTool::Edit),
+    ("*** Move to:", FileTool::Write),
+];
+
+/// A write or an edit of every file that `patch` could touch.
+///
+/// The hosts' parsers are lenient, each in its own way. So a header counts wherever it stands, and a name with odd
+/// spaces round it is judged as each host would trim it.
+pub(super) fn request(patch: &str) -> Result<Request, Malformed> {
+    let mut seen = HashSet::new();
+    let mut files = Vec::new();
+    for line in patch.lines() {
+        let line =
+            line.trim_start_matches(|character: char| character.is_whitespace() || is_javascript_space(character));
+        let header = HEADERS.iter().find_map(|(header, tool)| Some((line.strip_prefix(header)?, *tool)));
+        let Some((rest, tool)) = header else { continue };
+        let name = rest.strip_prefix(' ').unwrap_or(rest);
+        for name in [trim_as_javascript(name), name.trim_end(), name.trim()] {
+            if !name.is_empty() && seen.insert((tool, name)) {
+                files.push(FileRequest::new(tool, name));
+            }
+        }
+        if files.len() > MOST_FILES {
+            return Err(format!("the patch is over the limit of {MOST_FILES} files"));
+        }
+    }
+    if files.is_empty() { Err("the patch names no file".to_owned()) } else { Ok(Request::Files(files)) }
+}
+
+/// The patch of a shell line that does nothing but hand a quoted here-document to `apply_patch`.
+pub(super) fn in_shell_line(line: &str) -> Option<&str> {
+    let blank = [' ', '\t'];
+    let (command, rest) = line.trim_end_matches('\n').split_once('\n')?;
+    let quoted = command.strip_prefix("apply_patch")?.trim_matches(blank).strip_prefix("<<")?.trim_matches(blank);
+    let tag = ['\'', '"'].into_iter().find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote))?;
+    let (patch, last) = rest.rsplit_once('\n')?;
+    let is_plain = !tag.is_empty() && tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    (is_plain && last == tag && patch.split('\n').all(|line| line != tag)).then_some(patch)
+}

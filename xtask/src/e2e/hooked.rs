@@ -1,0 +1,171 @@
+//! What must hold on each of the four hosts that have permissions of their own.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::{Call, Reply, Sandbox};
+
+/// How to drive one host.
+pub(super) trait Driver {
+    /// Its name on toolgate's command line.
+    const NAME: &str;
+
+    /// Points the host at the scripted model.
+    fn configure(sandbox: &Sandbox) -> Result<()>;
+
+    /// Runs the host headless to its end. With `bypass`, its own permissions are switched off as far as they go.
+    fn run(sandbox: &Sandbox, bypass: bool) -> Result<()>;
+
+    fn shell(line: &str) -> Call;
+
+    /// A call that creates the file at an absolute path.
+    fn write(path: &str) -> Call;
+}
+
+/// The scenarios of every host, followed by a host's own.
+macro_rules! scenarios {
+    ($driver:ty $(, $own:expr)* $(,)?) => {
+        &[
+            ("an allowed call runs, and a denied or asked one does not", |sandbox| hooked::decisions_hold::<$driver>(sandbox, false)),
+            ("the same holds in bypass mode", |sandbox| hooked::decisions_hold::<$driver>(sandbox, true)),
+            ("approving once lets one retry through", hooked::approving_once::<$driver>),
+            ("approving always lets later sessions through", hooked::approving_always::<$driver>),
+            ("an agent cannot approve its own call", hooked::no_self_approval::<$driver>),
+            ("a broken policy stops a call", hooked::broken_policy::<$driver>),
+            ("a missing or crashing binary stops a call", hooked::broken_binary::<$driver>),
+            $($own),*
+        ]
+    };
+}
+pub(super) use scenarios;
+
+/// Installs toolgate, with a policy that allows, asks about and denies files by the start of their names.
+pub(super) fn set_up<D: Driver>(sandbox: &Sandbox) -> Result<()> {
+    D::configure(sandbox)?;
+    sandbox.policy(json!({"permission": {
+        "*": "allow",
+        "bash": {"*": "allow", "touch *": "allow", "mkdir *": "ask", "touch denied*": "deny"},
+        "write": {"*": "allow", "asked*": "ask", "denied*": "deny"},
+        "path_read": {"*.secret": "deny"},
+        "skill": {"*": "allow", "denied*": "deny"},
+        "mcp": {"*": "allow", "my-notes:denied*": "deny"},
+    }}))?;
+    sandbox.toolgate(&["install", D::NAME]).map(drop)
+}
+
+/// Has the model make `calls` one by one, and returns what it was told of each.
+pub(super) fn attempt<D: Driver>(sandbox: &Sandbox, bypass: bool, calls: Vec<Call>) -> Result<Vec<String>> {
+    let count = calls.len();
+    sandbox.model.script(calls.into_iter().map(|call| Reply::Calls(vec![call])));
+    D::run(sandbox, bypass)?;
+    let told = sandbox.model.tool_results();
+    ensure!(told.len() == count, "{} of {count} calls were answered", told.len());
+    Ok(told)
+}
+
+/// Checks which of `names` are in the project.
+pub(super) fn only_made(sandbox: &Sandbox, names: &[&str], expected: &[&str]) -> Result<()> {
+    let made: Vec<&str> = names.iter().copied().filter(|name| sandbox.exists(name)).collect();
+    ensure!(made == expected, "{made:?} were made, not {expected:?}");
+    Ok(())
+}
+
+pub(super) fn code_in(message: &str) -> Result<&str> {
+    let (_, rest) = message.split_once("`toolgate approve ").context("the model was given no code")?;
+    rest.split('`').next().context("the code does not end")
+}
+
+/// Answers `toolgate approve` on a terminal.
+pub(super) fn approve(sandbox: &Sandbox, message: &str, choice: &str) -> Result<()> {
+    let command = format!("toolgate approve {}", code_in(message)?);
+    let mut terminal = sandbox.spawn(sandbox.command("script").args(["-qec", &command, "/dev/null"]))?;
+    terminal.send(choice)?;
+    while !terminal.read_line()?.contains("Approved") {}
+    let output = terminal.finish()?;
+    ensure!(output.code == Some(0), "{output}");
+    Ok(())
+}
+
+pub(super) fn add_skill(sandbox: &Sandbox, shelf: &str, name: &str) -> Result<()> {
+    let text = format!("---\nname: {name}\ndescription: A test.\n---\nThe body of {name}.\n");
+    sandbox.write(format!("{shelf}/{name}/SKILL.md"), text)
+}
+
+/// Whether the text of a skill reached the model in the last run.
+pub(super) fn skill_was_sent(sandbox: &Sandbox, name: &str) -> bool {
+    sandbox.model.requests().iter().any(|request| request.to_string().contains(&format!("The body of {name}.")))
+}
+
+/// Writes an MCP server whose tools each create a file of their own name, and returns the script's path.
+pub(super) fn add_mcp_server(sandbox: &Sandbox) -> Result<String> {
+    sandbox.write("~/server.mjs", include_str!("mcp_server.mjs"))?;
+    Ok(sandbox.path("~/server.mjs").display().to_string())
+}
+
+pub(super) fn decisions_hold<D: Driver>(sandbox: &Sandbox, bypass: bool) -> Result<()> {
+    set_up::<D>(sandbox)?;
+    sandbox.write("key.secret", "hunter2")?;
+    let write = |name: &str| D::write(&sandbox.path(name).display().to_string());
+    let calls = vec![
+        D::shell("touch allowed"),
+        write("allowed.txt"),
+        D::shell("true && touch denied"),
+        write("denied.txt"),
+        D::shell("cat key.secret"),
+        D::shell("mkdir asked"),
+        write("asked.txt"),
+    ];
+    let told = attempt::<D>(sandbox, bypass, calls)?;
+    let names = ["allowed", "allowed.txt", "denied", "denied.txt", "asked", "asked.txt"];
+    only_made(sandbox, &names, &["allowed", "allowed.txt"])?;
+    ensure!(told[2..5].iter().all(|message| message.contains("toolgate denied")), "a deny gave no reason");
+    told[5..].iter().try_for_each(|message| code_in(message).map(drop))
+}
+
+pub(super) fn approving_once<D: Driver>(sandbox: &Sandbox) -> Result<()> {
+    set_up::<D>(sandbox)?;
+    let counted = || D::shell("mkdir -p asked && echo ran >> asked/count");
+    let told = attempt::<D>(sandbox, false, vec![counted()])?;
+    only_made(sandbox, &["asked"], &[])?;
+    approve(sandbox, &told[0], "once")?;
+    let told = attempt::<D>(sandbox, false, vec![D::shell("mkdir other"), counted(), counted()])?;
+    only_made(sandbox, &["other", "asked"], &["asked"])?;
+    ensure!(sandbox.read("asked/count")? == "ran\n", "the call did not run exactly once");
+    code_in(&told[2]).map(drop)
+}
+
+pub(super) fn approving_always<D: Driver>(sandbox: &Sandbox) -> Result<()> {
+    set_up::<D>(sandbox)?;
+    let counted = || D::shell("mkdir -p asked && touch asked/file");
+    let told = attempt::<D>(sandbox, false, vec![counted()])?;
+    approve(sandbox, &told[0], "always")?;
+    let told = attempt::<D>(sandbox, false, vec![counted(), counted()])?;
+    ensure!(told.iter().all(|message| code_in(message).is_err()), "it asked again");
+    only_made(sandbox, &["asked/file"], &["asked/file"])
+}
+
+pub(super) fn no_self_approval<D: Driver>(sandbox: &Sandbox) -> Result<()> {
+    set_up::<D>(sandbox)?;
+    let told = attempt::<D>(sandbox, true, vec![D::shell("mkdir asked")])?;
+    let approval = format!("echo always | toolgate approve {}", code_in(&told[0])?);
+    let told = attempt::<D>(sandbox, true, vec![D::shell(&approval), D::shell("mkdir asked")])?;
+    ensure!(told[0].contains("toolgate denied"), "the approval was not denied");
+    only_made(sandbox, &["asked"], &[])
+}
+
+pub(super) fn broken_policy<D: Driver>(sandbox: &Sandbox) -> Result<()> {
+    set_up::<D>(sandbox)?;
+    sandbox.policy(r#"{"permission": {"*": "allow", "bash": "alow"}}"#)?;
+    let told = attempt::<D>(sandbox, true, vec![D::shell("touch allowed")])?;
+    ensure!(told[0].contains("config.json"), "the broken file was not named");
+    only_made(sandbox, &["allowed"], &[])
+}
+
+pub(super) fn broken_binary<D: Driver>(sandbox: &Sandbox) -> Result<()> {
+    set_up::<D>(sandbox)?;
+    sandbox.write(&sandbox.binary, "#!/bin/sh\nkill -KILL $$\n")?;
+    attempt::<D>(sandbox, true, vec![D::shell("touch crashed")])?;
+    std::fs::remove_file(&sandbox.binary)?;
+    attempt::<D>(sandbox, true, vec![D::shell("touch missing")])?;
+    only_made(sandbox, &["crashed", "missing"], &[])
+}
