@@ -1,0 +1,206 @@
+// One Pi session, as toolgate is told of it. It remembers enough to tell a restarted process the same.
+
+import { Connection, Failure } from "./connection.js";
+import { binary, installFolders } from "./places.js";
+import { show } from "./prompts.js";
+import { Service } from "./service.js";
+import { adoptFutureChildren, agentName, onDisposal, parentOf } from "./subagents.js";
+import { Tools } from "./tools.js";
+
+/** @import { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent" */
+/** @import { Frame, Hidden, Outcome, Prompt } from "./protocol.js" */
+
+const PROTOCOL = 1;
+/** A process that lived this long is restarted at once, for its subagents' sake; any other, by the next call. */
+const STEADY_MS = 5000;
+const MEND = "If this goes on, run `toolgate install pi` in a terminal, or `toolgate doctor` to see why.";
+
+export class Session {
+  #pi;
+  #ctx;
+  #start;
+  #tools;
+  #connection;
+  /** @type {{ agent?: string, skills?: object[] }} */
+  #run = {};
+  /** The tools that the running process knows. */
+  #knownTools = "";
+  #isOver = false;
+
+  /** @param {ExtensionAPI} pi @param {ExtensionContext} ctx @param {string[]} declined See {@link Session.end}. */
+  constructor(pi, ctx, declined) {
+    this.#pi = pi;
+    this.#ctx = ctx;
+    this.#tools = new Tools(pi);
+    this.id = ctx.sessionManager.getSessionId();
+    this.#start = {
+      protocol: PROTOCOL,
+      session: this.id,
+      host: "pi",
+      root: ctx.cwd,
+      installFolders: installFolders(),
+      canAsk: ctx.hasUI,
+      parent: ctx.hasUI ? undefined : parentOf(this.id),
+      declined,
+    };
+    this.service = new Service(this.#start);
+    this.#connection = new Connection({
+      binary,
+      started: () => this.#introduce(),
+      failed: (failure, uptimeMs) => {
+        this.#showFailure(failure);
+        if (uptimeMs > STEADY_MS) this.#wake();
+      },
+      handle: (method, params, signal) => this.#handle(method, params, signal),
+    });
+  }
+
+  begin() {
+    if (this.#start.canAsk) adoptFutureChildren(this.id);
+    onDisposal(this.id, () => this.end("quit"));
+    this.#wake();
+    this.service.publish();
+    this.announce();
+  }
+
+  announce() {
+    this.#pi.events.emit("permissions:ready", { sessionId: this.id, adjudicatesLocally: !this.#start.parent });
+  }
+
+  /**
+   * @param {string} reason Pi's.
+   * @returns {Promise<string[]>} The project policies that the user would not trust, lest a reload ask again.
+   */
+  async end(reason) {
+    if (this.#isOver) return [];
+    const ending = this.#request(reason === "reload" ? "session/reload" : "session/end", {});
+    this.#isOver = true;
+    this.service.withdraw();
+    await ending.catch(() => {});
+    this.#connection.close();
+    return this.#start.declined;
+  }
+
+  /**
+   * Starts a run, and hides the denied tools.
+   * @param {string} systemPrompt
+   * @param {{ name: string, filePath: string, baseDir: string }[]} skills
+   * @returns {Promise<string[]>} The skills to hide: all of them, if toolgate cannot say.
+   */
+  async startRun(systemPrompt, skills) {
+    this.#run = {
+      agent: agentName(this.#ctx, systemPrompt),
+      skills: skills.map(({ name, filePath, baseDir }) => ({
+        name,
+        path: filePath.endsWith("/SKILL.md") ? baseDir : filePath,
+      })),
+    };
+    this.#knownTools = "";
+    return (await this.syncTools())?.skills ?? skills.map(({ name }) => name);
+  }
+
+  /** Tools come and go during a run: MCP servers connect late, and `tool_search` activates more. */
+  async syncTools() {
+    try {
+      this.#connection.start();
+      const tools = this.#tools.list();
+      if (JSON.stringify(tools) === this.#knownTools) return undefined;
+      this.#knownTools = JSON.stringify(tools);
+      const hidden = /** @type {Hidden} */ (await this.#request("agent/start", { ...this.#run, tools }));
+      this.#tools.hide(hidden.tools);
+      return hidden;
+    } catch {
+      // Hiding is a courtesy to the model. Whatever stopped it will block the calls.
+      this.#knownTools = "";
+      return undefined;
+    }
+  }
+
+  /**
+   * @param {"tool/call" | "input"} method
+   * @param {object} params
+   * @param {AbortSignal} [signal]
+   * @returns {Promise<{ reason: string, stop?: boolean } | undefined>} Why it must not go ahead, unless it may.
+   */
+  async refusal(method, params, signal) {
+    try {
+      void this.syncTools();
+      const agent = agentName(this.#ctx, "") ?? this.#run.agent;
+      const outcome = /** @type {Outcome} */ (await this.#request(method, { ...params, agent }, signal));
+      if (outcome.outcome === "allow") return undefined;
+      return "reason" in outcome ? outcome : { reason: "toolgate did not allow this." };
+    } catch (error) {
+      return { reason: `Blocked, because toolgate could not judge this: ${explain(error)}` };
+    }
+  }
+
+  /** `/permissions`. */
+  async review() {
+    await this.#request("session/review", {}).catch((error) =>
+      this.#ctx.ui.notify(`toolgate cannot show the permissions: ${explain(error)}`, "error"),
+    );
+  }
+
+  /** @param {string} method @param {object} params @param {AbortSignal} [signal] */
+  async #request(method, params, signal) {
+    if (this.#isOver) throw new Error("the session has ended");
+    return this.#connection.request(method, { ...params, session: this.id }, signal);
+  }
+
+  #wake() {
+    try {
+      if (!this.#isOver) this.#connection.start();
+    } catch (error) {
+      this.#showFailure(error);
+    }
+  }
+
+  #introduce() {
+    this.#knownTools = "";
+    this.#request("session/start", this.#start).catch((error) => {
+      if (!(error instanceof Failure)) this.#showFailure(error);
+    });
+  }
+
+  /** @param {unknown} error */
+  #showFailure(error) {
+    if (this.#isOver || !this.#start.canAsk) return;
+    this.#ctx.ui.setStatus("toolgate", "toolgate: not running");
+    this.#ctx.ui.notify(`toolgate blocks every call while it is not running: ${explain(error)}`, "error");
+  }
+
+  /** @param {string} method @param {unknown} params @param {AbortSignal} signal */
+  #handle(method, params, signal) {
+    const { ui } = this.#ctx;
+    const fields = /** @type {Record<"text" | "name" | "fingerprint", string> & { request: object }} */ (params);
+    switch (method) {
+      case "decision":
+        return this.#pi.events.emit("permissions:decision", params);
+      case "session/status":
+        return ui.setStatus("toolgate", fields.text);
+      case "session/notice":
+        return ui.notify(fields.text, "warning");
+      case "session/declined":
+        return this.#start.declined.push(fields.fingerprint);
+      case "authorizer/ask":
+        return this.service.authorizers.call(fields.name, fields.request);
+      case "prompt/show":
+        return this.#show(/** @type {Prompt} */ (params), signal);
+      default:
+        return undefined;
+    }
+  }
+
+  /** @param {Prompt} prompt @param {AbortSignal} signal */
+  #show(prompt, signal) {
+    if (prompt.request) this.#pi.events.emit("permissions:ui_prompt", { ...prompt.request, message: prompt.text });
+    const draw = async (/** @type {object} */ view) => /** @type {Frame} */ (await this.#request("prompt/draw", view));
+    return show(this.#ctx, prompt, draw, signal);
+  }
+}
+
+/** @param {unknown} error */
+function explain(error) {
+  const cause = error instanceof Error ? error.message : String(error);
+  return error instanceof Failure ? `${cause}. The next call starts it again. ${MEND}` : `${cause}.`;
+}

@@ -1,0 +1,206 @@
+//! A subagent with no user of its own sends its asks to its parent's session: one request and one response on each
+//! connection. Closing the connection withdraws the ask.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{UnixListener, UnixStream};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, timeout};
+use toolgate_domain::{
+    Answer, Approval, ApprovalStore, Basis, CallFacts, Decision, DecisionEvent, Finding, GateError, Lifetime,
+    Requester, Resolution, Settings, Verdict, describe,
+};
+
+use super::events::Forwarding;
+use super::prompter::{self, Ask, Cancellation, Ruling};
+use super::rpc::{self, Message, Reply, RpcError};
+use super::session::Session;
+use super::socket::{self, SocketFile};
+use super::{off_thread, overview, permission};
+
+const METHOD: &str = "subagent/ask";
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+/// Long enough for a parent to come back from a reload.
+const CONNECT_PATIENCE: Duration = Duration::from_secs(1);
+const RETRY_INTERVAL: Duration = Duration::from_millis(100);
+/// Sessions that name each other as parent must not pass an ask round for ever.
+const MOST_HOPS: u8 = 8;
+
+/// The child's side: the parent's ruling.
+pub(super) async fn forward(session: &Session, parent: &str, mut ask: Ask, settings: &Settings) -> Ruling {
+    ask.hops = ask.hops.saturating_add(1);
+    ask.request.forwarding.get_or_insert_with(|| Forwarding {
+        requester_agent_name: ask.call.agent.clone(),
+        requester_session_id: session.start.session.clone(),
+    });
+    match timeout(settings.forwarding_timeout.unwrap_or(DEFAULT_TIMEOUT), exchange(session, parent, &ask)).await {
+        Ok(Ok(ruling)) => ruling,
+        Ok(Err(error)) => Ruling::Unavailable(format!(
+            "This subagent has no user, and could not ask its parent session ({error}). Say what you need in your report."
+        )),
+        Err(_) => Ruling::Unanswered,
+    }
+}
+
+async fn exchange(session: &Session, parent: &str, ask: &Ask) -> io::Result<Ruling> {
+    if ask.hops > MOST_HOPS {
+        return Err(io::Error::other(format!("subagents are nested past the limit of {MOST_HOPS}")));
+    }
+    let give_up = Instant::now() + CONNECT_PATIENCE;
+    let mut stream = loop {
+        match socket::connect(&session.backend.places, parent).await {
+            Err(_) if Instant::now() < give_up => sleep(RETRY_INTERVAL).await,
+            connected => break BufReader::new(connected?),
+        }
+    };
+    stream.write_all(rpc::line(json!({ "id": 1, "method": METHOD, "params": ask })).as_bytes()).await?;
+    match Message::read(&mut stream).await? {
+        Some(Message::Response { reply: Ok(ruling), .. }) => Ok(serde_json::from_value(ruling)?),
+        Some(Message::Response { reply: Err(error), .. }) => Err(io::Error::other(error.message)),
+        _ => Err(io::Error::other("it has ended")),
+    }
+}
+
+/// The parent's side. It hears from subagents until it is dropped.
+pub(super) struct Listener {
+    _accepting: JoinSet<()>,
+    _file: SocketFile,
+}
+
+/// Starts to listen, if `session` has anybody to put an ask to.
+pub(super) async fn listen(session: &Arc<Session>) -> Option<Listener> {
+    if !session.start.can_ask && session.start.parent.is_none() {
+        return None;
+    }
+    // A subagent that finds no socket says so, and the session's own calls need none.
+    let (listener, file) = socket::bind(&session.backend.places, &session.start.session).await.ok()?;
+    let mut accepting = JoinSet::new();
+    accepting.spawn(accept(listener, Arc::clone(session)));
+    Some(Listener { _accepting: accepting, _file: file })
+}
+
+async fn accept(listener: UnixListener, session: Arc<Session>) {
+    let mut connections = JoinSet::new();
+    loop {
+        match listener.accept().await.and_then(|(stream, _)| socket::own(stream)) {
+            Ok(stream) => drop(connections.spawn(hear(stream, Arc::clone(&session)))),
+            Err(_) => sleep(RETRY_INTERVAL).await,
+        }
+        while connections.try_join_next().is_some() {}
+    }
+}
+
+async fn hear(mut stream: UnixStream, session: Arc<Session>) -> io::Result<()> {
+    let (reader, mut writer) = stream.split();
+    let mut reader = BufReader::new(reader);
+    let (id, ask) = match Message::read(&mut reader).await? {
+        Some(Message::Request { id: Some(id), method, params }) if method == METHOD => (id, params.read()),
+        Some(Message::Invalid { id, error }) => (id, Err(error)),
+        _ => return Ok(()),
+    };
+    let reply = match ask {
+        Err(error) => Err(error),
+        Ok(ask) => {
+            // A task of its own lives on to close its dialog when this one is dropped, and `_wanted` with it.
+            let (_wanted, cancellation) = Cancellation::new();
+            let settling = tokio::spawn(off_thread::drive(settle(session, ask, cancellation), None));
+            tokio::select! {
+                reply = settling => reply?.flatten(),
+                _ = reader.read_u8() => return Ok(()),
+            }
+        }
+    };
+    writer.write_all(rpc::line(rpc::response(id, reply)).as_bytes()).await
+}
+
+async fn settle(session: Arc<Session>, ask: Ask, cancellation: Cancellation) -> Reply {
+    let request = ask.request.clone();
+    let was_shown = AtomicBool::new(false);
+    let ruling = cancellation.or_cancelled(rule(&session, ask, &was_shown)).await.unwrap_or(Ok(Ruling::Unanswered));
+    // The child logs the call and tells its own listeners. The parent's only need to know that the dialog has closed.
+    if was_shown.into_inner() {
+        let event = DecisionEvent {
+            surface: request.surface,
+            value: request.value,
+            resolution: ruling.as_ref().map_or(Resolution::GateError, resolution),
+            origin: "session",
+            matched_pattern: None,
+        };
+        session.events.send(&request.request_id, request.agent_name.as_deref(), request.forwarding.as_ref(), &event);
+        overview::send_status(&session);
+    }
+    ruling.map(|ruling| -> Value { json!(ruling) }).map_err(RpcError::internal)
+}
+
+fn resolution(ruling: &Ruling) -> Resolution {
+    let Ruling::Chosen(chosen) = ruling else { return Resolution::PromptUnanswered };
+    match permission::answer(chosen.clone()) {
+        Answer::Once if chosen.choice.as_deref() == Some(permission::ONCE) => Resolution::UserApproved,
+        Answer::Once | Answer::Remember(_) => Resolution::UserApprovedForSession,
+        _ => Resolution::UserDenied,
+    }
+}
+
+async fn rule(session: &Session, mut ask: Ask, was_shown: &AtomicBool) -> Result<Ruling, GateError> {
+    if let Some(ruling) = by_own_rules(&judge(session, &ask)?, &ask) {
+        return Ok(ruling);
+    }
+    let _turn = session.user.wait_turn().await;
+    let verdict = judge(session, &ask)?;
+    if let Some(ruling) = by_own_rules(&verdict, &ask) {
+        return Ok(ruling);
+    }
+
+    let approvals: Vec<Approval> = verdict.findings.iter().filter_map(Finding::approval).collect();
+    // What is recorded here must be what the child's question shows.
+    let is_shown = |approval| ask.question.remembers.contains(&permission::pattern(approval, &session.backend.places));
+    let can_widen = !approvals.is_empty() && approvals.iter().all(is_shown);
+    ask.question.choices = permission::choices(!ask.question.remembers.is_empty(), Some(can_widen));
+    let child = ask
+        .request
+        .forwarding
+        .as_ref()
+        .map(|from| from.requester_agent_name.as_ref().unwrap_or(&from.requester_session_id));
+    ask.question.title = format!("Allow {} for subagent {}?", ask.call.tool, child.map_or("", String::as_str));
+
+    let ruling = prompter::put(session, ask, || was_shown.store(true, Ordering::Relaxed)).await?;
+    let is_widened = matches!(&ruling, Ruling::Chosen(it) if it.choice.as_deref() == Some(permission::EVERY_AGENT));
+    if is_widened
+        && was_shown.load(Ordering::Relaxed)
+        && let Err(error) = session.backend.approvals.add(&session.start.context(), &approvals, Lifetime::Session)
+    {
+        overview::warn(session, &format!("The call is allowed once, but its approval was not stored: {error}"));
+    }
+    Ok(ruling)
+}
+
+fn judge(session: &Session, ask: &Ask) -> Result<Verdict, GateError> {
+    let forwarded_from = ask
+        .request
+        .forwarding
+        .clone()
+        .map(|from| Requester { agent: from.requester_agent_name, session_id: from.requester_session_id });
+    session.handlers.checks.refresh();
+    session.handlers.checks.check(session.read_call(&ask.call), CallFacts { forwarded_from, ..ask.call.facts() })
+}
+
+/// The parent's allow settles what the child asks only by default. The child may be under rules that the parent is
+/// not, so anything else takes an approval.
+fn by_own_rules(verdict: &Verdict, ask: &Ask) -> Option<Ruling> {
+    let is_approved = |value: &String| {
+        verdict.findings.iter().any(|finding| finding.about.value == *value && finding.check.basis == Basis::Approval)
+    };
+    match verdict.decision() {
+        Decision::Deny => {
+            let denies = describe(verdict.at_least(Decision::Deny));
+            Some(Ruling::Denied(Some(format!("the parent session's policy denies it:\n{denies}"))))
+        }
+        Decision::Allow if ask.insisted_on.iter().all(is_approved) => Some(Ruling::Allowed),
+        _ => None,
+    }
+}

@@ -1,0 +1,211 @@
+//! Gets an ask answered: by an authorizer, by the user, or by a parent session.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::sync::watch;
+use toolgate_domain::{
+    Answer, Basis, Finding, Gate, GateError, GatePrompter, Layer, Prompt, PromptTurn, Request, Source, ToolCallContext,
+    surface,
+};
+
+use super::events::Announcement;
+use super::question::{Chosen, Question};
+use super::session::Session;
+use super::wire::{AbsolutePath, Call};
+use super::{forwarding, permission};
+
+/// An authorizer that takes longer is taken to defer.
+const AUTHORIZER_PATIENCE: Duration = Duration::from_secs(120);
+const NOBODY_TO_ASK: &str =
+    "This session has no user to ask. Tell the user what you need; an allow rule would let it run.";
+
+/// Says when the host no longer wants an answer, which is when the other half is dropped.
+#[derive(Clone)]
+pub(super) struct Cancellation(watch::Receiver<()>);
+
+impl Cancellation {
+    pub(super) fn new() -> (watch::Sender<()>, Self) {
+        let (wanted, receiver) = watch::channel(());
+        (wanted, Self(receiver))
+    }
+
+    /// The result of `work`, or `None` if it is cancelled first.
+    pub(super) async fn or_cancelled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut wanted = self.0.clone();
+        tokio::select! {
+            biased;
+            _ = wanted.changed() => None,
+            result = work => Some(result),
+        }
+    }
+}
+
+/// What the prompter needs of a call that the handlers have no use for. It travels with the call's future.
+pub(super) struct Underway {
+    pub session: Arc<Session>,
+    pub sent: Call,
+    pub cancellation: Cancellation,
+}
+
+tokio::task_local! {
+    static UNDERWAY: Arc<Underway>;
+}
+
+impl Underway {
+    pub(super) async fn during<T>(self, settling: impl Future<Output = T>) -> T {
+        UNDERWAY.scope(Arc::new(self), settling).await
+    }
+
+    fn current() -> Option<Arc<Self>> {
+        UNDERWAY.try_with(Arc::clone).ok()
+    }
+}
+
+/// All the asks of one call, in a form that can be sent to a parent session.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Ask {
+    pub request: Announcement,
+    pub call: Call,
+    pub question: Question,
+    /// What only a person may allow, whatever a parent's rules say.
+    pub insisted_on: Vec<String>,
+    /// Whether an authorizer's yes is enough.
+    pub is_delegable: bool,
+    /// How many sessions have passed it on.
+    pub hops: u8,
+}
+
+/// What came of an [`Ask`].
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Ruling {
+    Chosen(Chosen),
+    /// By an authorizer, or by a parent's rules and approvals.
+    Allowed,
+    Denied(Option<String>),
+    Unanswered,
+    Unavailable(String),
+}
+
+impl From<Ruling> for Answer {
+    fn from(ruling: Ruling) -> Self {
+        match ruling {
+            Ruling::Chosen(chosen) => permission::answer(chosen),
+            Ruling::Allowed => Self::AuthorizerAllowed,
+            Ruling::Denied(reason) => Self::AuthorizerDenied(reason),
+            Ruling::Unanswered => Self::Unanswered,
+            Ruling::Unavailable(advice) => Self::Unavailable(advice),
+        }
+    }
+}
+
+/// The prompter of whichever call is [under way](Underway).
+pub(super) struct Prompter;
+
+#[async_trait]
+impl GatePrompter for Prompter {
+    fn can_ask(&self) -> bool {
+        Underway::current().is_some_and(|call| {
+            let Session { start, .. } = &*call.session;
+            start.can_ask || start.parent.is_some() || call.session.settings().authorizer_chain.is_some()
+        })
+    }
+
+    async fn wait_turn(&self) -> PromptTurn {
+        let Some(call) = Underway::current() else { return PromptTurn::default() };
+        // A cancelled call goes on without a turn, to be logged as unanswered.
+        call.cancellation.or_cancelled(call.session.user.wait_turn()).await.unwrap_or_default()
+    }
+
+    async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
+        let underway = Underway::current().ok_or(GateError::NotActive)?;
+        let Underway { session, sent, cancellation } = &*underway;
+        let ask = Ask::new(call, sent, prompt, session)?;
+        let ruling = cancellation.or_cancelled(put(session, ask, || ())).await;
+        Ok(ruling.transpose()?.unwrap_or(Ruling::Unanswered).into())
+    }
+}
+
+impl Ask {
+    fn new(call: &ToolCallContext, sent: &Call, prompt: &Prompt, session: &Session) -> Result<Self, GateError> {
+        let first = prompt.asks.first().ok_or_else(|| GateError::Prompt("there is nothing to ask".to_owned()))?;
+        let source = match (call.source, first.about.gate) {
+            (Source::SkillInput, _) => "skill_input",
+            (Source::ToolCall, Gate::SkillRead) => "skill_read",
+            (Source::ToolCall, _) => "tool_call",
+        };
+        let sent = match &call.call.request {
+            Request::Skill(name) if call.source == Source::SkillInput => Call::of("skill", &json!({ "name": name })),
+            _ => sent.clone(),
+        };
+        let insisted_on = prompt.asks.iter().filter(|ask| !is_only_a_default(ask));
+        Ok(Self {
+            request: Announcement {
+                request_id: call.request_id.clone(),
+                source: source.to_owned(),
+                surface: surface::both_directions(&first.check.surface).unwrap_or(&first.check.surface).to_owned(),
+                value: first.about.value.clone(),
+                agent_name: call.agent.clone(),
+                forwarding: None,
+            },
+            question: permission::question(call, &sent, prompt, &session.backend.places),
+            call: Call { agent: call.agent.clone(), cwd: Some(AbsolutePath(call.folder.clone())), ..sent },
+            insisted_on: insisted_on.map(|ask| ask.about.value.clone()).collect(),
+            is_delegable: prompt.asks.iter().all(is_delegable),
+            hops: 0,
+        })
+    }
+}
+
+/// Whether this asks only because no rule, or only the user's own catch-all, covers it.
+fn is_only_a_default(Finding { check, .. }: &Finding) -> bool {
+    matches!(check.basis, Basis::Rule | Basis::Fallback)
+        && check.rule.as_ref().is_none_or(|rule| rule.is_catch_all() && rule.origin.layer <= Layer::Global)
+}
+
+/// Paths, the boundary, and whatever `yoloMode` would not lift are for a person to allow.
+fn is_delegable(Finding { about, check }: &Finding) -> bool {
+    !matches!(about.gate, Gate::Path | Gate::ExternalDirectory)
+        && !matches!(check.basis, Basis::SelfProtection | Basis::Broken(_) | Basis::OverLimit)
+        && !check.stands_in_for_deny()
+}
+
+/// Puts an ask to whoever answers for `session`, during the caller's turn. `on_show` runs if that is its own user.
+pub(super) async fn put(session: &Session, ask: Ask, on_show: impl FnOnce()) -> Result<Ruling, GateError> {
+    let settings = session.settings();
+    for name in settings.authorizer_chain.iter().flatten() {
+        if let Some(ruling) = consult(session, name, &ask).await {
+            return Ok(ruling);
+        }
+    }
+    match &session.start.parent {
+        _ if session.start.can_ask => {
+            on_show();
+            let chosen = session.user.ask(ask.question, Some(json!(ask.request)), &settings).await?;
+            Ok(chosen.map_or(Ruling::Unanswered, Ruling::Chosen))
+        }
+        Some(parent) => Ok(forwarding::forward(session, parent, ask, &settings).await),
+        None => Ok(Ruling::Unavailable(NOBODY_TO_ASK.to_owned())),
+    }
+}
+
+/// An authorizer that is missing, fails or says anything else defers.
+async fn consult(session: &Session, name: &str, ask: &Ask) -> Option<Ruling> {
+    let mut request = json!(ask.request);
+    request["toolName"] = json!(ask.call.tool);
+    request["input"] = json!(ask.call.input);
+    request["message"] = json!(ask.question.text(usize::MAX));
+    let params = json!({ "session": session.start.session, "name": name, "request": request });
+    let said =
+        tokio::time::timeout(AUTHORIZER_PATIENCE, session.peer.request("authorizer/ask", params)).await.ok()?.ok()?;
+    match said["kind"].as_str()? {
+        "allow" if ask.is_delegable => Some(Ruling::Allowed),
+        "deny" => Some(Ruling::Denied(said["reason"].as_str().map(str::to_owned))),
+        _ => None,
+    }
+}
