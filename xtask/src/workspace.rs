@@ -13,6 +13,24 @@ use crate::process::checked;
 #[derive(Deserialize)]
 pub(crate) struct Metadata {
     pub(crate) target_directory: PathBuf,
+    pub(crate) packages: Vec<Package>,
+}
+
+/// A crate of the workspace.
+#[derive(Deserialize)]
+pub(crate) struct Package {
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) manifest_path: PathBuf,
+    pub(crate) dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Dependency {
+    /// Its real name, whatever the manifest calls it.
+    pub(crate) name: String,
+    /// `dev`, `build`, or nothing for an ordinary one.
+    pub(crate) kind: Option<String>,
 }
 
 /// The folder of the workspace's manifest.
@@ -29,12 +47,19 @@ pub(crate) fn cargo() -> Command {
 }
 
 pub(crate) fn metadata() -> Result<Metadata> {
-    Ok(serde_json::from_str(&checked(cargo().args(["metadata", "--format-version=1", "--no-deps"]))?)?)
+    metadata_of(root())
+}
+
+pub(crate) fn metadata_of(workspace: &Path) -> Result<Metadata> {
+    let json =
+        checked(cargo().current_dir(workspace).args(["metadata", "--format-version=1", "--no-deps", "--offline"]))?;
+    Ok(serde_json::from_str(&json)?)
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Profile {
     Debug,
+    Release,
 }
 
 /// The binary that the user named, or else a fresh build.
@@ -44,6 +69,7 @@ pub(crate) fn binary(given: Option<&Path>, profile: Profile) -> Result<PathBuf> 
     }
     let (name, folder) = match profile {
         Profile::Debug => ("dev", "debug"),
+        Profile::Release => ("release", "release"),
     };
     checked(cargo().args(["build", "--package", "toolgate", "--profile", name]))?;
     Ok(metadata()?.target_directory.join(folder).join("toolgate"))
