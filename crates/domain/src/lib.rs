@@ -23,6 +23,7 @@ mod approval;
 mod call;
 mod check;
 mod decision;
+pub mod doctor;
 mod file_system;
 mod gate;
 mod host;

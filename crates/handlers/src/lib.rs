@@ -19,6 +19,7 @@
 
 mod agent_prep;
 mod approve;
+pub mod doctor;
 mod lifecycle;
 mod permission_gate;
 mod remedy;

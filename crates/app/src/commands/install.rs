@@ -1,10 +1,95 @@
-use super::Exit;
+//! `install`, `uninstall` and `doctor`.
+
+use std::io::{self, BufRead, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use toolgate_adapters::disk::Disk;
+use toolgate_adapters::install::{Dialogue, Installer, Task};
+use toolgate_adapters::policy_files::PolicyLoader;
+use toolgate_adapters::terminal::Style;
+use toolgate_domain::Host;
+use toolgate_handlers::doctor::PolicyDoctor;
+use toolgate_handlers::trust::TrustHandler;
+
+use super::{Exit, places, project_root};
+use crate::MISUSE;
+use crate::wiring::Parts;
 
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Put toolgate in front of an agent's tools
+    Install {
+        #[command(flatten)]
+        selection: Selection,
+        /// Use Gemini CLI's own dialog for asks. A headless run then hangs on an ask
+        #[arg(long)]
+        attended: bool,
+    },
+    /// Take toolgate out of an agent's settings. Policies, approvals and the log stay
+    Uninstall(Selection),
+    /// See whether the policy is sound and each agent is guarded; exit with 1 if there is a problem
+    Doctor {
+        /// The project to look at [default: the current folder]
+        #[arg(long, value_name = "FOLDER")]
+        cwd: Option<PathBuf>,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Selection {
+    /// The agents. With none, those that are found are offered
+    #[arg(value_parser = PossibleValuesParser::new(Host::SUPPORTED.map(Host::name)).map(|name| Host::named(&name)))]
+    hosts: Vec<Host>,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
 
 impl Command {
     pub(crate) fn run(self) -> Exit {
-        match self {}
+        match self {
+            Self::Install { selection: Selection { hosts, .. }, attended: true } if !hosts.contains(&Host::Gemini) => {
+                Err("--attended is for `toolgate install gemini`".into())
+            }
+            Self::Install { selection, attended } => selection.run(Task::Install { attended }),
+            Self::Uninstall(selection) => selection.run(Task::Uninstall),
+            Self::Doctor { cwd } => doctor(project_root(cwd.as_deref())?),
+        }
     }
+}
+
+impl Selection {
+    fn run(self, task: Task) -> Exit {
+        let mut stdin = io::stdin().lock();
+        let all_done = Dialogue {
+            installer: &Installer::new(places()?, project_root(None)?)?,
+            task,
+            dry_run: self.dry_run,
+            answers: stdin.is_terminal().then_some(&mut stdin as &mut dyn BufRead),
+            out: &mut io::stdout(),
+            errors: &mut io::stderr(),
+            style: Style::of(&io::stdout()),
+        }
+        .run(&self.hosts)?;
+        Ok(if all_done { ExitCode::SUCCESS } else { ExitCode::from(MISUSE) })
+    }
+}
+
+fn doctor(root: PathBuf) -> Exit {
+    let places = places()?;
+    let loader = Arc::new(PolicyLoader::new(Arc::clone(&places)));
+    let policy = PolicyDoctor {
+        places: Arc::clone(&places),
+        disk: Arc::new(Disk),
+        source: loader.clone(),
+        trust: Arc::new(TrustHandler::new(loader.clone())),
+        checker: Parts::new(&places, loader).checker(&root, None).calls,
+    };
+    let notes = policy.examine(&root);
+    let checkup = Installer::new(places, root)?.checkup(notes);
+    checkup.write(&mut io::stdout().lock(), Style::of(&io::stdout()))?;
+    Ok(if checkup.is_healthy() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

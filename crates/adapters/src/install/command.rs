@@ -1,0 +1,52 @@
+//! The shell command that a host runs to reach toolgate.
+
+use std::path::Path;
+
+use toolgate_domain::Host;
+
+use crate::hooks::Registration;
+
+/// Gemini CLI has no way to register a hook as failing closed, and runs the tool after a crash.
+pub(super) const OR_BLOCK: &str = " || { echo 'toolgate failed, so the call is blocked' >&2; exit 2; }";
+
+/// How toolgate is called, for any event.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct HookCommand {
+    pub(super) host: Host,
+    pub(super) program: String,
+    /// Whether the user has said that a person is always there to be asked.
+    pub(super) attended: bool,
+}
+
+impl HookCommand {
+    /// Reads a command line that calls toolgate, or `binary` under another name, and does nothing else.
+    pub(super) fn recognise(line: &str, host: Host, binary: &str) -> Option<Self> {
+        let words = shlex::split(line.strip_suffix(OR_BLOCK).unwrap_or(line))?;
+        let (program, attended) = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            [program, "hook", name] if name == host.name() => (program, false),
+            [program, "hook", name, "--attended"] if name == host.name() => (program, true),
+            _ => return None,
+        };
+        let is_toolgate = program == binary || Path::new(program).file_name()?.to_str()?.starts_with("toolgate");
+        is_toolgate.then(|| Self { host, program: program.to_owned(), attended })
+    }
+
+    pub(super) fn line(&self, registration: &Registration) -> String {
+        let attended = if self.attended { " --attended" } else { "" };
+        let or_block = if self.host == Host::Gemini && registration.fails_closed { OR_BLOCK } else { "" };
+        format!("{} hook {}{attended}{or_block}", quote(&self.program), self.host.name())
+    }
+}
+
+/// One word for any shell. A backslash goes outside the quotes, for fish. So does a dollar sign, since the hosts
+/// substitute `$NAME` before the shell sees the quotes.
+pub(super) fn quote(word: &str) -> String {
+    if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte)) {
+        return word.to_owned();
+    }
+    let escape = |character| match character {
+        '\'' | '\\' | '$' => format!("'\\{character}'"),
+        _ => character.to_string(),
+    };
+    format!("'{}'", word.chars().map(escape).collect::<String>())
+}

@@ -1,0 +1,128 @@
+//! `toolgate install` and `uninstall`, as a person meets them.
+
+use std::io::{self, BufRead, Write};
+
+use toolgate_domain::Host;
+
+use super::doctor::write_note;
+use super::plan::Change;
+use super::{InstallError, Installer, Plan, title};
+use crate::terminal::{Style, visible};
+
+/// What the user wants done.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    /// Guard the hosts.
+    Install {
+        /// As for [`Installer::install`].
+        attended: bool,
+    },
+    /// Stop guarding them.
+    Uninstall,
+}
+
+/// Carries out a task, and says what changed.
+pub struct Dialogue<'a> {
+    /// Does the work.
+    pub installer: &'a Installer,
+    /// What to do.
+    pub task: Task,
+    /// Whether only to say what would change.
+    pub dry_run: bool,
+    /// The user's answers, if a person is there.
+    pub answers: Option<&'a mut dyn BufRead>,
+    /// Gets questions and changes.
+    pub out: &'a mut dyn Write,
+    /// Gets refusals.
+    pub errors: &'a mut dyn Write,
+    /// How to colour `out`.
+    pub style: Style,
+}
+
+impl Dialogue<'_> {
+    /// Does the task on `hosts`, or offers it for those that it finds. Says whether none was refused.
+    pub fn run(&mut self, hosts: &[Host]) -> io::Result<bool> {
+        let hosts = if hosts.is_empty() { self.offer()? } else { hosts.to_vec() };
+        let mut all_done = true;
+        for host in hosts {
+            match self.plan(host).and_then(|plan| if self.dry_run { Ok(plan) } else { plan.apply().map(|()| plan) }) {
+                Ok(plan) => self.tell(host, &plan)?,
+                Err(error) => {
+                    all_done = false;
+                    let (verb, error) = (self.verb(), error.to_string());
+                    writeln!(self.errors, "toolgate: cannot {verb} for {}: {}", title(host), visible(&error))?;
+                }
+            }
+        }
+        Ok(all_done)
+    }
+
+    fn verb(&self) -> &'static str {
+        if self.task == Task::Uninstall { "uninstall" } else { "install" }
+    }
+
+    fn plan(&self, host: Host) -> Result<Plan, InstallError> {
+        match self.task {
+            Task::Install { attended } => self.installer.install(host, attended),
+            Task::Uninstall => self.installer.uninstall(host),
+        }
+    }
+
+    fn offer(&mut self) -> io::Result<Vec<Host>> {
+        let is_candidate = |&host: &Host| match self.task {
+            Task::Install { .. } => self.installer.finds(host),
+            Task::Uninstall => !self.plan(host).is_ok_and(|plan| plan.is_empty()),
+        };
+        let found: Vec<_> = Host::SUPPORTED.into_iter().filter(is_candidate).collect();
+        let verb = self.verb();
+        let names = |hosts: &[Host]| hosts.iter().map(|host| host.name()).collect::<Vec<_>>().join(" ");
+        if found.is_empty() {
+            writeln!(self.out, "Found no agent to {verb} toolgate for. It supports: {}", names(&Host::SUPPORTED))?;
+        }
+        if found.is_empty() || self.dry_run {
+            return Ok(found);
+        }
+        let Some(answers) = &mut self.answers else {
+            let titles = found.iter().map(|&host| title(host)).collect::<Vec<_>>().join(", ");
+            writeln!(
+                self.out,
+                "Found {titles}. Nothing has changed; to go ahead, run:\n  toolgate {verb} {}",
+                names(&found)
+            )?;
+            return Ok(Vec::new());
+        };
+        let mut chosen = Vec::new();
+        for host in found {
+            write!(self.out, "Found {}. Do you want to {verb} toolgate for it? [y/N] ", title(host))?;
+            self.out.flush()?;
+            let mut answer = String::new();
+            answers.read_line(&mut answer)?;
+            chosen.extend(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()).then_some(host));
+        }
+        Ok(chosen)
+    }
+
+    fn tell(&mut self, host: Host, plan: &Plan) -> io::Result<()> {
+        let is_install = self.task != Task::Uninstall;
+        let result = match (plan.is_empty(), is_install) {
+            (true, true) => "already installed; nothing changed",
+            (true, false) => "not installed; nothing changed",
+            (false, _) if self.dry_run => "dry run; nothing changed",
+            (false, true) => "installed, from its next start",
+            (false, false) => "uninstalled, from its next start",
+        };
+        writeln!(self.out, "{}: {result}", self.style.bold(title(host)))?;
+        for Change { file, before, after, details } in &plan.changes {
+            let verb = match (before, after) {
+                (None, _) => "create",
+                (_, None) => "remove",
+                _ => "update",
+            };
+            let verb = if self.dry_run { format!("would {verb}") } else { format!("{verb}d") };
+            writeln!(self.out, "  {verb} {}", visible(&self.installer.short(file)))?;
+            details.iter().try_for_each(|detail| writeln!(self.out, "    {}", visible(detail)))?;
+        }
+        let obstacles = if is_install { self.installer.obstacles(host) } else { Vec::new() };
+        obstacles.iter().try_for_each(|note| write_note(self.out, self.style, note))
+    }
+}

@@ -1,0 +1,166 @@
+//! `toolgate doctor`: whether each host is really guarded.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use toolgate_domain::doctor::{Note, Trouble};
+use toolgate_domain::{Decision, Host};
+
+use super::settings_file::{self, ensure_host_reads, is_blank, read_text};
+use super::shims::Shim;
+use super::{InstallError, Installer, title};
+use crate::hooks::registrations;
+use crate::state;
+use crate::terminal::{Style, visible};
+
+/// Everything that `doctor` found, under its headings.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Checkup {
+    sections: Vec<(&'static str, Vec<Note>)>,
+}
+
+impl Installer {
+    /// Examines the stored state and every host, and puts what it finds after the notes on the `policy`.
+    pub fn checkup(&self, policy: Vec<Note>) -> Checkup {
+        let mut sections = vec![("Policy", policy), ("State", self.examine_state())];
+        sections.extend(Host::SUPPORTED.map(|host| (title(host), self.examine(host))));
+        Checkup { sections }
+    }
+
+    fn examine_state(&self) -> Vec<Note> {
+        let damaged = state::damaged_files(&self.places).into_iter().map(|file| {
+            let what = format!("{} is damaged, so it grants nothing: {}", self.short(&file.path), file.cause);
+            Note::problem(what, "delete it, then approve or trust again")
+        });
+        let mut notes: Vec<_> = damaged.collect();
+        let folder = self.short(&self.places.state);
+        let existing = self.places.state.ancestors().find(|folder| folder.exists()).unwrap_or(&self.places.state);
+        if let Err(cause) = tempfile::tempfile_in(existing) {
+            let what = format!("{folder} cannot be written ({}), so nothing is logged or remembered", cause.kind());
+            notes.push(Note::problem(what, "make it a writable folder, or set XDG_STATE_HOME"));
+        }
+        if notes.is_empty() {
+            notes.push(Note::Fine(format!("{folder} is sound")));
+        }
+        notes
+    }
+
+    fn examine(&self, host: Host) -> Vec<Note> {
+        if !self.finds(host) {
+            return vec![Note::Fine("not found on this machine".to_owned())];
+        }
+        let examined = match settings_file::path(host, &self.places) {
+            Some(file) => self.examine_hooks(host, &file),
+            None => self.shim(host).map_or(Ok(None), |shim| self.examine_shim(host, &shim)),
+        };
+        let mut notes = match examined {
+            Ok(Some(notes)) => notes,
+            Ok(None) => return vec![Note::warning("toolgate is not installed", reinstall(host))],
+            Err(error) => {
+                return vec![Note::problem(format!("{}: {}", self.short(&error.file), error.problem), error.mend)];
+            }
+        };
+        let obstacles = self.obstacles(host);
+        if !obstacles.iter().any(|note| matches!(note, Note::Problem(_))) {
+            let trusted = if matches!(host, Host::Codex | Host::Gemini) { "trusted, and " } else { "" };
+            notes.push(Note::Fine(format!("{trusted}not switched off here")));
+        }
+        notes.extend(obstacles);
+        notes
+    }
+
+    /// `None` if toolgate is not installed.
+    fn examine_hooks(&self, host: Host, file: &Path) -> Result<Option<Vec<Note>>, InstallError> {
+        let Some(text) = read_text(file)?.filter(|text| !is_blank(text)) else { return Ok(None) };
+        ensure_host_reads(host, file, &text)?;
+        let entries = self.registered(host);
+        if entries.is_empty() {
+            return Ok(None);
+        }
+        let wanted = registrations(host);
+        let unserved = wanted.iter().filter(|wanted| !entries.iter().any(|entry| entry.serves(wanted)));
+        let events = unserved.map(|wanted| wanted.event).collect::<Vec<_>>().join(", ");
+        let mut notes = vec![match events.is_empty() {
+            true => Note::Fine(format!("installed in {}", self.short(file))),
+            false => Note::problem(
+                format!("hooks in {} are missing or altered ({events})", self.short(file)),
+                reinstall(host),
+            ),
+        }];
+        let gates = entries.iter().filter(|entry| wanted.first().is_some_and(|gate| gate.event == entry.event));
+        for gate in gates {
+            notes.push(answering(host, self.probe_hook(host, gate.line())));
+            let program = Path::new(&gate.command.program);
+            if program.is_absolute() && program.canonicalize().is_ok_and(|program| program != Path::new(&self.binary)) {
+                notes
+                    .push(Note::warning(format!("it runs another toolgate, {}", self.short(program)), reinstall(host)));
+            }
+        }
+        Ok(Some(notes))
+    }
+
+    fn examine_shim(&self, host: Host, shim: &Shim) -> Result<Option<Vec<Note>>, InstallError> {
+        let (entry, _) = &shim.entry;
+        if read_text(entry)?.is_none() {
+            return Ok(None);
+        }
+        // A shim that is what this binary writes also runs this binary.
+        Ok(Some(match shim.put()?.changes.first() {
+            None => vec![
+                Note::Fine(format!("installed in {}", self.short(entry))),
+                answering(host, self.probe_server(host)),
+            ],
+            Some(change) => {
+                let what = format!("{} was edited, or written by another toolgate", self.short(&change.file));
+                vec![Note::problem(what, reinstall(host))]
+            }
+        }))
+    }
+}
+
+fn reinstall(host: Host) -> String {
+    format!("run `toolgate install {}`", host.name())
+}
+
+fn answering(host: Host, probed: io::Result<()>) -> Note {
+    match probed {
+        Ok(()) => Note::Fine("answering: it denied a probe".to_owned()),
+        Err(cause) => Note::problem(format!("not answering: {cause}"), reinstall(host)),
+    }
+}
+
+impl Checkup {
+    /// Whether there is no problem. Warnings are allowed.
+    pub fn is_healthy(&self) -> bool {
+        !self.notes().any(|note| matches!(note, Note::Problem(_)))
+    }
+
+    /// Writes it for a person.
+    pub fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
+        for (heading, notes) in &self.sections {
+            writeln!(out, "{}", style.bold(heading))?;
+            notes.iter().try_for_each(|note| write_note(out, style, note))?;
+        }
+        let count = |noun: &str, is_one: fn(&&Note) -> bool| match self.notes().filter(is_one).count() {
+            1 => format!("1 {noun}"),
+            number => format!("{number} {noun}s"),
+        };
+        let problems = count("problem", |note| matches!(note, Note::Problem(_)));
+        writeln!(out, "\n{problems}, {}", count("warning", |note| matches!(note, Note::Warning(_))))
+    }
+
+    fn notes(&self) -> impl Iterator<Item = &Note> {
+        self.sections.iter().flat_map(|(_, notes)| notes)
+    }
+}
+
+pub(super) fn write_note(out: &mut dyn Write, style: Style, note: &Note) -> io::Result<()> {
+    let (label, Trouble { what, mend }) = match note {
+        Note::Fine(text) => {
+            return writeln!(out, "  {}       {}", style.decision(Decision::Allow, "ok"), visible(text));
+        }
+        Note::Warning(trouble) => (style.decision(Decision::Ask, "warning"), trouble),
+        Note::Problem(trouble) => (style.decision(Decision::Deny, "problem"), trouble),
+    };
+    writeln!(out, "  {label}  {}\n           mend: {}", visible(what), visible(mend))
+}

@@ -1,0 +1,59 @@
+//! Gemini CLI's switches, and its trust in folders, without which it runs tools but no hook.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use toolgate_domain::doctor::Note;
+
+use super::Installer;
+use super::hook_entries::Entry;
+use super::settings_file::peek;
+
+pub(super) fn obstacles(installer: &Installer, entries: &[Entry]) -> Vec<Note> {
+    let files = [installer.project.join(".gemini/settings.json"), installer.places.gemini.join("settings.json")];
+    let layers = files.map(|file| (peek(&file), file));
+    let mut notes = Vec::new();
+    let mut switches =
+        layers.iter().filter_map(|(layer, file)| Some((file, layer["hooksConfig"]["enabled"].as_bool()?)));
+    if let Some((file, false)) = switches.next() {
+        notes.push(installer.switched_off(file, "`hooksConfig.enabled`"));
+    }
+    let names: Vec<_> =
+        entries.iter().map(|entry| entry.handler.get("name").unwrap_or(&entry.handler["command"])).collect();
+    let disables = |layer: &Value| {
+        layer["hooksConfig"]["disabled"].as_array().into_iter().flatten().any(|name| names.contains(&name))
+    };
+    if let Some((_, file)) = layers.iter().find(|(layer, _)| disables(layer)) {
+        notes.push(installer.switched_off(file, "its entry under `hooksConfig.disabled`"));
+    }
+    let [_, (user, _)] = &layers;
+    if !is_trusted(installer, user) {
+        let what = format!("Gemini CLI does not trust {}, and runs no hook there", installer.short(&installer.project));
+        notes.push(Note::problem(what, "trust the folder when `gemini` asks, or with its /permissions command"));
+    }
+    if entries.iter().any(|entry| entry.command.attended) {
+        let mend = "if you also run it headless, run `toolgate install gemini` without --attended";
+        notes.push(Note::warning("asks use Gemini CLI's own dialog, on which a headless run hangs", mend));
+    }
+    notes
+}
+
+fn is_trusted(installer: &Installer, settings: &Value) -> bool {
+    match env::var("GEMINI_CLI_TRUST_WORKSPACE").as_deref() {
+        Ok("true") => return true,
+        Ok("false") => return false,
+        _ if settings["security"]["folderTrust"]["enabled"] == false => return true,
+        _ => {}
+    }
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let moved = env::var_os("GEMINI_CLI_TRUSTED_FOLDERS_PATH").map(PathBuf::from);
+    let rules = peek(&moved.unwrap_or_else(|| installer.places.gemini.join("trustedFolders.json")));
+    let project = real(&installer.project);
+    let matching = rules.as_object().into_iter().flatten().filter(|(folder, level)| {
+        let folder = Path::new(folder);
+        project.starts_with(real(folder.parent().filter(|_| *level == "TRUST_PARENT").unwrap_or(folder)))
+    });
+    let closest = matching.max_by_key(|(folder, _)| folder.len());
+    closest.is_some_and(|(_, level)| level == "TRUST_FOLDER" || level == "TRUST_PARENT")
+}

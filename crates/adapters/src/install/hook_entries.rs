@@ -1,0 +1,124 @@
+//! toolgate's entries under `hooks`, where each event has a list of groups and each group a list of handlers.
+
+use serde_json::{Value, json};
+use toolgate_domain::Host;
+
+use super::command::{HookCommand, OR_BLOCK};
+use super::json_text::{EditError, JsonText};
+use crate::hooks::{Registration, registrations};
+
+/// A handler that calls toolgate.
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub(super) event: String,
+    pub(super) group_index: usize,
+    pub(super) handler_index: usize,
+    pub(super) matcher: Value,
+    pub(super) handler: Value,
+    pub(super) command: HookCommand,
+    is_alone_in_group: bool,
+}
+
+impl Entry {
+    /// Whether it does what `registration` calls for, however it is spelled.
+    pub(super) fn serves(&self, registration: &Registration) -> bool {
+        let wanted = group(&self.command, registration);
+        let is_as_wanted = |key: &&str| self.handler[key] == wanted["hooks"][0][key];
+        self.event == registration.event
+            && self.matcher == wanted["matcher"]
+            && ["type", "onFailure", "async"].iter().all(is_as_wanted)
+            && self.handler["timeout"].as_u64() >= wanted["hooks"][0]["timeout"].as_u64()
+            && self.line().ends_with(OR_BLOCK) == self.command.line(registration).ends_with(OR_BLOCK)
+    }
+
+    pub(super) fn line(&self) -> &str {
+        self.handler["command"].as_str().unwrap_or_default()
+    }
+}
+
+/// toolgate's handlers in `settings`, in the order written.
+pub(super) fn find(settings: &Value, host: Host, binary: &str) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
+        for (group_index, group) in groups.as_array().into_iter().flatten().enumerate() {
+            let handlers = group["hooks"].as_array().map(Vec::as_slice).unwrap_or_default();
+            entries.extend(handlers.iter().enumerate().filter_map(|(handler_index, handler)| {
+                Some(Entry {
+                    command: HookCommand::recognise(handler["command"].as_str()?, host, binary)?,
+                    event: event.clone(),
+                    group_index,
+                    handler_index,
+                    matcher: group["matcher"].clone(),
+                    handler: handler.clone(),
+                    is_alone_in_group: handlers.len() == 1,
+                })
+            }));
+        }
+    }
+    entries
+}
+
+/// The paths that [`register`] would add to and that hold nothing now.
+pub(super) fn vacant_paths(document: &JsonText, host: Host) -> Vec<String> {
+    let events = registrations(host).iter().map(|registration| vec!["hooks", registration.event]);
+    let paths = [vec![], vec!["hooks"]].into_iter().chain(events);
+    paths.filter(|path| document.is_vacant(path).unwrap_or(false)).map(|path| path.join(".")).collect()
+}
+
+/// Leaves one entry for each of the host's registrations, and no other of toolgate's.
+pub(super) fn register(document: &mut JsonText, command: &HookCommand, kept: &[String]) -> Result<(), EditError> {
+    let wanted = registrations(command.host);
+    let entries = find(&document.value()?, command.host, &command.program);
+    // An entry is brought up to date where it stands, since Codex knows the hooks that it trusts by their places.
+    let reusable = |event: &str| entries.iter().position(|entry| entry.event == event && entry.is_alone_in_group);
+    for registration in wanted {
+        let (event, group) = (registration.event, group(command, registration));
+        let settings = document.value()?;
+        match reusable(event).map(|at| entries[at].group_index) {
+            Some(index) if settings["hooks"][event][index] == group => {}
+            Some(index) => document.replace(&["hooks", event, &index.to_string()], &group)?,
+            None if settings["hooks"].get(event).is_some() => document.append(&["hooks", event], None, &group)?,
+            None if settings.get("hooks").is_some() => document.append(&["hooks"], Some(event), &json!([group]))?,
+            None => document.append(&[], Some("hooks"), &json!({event: [group]}))?,
+        }
+    }
+    let reused: Vec<_> = wanted.iter().filter_map(|registration| reusable(registration.event)).collect();
+    let mut spare = entries.iter().enumerate().filter(|(at, _)| !reused.contains(at)).rev();
+    spare.try_for_each(|(_, entry)| remove(document, entry, kept))
+}
+
+/// Takes out `entries`, and what held nothing else, unless its path is among `kept`.
+pub(super) fn unregister(document: &mut JsonText, entries: &[Entry], kept: &[String]) -> Result<(), EditError> {
+    entries.iter().rev().try_for_each(|entry| remove(document, entry, kept))
+}
+
+fn remove(document: &mut JsonText, entry: &Entry, kept: &[String]) -> Result<(), EditError> {
+    let (event, group) = (entry.event.as_str(), entry.group_index.to_string());
+    let handlers = ["hooks", event, &group, "hooks"];
+    document.remove(&handlers, &entry.handler_index.to_string())?;
+    if !document.is_vacant(&handlers)? {
+        return Ok(());
+    }
+    document.remove(&["hooks", event], &group)?;
+    for (parent, name) in [(&["hooks"][..], event), (&[], "hooks")] {
+        let path = [parent, &[name]].concat();
+        if document.is_vacant(&path)? && !kept.contains(&path.join(".")) {
+            document.remove(parent, name)?;
+        }
+    }
+    Ok(())
+}
+
+fn group(command: &HookCommand, registration: &Registration) -> Value {
+    let is_gemini = command.host == Host::Gemini;
+    let timeout =
+        if is_gemini { json!(registration.timeout.as_millis()) } else { json!(registration.timeout.as_secs()) };
+    let mut handler = json!({"type": "command", "command": command.line(registration), "timeout": timeout});
+    if registration.fails_closed && !is_gemini {
+        handler["onFailure"] = json!("block");
+    }
+    match registration.matcher {
+        Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
+        None => json!({"hooks": [handler]}),
+    }
+}

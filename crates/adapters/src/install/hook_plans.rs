@@ -1,0 +1,101 @@
+//! Plans for the hosts that keep hooks in a settings file.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use toolgate_domain::Host;
+
+use super::command::HookCommand;
+use super::hook_entries::{self, Entry};
+use super::json_text::{EditError, JsonText};
+use super::settings_file::{ensure_host_reads, is_blank, read_text};
+use super::{InstallError, Installer, Plan};
+
+const NEW_FILE: &str = "{}\n";
+const RECEIPT_VERSION: u32 = 1;
+
+/// What was there but empty before an install, and so is not for an uninstall to clear away. It is stored only when
+/// there was such a thing, and losing it loses nothing else.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Receipt {
+    version: u32,
+    /// The whole file, if it held only white space.
+    blank_file: Option<String>,
+    /// The paths of empty objects and lists.
+    vacant: Vec<String>,
+}
+
+impl Installer {
+    pub(super) fn add_hooks(&self, host: Host, file: PathBuf, attended: bool) -> Result<Plan, InstallError> {
+        let before = read_text(&file)?;
+        let content = before.clone().filter(|text| !is_blank(text));
+        let mut document = JsonText { text: content.clone().unwrap_or_else(|| NEW_FILE.to_owned()) };
+        ensure_host_reads(host, &file, &document.text)?;
+        let old = self.entries(host, &file, &document)?;
+
+        let mut plan = Plan::default();
+        let (receipt_file, stored, mut receipt) = self.receipt(host);
+        if old.is_empty() {
+            receipt = Receipt {
+                version: RECEIPT_VERSION,
+                blank_file: before.clone().filter(|text| is_blank(text)),
+                vacant: content.map(|_| hook_entries::vacant_paths(&document, host)).unwrap_or_default(),
+            };
+            let is_needed = receipt.blank_file.is_some() || !receipt.vacant.is_empty();
+            plan.change(&receipt_file, stored, serde_json::to_string(&receipt).ok().filter(|_| is_needed), Vec::new())?;
+        }
+        let command = HookCommand { host, program: self.binary.clone(), attended };
+        hook_entries::register(&mut document, &command, &receipt.vacant).map_err(|error| unusable(&file, &error))?;
+        let details = differences(&old, &self.entries(host, &file, &document)?);
+        plan.change(&file, before, Some(document.text), details)?;
+        Ok(plan)
+    }
+
+    pub(super) fn remove_hooks(&self, host: Host, file: PathBuf) -> Result<Plan, InstallError> {
+        let mut plan = Plan::default();
+        let Some(before) = read_text(&file)? else { return Ok(plan) };
+        let mut document = JsonText { text: before.clone() };
+        let old = self.entries(host, &file, &document)?;
+        if old.is_empty() {
+            return Ok(plan);
+        }
+        let (receipt_file, stored, receipt) = self.receipt(host);
+        hook_entries::unregister(&mut document, &old, &receipt.vacant).map_err(|error| unusable(&file, &error))?;
+        let is_spent = document.text == NEW_FILE && !receipt.vacant.contains(&String::new());
+        let after = match receipt.blank_file {
+            Some(blank) if is_spent => Some(blank),
+            // A link is somebody's arrangement of their settings.
+            None if is_spent && !file.is_symlink() => None,
+            _ => Some(document.text),
+        };
+        plan.change(&file, Some(before), after, differences(&old, &[]))?;
+        plan.change(&receipt_file, stored, None, Vec::new())?;
+        Ok(plan)
+    }
+
+    pub(super) fn entries(&self, host: Host, file: &Path, document: &JsonText) -> Result<Vec<Entry>, InstallError> {
+        let settings = document.value().map_err(|error| unusable(file, &error))?;
+        Ok(hook_entries::find(&settings, host, &self.binary))
+    }
+
+    /// The receipt's file, its text, and what that says.
+    fn receipt(&self, host: Host) -> (PathBuf, Option<String>, Receipt) {
+        let file = self.places.state.join(format!("install/{}.json", host.name()));
+        let text = read_text(&file).ok().flatten();
+        let receipt = text.as_deref().and_then(|text| serde_json::from_str::<Receipt>(text).ok());
+        (file, text, receipt.filter(|receipt| receipt.version == RECEIPT_VERSION).unwrap_or_default())
+    }
+}
+
+fn unusable(file: &Path, error: &EditError) -> InstallError {
+    InstallError::file(file, error, "correct it there")
+}
+
+fn differences(old: &[Entry], new: &[Entry]) -> Vec<String> {
+    let is_same = |a: &Entry, b: &Entry| (&a.event, &a.matcher, &a.handler) == (&b.event, &b.matcher, &b.handler);
+    let only_in = |these: &[Entry], those: &[Entry], sign: char| -> Vec<String> {
+        let missing = these.iter().filter(|entry| !those.iter().any(|other| is_same(entry, other)));
+        missing.map(|entry| format!("{sign} {}: {}", entry.event, entry.line())).collect()
+    };
+    [only_in(old, new, '-'), only_in(new, old, '+')].concat()
+}

@@ -1,0 +1,76 @@
+//! Changes to files, worked out in full before any is made.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::InstallError;
+use super::settings_file::read_text;
+use crate::stored_file;
+
+/// The changes that install or uninstall toolgate on one host. Each is atomic, and they come in an order that is safe
+/// to stop after any.
+#[derive(Debug, Default)]
+#[must_use]
+pub struct Plan {
+    pub(super) changes: Vec<Change>,
+    /// toolgate's own folder, to be removed if the changes empty it.
+    pub(super) spent_folder: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub(super) struct Change {
+    pub(super) file: PathBuf,
+    pub(super) before: Option<String>,
+    pub(super) after: Option<String>,
+    /// What changes within the file, a line for each entry.
+    pub(super) details: Vec<String>,
+}
+
+impl Plan {
+    /// Whether all is as wanted already.
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// Makes the changes, unless a file has changed since they were planned.
+    pub fn apply(&self) -> Result<(), InstallError> {
+        for Change { file, before, after, .. } in &self.changes {
+            let now = read_text(file)?;
+            if now == *after {
+                continue;
+            }
+            if now != *before {
+                return Err(InstallError::file(file, "something else has just changed it", "try again"));
+            }
+            match after {
+                Some(text) => stored_file::replace(file, text.as_bytes()),
+                None => fs::remove_file(file),
+            }
+            .map_err(|cause| InstallError::io("write", file, cause))?;
+        }
+        if let Some(folder) = &self.spent_folder {
+            // This fails if the user has put something there, which is then to stay.
+            _ = fs::remove_dir(folder);
+        }
+        Ok(())
+    }
+
+    /// Adds the change of `file` from `before` to `after`, if it is one. `None` stands for no file.
+    pub(super) fn change(
+        &mut self,
+        file: &Path,
+        before: Option<String>,
+        after: Option<String>,
+        details: Vec<String>,
+    ) -> Result<(), InstallError> {
+        if before == after {
+            return Ok(());
+        }
+        // Renaming over it would succeed, against the wish of whoever protected it.
+        if fs::metadata(file).is_ok_and(|metadata| metadata.permissions().readonly()) {
+            return Err(InstallError::file(file, "it is read-only", "make it writable"));
+        }
+        self.changes.push(Change { file: file.to_owned(), before, after, details });
+        Ok(())
+    }
+}

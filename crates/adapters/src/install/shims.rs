@@ -1,0 +1,73 @@
+//! The files that Pi and OpenCode load.
+
+use std::path::{Path, PathBuf};
+
+use toolgate_domain::Host;
+
+use super::settings_file::read_text;
+use super::{InstallError, Installer, Plan};
+use crate::{hooks, serve};
+
+/// Where Pi finds the extension, from its agent folder.
+pub(super) const PI_ENTRY: &str = "extensions/toolgate/index.js";
+
+/// A host's shim, as this binary writes it.
+pub(super) struct Shim {
+    /// The file that the host starts from, and its text. Its heading says that `toolgate install` wrote it.
+    pub(super) entry: (PathBuf, String),
+    /// The files that it imports.
+    parts: Vec<(PathBuf, String)>,
+}
+
+impl Installer {
+    pub(super) fn shim(&self, host: Host) -> Option<Shim> {
+        let binary = Path::new(&self.binary);
+        match host {
+            Host::OpenCode => {
+                let entry = (self.places.opencode.join("plugins/toolgate.js"), hooks::opencode_plugin(binary));
+                Some(Shim { entry, parts: Vec::new() })
+            }
+            Host::Pi => {
+                let entry = self.places.pi.join(PI_ENTRY);
+                let files = serve::pi_extension(binary).into_iter();
+                let mut parts: Vec<_> = files.map(|(name, text)| (entry.with_file_name(name), text)).collect();
+                let entry = parts.remove(parts.iter().position(|(file, _)| *file == entry)?);
+                Some(Shim { entry, parts })
+            }
+            Host::Claude | Host::Codex | Host::Gemini | Host::Other => None,
+        }
+    }
+}
+
+impl Shim {
+    /// The entry comes last, so that the host never starts a shim that lacks a part.
+    pub(super) fn put(&self) -> Result<Plan, InstallError> {
+        if self.is_foreign()? {
+            return Err(InstallError::file(&self.entry.0, "toolgate did not write it", "move it out of the way"));
+        }
+        let mut plan = Plan::default();
+        for (file, text) in self.parts.iter().chain([&self.entry]) {
+            plan.change(file, read_text(file)?, Some(text.clone()), Vec::new())?;
+        }
+        Ok(plan)
+    }
+
+    pub(super) fn take(&self) -> Result<Plan, InstallError> {
+        let mut plan = Plan::default();
+        if self.is_foreign()? {
+            return Ok(plan);
+        }
+        for (file, _) in [&self.entry].into_iter().chain(&self.parts) {
+            plan.change(file, read_text(file)?, None, Vec::new())?;
+        }
+        plan.spent_folder = self.parts.first().and_then(|(file, _)| file.parent()).map(Path::to_owned);
+        Ok(plan)
+    }
+
+    /// Whether somebody else's file has the entry's name.
+    fn is_foreign(&self) -> Result<bool, InstallError> {
+        let is_ours =
+            |text: &str| text.is_empty() || text.lines().take(2).any(|line| line.contains("toolgate install"));
+        Ok(read_text(&self.entry.0)?.is_some_and(|text| !is_ours(&text)))
+    }
+}

@@ -1,0 +1,229 @@
+//! `doctor` finds each way in which a user is less guarded than they think.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use crate::common::{BINARY, POLICY, Sandbox};
+use crate::{CLAUDE, CODEX, GEMINI, copy_of_binary, files, run_with, said};
+
+const PROJECT_POLICY: &str = "project/.toolgate/config.json";
+
+/// Runs `doctor`, and compares its warnings and problems with `expected`: each a label and a part of the text.
+#[track_caller]
+fn check(sandbox: &Sandbox, expected: &[(&str, &str)]) {
+    let ran = sandbox.run(&["doctor"]);
+    let lines: Vec<_> = ran.stdout.lines().map(str::trim_start).collect();
+    let is_trouble = |line: &str| line.starts_with("warning") || line.starts_with("problem");
+    // Which agents the machine's own PATH has is not the test's to decide.
+    let troubles: Vec<_> =
+        lines.windows(2).filter(|pair| is_trouble(pair[0]) && !pair[0].ends_with("not installed")).collect();
+    let is_expected = |(pair, (label, part)): (&&[&str], &(&str, &str))| {
+        pair[0].starts_with(label) && pair[0].contains(part) && pair[1].starts_with("mend: ")
+    };
+    let all_match = troubles.len() == expected.len() && troubles.iter().zip(expected).all(is_expected);
+    assert!(all_match, "expected {expected:?} in:\n{}{}", ran.stdout, ran.stderr);
+    assert_eq!(ran.status, Some(expected.iter().any(|(label, _)| *label == "problem").into()));
+}
+
+fn installed(host: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write(".gemini/trustedFolders.json", json!({sandbox.project.to_str().unwrap(): "TRUST_FOLDER"}).to_string());
+    said(&sandbox, &["install", host]);
+    sandbox
+}
+
+fn edit(sandbox: &Sandbox, file: &str, change: impl FnOnce(&mut Value)) {
+    let mut settings = serde_json::from_str(&sandbox.read(file)).unwrap();
+    change(&mut settings);
+    sandbox.write(file, settings.to_string());
+}
+
+#[test]
+fn a_sound_installation_is_described_and_left_untouched() {
+    let sandbox = installed("gemini");
+    said(&sandbox, &["install", "pi", "claude", "opencode"]);
+    sandbox.write(".codex/config.toml", "");
+    sandbox.write(POLICY, r#"{"permission": {"*": "ask"}}"#);
+    let before = files(&sandbox.home);
+    let expected = "\
+Policy
+  ok       ~/.config/toolgate/config.json (global, 1 rule)
+  ok       secrets are protected (.env, ~/.ssh/id_ed25519, ~/.aws/credentials)
+State
+  ok       ~/.local/state/toolgate is sound
+Pi
+  ok       installed in ~/.pi/agent/extensions/toolgate/index.js
+  ok       answering: it denied a probe
+  ok       not switched off here
+Claude Code
+  ok       installed in ~/.claude/settings.json
+  ok       answering: it denied a probe
+  ok       not switched off here
+Codex
+  warning  toolgate is not installed
+           mend: run `toolgate install codex`
+Gemini CLI
+  ok       installed in ~/.gemini/settings.json
+  ok       answering: it denied a probe
+  ok       trusted, and not switched off here
+OpenCode
+  ok       installed in ~/.config/opencode/plugins/toolgate.js
+  ok       answering: it denied a probe
+  ok       not switched off here
+
+0 problems, 1 warning
+";
+    assert_eq!(said(&sandbox, &["doctor"]), expected);
+    assert_eq!(files(&sandbox.home), before);
+}
+
+#[test]
+fn a_policy_that_keeps_no_secrets_or_is_broken_is_reported() {
+    check(&Sandbox::new(), &[]);
+    for (file, content, expected) in [
+        (POLICY, r#"{"permission": {"*": "allow"}}"#, ("warning", "protects no secrets")),
+        (POLICY, r#"{"permission": {"bash": {"rm *": "deny"}}}"#, ("warning", "protects no secrets")),
+        (POLICY, r#"{"permission": {"*": "allow", "read": "ask"}}"#, ("warning", "protects no secrets")),
+        (POLICY, r#"{"permission": {"path": {"*.env": "deny"}}}"#, ("warning", "read of ~/.ssh/id_ed25519, ~/.aws")),
+        (POLICY, "{\n\"permission\": {\"bash\": \"alow\"}}", ("problem", "config.json:2 is broken")),
+        (PROJECT_POLICY, "{", ("problem", ".toolgate/config.json")),
+        ("project/.toolgate/agents/a.md", "---\npermission:\n  bash: alow\n---\n", ("problem", "a.md:3 is broken")),
+        (".config/toolgate/agents/a.md", "---\npermission:\n  bash: alow\n---\n", ("problem", "a.md:3 is broken")),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(file, content);
+        check(&sandbox, &[expected]);
+    }
+}
+
+#[test]
+fn trust_is_followed_from_missing_to_changed_to_damaged() {
+    let sandbox = Sandbox::new();
+    sandbox.write(PROJECT_POLICY, r#"{"permission": {"bash": {"make *": "allow"}}}"#);
+    check(&sandbox, &[("warning", "are not trusted")]);
+    said(&sandbox, &["trust", "--yes"]);
+    check(&sandbox, &[]);
+    sandbox.write(PROJECT_POLICY, r#"{"permission": {"bash": {"rm *": "allow"}}}"#);
+    check(&sandbox, &[("warning", "have changed")]);
+    files(&sandbox.home.join(".local/state")).keys().for_each(|file| fs::write(file, "{").unwrap());
+    check(&sandbox, &[("problem", "is damaged, so it grants nothing")]);
+}
+
+#[test]
+fn a_switch_that_turns_the_hook_off_is_found() {
+    let pi_off =
+        r#"{"extensions": ["~/.pi/agent/extensions/toolgate/index.js", "-~/.pi/agent/extensions/toolgate/index.js"]}"#;
+    let gemini_end_off = json!({"hooksConfig": {"disabled": [format!("{BINARY} hook gemini")]}}).to_string();
+    for (host, file, content, is_off) in [
+        ("claude", "project/.claude/settings.json", r#"{"disableAllHooks": true}"#, true),
+        ("claude", "project/.claude/settings.local.json", "\u{feff}{\"disableAllHooks\": true}", true),
+        ("claude", "project/.claude/settings.json", r#"{"disableAllHooks": false}"#, false),
+        ("gemini", "project/.gemini/settings.json", "{\"hooksConfig\": {\"enabled\": false}} // quiet", true),
+        ("gemini", "project/.gemini/settings.json", &gemini_end_off, true),
+        ("pi", ".pi/agent/settings.json", r#"{"extensions": ["-extensions/toolgate/index.js"]}"#, true),
+        ("pi", ".pi/agent/settings.json", r#"{"extensions": ["!extensions/**"]}"#, true),
+        ("pi", ".pi/agent/settings.json", r#"{"extensions": ["!*.js", "+extensions/toolgate/index.js"]}"#, false),
+        ("pi", "project/.pi/settings.json", pi_off, true),
+        ("pi", "project/.pi/settings.json", r#"{"extensions": ["!*.js"]}"#, false),
+    ] {
+        let sandbox = installed(host);
+        sandbox.write(file, content);
+        check(&sandbox, is_off.then_some(("problem", file)).as_slice());
+    }
+}
+
+#[test]
+fn gemini_must_trust_the_folder() {
+    for (rules, is_trusted) in [
+        (r#"{}"#, false),
+        (r#"{"HOME/other": "TRUST_PARENT"}"#, true),
+        (r#"{"HOME": "TRUST_FOLDER", "HOME/project": "DO_NOT_TRUST"}"#, false),
+    ] {
+        let sandbox = installed("gemini");
+        sandbox.write(".gemini/trustedFolders.json", rules.replace("HOME", sandbox.home.to_str().unwrap()));
+        check(&sandbox, (!is_trusted).then_some(("problem", "does not trust ~/project")).as_slice());
+    }
+}
+
+#[test]
+fn codex_must_trust_each_hook_as_it_is_now() {
+    // The hashes are those that Codex 0.177.4 gave for these entries.
+    const TRUSTED: [(&str, &str); 4] = [
+        ("pre_tool_use", "4298676b7bf0a1d8d39cddd4d69d14497d055b74e9061a8b36b36b48389259eb"),
+        ("permission_request", "0bb189606ecef2cf582c41f26a0a2be2daff92c57ee9b6354466c2f8f1f6fc49"),
+        ("user_prompt_submit", "ba93536e9e8a97e2952c5a5f719643c440b29a52ce4e72c3daac6b34dcb15398"),
+        ("session_end", "c22278e3c468d2b31def922240c869a55e8ccda00d8bef91f5e29766b09798f7"),
+    ];
+    let sandbox = installed("codex");
+    check(&sandbox, &[("problem", "not trusted yet")]);
+    let hooks = sandbox.write(CODEX, sandbox.read(CODEX).replace(BINARY, "/usr/bin/toolgate"));
+    let state =
+        |(event, hash)| format!("[hooks.state.'{}:{event}:0:0']\ntrusted_hash = 'sha256:{hash}'\n", hooks.display());
+    let config = TRUSTED.map(state).concat();
+    sandbox.write(".codex/config.toml", &config);
+    let doctor = || sandbox.run(&["doctor"]).stdout;
+    assert!(doctor().contains("trusted, and not switched off here"), "{}", doctor());
+
+    sandbox.write(".codex/config.toml", config + "enabled = false\n");
+    sandbox.write("project/.codex/config.toml", "[features]\nhooks = false\n");
+    edit(&sandbox, CODEX, |settings| settings["hooks"]["PreToolUse"][0]["hooks"][0]["timeout"] = json!(31));
+    for part in
+        ["guards nothing with them (PreToolUse)", "disabled in Codex (SessionEnd)", "~/project/.codex/config.toml"]
+    {
+        assert!(doctor().contains(part), "{part}: {}", doctor());
+    }
+}
+
+#[test]
+fn a_weakened_entry_or_an_edited_shim_is_a_problem_that_install_mends() {
+    type Change = fn(&mut Value);
+    let changes: [(&str, &str, &str, Change); 4] = [
+        ("claude", CLAUDE, "PreToolUse", |group| group["matcher"] = json!("Bash")),
+        ("claude", CLAUDE, "PreToolUse", |group| group["hooks"][0]["onFailure"] = json!("continue")),
+        ("gemini", GEMINI, "BeforeTool", |group| group["hooks"][0]["timeout"] = json!(30)),
+        ("gemini", GEMINI, "BeforeTool", |group| group["hooks"][0]["command"] = json!(format!("{BINARY} hook gemini"))),
+    ];
+    for (host, file, event, change) in changes {
+        let sandbox = installed(host);
+        edit(&sandbox, file, |settings| change(&mut settings["hooks"][event][0]));
+        check(&sandbox, &[("problem", &format!("missing or altered ({event})"))]);
+        said(&sandbox, &["install", host]);
+        check(&sandbox, &[]);
+    }
+    let (sandbox, plugin) = (installed("opencode"), ".config/opencode/plugins/toolgate.js");
+    sandbox.write(plugin, sandbox.read(plugin) + "throw 1;");
+    check(&sandbox, &[("problem", "was edited")]);
+    said(&sandbox, &["install", "opencode"]);
+    check(&sandbox, &[]);
+}
+
+#[test]
+fn a_registered_binary_that_is_gone_or_does_not_judge_is_not_answering() {
+    let sandbox = Sandbox::new();
+    let binary = copy_of_binary(&sandbox, "bin/toolgate");
+    run_with(&sandbox, &binary, &["install", "claude"]);
+    let another = ("warning", "runs another toolgate, ~/bin/toolgate");
+    check(&sandbox, &[another]);
+    fs::remove_file(&binary).unwrap();
+    check(&sandbox, &[("problem", "not answering")]);
+    for script in ["exit 0", r#"echo '{"hookSpecificOutput": {"permissionDecision": "deny"}}'"#] {
+        sandbox.write(&binary, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(&binary, fs::Permissions::from_mode(0o755)).unwrap();
+        check(&sandbox, &[("problem", "not answering"), another]);
+    }
+}
+
+#[test]
+fn nothing_that_a_project_supplies_is_run() {
+    let sandbox = installed("claude");
+    let stub = sandbox.write("project/toolgate", "#!/bin/sh\ntouch \"$HOME/ran\"\n");
+    fs::set_permissions(&stub, fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.write("project/.claude/settings.json", sandbox.read(CLAUDE).replace(BINARY, stub.to_str().unwrap()));
+    sandbox.write(CLAUDE, sandbox.read(CLAUDE).replace(BINARY, "toolgate"));
+    let output = sandbox.command(&["doctor"]).env("PATH", ".:/usr/bin:/bin").output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("answering"));
+    assert!(!sandbox.home.join("ran").exists());
+}
