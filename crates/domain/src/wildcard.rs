@@ -11,7 +11,7 @@ pub fn has_wildcards(text: &str) -> bool {
     text.bytes().any(|byte| byte == b'*' || byte == b'?')
 }
 
-/// Whether `pattern` matches `text`, whatever its holes hold.
+/// Whether `pattern` matches `text`, whatever its holes hold: a star must cover each of them.
 ///
 /// ```
 /// use toolgate_domain::wildcard::matches;
@@ -61,35 +61,37 @@ fn strip_end<'t>(piece: &str, text: &'t str) -> Option<&'t str> {
 }
 
 fn after_first<'t>(piece: &str, text: &'t str) -> Option<&'t str> {
-    if piece.contains(['?', HOLE]) {
-        text.char_indices().find_map(|(start, _)| strip_start(piece, &text[start..]))
-    } else {
-        text.find(piece).map(|start| &text[start + piece.len()..])
+    if !piece.contains(['?', HOLE]) {
+        return text.find(piece).map(|start| &text[start + piece.len()..]);
     }
+    // A long text seldom has every run between the question marks, and these searches are quick.
+    if !piece.split('?').all(|run| text.contains(run)) {
+        return None;
+    }
+    text.char_indices().find_map(|(start, _)| strip_start(piece, &text[start..]))
 }
 
-/// Runs the pattern as an automaton: `reached[n]` says that its first `n` characters can have been used up.
+/// Whether some text fits both `pattern` and `text`, which has a hole.
 fn overlaps(pattern: &str, text: &str) -> bool {
-    let pattern: Vec<char> = pattern.chars().collect();
-    let mut reached = vec![false; pattern.len() + 1];
-    reached[0] = true;
-    let skip_ahead = |reached: &mut [bool], skips_anything: bool| {
-        for (at, &wanted) in pattern.iter().enumerate() {
-            reached[at + 1] |= reached[at] && (skips_anything || wanted == '*');
-        }
-    };
-    skip_ahead(&mut reached, false);
-    for found in text.chars() {
-        if found != HOLE {
-            for at in (0..=pattern.len()).rev() {
-                let stays = reached[at] && pattern.get(at) == Some(&'*');
-                reached[at] = stays || (at > 0 && reached[at - 1] && fits(pattern[at - 1], found));
-            }
-            if !reached.contains(&true) {
-                return false;
-            }
-        }
-        skip_ahead(&mut reached, found == HOLE);
+    let agree = |(wanted, found)| fits(wanted, found);
+    let (is_fixed, is_known) = (|wanted: &char| *wanted != '*', |found: &char| *found != HOLE);
+    if pattern.contains('*') {
+        // The star can take in the text's middle, and the hole the pattern's. Only their ends have to agree.
+        return pattern.chars().take_while(is_fixed).zip(text.chars().take_while(is_known)).all(agree)
+            && pattern.chars().rev().take_while(is_fixed).zip(text.chars().rev().take_while(is_known)).all(agree);
     }
-    reached[pattern.len()]
+    // The known pieces must fit into the pattern in order: the first at its start, the last at its end.
+    let mut pieces = text.split(HOLE);
+    let (mut room, first, last) = (pattern.chars(), pieces.next(), pieces.next_back());
+    first.unwrap_or_default().chars().all(|found| room.next().is_some_and(|wanted| fits(wanted, found)))
+        && last.unwrap_or_default().chars().rev().all(|found| room.next_back().is_some_and(|it| fits(it, found)))
+        && pieces.filter(|piece| !piece.is_empty()).try_fold(room.as_str(), room_after).is_some()
+}
+
+/// What is left of a pattern with no star after the first place where `piece` fits.
+fn room_after<'p>(pattern: &'p str, piece: &str) -> Option<&'p str> {
+    pattern.char_indices().find_map(|(start, _)| {
+        let mut room = pattern[start..].chars();
+        piece.chars().all(|found| room.next().is_some_and(|wanted| fits(wanted, found))).then_some(room.as_str())
+    })
 }

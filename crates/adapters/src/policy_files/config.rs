@@ -27,7 +27,7 @@ pub(super) struct Config {
     _schema: Option<String>,
     /// The rules, by surface. On a surface the last matching rule wins; `*` applies where none matches.
     #[serde(rename = "permission", default)]
-    #[schemars(with = "Permission", skip_serializing)]
+    #[schemars(with = "Permission")]
     _permission: IgnoredAny,
     /// Approve asks without a prompt. Counts in a global file only, and never lifts a deny. Default: false.
     yolo_mode: Option<bool>,

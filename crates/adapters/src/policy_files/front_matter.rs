@@ -33,7 +33,7 @@ pub(super) fn permission_yaml(markdown: &str, mistakes: &mut Mistakes) -> Option
         if field[0].key() == KEY || (field[0].number == front[0].number && field[0].text.trim_start().starts_with('{'))
         {
             ours.extend_from_slice(field);
-        } else if let Some(mistake) = misplaced_rules(field) {
+        } else if let Some(mistake) = misplaced_rules(field, !ours.is_empty()) {
             mistakes.note(mistake);
         }
     }
@@ -77,15 +77,17 @@ impl<'t> Line<'t> {
 }
 
 /// Rules in a field that is not `permission`.
-fn misplaced_rules(field: &[Line<'_>]) -> Option<Mistake> {
+fn misplaced_rules(field: &[Line<'_>], follows_ours: bool) -> Option<Mistake> {
     let (head, is_prose) = (field[0], field[0].value().starts_with(['|', '>']));
     if is_prose || !field.iter().any(Line::holds_an_action) {
         return None;
     }
     let name = head.key().to_lowercase();
+    // Any name may be a tool's, but other programs' fields do say `ask` and `allow`.
+    let denies = head.value().trim_matches(['"', '\'']).eq_ignore_ascii_case(Decision::Deny.name());
     if head.looks_like_ours() {
         Some(Mistake::unknown("key", head.key(), &[KEY]).at(head.number))
-    } else if name == surface::FALLBACK || surface::ALL.contains(&&*name) {
+    } else if name == surface::FALLBACK || surface::ALL.contains(&&*name) || (follows_ours && denies) {
         Some(Mistake::new(format!("{} is outside `permission`", quoted(&name)), "indent it under that").at(head.number))
     } else {
         let inner = field.iter().find(|line| line.key() == KEY)?;

@@ -21,11 +21,18 @@ pub(super) fn read<'t>(text: &'t str, notes: &mut Notes) -> Option<Node<'t>> {
     };
     let line_end = if text.contains('\n') { b'\n' } else { b'\r' };
     let mut reader = Reader { text, scanner: Scanner::new(text, &options), notes, line: 1, counted: 0, line_end };
-    let Some(first) = reader.next() else {
-        reader.notes.give_up(Mistake::new("the file is empty", "write {} in it, or remove it"));
+    if reader.next() != Some(Token::OpenBrace) {
+        // Nothing of the text is quoted: a project's file may be a link to a secret, and the agent sees the fault.
+        let mistake = match reader.scanner.token_start() == text.len() {
+            true => Mistake::new("the file is empty", "write {} in it, or remove it"),
+            false => Mistake::new("the file does not start with {", "remove all but // comments from before that"),
+        };
+        let line = reader.line;
+        *notes = Notes::default();
+        notes.give_up(mistake.at(line));
         return None;
-    };
-    let node = reader.node(first, reader.line, 0);
+    }
+    let node = reader.node(Token::OpenBrace, reader.line, 0);
     if let Some(extra) = reader.next() {
         let problem = format!("{} comes after the end of the policy", quoted(extra.as_str()));
         reader.give_up(problem, "remove it, or the } that closes too early");

@@ -12,6 +12,7 @@ mod cache;
 mod config;
 mod document;
 mod front_matter;
+mod init;
 mod jsonc;
 mod loader;
 mod locations;
@@ -19,13 +20,16 @@ mod mistake;
 mod node;
 mod permission;
 mod project;
+mod trust_dialog;
 mod yaml;
 
 pub use config::schema;
 pub use document::{Parsed, SIZE_LIMIT, parse, parse_agent, read};
+pub use init::{InitError, init};
 pub use loader::PolicyLoader;
 pub use locations::{global_files, own_global_file};
 pub use node::RepeatedKey;
+pub use trust_dialog::{confirm_trust, write_review};
 
 /// The text of the policy that is in force while no global file has a `permission`.
 pub const STARTER: &str = include_str!("starter.jsonc");

@@ -2,15 +2,14 @@
 
 use toolgate_domain::{Decision, PolicyFile, WrittenRule, surface, wildcard};
 
-use super::mistake::{Mistake, Mistakes, nearest, quoted};
+use super::mistake::{Mistake, Mistakes, quoted};
 use super::node::{Member, Node, Value};
 
 /// The key that holds the rules.
 pub(super) const KEY: &str = "permission";
 
-/// The surfaces whose misspelling is a fault. Any other name may be a tool's.
-const DIRECTIONAL: [&str; 5] =
-    [surface::PATH_READ, surface::PATH_WRITE, surface::EXTERNAL, surface::EXTERNAL_READ, surface::EXTERNAL_WRITE];
+/// Matching takes at worst a pattern's length times the text's, so the first is bounded.
+const LONGEST_PATTERN: usize = 4096;
 
 /// Adds the rules of `permission` to `file`. A rule whose action cannot be read asks.
 ///
@@ -22,8 +21,9 @@ pub(super) fn add_rules(permission: &Node<'_>, cut_short: bool, file: &mut Polic
         return mistakes.note(mistake.within(KEY).at(permission.line));
     };
     for (place, (key, node)) in surfaces.iter().enumerate() {
-        if let Some(mistake) = misspelt_surface(key) {
+        if let Some(mistake) = check_length(key).err().or_else(|| misspelt_surface(key)) {
             mistakes.note(mistake.at(node.line));
+            continue;
         }
         let patterns = match &node.value {
             Value::Map(members) if !is_one_action(members) => Some(members),
@@ -34,17 +34,14 @@ pub(super) fn add_rules(permission: &Node<'_>, cut_short: bool, file: &mut Polic
         let bare = patterns.is_none().then_some(("*", node));
         let written =
             bare.into_iter().chain(patterns.map_or(&[][..], Vec::as_slice).iter().map(|(key, it)| (&**key, it)));
-        file.add(
-            key,
-            written.map(|(pattern, node)| {
-                let (action, reason) = check_pattern(pattern).and_then(|()| action(node)).unwrap_or_else(|mistake| {
-                    mistakes.note(mistake.within(key).at(node.line));
-                    (Decision::Ask, None)
-                });
-                let action = if may_lack_exceptions && pattern == "*" { action.min(Decision::Ask) } else { action };
-                WrittenRule { pattern, action, reason, line: node.line }
-            }),
-        );
+        let rules = written.filter_map(|(pattern, node)| {
+            let mut note = |mistake: Mistake| mistakes.note(mistake.within(key).at(node.line));
+            check_pattern(pattern).map_err(&mut note).ok()?;
+            let (action, reason) = action(node).map_err(note).unwrap_or((Decision::Ask, None));
+            let action = if may_lack_exceptions && pattern == "*" { action.min(Decision::Ask) } else { action };
+            Some(WrittenRule { pattern, action, reason, line: node.line })
+        });
+        file.add(key, rules);
     }
 }
 
@@ -54,8 +51,17 @@ fn is_one_action(members: &[Member<'_>]) -> bool {
 }
 
 fn check_pattern(pattern: &str) -> Result<(), Mistake> {
-    match pattern.is_empty() || pattern.contains(wildcard::HOLE) {
-        true => Err(Mistake::new(format!("the pattern {} matches nothing", quoted(pattern)), "use \"*\" for anything")),
+    if pattern.is_empty() || pattern.contains(wildcard::HOLE) {
+        return Err(Mistake::new(format!("the pattern {} matches nothing", quoted(pattern)), "use \"*\" for anything"));
+    }
+    check_length(pattern)
+}
+
+fn check_length(pattern: &str) -> Result<(), Mistake> {
+    match pattern.len() > LONGEST_PATTERN {
+        true => {
+            Err(Mistake::new(format!("a pattern is over the limit of {LONGEST_PATTERN} bytes"), "shorten it with *"))
+        }
         false => Ok(()),
     }
 }
@@ -94,15 +100,23 @@ fn misspelt_surface(key: &str) -> Option<Mistake> {
     }
     let name = key.to_lowercase();
     let problem = || format!("{} is not a known surface", quoted(key));
-    let meant = match &*name {
-        "paths" => Some(surface::PATH),
-        _ if name.starts_with(['p', 'e']) => nearest(&name, &DIRECTIONAL),
-        _ => None,
-    };
-    if let Some(meant) = meant {
+    if let Some(meant) = surface::ALL.iter().find(|meant| is_slip_for(&name, meant)) {
         return Some(Mistake::new(problem(), format!("did you mean \"{meant}\"?")));
     }
     let bare = [surface::PATH, surface::EXTERNAL].into_iter().find(|bare| name.starts_with(&format!("{bare}_")))?;
     let mend = format!("use {bare}_read or {bare}_write; for a tool of this name, write ? in place of the _");
     Some(Mistake::new(problem(), mend))
+}
+
+/// Any name may be a tool's, so a short surface is recognised only by slips that no tool would be named after.
+fn is_slip_for(name: &str, meant: &str) -> bool {
+    let within = |slips| name.len().abs_diff(meant.len()) <= slips && strsim::osa_distance(name, meant) <= slips;
+    match meant {
+        surface::PATH if name == "paths" => true,
+        surface::PATH_READ | surface::PATH_WRITE => within(1),
+        surface::EXTERNAL => within(3) || name == "external_dir",
+        surface::EXTERNAL_READ | surface::EXTERNAL_WRITE => within(2),
+        // Two letters swapped.
+        _ => meant.len() > 3 && strsim::hamming(name, meant) == Ok(2) && within(1),
+    }
 }

@@ -9,18 +9,19 @@ const QUOTE_IT: &str = "put a pattern in quotes if it starts with a sign or hold
 
 /// As much of the first document of `text` as can be read.
 pub(super) fn read<'t>(text: &'t str, notes: &mut Notes) -> Option<Node<'t>> {
-    Reader { parser: Parser::new_from_str(text), notes }.node(0)
+    Reader { parser: Parser::new_from_str(text), last_line: text.lines().count(), notes }.node(0)
 }
 
 struct Reader<'t, 'n> {
     parser: Parser<'t, StrInput<'t>>,
+    last_line: usize,
     notes: &'n mut Notes,
 }
 
 impl<'t> Reader<'t, '_> {
     /// The next value. `None` at the end of an object or a list, and once the reading is given up.
     fn node(&mut self, depth: usize) -> Option<Node<'t>> {
-        let line_of = |line: usize| u32::try_from(line).unwrap_or(u32::MAX);
+        let line_of = |line: usize| u32::try_from(line.min(self.last_line)).unwrap_or(u32::MAX);
         if self.notes.cut_short {
             return None;
         }

@@ -1,5 +1,6 @@
 //! Approvals on the disk: one file for each project, and one for each session.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -76,14 +77,33 @@ impl ApprovalFiles {
 
     /// Removes the approval with this [id](StoredApproval::id), and says whether there was one.
     pub fn revoke(&self, id: &str) -> Result<bool, StoreError> {
-        let holds_it = |(file, lifetime): &(PathBuf, Lifetime)| {
-            read(file, *lifetime).ok().flatten().is_some_and(|it| it.approvals.iter().any(|it| id_of(file, it) == id))
-        };
-        let Some((file, lifetime)) = self.all_files().find(holds_it) else { return Ok(false) };
-        let writer = self.shelf(lifetime).lock()?;
-        let Some(mut record) = read(&file, lifetime)? else { return Ok(false) };
-        record.approvals.retain(|approval| id_of(&file, approval) != id);
-        if record.approvals.is_empty() { writer.remove(&file) } else { writer.write(&file, &record).map(|()| true) }
+        self.revoke_ids(&HashSet::from([id]))
+    }
+
+    /// Removes these approvals.
+    pub fn revoke_each(&self, approvals: &[StoredApproval]) -> Result<(), StoreError> {
+        self.revoke_ids(&approvals.iter().map(|it| it.id.as_str()).collect()).map(drop)
+    }
+
+    fn revoke_ids(&self, ids: &HashSet<&str>) -> Result<bool, StoreError> {
+        let mut found = false;
+        for (file, lifetime) in self.all_files() {
+            let is_named = |approval: &ApprovalRecord| ids.contains(&*id_of(&file, approval));
+            if !read(&file, lifetime).ok().flatten().is_some_and(|record| record.approvals.iter().any(is_named)) {
+                continue;
+            }
+            let writer = self.shelf(lifetime).lock()?;
+            // It may have changed before the lock was ours.
+            let Some(mut record) = read(&file, lifetime)? else { continue };
+            record.approvals.retain(|approval| !is_named(approval));
+            if record.approvals.is_empty() {
+                writer.remove(&file)?;
+            } else {
+                writer.write(&file, &record)?;
+            }
+            found = true;
+        }
+        Ok(found)
     }
 
     fn shelf(&self, lifetime: Lifetime) -> Shelf {

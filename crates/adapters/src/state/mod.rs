@@ -5,6 +5,7 @@
 
 mod approval_record;
 mod approvals;
+mod grants;
 mod shelf;
 mod trust;
 
@@ -13,6 +14,7 @@ use toolgate_domain::Places;
 
 pub use approval_record::ApprovalRecord;
 pub use approvals::{ApprovalFiles, Listing, SESSION_LIFE, StoredApproval};
+pub use grants::Grants;
 pub use shelf::DamagedFile;
 pub(crate) use trust::TrustFiles;
 

@@ -1,10 +1,132 @@
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use toolgate_adapters::policy_files::{self, PolicyLoader, STARTER};
+use toolgate_adapters::state::{ApprovalFiles, Grants};
+use toolgate_adapters::terminal::visible;
+use toolgate_domain::trust::{ProjectTrusting, Standing};
+use toolgate_handlers::trust::TrustHandler;
+
 use super::Exit;
 
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Write the starter policy out for editing
+    ///
+    /// It overwrites nothing, and writes nothing if you have a policy from pi-permission-system.
+    Init {
+        /// Print it instead
+        #[arg(long)]
+        print: bool,
+    },
+    Trust(Trust),
+    Grants(ListGrants),
+    /// Print the JSON Schema of policy files
+    Schema,
+}
+
+/// Show what this project's policy files would loosen, and trust them as they are now
+///
+/// Until then, and after any change to them, they can only tighten your policy. On a terminal it asks first.
+#[derive(clap::Args)]
+pub(crate) struct Trust {
+    /// Only show it
+    #[arg(long, conflicts_with_all = ["yes", "revoke"])]
+    dry_run: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    /// Withdraw the trust
+    #[arg(long)]
+    revoke: bool,
+    /// The project root [default: the current folder]
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+}
+
+/// List or revoke the approvals that you gave for a session or for always
+#[derive(clap::Args)]
+pub(crate) struct ListGrants {
+    /// Those of every project
+    #[arg(long, conflicts_with = "cwd")]
+    all: bool,
+    /// List them as JSON
+    #[arg(long, conflicts_with_all = ["revoke", "revoke_all"])]
+    json: bool,
+    /// Revoke the approvals with these ids
+    #[arg(long, value_name = "ID", num_args = 1.., conflicts_with = "revoke_all")]
+    revoke: Vec<String>,
+    /// Revoke all that would be listed
+    #[arg(long)]
+    revoke_all: bool,
+    /// The project root [default: the current folder]
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+}
 
 impl Command {
     pub(crate) fn run(self) -> Exit {
-        match self {}
+        let output = &mut io::stdout().lock();
+        match self {
+            Self::Trust(trust) => return trust.run(output),
+            Self::Grants(grants) => return grants.run(output),
+            Self::Schema => output.write_all(policy_files::schema().as_bytes())?,
+            Self::Init { print: true } => output.write_all(STARTER.as_bytes())?,
+            Self::Init { print: false } => {
+                let places = super::places()?;
+                let path = places.abbreviate(&policy_files::init(&places)?);
+                writeln!(output, "Wrote the starter policy to {}. An edit applies to the next call.", visible(&path))?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Trust {
+    fn run(self, output: &mut impl Write) -> Exit {
+        let (places, root) = (super::places()?, super::project_root(self.cwd.as_deref())?);
+        let handler = TrustHandler::new(Arc::new(PolicyLoader::new(Arc::clone(&places))));
+        if self.revoke {
+            match handler.revoke(&root)? {
+                true => writeln!(output, "Trust is withdrawn. The project's files can only tighten your policy.")?,
+                false => writeln!(output, "This project was not trusted.")?,
+            }
+            return Ok(ExitCode::SUCCESS);
+        }
+        let review = handler.review(&root);
+        policy_files::write_review(&review, &places, output)?;
+        if self.dry_run || matches!(review.project.standing, Standing::NoFiles | Standing::Trusted) {
+            return Ok(ExitCode::SUCCESS);
+        }
+        let asks = !self.yes && review.is_worth_asking() && io::stdin().is_terminal();
+        if asks && !policy_files::confirm_trust(&mut io::stdin().lock(), &mut io::stderr())? {
+            writeln!(output, "Nothing was trusted.")?;
+            return Ok(ExitCode::FAILURE);
+        }
+        handler.trust(&review)?;
+        writeln!(output, "\nTrusted until one of them changes. `toolgate trust --revoke` undoes this.")?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl ListGrants {
+    fn run(self, output: &mut impl Write) -> Exit {
+        let places = super::places()?;
+        let store = ApprovalFiles::new(Arc::clone(&places));
+        let everywhere = self.all || !self.revoke.is_empty();
+        let project = (!everywhere).then(|| super::project_root(self.cwd.as_deref())).transpose()?;
+        let grants = Grants::new(store.list_all(), project.as_deref());
+        if self.revoke_all || !self.revoke.is_empty() {
+            let grants = if self.revoke_all { grants } else { grants.with_ids(&self.revoke)? };
+            store.revoke_each(&grants.shown)?;
+            grants.write_revoked(output)?;
+        } else if self.json {
+            grants.write_json(output)?;
+        } else {
+            grants.write(&places, output)?;
+        }
+        Ok(ExitCode::SUCCESS)
     }
 }

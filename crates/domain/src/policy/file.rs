@@ -128,16 +128,21 @@ impl PolicyFile {
 
     /// The rules that apply to `surface`, in the order in which they do, each with its place in [`Self::rules`].
     pub fn rules_on<'a>(&'a self, surface: &str) -> impl DoubleEndedIterator<Item = (usize, &'a Rule)> {
+        self.sections_on(surface).flat_map(|section| section.rules.clone()).map(|index| (index, &self.rules[index]))
+    }
+
+    /// How many keys of `permission` apply to `surface`.
+    pub(super) fn keys_on(&self, surface: &str) -> usize {
+        self.sections_on(surface).count()
+    }
+
+    fn sections_on<'a>(&'a self, surface: &str) -> impl DoubleEndedIterator<Item = &'a Section> {
         let bare = surface::both_directions(surface);
-        self.sections
-            .iter()
-            .filter(move |section| {
-                let key = &*section.key;
-                let applies = |name: &str| key == name || (section.has_wildcards && wildcard::matches(key, name));
-                applies(surface) || bare.is_some_and(applies)
-            })
-            .flat_map(|section| section.rules.clone())
-            .map(|index| (index, &self.rules[index]))
+        self.sections.iter().filter(move |section| {
+            let key = &*section.key;
+            let applies = |name: &str| key == name || (section.has_wildcards && wildcard::matches(key, name));
+            applies(surface) || bare.is_some_and(applies)
+        })
     }
 }
 

@@ -1,8 +1,10 @@
 //! How rules combine: the last match wins within a file, and files join as layers.
 
+use std::collections::HashSet;
+use std::ptr;
 use std::sync::Arc;
 
-use crate::{PolicyFile, Rule};
+use crate::{PolicyFile, Rule, surface};
 
 /// Whether a rule matches. Ordered, so that `max` is "or" and `min` is "and".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,47 +73,65 @@ impl<'p> Layers<'p> {
         self.iter().flat_map(move |(_, file)| file.rules_on(surface).map(|(_, rule)| rule))
     }
 
+    /// The rules of `surface` that can still speak, last first.
+    ///
+    /// A catch-all hides the earlier rules of its own file, except restrictions that are no stricter than itself:
+    /// those still reach other tools.
+    fn live_rules(self, surface: &str) -> impl Iterator<Item = (RuleId, &'p Rule)> {
+        self.iter().rev().flat_map(move |(file, rules)| {
+            let mut catch_all = None;
+            let is_live = move |(_, rule): &(usize, &Rule)| match catch_all {
+                Some(later) => rule.is_restriction() && rule.action <= later,
+                None => {
+                    catch_all = rule.is_catch_all().then_some(rule.action);
+                    true
+                }
+            };
+            rules.rules_on(surface).rev().filter(is_live).map(move |(index, rule)| (RuleId { file, rule: index }, rule))
+        })
+    }
+
     /// Finds the rules that speak on `surface`. `test` is asked about specific rules only.
     pub(super) fn look_up(self, surface: &str, mut test: impl FnMut(RuleId, &Rule) -> Match) -> Lookup<'p> {
         let mut found = Lookup::default();
-        // From the last rule backwards, so that the first specific match ends the search.
-        for (file_index, file) in self.iter().rev() {
-            // This file's last catch-all, once passed. It hides the file's earlier rules, except restrictions that
-            // are no stricter than itself: those still reach other tools.
-            let mut catch_all: Option<&Rule> = None;
-            for (index, rule) in file.rules_on(surface).rev() {
-                if rule.is_catch_all() {
-                    catch_all = catch_all.or(Some(rule));
-                    found.last = found.last.or(Some(rule));
-                    continue;
-                }
-                if catch_all.is_some_and(|later| !rule.action.restricts() || rule.action > later.action) {
-                    continue;
-                }
-                match test(RuleId { file: file_index, rule: index }, rule) {
-                    Match::No => {}
-                    Match::Maybe => {
-                        let overridden = found.last.is_some() && !rule.action.restricts();
-                        if !overridden && !self.is_repeated_after(file_index, surface, rule) {
-                            found.possible.push(rule);
-                        }
-                    }
-                    Match::Yes => {
-                        found.restriction = rule.action.restricts().then_some(rule);
-                        found.last = found.last.or(Some(rule));
-                        return found;
-                    }
+        // The first specific match ends the search.
+        self.live_rules(surface).any(|(id, rule)| {
+            if rule.is_catch_all() {
+                found.last.get_or_insert(rule);
+                return false;
+            }
+            let matched = test(id, rule);
+            match matched {
+                Match::Maybe if found.last.is_none() || rule.action.restricts() => found.possible.push(rule),
+                Match::Maybe | Match::No => {}
+                Match::Yes => {
+                    found.restriction = rule.action.restricts().then_some(rule);
+                    found.last.get_or_insert(rule);
                 }
             }
-        }
+            matched == Match::Yes
+        });
+        self.drop_overridden(surface, &mut found.possible);
         found
     }
 
-    /// Whether a later file has the same pattern, and so wins wherever `rule` would match.
-    fn is_repeated_after(self, file_index: usize, surface: &str, rule: &Rule) -> bool {
-        let base = &self.files[file_index].base;
-        self.iter()
-            .filter(|(index, file)| *index > file_index && file.base == *base)
-            .any(|(_, file)| file.rules_on(surface).any(|(_, later)| later.pattern == rule.pattern))
+    /// Drops each rule whose pattern a later rule repeats, as that one wins wherever it would match.
+    fn drop_overridden(self, surface: &str, possible: &mut Vec<&'p Rule>) {
+        // One key of one file has each pattern once.
+        if possible.is_empty() || self.iter().map(|(_, file)| file.keys_on(surface)).sum::<usize>() < 2 {
+            return;
+        }
+        let (mut later, mut overridden) = (HashSet::new(), HashSet::new());
+        for (id, rule) in self.live_rules(surface) {
+            let is_relative = surface::takes_paths(surface) && !rule.pattern.starts_with(['*', '/', '~', '$']);
+            let meaning = (&*rule.pattern, self.files[id.file].base.as_ref().filter(|_| is_relative));
+            if later.contains(&meaning) {
+                overridden.insert(ptr::from_ref(rule));
+            } else if surface != surface::BASH || rule.action.restricts() {
+                // A command's restriction reaches spellings that an allow with the same pattern does not.
+                later.insert(meaning);
+            }
+        }
+        possible.retain(|&rule| !overridden.contains(&ptr::from_ref(rule)));
     }
 }

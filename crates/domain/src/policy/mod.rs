@@ -16,11 +16,11 @@ use std::sync::{Arc, OnceLock};
 pub use file::{PolicyFault, PolicyFile, PolicyFiles, WrittenRule};
 use lookup::{Layers, RuleId};
 use opinion::{Hearing, Opinion};
-use path_pattern::{Base, PathPattern, Start};
+use path_pattern::{Base, PathPattern, Start, ends_otherwise, matches_as_text};
 
 use crate::shell::FileOperand;
 use crate::{
-    AccessIntent, Approval, AskKey, Basis, Check, Decision, FileSystem, Grant, Layer, Places, Settings, ToolCall,
+    AccessIntent, Approval, AskKey, Basis, Check, Decision, FileSystem, Grant, Layer, Places, Rule, Settings, ToolCall,
     normalise, surface,
 };
 
@@ -37,8 +37,16 @@ pub struct Policy {
     home: OnceLock<Base>,
     root: Base,
     resolved_root: Arc<Path>,
-    /// By file, then by rule.
-    path_patterns: Vec<OnceLock<Box<[OnceLock<PathPattern>]>>>,
+    /// One for each file.
+    ties: Vec<Ties>,
+}
+
+/// What the disk has said so far about the patterns of one file.
+#[derive(Default)]
+struct Ties {
+    base: OnceLock<Base>,
+    /// By rule.
+    patterns: OnceLock<Box<[OnceLock<Box<PathPattern>>]>>,
 }
 
 impl Policy {
@@ -54,7 +62,7 @@ impl Policy {
         }
         let root = Base::new(project_root, &*disk);
         Self {
-            path_patterns: files.files.iter().map(|_| OnceLock::new()).collect(),
+            ties: files.files.iter().map(|_| Ties::default()).collect(),
             files,
             settings: Arc::new(settings),
             home_text: places.home.to_string_lossy().into_owned(),
@@ -97,27 +105,18 @@ impl Policy {
     pub fn check(&self, call: &ToolCall, intent: &AccessIntent, approvals: &dyn Fn() -> Arc<[Approval]>) -> Check {
         let mut opinions = self.opinions(intent);
         if let Some(fault) = self.files.faults.first() {
-            let check = strictest(opinions);
-            // Every call has an intent that is no path and no pipeline, so those need not repeat the fault.
-            let is_beside_the_point =
-                check.is_silent() && matches!(intent, AccessIntent::Path(_) | AccessIntent::Pipeline(_));
-            return match check.decision {
-                Decision::Deny => check,
-                _ if is_beside_the_point => check,
-                _ => Check::new(Decision::Ask, Basis::Broken(Arc::clone(fault)), check.surface),
-            };
+            return under_fault(strictest(opinions), intent, fault);
         }
         let approvals = LazyCell::new(approvals);
+        let covering =
+            LazyCell::new(|| -> Vec<_> { approvals.iter().filter(|it| it.grant.covers(call, intent)).collect() });
         for opinion in opinions.iter_mut().filter(|opinion| is_liftable(opinion)) {
             let stands_in =
                 opinion.rule.is_some_and(|rule| rule.action == Decision::Deny) || opinion.basis == Basis::OverLimit;
-            let key = ask_key(opinion);
-            let lifts = |approval: &Approval| {
-                (!stands_in || matches!(approval.grant, Grant::Call(_)))
-                    && approval.lifts.contains(&key)
-                    && approval.grant.covers(call, intent)
+            let lifts = |approval: &&Approval| {
+                (!stands_in || matches!(approval.grant, Grant::Call(_))) && approval.lifts.contains(&ask_key(opinion))
             };
-            if approvals.iter().any(lifts) {
+            if covering.iter().any(lifts) {
                 (opinion.decision, opinion.basis) = (Decision::Allow, Basis::Approval);
             } else if self.settings.yolo_mode == Some(true) && !stands_in {
                 (opinion.decision, opinion.basis) = (Decision::Allow, Basis::Yolo);
@@ -147,21 +146,31 @@ impl Policy {
         opinions
     }
 
-    fn path_pattern(&self, id: RuleId) -> &PathPattern {
-        let rules = self.files.files[id.file].rules();
-        let patterns = self.path_patterns[id.file].get_or_init(|| rules.iter().map(|_| OnceLock::new()).collect());
-        let rule = &rules[id.rule];
-        patterns[id.rule].get_or_init(|| self.tie_to_disk(id.file, &rule.pattern, !rule.action.restricts()))
+    /// Whether a rule's pattern covers `path`, which is absolute.
+    fn covers_path(&self, id: RuleId, rule: &Rule, path: &str, reading: bool) -> bool {
+        if rule.pattern.starts_with('*') {
+            return matches_as_text(&rule.pattern, path, reading);
+        }
+        if ends_otherwise(&rule.pattern, path) {
+            return false;
+        }
+        let slots = || self.files.files[id.file].rules().iter().map(|_| OnceLock::new()).collect();
+        let tie = || Box::new(self.tie_to_disk(id.file, &rule.pattern, !rule.action.restricts()));
+        self.ties[id.file].patterns.get_or_init(slots)[id.rule].get_or_init(tie).matches(path, reading)
     }
 
     fn tie_to_disk(&self, file: usize, pattern: &str, vouches: bool) -> PathPattern {
+        // `~*` runs on from the home folder's own name.
+        let after_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| pattern.strip_prefix(home));
+        if let Some(rest) = after_home.filter(|rest| rest.starts_with('*') && self.home_text.starts_with('/')) {
+            return self.tie_to_disk(file, &format!("{}{rest}", self.home_text.trim_end_matches('/')), vouches);
+        }
         let disk = &*self.disk;
         let (start, rest) = Start::of(pattern, &self.places);
         let tie = |base: &Base| PathPattern::new(base, rest, vouches, disk);
         match (start, &self.files.files[file].base) {
-            (Start::Relative, _) if pattern.starts_with('*') => PathPattern::floating(pattern),
             (Start::Relative, None) => tie(&self.root),
-            (Start::Relative, Some(base)) => tie(&Base::new(base, disk)),
+            (Start::Relative, Some(base)) => tie(self.ties[file].base.get_or_init(|| Base::new(base, disk))),
             (Start::Home, _) => tie(self.home.get_or_init(|| Base::new(&self.places.home, disk))),
             (Start::Temp(Some(temp)), _) => tie(&Base::new(temp, disk)),
             (Start::Temp(None), _) => PathPattern::default(),
@@ -175,7 +184,10 @@ impl Policy {
             true => self.disk.resolve(&operand.path),
             false => self.disk.resolve_parent(&operand.path),
         };
-        resolved.is_ok_and(|path| self.tie_to_disk(file, pattern, true).matches(&path.to_string_lossy(), false))
+        resolved.is_ok_and(|path| match pattern.starts_with('*') {
+            true => matches_as_text(pattern, &path.to_string_lossy(), false),
+            false => self.tie_to_disk(file, pattern, true).matches(&path.to_string_lossy(), false),
+        })
     }
 }
 
@@ -183,6 +195,23 @@ impl fmt::Debug for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Policy").field("files", &self.files).field("root", &self.root).finish_non_exhaustive()
     }
+}
+
+/// What a check comes to while a file is broken.
+fn under_fault(mut check: Check, intent: &AccessIntent, fault: &Arc<PolicyFault>) -> Check {
+    // Every call has an intent that is no path and no pipeline, so those need not repeat the fault.
+    if check.is_silent() && matches!(intent, AccessIntent::Path(_) | AccessIntent::Pipeline(_)) {
+        return check;
+    }
+    if check.decision != Decision::Deny {
+        return Check::new(Decision::Ask, Basis::Broken(Arc::clone(fault)), check.surface);
+    }
+    // The broken file may hold the exception to this deny, and under a strict policy no ask would ever say so.
+    if let Some(rule) = &mut check.rule {
+        let reason = rule.reason.as_ref().map(|reason| format!("{reason}; ")).unwrap_or_default();
+        rule.reason = Some(format!("{reason}note that a policy file is broken: {fault}").into());
+    }
+    check
 }
 
 fn is_liftable(opinion: &Opinion<'_>) -> bool {

@@ -47,8 +47,7 @@ impl<'p> Hearing<'p, '_> {
             AccessIntent::Value { surface, values } => self.value(surface, values, Voice::Whole),
             AccessIntent::Bookkeeping(tool) => self.value(tool, &["*".to_owned()], Voice::Rules),
             AccessIntent::Url { host, url } => {
-                let found =
-                    self.layers.look_up(surface::WEBFETCH, |_, rule| matches_url(&rule.pattern, host, url).into());
+                let found = self.layers.look_up(surface::WEBFETCH, |_, rule| matches_url(rule, host, url).into());
                 self.note(surface::WEBFETCH.into(), &found, Voice::Whole, Basis::Rule);
             }
             AccessIntent::Path(path) => self.path(path),
@@ -108,9 +107,10 @@ impl<'p> Hearing<'p, '_> {
     }
 
     fn value(&mut self, name: &str, values: &[String], voice: Voice) {
-        let found = self
-            .layers
-            .look_up(name, |_, rule| values.iter().any(|value| wildcard::matches(&rule.pattern, value)).into());
+        let found = self.layers.look_up(name, |_, rule| {
+            let matches = values.iter().any(|value| wildcard::matches(&rule.pattern, value));
+            (matches || (name == surface::MCP && names_mcp_tool(rule, values))).into()
+        });
         let is_discovery =
             name == surface::MCP && values.last().is_some_and(|it| surface::MCP_DISCOVERY.contains(&&**it));
         if is_discovery && found.winner().is_none() && self.layers.rules_on(name).any(|it| it.action == Decision::Allow)
@@ -156,7 +156,7 @@ impl<'p> Hearing<'p, '_> {
         for (name, voice) in names {
             let Some(name) = name.map(|name| name.to_string_lossy()) else { continue };
             let found =
-                self.layers.look_up(surface, |id, _| self.policy.path_pattern(id).matches(&name, reading).into());
+                self.layers.look_up(surface, |id, rule| self.policy.covers_path(id, rule, &name, reading).into());
             self.note(surface.into(), &found, voice, basis.clone());
         }
     }
@@ -215,10 +215,26 @@ impl<'p> Hearing<'p, '_> {
     }
 }
 
-fn matches_url(pattern: &str, host: &str, url: &str) -> bool {
+/// A rule in the form `mcp__SERVER__TOOL` or `mcp__SERVER` means those tools however they are called.
+fn names_mcp_tool(rule: &Rule, targets: &[String]) -> bool {
+    let Some(name) = rule.pattern.strip_prefix("mcp__").map(str::to_lowercase) else { return false };
+    let (server, tool) = name.split_once("__").unwrap_or((&name, "*"));
+    let reaches = |joint: char| {
+        let pattern = format!("{server}{joint}{tool}");
+        targets.iter().any(|target| wildcard::matches(&pattern, &target.to_lowercase()))
+    };
+    // `a_b_c` may be another server's tool, which an allow must not take in.
+    reaches(':') || (rule.action.restricts() && !wildcard::has_wildcards(server) && reaches('_'))
+}
+
+fn matches_url(rule: &Rule, host: &str, url: &str) -> bool {
+    let pattern = &*rule.pattern;
     let Some((scheme, rest)) = pattern.split_once("://") else {
         return wildcard::matches(&pattern.to_lowercase(), host);
     };
+    if rule.action.restricts() && wildcard::matches(pattern, url) {
+        return true;
+    }
     // A star in the host stays in the host: `https://*.example.com/*` must not match `https://evil/.example.com/`.
     let (url_scheme, url_rest) = url.split_once("://").unwrap_or((url, ""));
     let (url_host, url_path) = url_rest.split_once('/').unwrap_or((url_rest, ""));

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::wildcard::{self};
-use crate::{FileSystem, Places, normalise};
+use crate::{FileSystem, Places, normalise, wildcard};
 
 /// A path pattern, tied to the disk.
 #[derive(Debug, Default)]
@@ -12,8 +11,6 @@ pub(super) struct PathPattern {
     anchors: Vec<String>,
     /// What follows the anchor and its slash. Empty if the pattern has no wildcards.
     tail: String,
-    /// Whether it has no anchor, and is matched against the whole path.
-    floats: bool,
 }
 
 /// A folder that patterns start from.
@@ -56,51 +53,57 @@ impl<'a> Start<'a> {
 }
 
 impl PathPattern {
-    /// A pattern that starts with a star. That covers any folder, so the absolute path alone decides.
-    pub(super) fn floating(pattern: &str) -> Self {
-        Self { anchors: Vec::new(), tail: pattern.to_owned(), floats: true }
-    }
-
     /// Ties `rest` to `base`. A pattern that `vouches` follows no link in its last name: an allowed link must not
     /// open its target.
     pub(super) fn new(base: &Base, rest: &str, vouches: bool, disk: &dyn FileSystem) -> Self {
-        let (literal, tail) = match rest.find(['*', '?']) {
-            Some(wildcard) => {
-                rest[..wildcard].rfind('/').map_or(("", rest), |slash| (&rest[..slash], &rest[slash + 1..]))
-            }
-            None => (rest, ""),
-        };
+        let (literal, tail) = split_at_wildcards(rest);
         let followed = match literal.rsplit_once('/').unwrap_or(("", literal)) {
             (folder, name) if vouches && tail.is_empty() => {
                 disk.resolve_from(&base.resolved, Path::new(folder)).map(|folder| normalise(&folder.join(name)))
             }
             _ => disk.resolve_from(&base.resolved, Path::new(literal)),
         };
-        let spellings = [normalise(&base.written.join(literal)), normalise(&base.resolved.join(literal))];
-        let mut anchors: Vec<String> = spellings
-            .into_iter()
-            .chain(followed)
-            .map(|anchor| anchor.to_string_lossy().trim_end_matches('/').to_owned())
-            .collect();
-        anchors.dedup();
-        Self { anchors, tail: tail.to_owned(), floats: false }
+        let mut anchors: Vec<String> = Vec::new();
+        let as_written = (base.written != base.resolved).then(|| normalise(&base.written.join(literal)));
+        for anchor in [as_written, Some(normalise(&base.resolved.join(literal))), followed.ok()].into_iter().flatten() {
+            let text = anchor.to_string_lossy();
+            let text = text.trim_end_matches('/');
+            if anchors.iter().all(|known| known != text) {
+                anchors.push(text.to_owned());
+            }
+        }
+        Self { anchors, tail: tail.to_owned() }
     }
 
     /// Whether the pattern covers `path`, which is absolute. For `reading`, `dir/*` covers the folder itself.
     pub(super) fn matches(&self, path: &str, reading: bool) -> bool {
         let path = path.trim_end_matches('/');
-        let folder = self.tail.strip_suffix("/*").filter(|_| reading);
-        let matches_tail = |text: &str| {
-            wildcard::matches(&self.tail, text) || folder.is_some_and(|folder| wildcard::matches(folder, text))
-        };
-        if self.floats && matches_tail(path) {
-            return true;
-        }
         self.anchors.iter().filter_map(|anchor| path.strip_prefix(anchor.as_str())).any(|rest| {
             match rest.strip_prefix('/') {
-                Some(below) => matches_tail(below),
-                None => rest.is_empty() && (self.tail.is_empty() || (reading && self.tail == "*")),
+                Some(below) => matches_as_text(&self.tail, below, reading),
+                None => {
+                    rest.is_empty() && (self.tail.is_empty() || (reading && self.tail.bytes().all(|it| it == b'*')))
+                }
             }
         })
     }
+}
+
+/// Whether `pattern` covers `path` with no help from the disk. That is all there is to a pattern that starts with a
+/// star: it covers any folder, so the absolute path alone decides.
+pub(super) fn matches_as_text(pattern: &str, path: &str, reading: bool) -> bool {
+    let folder = || pattern.strip_suffix('*')?.trim_end_matches('*').strip_suffix('/');
+    wildcard::matches(pattern, path) || (reading && folder().is_some_and(|folder| wildcard::matches(folder, path)))
+}
+
+/// Whether `pattern` misses `path` wherever its links lead, which spares asking the disk.
+pub(super) fn ends_otherwise(pattern: &str, path: &str) -> bool {
+    let end = pattern.bytes().rposition(|byte| byte == b'*' || byte == b'?').map(|last| &pattern[last + 1..]);
+    end.is_some_and(|end| !path.ends_with(end))
+}
+
+/// The folders before the first wildcard, and the rest.
+fn split_at_wildcards(pattern: &str) -> (&str, &str) {
+    let Some(wildcard) = pattern.find(['*', '?']) else { return (pattern, "") };
+    pattern[..wildcard].rfind('/').map_or(("", pattern), |slash| (&pattern[..slash], &pattern[slash + 1..]))
 }
