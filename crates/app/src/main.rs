@@ -14,6 +14,14 @@ use toolgate_adapters::terminal;
 const MISUSE: u8 = 2;
 
 fn main() -> ExitCode {
+    // A hook runs before every tool call, so it does not wait for clap to build the whole command line.
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if let [command, rest @ ..] = arguments.as_slice()
+        && command == "hook"
+        && !rest.iter().any(|argument| argument == "-h" || argument == "--help")
+    {
+        return commands::hook::hook(rest);
+    }
     cli::Cli::parse().run().unwrap_or_else(|failure| {
         // A reader that has seen enough, as `head` has, needs no message.
         if failure.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
