@@ -10,8 +10,8 @@ use super::permission::KEY;
 
 /// The `permission` fields of `markdown` as YAML, each line in its place. `None` if there is none.
 pub(super) fn permission_yaml(markdown: &str, mistakes: &mut Mistakes) -> Option<String> {
-    let line_end = if markdown.contains('\n') { '\n' } else { '\r' };
-    let numbered = markdown.split(line_end).map(str::trim_end).zip(1..).map(|(text, number)| Line { text, number });
+    let texts = markdown.lines().flat_map(|line| line.split('\r')).map(str::trim_end);
+    let numbered = texts.zip(1..).map(|(text, number)| Line { text, number });
     let mut lines = numbered.skip_while(|line| line.text.is_empty()).peekable();
     let mut front = Vec::new();
     if let Some(opening) = lines.next_if(|line| line.text.trim_start() == "---") {

@@ -26,6 +26,7 @@ fn front_matter_gives_the_same_rules_however_it_is_saved() {
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
         format!("\n\n{}", CLEAN.replace('\n', "  \n")),
         CLEAN.replace('\n', "\r"),
+        CLEAN.replacen('\n', "\r", 4),
         CLEAN.replace("  ", "\t"),
         CLEAN.replace("  ", "    ").replace("deny", "'Deny' # no writing"),
         CLEAN.replace("  bash:", "\n# commands\n  bash:").replace("permission:", "\"permission\" :"),
