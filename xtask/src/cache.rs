@@ -36,18 +36,30 @@ impl Cache {
         Ok(Self { folder })
     }
 
-    /// The `node_modules` that holds `package`. No install script is run.
+    /// The `node_modules` that holds `package`.
     pub(crate) fn npm(&self, package: &Package) -> Result<PathBuf> {
-        // npm leaves out optional packages that do not suit the Node that runs it.
-        let node = self.node()?;
-        let path = env::join_paths(node.parent().map(Path::to_owned).into_iter().chain(search_path()))?;
+        let mut npm = self.npm_command()?;
         let folder = self.entry(&format!("{}-{}", package.name, package.version), |folder| {
-            let mut npm = Command::new("npm");
-            npm.env("PATH", path).args(["install", "--prefix"]).arg(folder);
-            npm.args(["--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-fund"]);
+            npm.args(["install", "--legacy-peer-deps", "--prefix"]).arg(folder);
             checked(npm.arg(format!("{}@{}", package.npm, package.version)))
         })?;
         Ok(folder.join("node_modules"))
+    }
+
+    /// npm, set to run no install script. It leaves out optional packages that do not suit its Node, so it gets ours.
+    pub(crate) fn npm_command(&self) -> Result<Command> {
+        let path = env::join_paths(self.node()?.parent().map(Path::to_owned).into_iter().chain(search_path()))?;
+        let mut npm = Command::new("npm");
+        npm.env("PATH", path).args(["--ignore-scripts", "--no-audit", "--no-fund"]);
+        Ok(npm)
+    }
+
+    /// The folder of the programs that a crate installs.
+    pub(crate) fn cargo(&self, name: &str, version: &str) -> Result<PathBuf> {
+        let folder = self.entry(&format!("{name}-{version}"), |folder| {
+            checked(workspace::cargo().args(["install", "--locked", name, "--version", version, "--root"]).arg(folder))
+        })?;
+        Ok(folder.join("bin"))
     }
 
     /// The system's Node if it is new enough.

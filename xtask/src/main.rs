@@ -1,9 +1,12 @@
 //! Development tasks: `cargo xtask --help`.
 
+mod bench;
 mod cache;
 mod e2e;
 mod lint;
+mod package;
 mod process;
+mod shims;
 mod workspace;
 
 use std::process::ExitCode;
@@ -15,8 +18,17 @@ use clap::Parser;
 enum Task {
     /// Check the boundaries between the crates
     Lint,
+    /// Lint and type-check the host shims
+    Shims,
     /// Drive the real agents, offline, against a scripted model (Linux)
     E2e(e2e::Options),
+    /// Measure toolgate beside its peers (Linux, with GNU time)
+    Bench(bench::Options),
+    /// Package the crates, install from the packages and from git, and try each binary
+    Package(package::Options),
+    /// The measuring of `bench`, inside its namespace
+    #[command(hide = true)]
+    Measure { setup: String },
     /// One scenario of `e2e`, inside its namespace
     #[command(hide = true)]
     Scenario(e2e::Inside),
@@ -25,7 +37,11 @@ enum Task {
 fn main() -> anyhow::Result<ExitCode> {
     let passed = match Task::parse() {
         Task::Lint => lint::run()?,
+        Task::Shims => shims::run()?,
         Task::E2e(options) => e2e::run(&options)?,
+        Task::Bench(options) => bench::run(options)?,
+        Task::Package(options) => package::run(&options)?,
+        Task::Measure { setup } => bench::run_inside(&serde_json::from_str(&setup)?)?,
         Task::Scenario(inside) => e2e::run_inside(&inside)?,
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

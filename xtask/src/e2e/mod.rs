@@ -1,6 +1,6 @@
 //! `cargo xtask e2e`: toolgate in the real agents, judged by real side effects.
 //!
-//! Each scenario is a process of its own in a [namespace](isolated) with no network but loopback.
+//! Each scenario is a process of its own in a [`namespace`] with no network but loopback.
 
 mod claude;
 mod codex;
@@ -20,9 +20,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 pub(crate) use self::model::{Call, Model, Reply};
-pub(crate) use self::sandbox::Sandbox;
+pub(crate) use self::sandbox::{Sandbox, scratch};
 use crate::cache::{Cache, Package};
-use crate::process::bounded;
+use crate::process::{bounded, checked};
 use crate::workspace::{self, Profile};
 
 const SCENARIO_LIMIT: Duration = Duration::from_secs(180);
@@ -75,20 +75,24 @@ impl Host {
 }
 
 /// What a sandbox has on its `PATH`, beside toolgate and the system's own programs.
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Programs {
-    host: (String, PathBuf),
-    tools: Vec<(String, PathBuf)>,
+    /// The name of the one that is the agent.
+    host: String,
+    by_name: Vec<(String, PathBuf)>,
 }
 
 impl Programs {
     /// Finds or installs what `host` needs.
     pub(crate) fn of(host: Host, cache: &Cache) -> Result<Self> {
-        let tools = [("node", cache.node()?), ("rg", cache.tool("rg", &[])?), ("fd", cache.tool("fd", &["fdfind"])?)];
-        Ok(Self {
-            host: (host.package().name.to_owned(), host.program(cache)?),
-            tools: tools.map(|(name, program)| (name.to_owned(), program)).into(),
-        })
+        let name = host.package().name;
+        let programs = [
+            (name, host.program(cache)?),
+            ("node", cache.node()?),
+            ("rg", cache.tool("rg", &[])?),
+            ("fd", cache.tool("fd", &["fdfind"])?),
+        ];
+        Ok(Self { host: name.to_owned(), by_name: programs.map(|(name, path)| (name.to_owned(), path)).into() })
     }
 }
 
@@ -109,6 +113,7 @@ pub(crate) struct Options {
 
 /// Runs the scenarios, and says whether some ran and all passed.
 pub(crate) fn run(options: &Options) -> Result<bool> {
+    ensure_isolation()?;
     let binary = workspace::binary(options.binary.as_deref(), Profile::Debug)?;
     let cache = Cache::open()?;
     let hosts = if options.hosts.is_empty() { clap::ValueEnum::value_variants() } else { options.hosts.as_slice() };
@@ -118,7 +123,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
         let programs = serde_json::to_string(&Programs::of(host, &cache)?)?;
         let host_name = host.package().name;
         for (name, _) in host.scenarios().iter().filter(|(name, _)| name.contains(&options.only)) {
-            let mut scratch = sandbox::scratch()?;
+            let mut scratch = scratch()?;
             scratch.disable_cleanup(options.keep);
             let mut command = isolated()?;
             command.args(["scenario", host_name, name, &programs]).args([&binary, scratch.path()]);
@@ -140,17 +145,29 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
     Ok(passed > 0 && failed == 0)
 }
 
-/// This program again, with loopback as its only network, as a user without privileges (Claude Code refuses its bypass
-/// mode to root), and in a process tree that dies with it.
+/// This program again, in a [`namespace`].
 pub(crate) fn isolated() -> Result<Command> {
+    let mut command = namespace();
+    // By the path that it was started from, which stays good if cargo rebuilds it meanwhile.
+    command.arg(std::path::absolute(std::env::args_os().next().context("this program has no name")?)?);
+    Ok(command)
+}
+
+/// Fails, before anything is built or fetched, on a machine that cannot make a [`namespace`].
+pub(crate) fn ensure_isolation() -> Result<()> {
+    const NEEDS: &str = "this task needs Linux with user namespaces, `unshare` (util-linux 2.38) and `ip` (iproute2)";
+    checked(namespace().arg("true")).map(drop).context(NEEDS)
+}
+
+/// Runs its arguments with loopback as their only network, as a user without privileges (Claude Code refuses its bypass
+/// mode to root), and in a process tree that dies with them.
+fn namespace() -> Command {
     // Without the last word the shell would not stay to collect orphans.
     const ENTER: &str = r#"ip link set lo up && unshare --map-user=65534 --map-group=65534 "$@"; exit"#;
     let mut command = Command::new("unshare");
     command.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
     command.args(["--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child", "sh", "-c", ENTER, "sh"]);
-    // By the path that it was started from, which stays good if cargo rebuilds it meanwhile.
-    command.arg(std::path::absolute(std::env::args_os().next().context("this program has no name")?)?);
-    Ok(command)
+    command
 }
 
 #[derive(clap::Args)]

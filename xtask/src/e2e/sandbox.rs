@@ -8,6 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
 use super::{Model, Programs};
 use crate::process::{Output, Process, bounded, checked};
@@ -36,10 +37,10 @@ impl Sandbox {
     pub(crate) fn new(scratch: &Path, binary: &Path, programs: &Programs) -> Result<Self> {
         let [home, project, tmp, bin] = ["home", "home/project", "tmp", "bin"].map(|name| scratch.join(name));
         [&project, &tmp, &bin].into_iter().try_for_each(fs::create_dir_all)?;
-        for (name, program) in programs.tools.iter().chain([&programs.host]) {
+        for (name, program) in &programs.by_name {
             symlink(program, bin.join(name))?;
         }
-        let (copy, host) = (bin.join("toolgate"), bin.join(&programs.host.0));
+        let (copy, host) = (bin.join("toolgate"), bin.join(&programs.host));
         fs::copy(binary, &copy)?;
         let sandbox = Self { home, project, tmp, binary: copy, model: Model::start()?, bin, host };
         checked(sandbox.command("git").args(["init", "--quiet"]))?;
@@ -70,6 +71,18 @@ impl Sandbox {
     /// Writes the global policy.
     pub(crate) fn policy(&self, text: impl ToString) -> Result<()> {
         self.write("~/.config/toolgate/config.json", text)
+    }
+
+    /// Points Pi at the scripted model. Each of `others` is a further provider, whose one model is `m`.
+    pub(crate) fn configure_pi(&self, others: &[(&str, &Model)]) -> Result<()> {
+        let mut models = json!({});
+        for (name, model) in [("mock", &self.model)].iter().chain(others) {
+            models["providers"][name] = json!({"baseUrl": model.url() + "/v1", "api": "openai-completions", "apiKey": "none", "models": [{"id": "m"}]});
+        }
+        self.write("~/.pi/agent/models.json", models)?;
+        let settings =
+            json!({"defaultProvider": "mock", "defaultModel": "m", "cacheWarming": "off", "retry": {"enabled": false}});
+        self.write("~/.pi/agent/settings.json", settings)
     }
 
     /// `program`, in the project, with the scratch user's environment alone.

@@ -1,0 +1,51 @@
+//! Ten times the work, at sizes where the start of the process no longer hides it.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::measure::{Contender, compare};
+use super::{Report, Setup, hook};
+use crate::e2e::Sandbox;
+
+/// "About ten": sorting and the processor's caches take a little more than their share.
+const TARGET: f64 = 12.0;
+
+/// Prepares a sandbox for a size, and gives the commands to judge, which must be allowed.
+type Workload = fn(&Sandbox, usize) -> Result<Vec<String>>;
+
+const WORKLOADS: [(&str, usize, Workload); 4] = [
+    ("commands in one line", 300, |_, size| {
+        Ok(vec![(0..size).map(|number| format!("head -5 src/{number}.rs")).collect::<Vec<_>>().join(" && ")])
+    }),
+    ("bytes of here-document", 100_000, |_, size| {
+        Ok(vec![format!("cat <<END\n{}END", "some text\n".repeat(size / 10))])
+    }),
+    ("rules, over 100 calls", 500, |sandbox, size| {
+        sandbox.policy(hook::policy(size))?;
+        Ok(vec![format!("{} && head README.md", hook::LINE); 100])
+    }),
+    ("files in a searched tree", 5000, |sandbox, size| {
+        (0..size).try_for_each(|number| sandbox.write(format!("src/{}/{number}.rs", number / 50), ""))?;
+        Ok(vec!["grep -r needle src".to_owned()])
+    }),
+];
+
+pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
+    let rounds = setup.times(21);
+    report.heading(format!("Ten times the work in `check --batch`, whole process, median of {rounds}"))?;
+    for (what, size, workload) in WORKLOADS {
+        let contender = |size| {
+            let sandbox = setup.sandbox()?;
+            let call = |command| format!("{}\n", json!({"tool": "bash", "input": {"command": command}}));
+            let calls: String = workload(&sandbox, size)?.into_iter().map(call).collect();
+            Contender::toolgate(sandbox, &["check", "--batch"], &calls, r#""decision":"allow""#)
+        };
+        let figures = compare(&[contender(size)?, contender(size * 10)?], rounds)?;
+        let (small, large) = (figures[0], figures[1]);
+        report.figures(&format!("{size} {what}"), small)?;
+        report.figures(&format!("{} {what}", size * 10), large)?;
+        report.at_most("time", large.seconds / small.seconds, TARGET)?;
+        report.at_most("memory", large.mebibytes / small.mebibytes, TARGET)?;
+    }
+    Ok(())
+}
