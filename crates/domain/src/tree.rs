@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::WalkOptions;
+use crate::{EntryKind, WalkOptions};
 
 /// The files below a folder that one command or search reaches.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -13,17 +13,97 @@ pub struct Tree {
     pub skips_hidden: bool,
     /// Whether a link in the tree is opened, so that its target is what is touched.
     pub opens_links: bool,
-    /// The command's own filters, in the order given.
-    pub filters: Vec<TreeFilter>,
+    /// The command's own filters.
+    pub filter: TreeFilter,
+    /// What comes of a folder that passes them.
+    pub folders: TreeFolders,
     /// How this command leaves a file out, with `{}` for the file's name, such as `--exclude='{}'`.
     pub leave_out: Option<&'static str>,
 }
 
-/// One include or exclude of a command.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+/// A command's own filters. The default leaves out nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct TreeFilter {
-    /// A shell glob.
-    pub glob: String,
-    /// Whether what matches is kept, rather than left out.
-    pub includes: bool,
+    /// Only entries that may pass this are reached.
+    pub keep: Option<EntryTest>,
+    /// Folders that surely pass this are not entered.
+    pub prune: Option<EntryTest>,
+    /// Entries that may pass this are reached even if they are hidden or ignored, as with ripgrep's `--glob`.
+    pub admit: Option<EntryTest>,
+}
+
+/// What comes of a folder that passes a tree's filters.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum TreeFolders {
+    /// Nothing: the tree is its files, as for `grep -r`.
+    #[default]
+    Passed,
+    /// It is named too, as by `find`.
+    Named,
+    /// All that lies in it is reached, as when `find` hands it to `rm -r`.
+    Whole,
+}
+
+/// A question about one entry of a tree. The answer is yes, no or perhaps.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum EntryTest {
+    /// Its name matches.
+    Name(Glob),
+    /// Its path matches.
+    Path {
+        /// What stands before the path below the root, such as `./`.
+        start: String,
+        /// The pattern.
+        glob: Glob,
+    },
+    /// It is of this kind.
+    Kind(EntryKind),
+    /// It lies at least this deep. The root's own entries are at depth 1.
+    Depth(usize),
+    /// The test fails.
+    Not(Box<EntryTest>),
+    /// Every test passes.
+    All(Vec<EntryTest>),
+    /// Some test passes.
+    Any(Vec<EntryTest>),
+    /// The last rule whose test passes gives the answer.
+    LastMatch {
+        /// Each rule's test and answer.
+        rules: Vec<(EntryTest, bool)>,
+        /// The answer if none passes.
+        otherwise: bool,
+    },
+    /// Names cannot tell, as for a file's size or age.
+    Perhaps,
+}
+
+impl std::ops::Not for EntryTest {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::Not(test) => *test,
+            test => Self::Not(Box::new(test)),
+        }
+    }
+}
+
+/// A file name pattern.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Glob {
+    /// Its text.
+    pub pattern: String,
+    /// How the text is read.
+    pub syntax: GlobSyntax,
+    /// Whether letter case is ignored.
+    pub ignores_case: bool,
+}
+
+/// The two dialects of file name patterns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum GlobSyntax {
+    /// `fnmatch`, as `find` and `grep` use it: `*` crosses slashes, and braces are text.
+    Posix,
+    /// As ripgrep and `fd` read them: only `**` crosses slashes, and braces hold alternatives.
+    Ripgrep,
 }

@@ -132,7 +132,9 @@ impl Protected {
         match &manner.tree {
             _ if self.holders.iter().any(could_plant_one) => true,
             None => manner.removes && holds_one(),
-            Some(tree) if tree.filters.is_empty() && !tree.skips_hidden && tree.walk == Default::default() => {
+            Some(tree)
+                if tree.filter == Default::default() && !tree.skips_hidden && tree.walk == Default::default() =>
+            {
                 holds_one()
             }
             Some(_) if !holds_one() => false,
