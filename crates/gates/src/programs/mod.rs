@@ -2,6 +2,7 @@
 
 mod invocation;
 mod placing;
+mod scripts;
 
 pub(crate) use invocation::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs};
 use toolgate_domain::Settings;

@@ -1,0 +1,47 @@
+//! What the scripts of `sed` and `awk` do besides printing.
+
+pub(crate) mod awk;
+mod awk_tokens;
+pub(crate) mod sed;
+#[cfg(test)]
+mod tests;
+
+use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
+
+/// Unknown text can close whatever it stands in and go on with any command, so no place in a script is safe for it.
+const HAS_HOLE: &str = "part of its script is not known";
+
+/// What a script may do. No name or line here has a hole.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Effects {
+    pub(crate) reads: Vec<String>,
+    pub(crate) writes: Vec<String>,
+    /// Lines of shell.
+    pub(crate) runs: Vec<String>,
+    /// Why it may also read, write or run something that cannot be named.
+    pub(crate) opaque: Option<&'static str>,
+}
+
+impl Effects {
+    /// What `read` finds in `script`, knowing that holes which are numbers, as in `"$((n + 5))p"`, add no command.
+    pub(crate) fn of(script: &Word, read: fn(&str) -> Self) -> Self {
+        let is_harmless = || read(&script.text.replace(HOLE, "1")) == Self::default();
+        if script.uncertainty == Uncertainty::Number && is_harmless() { Self::default() } else { read(&script.text) }
+    }
+
+    fn cannot_name(&mut self, why: &'static str) {
+        self.opaque.get_or_insert(why);
+    }
+
+    /// Drops repeats, the standard streams, and what the holes of `script` leave unnamed.
+    fn settled(mut self, script: &str) -> Self {
+        for list in [&mut self.reads, &mut self.writes, &mut self.runs] {
+            let mut seen = std::collections::HashSet::new();
+            list.retain(|text| !text.is_empty() && !text.contains(HOLE) && seen.insert(text.clone()));
+        }
+        self.reads.retain(|name| !matches!(&**name, "/dev/null" | "/dev/stdin"));
+        self.writes.retain(|name| !matches!(&**name, "/dev/null" | "/dev/stdout" | "/dev/stderr"));
+        Self { opaque: script.contains(HOLE).then_some(HAS_HOLE).or(self.opaque), ..self }
+    }
+}
