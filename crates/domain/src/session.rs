@@ -42,8 +42,8 @@ pub struct PermissionSession {
 struct State {
     context: Option<Arc<HostContext>>,
     skills: Arc<[Skill]>,
-    /// Approvals that no store holds.
-    unstored: Vec<Approval>,
+    /// Approvals that no store holds, each with the session in which it was given.
+    unstored: Vec<(Arc<HostContext>, Approval)>,
     /// Every approval in force, read on first need.
     approvals: Option<Arc<[Approval]>>,
     /// By agent, read on first need.
@@ -108,7 +108,11 @@ impl PermissionSession {
         let state = &mut *self.state();
         Arc::clone(state.approvals.get_or_insert_with(|| {
             let stored = self.store.iter().flat_map(|store| store.load(context));
-            stored.chain(state.unstored.iter().cloned()).collect()
+            // A host may start another session without ending the last.
+            let unstored = state.unstored.iter().filter(|(given_in, _)| {
+                given_in.session_id == context.session_id && given_in.project_root == context.project_root
+            });
+            stored.chain(unstored.map(|(_, approval)| approval.clone())).collect()
         }))
     }
 
@@ -130,7 +134,7 @@ impl SessionApprovalRecorder for PermissionSession {
         let stored = self.store.as_ref().is_some_and(|store| store.add(&context, approvals, lifetime).is_ok());
         let mut state = self.state();
         if !stored {
-            state.unstored.extend_from_slice(approvals);
+            state.unstored.extend(approvals.iter().map(|approval| (Arc::clone(&context), approval.clone())));
         }
         state.approvals = None;
     }

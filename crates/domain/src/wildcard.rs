@@ -1,7 +1,9 @@
 //! The pattern language of policies: `*` is any text and `?` is one character. A final ` *` also matches nothing.
 //!
-//! Text may hold [`HOLE`]s, which stand for text that is not known. Nothing here backtracks: the worst case is the
-//! pattern's length times the text's.
+//! Text may hold [`HOLE`]s, which stand for text that is not known. Nothing here backtracks: the worst case is one
+//! step for each character of the text and each 64 of the pattern.
+
+use std::collections::BTreeMap;
 
 /// Marks unknown text. No argument or file name can hold a NUL, so it cannot be forged.
 pub const HOLE: char = '\0';
@@ -64,11 +66,32 @@ fn after_first<'t>(piece: &str, text: &'t str) -> Option<&'t str> {
     if !piece.contains(['?', HOLE]) {
         return text.find(piece).map(|start| &text[start + piece.len()..]);
     }
-    // A long text seldom has every run between the question marks, and these searches are quick.
-    if !piece.split('?').all(|run| text.contains(run)) {
-        return None;
+    if piece.len() <= 16 || text.len() <= 256 {
+        return text.char_indices().find_map(|(start, _)| strip_start(piece, &text[start..]));
     }
-    text.char_indices().find_map(|(start, _)| strip_start(piece, &text[start..]))
+    after_first_in_one_pass(piece, text)
+}
+
+/// The shift-and search: bit `n` of `fitting` says whether the text so far ends in the piece's first `n + 1` characters.
+fn after_first_in_one_pass<'t>(piece: &str, text: &'t str) -> Option<&'t str> {
+    let piece: Vec<char> = piece.chars().collect();
+    let places_for = |found: char| -> Vec<u64> {
+        let bits = |run: &[char]| run.iter().rfold(0, |bits, &wanted| bits << 1 | u64::from(fits(wanted, found)));
+        piece.chunks(64).map(bits).collect()
+    };
+    let mut named = BTreeMap::new();
+    for &character in piece.iter().chain([&HOLE]) {
+        named.entry(character).or_insert_with(|| places_for(character));
+    }
+    let (unnamed, last) = (places_for('?'), piece.len() - 1);
+    let mut fitting = vec![0_u64; unnamed.len()];
+    text.char_indices().find_map(|(at, found)| {
+        let mut carry = 1;
+        for (bits, places) in fitting.iter_mut().zip(named.get(&found).unwrap_or(&unnamed)) {
+            (*bits, carry) = ((*bits << 1 | carry) & places, *bits >> 63);
+        }
+        (fitting[last / 64] >> (last % 64) & 1 == 1).then(|| &text[at + found.len_utf8()..])
+    })
 }
 
 /// Whether some text fits both `pattern` and `text`, which has a hole.

@@ -74,9 +74,28 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// Long pieces in long texts have a search of their own. The piece is cut from the text, so that it often fits.
+    #[test]
+    fn a_long_piece_matches_as_in_the_reference(
+        text in prop::collection::vec(prop::sample::select(&['a', 'a', 'a', 'é', 'b']), 300),
+        (start, length, hole) in (0..150_usize, 17..150_usize, 0..600_usize),
+        edits in prop::collection::vec((0..150_usize, prop::sample::select(&['?', '?', '?', '?', 'a'])), 1..9),
+        after in text_of(&['a', 'b', '?'], 8),
+    ) {
+        let (mut piece, mut text) = (text[start..start + length].to_vec(), text);
+        edits.into_iter().for_each(|(at, character)| piece[at % length] = character);
+        text.get_mut(hole).into_iter().for_each(|character| *character = HOLE);
+        let (pattern, text) = (format!("*{}*{after}*", String::from_iter(piece)), String::from_iter(text));
+        prop_assert_eq!(matches(&pattern, &text), reference(&pattern, &text, surely));
+    }
+}
+
 #[test]
 fn patterns_made_to_backtrack_come_to_an_answer() {
-    let text = "a".repeat(200_000);
+    let text = format!("b{}", "a".repeat(200_000));
     for pattern in ["*a".repeat(2_000) + "b*", format!("*{}b*", "a?".repeat(2_000)), "a".repeat(4_000) + "b"] {
         assert!(!matches(&pattern, &text));
         assert!(!could_match(&format!("{pattern}c"), &format!("{text}{HOLE}{text}")));

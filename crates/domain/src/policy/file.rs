@@ -3,6 +3,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::naming::MCP_PREFIX;
 use crate::{Decision, Layer, Origin, PolicySource, Rule, Settings, surface, wildcard};
 
 /// One rule as a file has it, before it is put on a surface.
@@ -48,6 +49,8 @@ pub struct PolicyFile {
 struct Section {
     key: Arc<str>,
     has_wildcards: bool,
+    /// Whether the key is a pattern for tools, such as `*_read`, which fits `path_read` only by accident.
+    is_for_tools: bool,
     rules: Range<usize>,
 }
 
@@ -68,14 +71,14 @@ impl PolicyFile {
 
     /// Adds one key of `permission`, with its rules in the order written. Repeated keys are the reader's to merge.
     pub fn add<'a>(&mut self, key: &str, written: impl IntoIterator<Item = WrittenRule<'a>>) {
-        let is_mcp_tool = key.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("mcp__"));
+        let is_mcp_tool = key.get(..MCP_PREFIX.len()).is_some_and(|start| start.eq_ignore_ascii_case(MCP_PREFIX));
         let surface: Arc<str> = if is_mcp_tool { surface::MCP.into() } else { key.to_lowercase().into() };
         let start = self.rules.len();
         let written = written.into_iter();
         self.rules.reserve(written.size_hint().1.unwrap_or_default());
         for WrittenRule { pattern, action, reason, line } in written {
             let pattern = match pattern {
-                "*" if is_mcp_tool => format!("mcp__{}", &key[5..]).into(),
+                "*" if is_mcp_tool => format!("{MCP_PREFIX}{}", &key[MCP_PREFIX.len()..]).into(),
                 // Like any other tool, an MCP tool has no value but `*`.
                 _ if is_mcp_tool => continue,
                 _ => pattern.into(),
@@ -94,7 +97,10 @@ impl PolicyFile {
         let is_directional = |key: &str| surface::both_directions(key).is_some();
         let place = self.sections.partition_point(|section| is_directional(&surface) || !is_directional(&section.key));
         let has_wildcards = wildcard::has_wildcards(&surface);
-        self.sections.insert(place, Section { key: surface, has_wildcards, rules: start..self.rules.len() });
+        let is_for_tools =
+            has_wildcards && key != surface::FALLBACK && !["path", "external"].iter().any(|it| surface.starts_with(it));
+        let rules = start..self.rules.len();
+        self.sections.insert(place, Section { key: surface, has_wildcards, is_for_tools, rules });
     }
 
     /// [Adds](Self::add) rules that are written in code.
@@ -127,8 +133,15 @@ impl PolicyFile {
     }
 
     /// The rules that apply to `surface`, in the order in which they do, each with its place in [`Self::rules`].
+    ///
+    /// For a tool's name in the form `mcp__SERVER__TOOL`, those are the rules of `mcp` and of each key that fits the name.
     pub fn rules_on<'a>(&'a self, surface: &str) -> impl DoubleEndedIterator<Item = (usize, &'a Rule)> {
-        self.sections_on(surface).flat_map(|section| section.rules.clone()).map(|index| (index, &self.rules[index]))
+        let guards_files = surface::both_directions(surface).is_some();
+        self.sections_on(surface).flat_map(move |section| {
+            let only_restrictions = guards_files && section.is_for_tools;
+            let rules = section.rules.clone().zip(&self.rules[section.rules.clone()]);
+            rules.filter(move |(_, rule)| !only_restrictions || rule.action.restricts())
+        })
     }
 
     /// How many keys of `permission` apply to `surface`.
@@ -137,7 +150,7 @@ impl PolicyFile {
     }
 
     fn sections_on<'a>(&'a self, surface: &str) -> impl DoubleEndedIterator<Item = &'a Section> {
-        let bare = surface::both_directions(surface);
+        let bare = surface::both_directions(surface).or(surface.starts_with(MCP_PREFIX).then_some(surface::MCP));
         self.sections.iter().filter(move |section| {
             let key = &*section.key;
             let applies = |name: &str| key == name || (section.has_wildcards && wildcard::matches(key, name));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ptr;
 use std::sync::Arc;
 
-use crate::{PolicyFile, Rule, surface};
+use crate::{Decision, PolicyFile, Rule, surface};
 
 /// Whether a rule matches. Ordered, so that `max` is "or" and `min` is "and".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +26,15 @@ impl From<bool> for Match {
 pub(super) struct RuleId {
     pub(super) file: usize,
     pub(super) rule: usize,
+}
+
+/// A rule that can still speak.
+struct LiveRule<'p> {
+    id: RuleId,
+    rule: &'p Rule,
+    /// A later catch-all of its own file that asks or denies. The rule is then a restriction that lifts nothing and is
+    /// no stricter than that one, but still reaches other tools.
+    outranked_by: Option<&'p Rule>,
 }
 
 /// The files that one reading of the policy consults.
@@ -74,42 +83,42 @@ impl<'p> Layers<'p> {
     }
 
     /// The rules of `surface` that can still speak, last first.
-    ///
-    /// A catch-all hides the earlier rules of its own file, except restrictions that are no stricter than itself:
-    /// those still reach other tools.
-    fn live_rules(self, surface: &str) -> impl Iterator<Item = (RuleId, &'p Rule)> {
+    fn live_rules(self, surface: &str) -> impl Iterator<Item = LiveRule<'p>> {
         self.iter().rev().flat_map(move |(file, rules)| {
-            let mut catch_all = None;
-            let is_live = move |(_, rule): &(usize, &Rule)| match catch_all {
-                Some(later) => rule.is_restriction() && rule.action <= later,
-                None => {
-                    catch_all = rule.is_catch_all().then_some(rule.action);
-                    true
+            let mut catch_all: Option<&Rule> = None;
+            rules.rules_on(surface).rev().filter_map(move |(index, rule)| {
+                let outranked_by = catch_all;
+                if catch_all.is_none() && rule.is_catch_all() {
+                    catch_all = Some(rule);
                 }
-            };
-            rules.rules_on(surface).rev().filter(is_live).map(move |(index, rule)| (RuleId { file, rule: index }, rule))
+                let is_live = outranked_by.is_none_or(|later| later.action.restricts() && rule.is_restriction());
+                is_live.then_some(LiveRule { id: RuleId { file, rule: index }, rule, outranked_by })
+            })
         })
     }
 
     /// Finds the rules that speak on `surface`. `test` is asked about specific rules only.
     pub(super) fn look_up(self, surface: &str, mut test: impl FnMut(RuleId, &Rule) -> Match) -> Lookup<'p> {
         let mut found = Lookup::default();
-        // The first specific match ends the search.
-        self.live_rules(surface).any(|(id, rule)| {
+        // The first specific match that nothing outranks ends the search.
+        self.live_rules(surface).any(|LiveRule { id, rule, outranked_by }| {
             if rule.is_catch_all() {
                 found.last.get_or_insert(rule);
                 return false;
             }
             let matched = test(id, rule);
+            let rule = || outranked_by.filter(|later| later.action < rule.action).unwrap_or(rule);
             match matched {
-                Match::Maybe if found.last.is_none() || rule.action.restricts() => found.possible.push(rule),
+                Match::Maybe if found.last.is_none() || rule().action.restricts() => found.possible.push(rule()),
                 Match::Maybe | Match::No => {}
                 Match::Yes => {
-                    found.restriction = rule.action.restricts().then_some(rule);
-                    found.last.get_or_insert(rule);
+                    if rule().action > found.restriction.map_or(Decision::Defer, |known| known.action) {
+                        found.restriction = Some(rule());
+                    }
+                    found.last.get_or_insert(rule());
                 }
             }
-            matched == Match::Yes
+            matched == Match::Yes && outranked_by.is_none()
         });
         self.drop_overridden(surface, &mut found.possible);
         found
@@ -122,12 +131,12 @@ impl<'p> Layers<'p> {
             return;
         }
         let (mut later, mut overridden) = (HashSet::new(), HashSet::new());
-        for (id, rule) in self.live_rules(surface) {
+        for LiveRule { id, rule, outranked_by } in self.live_rules(surface) {
             let is_relative = surface::takes_paths(surface) && !rule.pattern.starts_with(['*', '/', '~', '$']);
             let meaning = (&*rule.pattern, self.files[id.file].base.as_ref().filter(|_| is_relative));
             if later.contains(&meaning) {
                 overridden.insert(ptr::from_ref(rule));
-            } else if surface != surface::BASH || rule.action.restricts() {
+            } else if outranked_by.is_none() && (surface != surface::BASH || rule.action.restricts()) {
                 // A command's restriction reaches spellings that an allow with the same pattern does not.
                 later.insert(meaning);
             }

@@ -3,6 +3,7 @@
 mod command_text;
 mod file;
 mod lookup;
+mod naming;
 mod opinion;
 mod path_pattern;
 mod restricting;

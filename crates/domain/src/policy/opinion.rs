@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use super::command_text::CommandText;
 use super::lookup::{Layers, Lookup, Match};
+use super::naming::{MCP_PREFIX, matches_url, matches_value};
 use super::{Policy, restricting, vouching};
 use crate::shell::{ShellCommand, Standing};
 use crate::{
-    AccessIntent, Basis, Decision, Direction, FileTool, PathIntent, PathRules, PathSpellings, PathTarget, Rule,
-    surface, wildcard,
+    AccessIntent, Basis, Decision, Direction, FileTool, PathIntent, PathRules, PathSpellings, PathTarget, Rule, surface,
 };
 
 /// One rule's say. An intent can draw several, and each is lifted, or not, by itself.
@@ -107,10 +107,10 @@ impl<'p> Hearing<'p, '_> {
     }
 
     fn value(&mut self, name: &str, values: &[String], voice: Voice) {
-        let found = self.layers.look_up(name, |_, rule| {
-            let matches = values.iter().any(|value| wildcard::matches(&rule.pattern, value));
-            (matches || (name == surface::MCP && names_mcp_tool(rule, values))).into()
-        });
+        // A key with wildcards sees an MCP tool's name as it sees any other tool's.
+        let mcp_tool = values.iter().find(|value| name == surface::MCP && value.starts_with(MCP_PREFIX));
+        let key = mcp_tool.map_or(Cow::Borrowed(name), |tool| tool.to_lowercase().into());
+        let found = self.layers.look_up(&key, |_, rule| matches_value(rule, name, values));
         let is_discovery =
             name == surface::MCP && values.last().is_some_and(|it| surface::MCP_DISCOVERY.contains(&&**it));
         if is_discovery && found.winner().is_none() && self.layers.rules_on(name).any(|it| it.action == Decision::Allow)
@@ -177,7 +177,11 @@ impl<'p> Hearing<'p, '_> {
                 return restricting::reaches(&rule.pattern, &text);
             }
             let covers = |pattern: &str, file: &_| self.policy.covers_operand(id.file, pattern, file);
-            vouching::vouches(&rule.pattern, &text, &covers).into()
+            match vouching::vouches(&rule.pattern, &text, &covers) {
+                // Another spelling of a deferred command gets the stricter of this rule and the earlier ones.
+                false if rule.action == Decision::Defer => restricting::reaches(&rule.pattern, &text).min(Match::Maybe),
+                vouches => vouches.into(),
+            }
         });
         let voice = if command.standing == Standing::NoRuleNeeded { Voice::Specific } else { Voice::Whole };
         self.note(surface::BASH.into(), &found, voice, Basis::Rule);
@@ -213,33 +217,4 @@ impl<'p> Hearing<'p, '_> {
             });
         }
     }
-}
-
-/// A rule in the form `mcp__SERVER__TOOL` or `mcp__SERVER` means those tools however they are called.
-fn names_mcp_tool(rule: &Rule, targets: &[String]) -> bool {
-    let Some(name) = rule.pattern.strip_prefix("mcp__").map(str::to_lowercase) else { return false };
-    let (server, tool) = name.split_once("__").unwrap_or((&name, "*"));
-    let reaches = |joint: char| {
-        let pattern = format!("{server}{joint}{tool}");
-        targets.iter().any(|target| wildcard::matches(&pattern, &target.to_lowercase()))
-    };
-    // `a_b_c` may be another server's tool, which an allow must not take in.
-    reaches(':') || (rule.action.restricts() && !wildcard::has_wildcards(server) && reaches('_'))
-}
-
-fn matches_url(rule: &Rule, host: &str, url: &str) -> bool {
-    let pattern = &*rule.pattern;
-    let Some((scheme, rest)) = pattern.split_once("://") else {
-        return wildcard::matches(&pattern.to_lowercase(), host);
-    };
-    if rule.action.restricts() && wildcard::matches(pattern, url) {
-        return true;
-    }
-    // A star in the host stays in the host: `https://*.example.com/*` must not match `https://evil/.example.com/`.
-    let (url_scheme, url_rest) = url.split_once("://").unwrap_or((url, ""));
-    let (url_host, url_path) = url_rest.split_once('/').unwrap_or((url_rest, ""));
-    let (host, path) = rest.split_once('/').unwrap_or((rest, if rest.ends_with('*') { "*" } else { "" }));
-    wildcard::matches(&scheme.to_lowercase(), url_scheme)
-        && wildcard::matches(&host.to_lowercase(), url_host)
-        && wildcard::matches(path, url_path)
 }

@@ -9,6 +9,30 @@ use crate::wildcard::{self, has_wildcards};
 
 /// Whether the restricting `pattern` reaches the command.
 pub(super) fn reaches(pattern: &str, text: &CommandText<'_>) -> Match {
+    let elsewhere = without_folder(pattern, text.command).map_or(Match::No, |pattern| reaches_named(pattern, text));
+    elsewhere.max(reaches_named(pattern, text))
+}
+
+/// A pattern that starts with a program's path, less the folder, if the command could run that program by another path.
+fn without_folder<'p>(pattern: &'p str, command: &ShellCommand) -> Option<&'p str> {
+    let slash =
+        pattern.bytes().take_while(|&byte| byte != b' ').enumerate().filter(|(_, byte)| *byte == b'/').last()?.0;
+    let (folder, rest) = pattern.split_at(slash + 1);
+    let is_relative = !folder.starts_with(['/', '~', '$']);
+    let could_be_it = match folder.trim_start_matches("./") {
+        // `*/etc/passwd*` is about any word.
+        _ if folder.starts_with('*') => false,
+        // `./scripts/*` names nothing but its folder.
+        name if rest.starts_with(['*', '?']) => {
+            is_relative && !name.is_empty() && format!("/{}", command.program).contains(&format!("/{name}"))
+        }
+        // `./test` is not what `test` runs.
+        _ => !is_relative || command.program.contains('/'),
+    };
+    could_be_it.then_some(rest)
+}
+
+fn reaches_named(pattern: &str, text: &CommandText<'_>) -> Match {
     if !text.could_be_named(pattern) {
         return Match::No;
     }
@@ -20,17 +44,20 @@ pub(super) fn reaches(pattern: &str, text: &CommandText<'_>) -> Match {
     }
     let mut tokens = expanded.split_whitespace();
     let program = tokens.next().unwrap_or_default();
-    // A pattern such as `* --force *` names no program, so no unknown word is held against it.
-    let names_program = !program.starts_with('*');
-    if !wildcard::matches(program, command.base_name()) && !wildcard::matches(program, &command.program) {
-        return Match::No;
-    }
+    // No unknown word is held against a pattern that names no program, such as `* --force *`, and none makes a pipe.
+    let meets_unknowns = !program.starts_with('*') && !pattern.contains('|');
+    let by_syntax = match [command.base_name(), &command.program].iter().any(|name| wildcard::matches(program, name)) {
+        true => by_syntax(&tokens.collect::<Vec<_>>(), command),
+        // `git*push*` names its program too.
+        false if program.split('*').next() == Some(command.base_name()) => Match::No,
+        false => return Match::No,
+    };
     let could_match =
         || !command.is_literal() && text.restrictable().any(|text| could_match_words(&expanded, text, command));
-    match by_syntax(&tokens.collect::<Vec<_>>(), command) {
+    match by_syntax {
         Match::Yes => Match::Yes,
-        Match::Maybe if names_program => Match::Maybe,
-        _ if names_program && could_match() => Match::Maybe,
+        Match::Maybe if meets_unknowns => Match::Maybe,
+        _ if meets_unknowns && could_match() => Match::Maybe,
         _ => Match::No,
     }
 }
@@ -169,7 +196,8 @@ fn match_operands(wanted: &[&str], operands: &[&Argument]) -> Match {
                 starts.iter().flat_map(|&(start, sure)| skipping_values(start, operands).map(move |at| (at, sure)));
             let results =
                 starts.by_ref().take(MOST_STARTS).map(|(at, sure)| sure.min(match_rest(&rest, &operands[at..])));
-            return results.max().unwrap_or(Match::No);
+            let tried = results.max().unwrap_or(Match::No);
+            return tried.max(starts.next().map_or(Match::No, |_| Match::Maybe));
         }
         let mut next: Vec<(usize, Match)> = Vec::new();
         for &(start, sure) in &starts {

@@ -1,7 +1,7 @@
 //! How an allow rule sees a command: it vouches only for what it names.
 
 use super::command_text::{CommandText, expand_home, is_option};
-use crate::shell::{Argument, ArgumentKind, FileOperand};
+use crate::shell::{Argument, ArgumentKind, FileOperand, ShellCommand};
 use crate::wildcard::{self, HOLE};
 
 /// Whether the allow `pattern` vouches for the command. `covers` matches a path pattern against a resolved operand.
@@ -17,18 +17,34 @@ pub(super) fn vouches(pattern: &str, text: &CommandText<'_>, covers: &dyn Fn(&st
     if is_unnamed_path || (climbs(name) && !climbs(program)) {
         return false;
     }
+    let names_program = || {
+        let program = expand_home(program, text.home);
+        [name, &command.program].iter().any(|name| wildcard::matches(&program, name))
+    };
     if pattern.split(' ').skip(1).any(is_starred_path) {
         let tokens: Vec<&str> = pattern.split_whitespace().skip(1).collect();
-        let program = expand_home(program, text.home);
-        return [name, &command.program].iter().any(|name| wildcard::matches(&program, name))
+        return names_program()
             && (covers_arguments(&tokens, command.arguments.iter(), text.home, covers)
                 || covers_arguments(&tokens, command.plain_arguments(), text.home, covers));
     }
     let expanded = expand_home(pattern, text.home);
-    // As typed, `$X` is two characters. Only a pattern that names it may see it so.
-    let sees_typed = command.is_literal() || pattern.contains('$');
-    text.vouchable().any(|text| wildcard::matches(&expanded, text))
-        || (sees_typed && wildcard::matches(pattern, &command.typed))
+    // As typed, `$X` is two characters and `~` any folder. Only a pattern that is written as shell may see them so.
+    let sees_typed =
+        || expanded.contains('$') || (command.is_literal() && pattern.contains(['"', '\'', '\\', '{', '[']));
+    let matches = text.vouchable().any(|text| wildcard::matches(&expanded, text))
+        || (wildcard::matches(pattern, &command.typed) && sees_typed());
+    // The star of `*/bin/pytest` or `rm *.log` must not take in another program or file.
+    matches && (!is_starred_path(program) || names_program()) && covers_every_file(&expanded, command)
+}
+
+/// Where a pattern names files by their ending and has no `*` for any other, whether it names each of the command's.
+fn covers_every_file(pattern: &str, command: &ShellCommand) -> bool {
+    let tokens = || pattern.split(' ').skip(1);
+    let names_ending = |token: &str| !is_option(token) && token.rsplit_once('*').is_some_and(|it| it.1.contains('.'));
+    let mut files = command.plain_arguments().filter(|argument| argument.file.is_some());
+    !tokens().any(names_ending)
+        || tokens().any(|token| token == "*")
+        || files.all(|file| tokens().any(|token| wildcard::matches(token, &file.word.text)))
 }
 
 fn is_starred_path(token: &str) -> bool {
@@ -69,9 +85,12 @@ fn covers_arguments<'c>(
             } else {
                 let is_known = !text.contains(HOLE);
                 let is_covered = is_known && !climbs(text) && wildcard::matches(&expanded, text);
-                // What follows a route or a ref is text. What follows a file may be another, so only flags pass.
-                let is_flag = argument.kind == ArgumentKind::Option && !text.contains(['=', '/']);
-                is_covered || (next[at] && is_known && (is_flag || !after_file))
+                // Options may follow a route or a ref. After a file, a value may be another file, so only flags pass.
+                let may_follow = match argument.kind {
+                    ArgumentKind::Option => !after_file || !text.contains(['=', '/']),
+                    kind => !after_file && kind == ArgumentKind::OptionValue,
+                };
+                is_covered || (next[at] && is_known && may_follow)
             };
         }
         reached = next;

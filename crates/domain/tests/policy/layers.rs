@@ -19,7 +19,7 @@ fn within_a_file_the_last_match_wins() {
     skill_x(&[(Global, "skill: x=deny, *=allow")], Allow);
     skill_x(&[(Global, "skill: x=ask, *=deny")], Deny);
     skill_x(&[(Global, "skill: x=allow\nsk*: ?=ask")], Ask);
-    skill_x(&[(Global, "SKILL: X=deny, y=deny")], Defer);
+    skill_x(&[(Global, "SKILL: X=allow, y=deny")], Defer);
 }
 
 #[test]
@@ -36,6 +36,8 @@ fn a_later_catch_all_overrides_allows_but_loosens_no_restriction() {
     skill_x(&[(Global, "skill: x=deny"), (Agent, "skill: *=allow")], Deny);
     skill_x(&[(Global, "skill: x=ask"), (Agent, "skill: *=defer")], Ask);
     skill_x(&[(Global, "skill: x=ask"), (Agent, "skill: *=deny")], Deny);
+    skill_x(&[(Global, "skill: x=deny"), (Agent, "skill: x=ask, *=ask")], Deny);
+    skill_x(&[(Global, "skill: x=deny, *=ask")], Ask);
     skill_x(&[(Global, "skill: *=deny"), (Agent, "skill: *=allow")], Allow);
     skill_x(&[(Global, "skill: x=deny"), (Agent, "skill: x=allow")], Allow);
     skill_x(&[(Global, "skill: x=deny"), (Project, "skill: x=allow"), (Agent, "skill: *=ask")], Ask);
@@ -119,6 +121,10 @@ fn a_star_leaves_the_host_of_a_url_only_to_restrict() {
         ("webfetch: https://*.docs.test/*=allow", Defer),
         ("webfetch: https://*secret=deny", Deny),
         ("webfetch: https://EVIL.test/*=allow", Allow),
+        ("webfetch: evil.test/.docs*=deny", Deny),
+        ("webfetch: evil.test/*=allow, evil.test:8080=deny, evil.test/other=deny", Defer),
+        ("webfetch: https://evil.test=deny", Deny),
+        ("webfetch: https://evil.test=allow", Defer),
         ("webfetch: *.docs.test*=allow, *.TEST=ask", Ask),
     ];
     for (text, expected) in cases {
@@ -138,4 +144,38 @@ fn an_approval_lifts_only_the_ask_that_it_answered() {
         [answer("skill: *=ask", &intent), answer("skill: *=ask, x=ask", &intent), answer("skill: *=ask", &other)],
         [Allow, Ask, Ask]
     );
+}
+
+#[test]
+fn a_key_with_wildcards_sees_an_mcp_tools_name() {
+    let call = value("mcp", &["git:push", "git_push", "git", "push", "mcp__Git__push", "mcp_call"]);
+    let cases = [
+        ("mcp: *=allow\n*push*: *=deny", Deny),
+        ("*: *=allow\nmcp_*: *=ask", Ask),
+        ("*git*: *=deny\nmcp: git:push=allow", Allow),
+        ("*: *=allow\n*pull*: *=deny", Allow),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(decide(&policy(&[(Global, text)], true), &call), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_restriction_reaches_every_name_by_which_a_host_finds_a_skill_or_a_subagent() {
+    let text =
+        "*: *=allow\nskill: deploy-*=deny\ntask: code-reviewer=deny, db-*=deny, safe=ask, safe?=ask, safe1=allow";
+    let cases = [
+        ("skill", "Deploy-Prod", Deny),
+        ("skill", "deployment-guide", Allow),
+        ("task", "Code_Reviewer", Deny),
+        ("task", "code\u{2011}re viewer", Deny),
+        ("task", "code-reviewers", Allow),
+        ("task", "DB-admin", Deny),
+        ("task", "dbadmin", Ask),
+        ("task", "safe1", Allow),
+        ("task", "SAFE1", Ask),
+    ];
+    for (surface, name, expected) in cases {
+        assert_eq!(decide(&policy(&[(Global, text)], true), &value(surface, &[name])), expected, "{name}");
+    }
 }

@@ -92,6 +92,11 @@ fn directional_rules_come_after_bare_ones_and_file_tools_lend_only_restrictions(
         ("path_read: *.env=allow\npath: *.env=deny", [Allow, Deny]),
         ("read: *.env=deny", [Deny, Allow]),
         ("edit: *.env=ask", [Allow, Ask]),
+        ("read: *.env=deny, *=ask\nwrite: *.env=deny, *=allow", [Ask, Allow]),
+        // A key for tools such as `pdf_read` opens no file.
+        ("path: *.env=deny\n*_read: *=allow", [Deny, Deny]),
+        ("path: *.env=deny\npath_*: *=allow", [Allow, Allow]),
+        ("*_write: *=ask", [Allow, Ask]),
         ("read: *=deny\nwrite: *=deny\n*: *=deny", [Allow, Allow]),
     ];
     for (text, expected) in cases {
