@@ -1,5 +1,6 @@
 //! One line of the log. `docs/tuning.md` describes each field.
 
+use std::borrow::Cow;
 use std::io;
 use std::ops::Not;
 
@@ -12,6 +13,7 @@ use toolgate_domain::{
 
 use super::redaction::{Redaction, Remarks};
 use super::stored_call::StoredCall;
+use crate::terminal;
 
 const VERSION: u32 = 1;
 /// A glob can give a call thousands of findings. The strictest come first.
@@ -159,10 +161,7 @@ impl Line {
     }
 
     pub(super) fn to_bytes(&self) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(1024);
-        serde_json::to_writer(&mut bytes, self)?;
-        bytes.push(b'\n');
-        Ok(bytes)
+        Ok(format!("{}\n", harmless_json(&serde_json::to_string(self)?)).into_bytes())
     }
 
     /// What the line says, if it is of this version and makes sense.
@@ -231,6 +230,25 @@ fn cause(finding: &Finding, remarks: &Remarks<'_>, places: &Places) -> String {
         _ => finding.about.value.clone(),
     };
     format!("{verb} {}", remarks.derived(&what))
+}
+
+/// JSON that means the same and cannot drive a terminal: serde leaves C1 controls and direction marks as they are.
+pub fn harmless_json(json: &str) -> Cow<'_, str> {
+    if json.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return json.into();
+    }
+    let mut harmless = String::with_capacity(json.len());
+    for character in json.chars() {
+        match terminal::visible(character.encode_utf8(&mut [0; 4])) {
+            Cow::Borrowed(_) => harmless.push(character),
+            // In valid JSON these can only stand between tokens.
+            Cow::Owned(_) if character < ' ' => harmless.push(' '),
+            Cow::Owned(_) => {
+                harmless.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")))
+            }
+        }
+    }
+    harmless.into()
 }
 
 fn event_name(resolution: Option<Resolution>) -> &'static str {

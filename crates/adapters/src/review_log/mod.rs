@@ -15,6 +15,7 @@ use toolgate_domain::{DecisionEvent, DecisionReporter, Places, PolicyView, Revie
 
 pub use files::LogFiles;
 use line::Line;
+pub use line::harmless_json;
 pub use reader::LogReader;
 pub use secrets::mask;
 

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use super::TuningError;
 use crate::{CallFacts, Decision, Host, Resolution, ToolCall};
 
 /// A call that was made, or that somebody wants judged, with all that is needed to judge it again.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct PastCall {
     /// The call.
     pub call: ToolCall,
@@ -55,6 +56,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// The decision as its host took it: where there is nothing to defer to, a defer is an ask.
+    pub fn outcome(&self) -> Decision {
+        if self.past.host.has_own_permissions() { self.decision } else { self.decision.without_host() }
+    }
+
     /// Whether this is the one entry by which its call is counted: the first that is not a bypass.
     pub fn opens_call(&self) -> bool {
         !self.waited && !self.is_bypass()
@@ -84,4 +90,26 @@ pub struct RecordedFinding {
     pub pattern: Option<String>,
     /// What it has in common with others of its kind, such as `git commit *`. Only an ask or a deny has one.
     pub cause: Option<String>,
+}
+
+/// One thing that a [`History`] has to tell.
+#[derive(Debug, Clone, Copy)]
+pub enum Past<'a> {
+    /// A call was made. Each is told once.
+    Call(&'a PastCall),
+    /// Somebody said no to a call, of which these parts were found at the time.
+    Refusal(&'a PastCall, &'a [RecordedFinding]),
+}
+
+/// Past calls, perhaps more than memory holds.
+pub trait History {
+    /// Tells all of it, from the start.
+    fn tell(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError>;
+}
+
+impl History for Vec<PastCall> {
+    fn tell(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
+        self.iter().map(Past::Call).for_each(listener);
+        Ok(())
+    }
 }

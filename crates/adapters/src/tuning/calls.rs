@@ -1,0 +1,111 @@
+//! Files of calls in the batch format, with or without the decisions that are expected.
+
+use std::fs::File;
+use std::io::{self, BufReader, Seek};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use toolgate_domain::tuning::{Expectation, History, Past, PastCall, TuningError};
+use toolgate_domain::{Decision, Host, Places};
+
+use super::cannot;
+use super::progress::Progress;
+use crate::check::batch;
+use crate::pi_call;
+
+/// Calls in one project, one a line.
+pub struct CallFile {
+    path: PathBuf,
+    file: File,
+    project: PathBuf,
+    servers: Vec<String>,
+    passes: usize,
+}
+
+impl CallFile {
+    /// Opens `path`, where `-` is standard input.
+    pub fn open(path: &Path, project: &Path, places: &Places) -> Result<Self, TuningError> {
+        // A pipe can be read only once, so it is kept in a file that has no name.
+        let spool = |pipe: &mut dyn io::Read| {
+            let mut copy = tempfile::tempfile()?;
+            io::copy(pipe, &mut copy).map(|_| copy)
+        };
+        let open = || match path == Path::new("-") {
+            true => spool(&mut io::stdin().lock()),
+            false => File::open(path)
+                .and_then(|mut file| if file.metadata()?.is_file() { Ok(file) } else { spool(&mut file) }),
+        };
+        let file = open().map_err(|error| cannot("read", path, error))?;
+        Ok(Self {
+            path: path.into(),
+            file,
+            project: project.into(),
+            servers: pi_call::mcp_servers(places, project),
+            passes: 0,
+        })
+    }
+
+    /// Gives each call with its line and the line's number. Blank lines and `//` comments are passed over.
+    fn each(&mut self, mut take: impl FnMut(PastCall, &[u8], u64) -> Result<(), String>) -> Result<(), TuningError> {
+        let unreadable = |error| cannot("read", &self.path, error);
+        let size = self.file.rewind().and_then(|()| self.file.metadata()).map_err(unreadable)?.len();
+        let mut input = BufReader::with_capacity(1 << 16, &self.file);
+        let mut progress = Progress::of_pass(&mut self.passes);
+        let (mut line, mut number, mut done) = (Vec::new(), 0, 0);
+        while batch::read_line(&mut input, &mut line).map_err(unreadable)? {
+            (number, done) = (number + 1, done + line.len() as u64);
+            progress.show((done, size));
+            let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            if text.is_empty() || text.starts_with(b"//") {
+                continue;
+            }
+            let past = |(call, facts)| PastCall { facts, host: Host::Pi, ..PastCall::new(call, &self.project) };
+            let taken =
+                batch::parse_line(text, &|| self.servers.clone()).and_then(|call| take(past(call), text, number));
+            taken.map_err(|problem| TuningError(format!("{}:{number}: {problem}", self.path.display())))?;
+        }
+        Ok(())
+    }
+}
+
+impl History for CallFile {
+    fn tell(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
+        self.each(|past, _, _| {
+            listener(Past::Call(&past));
+            Ok(())
+        })
+    }
+}
+
+#[derive(Deserialize)]
+struct Test {
+    expect: Expected,
+    #[serde(alias = "id")]
+    name: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "\"expect\" must be a decision or a list of decisions")]
+enum Expected {
+    One(String),
+    Any(Vec<String>),
+}
+
+/// The tests in a file. One with none is an error, so that CI does not pass on nothing.
+pub fn expectations(mut file: CallFile) -> Result<Vec<Expectation>, TuningError> {
+    let mut tests = Vec::new();
+    file.each(|past, text, line| {
+        let Test { expect, name } =
+            serde_json::from_slice(text).map_err(|error| format!("the line is not a test: {error}"))?;
+        let names = match expect {
+            Expected::One(name) => vec![name],
+            Expected::Any(names) if names.is_empty() => return Err("\"expect\" is an empty list".to_owned()),
+            Expected::Any(names) => names,
+        };
+        let named =
+            |name: &String| Decision::named(name).ok_or_else(|| format!("{name:?} is not allow, ask, deny or defer"));
+        tests.push(Expectation { line, name, past, expected: names.iter().map(named).collect::<Result<_, _>>()? });
+        Ok(())
+    })?;
+    if tests.is_empty() { Err(TuningError(format!("{} has no tests", file.path.display()))) } else { Ok(tests) }
+}

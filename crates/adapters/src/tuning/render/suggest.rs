@@ -1,0 +1,74 @@
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+use toolgate_domain::tuning::{Edit, Suggestions};
+
+use super::{Printer, counted, coverage_json, joined, masked, percent, rule_json};
+use crate::terminal::visible;
+use crate::tuning::PolicyText;
+
+impl Printer<'_> {
+    /// The proposed rules, and those of them that were `applied` to `file`.
+    pub fn suggestions(
+        &mut self,
+        found: &Suggestions,
+        torn: u64,
+        file: &PolicyText,
+        applied: &[Edit],
+    ) -> io::Result<()> {
+        let Suggestions { coverage, asks, removed, rules, withheld } = found;
+        let is_applied = |rule| applied.iter().any(|edit| edit.rule() == rule);
+        if self.json {
+            let rules = rules.iter().map(|it| {
+                joined(
+                    rule_json(&it.rule),
+                    json!({ "count": it.count, "examples": masked(&it.examples), "applied": is_applied(&it.rule) }),
+                )
+            });
+            let withheld = withheld.iter().map(|it| joined(rule_json(&it.rule), json!({ "reason": it.reason })));
+            let found = json!({
+                "asks": asks, "removed": removed, "rules": Value::from_iter(rules), "withheld": Value::from_iter(withheld),
+                "file": file.path().to_string_lossy(),
+            });
+            return self.value(&joined(coverage_json(*coverage, torn), found));
+        }
+        for (number, suggestion) in (1..).zip(rules) {
+            let rule = self.style.bold(visible(&suggestion.rule.to_string()));
+            writeln!(self.output, "{number:4}. {rule}  {}", counted(suggestion.count, "ask"))?;
+            self.examples(&suggestion.examples)?;
+        }
+        if !withheld.is_empty() {
+            writeln!(self.output, "{}Not proposed:", if rules.is_empty() { "" } else { "\n" })?;
+            for it in withheld {
+                writeln!(
+                    self.output,
+                    "      {}",
+                    visible(&format!("{} \"{}\": {}", it.rule.surface, it.rule.pattern, it.reason))
+                )?;
+            }
+        }
+        let among = format!("{} among {}", counted(*asks, "ask"), counted(coverage.replayed, "call"));
+        let gap = if rules.is_empty() && withheld.is_empty() { "" } else { "\n" };
+        match rules.len() {
+            0 if *asks == 0 => writeln!(self.output, "{gap}Nothing to suggest: {among}.")?,
+            0 => writeln!(
+                self.output,
+                "{gap}Nothing to suggest for {among}: no safe rule removes as many as --min-count."
+            )?,
+            count => writeln!(
+                self.output,
+                "{gap}{} would remove {removed} ({}) of {among}.",
+                counted(count, "rule"),
+                percent(*removed, *asks)
+            )?,
+        }
+        self.gaps(*coverage, torn)?;
+        let path = self.path(file.path());
+        let start = if file.is_from_starter() { ", starting from the starter policy" } else { "" };
+        match applied.len() {
+            _ if rules.is_empty() => Ok(()),
+            0 => writeln!(self.output, "--apply adds them to {path}{start}; --apply --only 1,3 adds just those."),
+            count => writeln!(self.output, "Added {} to {path}{start}.", counted(count, "rule")),
+        }
+    }
+}

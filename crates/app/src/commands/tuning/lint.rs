@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use toolgate_adapters::policy_files::PolicyLoader;
+use toolgate_adapters::tuning::render::Printer;
+use toolgate_adapters::tuning::{starter, written_policy};
+use toolgate_domain::trust::TrustStore;
+use toolgate_domain::tuning::Severity;
+
+use super::Workbench;
+use crate::commands::Exit;
+
+/// Find rules that do not do what they say, and allows that hand over everything
+///
+/// Exits 1 if there is an error.
+#[derive(clap::Args)]
+pub(crate) struct Lint {
+    /// Policy files [default: the global ones, and the project's]
+    files: Vec<PathBuf>,
+    /// Exit 1 on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// The project root [default: the current folder]
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+    /// Answer in JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Lint {
+    pub(super) fn run(self) -> Exit {
+        let bench = Workbench::new(self.cwd.as_deref())?;
+        let mut policies = Vec::new();
+        for file in &self.files {
+            policies.push(written_policy(&std::path::absolute(file)?, &bench.places)?);
+        }
+        if self.files.is_empty() {
+            for file in PolicyLoader::new(bench.places.clone()).snapshot(&bench.project).files {
+                policies.push(file.path().map_or_else(|| Ok(starter()), |path| written_policy(path, &bench.places))?);
+            }
+        }
+        let lints: Vec<_> = policies.iter().flat_map(|policy| bench.tuning().lint(policy)).collect();
+        let mut printer = Printer::new(self.json, &bench.places);
+        printer.lints(&lints, policies.len())?;
+        printer.flush()?;
+        let fails = lints.iter().any(|lint| self.strict || lint.severity == Severity::Error);
+        Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}

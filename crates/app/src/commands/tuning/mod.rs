@@ -1,0 +1,122 @@
+//! The commands that tune a policy.
+
+mod import;
+mod lint;
+mod log;
+mod replays;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use toolgate_adapters::disk::RememberingDisk;
+use toolgate_adapters::policy_files::PolicyLoader;
+use toolgate_adapters::quiet::NoReports;
+use toolgate_adapters::tuning::parse_moment;
+use toolgate_domain::tuning::{Engine, LogFilter};
+use toolgate_domain::{CallChecking, Host, HostContext, LifecycleHandling, Places, PolicySource, normalise};
+use toolgate_handlers::tuning::Tuning;
+
+use super::Exit;
+use crate::wiring::Parts;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Log(log::Log),
+    Suggest(replays::Suggest),
+    Diff(replays::Diff),
+    Lint(lint::Lint),
+    Test(replays::Test),
+    Import(import::Import),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Exit {
+        match self {
+            Self::Log(log) => log.run(),
+            Self::Suggest(suggest) => suggest.run(),
+            Self::Diff(diff) => diff.run(),
+            Self::Lint(lint) => lint.run(),
+            Self::Test(test) => test.run(),
+            Self::Import(import) => import.run(),
+        }
+    }
+}
+
+/// Which part of the log to read.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Filters for the log")]
+struct Filter {
+    /// Only calls from these hosts
+    #[arg(long, value_delimiter = ',', value_parser = host_parser())]
+    host: Vec<Host>,
+    /// Only calls in projects at or below this folder
+    #[arg(long, value_name = "FOLDER")]
+    project: Option<PathBuf>,
+    /// Only calls from this time on: 30m, 2h or 7d ago, 2026-03-01, or 2026-03-01T14:00
+    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    since: Option<SystemTime>,
+    /// Only calls before this time
+    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    until: Option<SystemTime>,
+}
+
+fn host_parser() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(Host::SUPPORTED.into_iter().chain([Host::Other]).map(Host::name))
+        .map(|name| Host::named(&name))
+}
+
+impl Filter {
+    fn to_log_filter(&self) -> Result<LogFilter, Box<dyn Error>> {
+        // A host names a project as it was started, with or without its links, and the folder may be gone by now.
+        let mut projects = Vec::new();
+        if let Some(folder) = &self.project {
+            projects.push(normalise(&std::path::absolute(folder)?));
+            projects.extend(folder.canonicalize());
+        }
+        Ok(LogFilter {
+            decisions: Vec::new(),
+            hosts: self.host.clone(),
+            projects,
+            since: self.since,
+            until: self.until,
+        })
+    }
+}
+
+/// The real engine and disk, in one project.
+struct Workbench {
+    places: Arc<Places>,
+    disk: Arc<RememberingDisk>,
+    project: PathBuf,
+}
+
+impl Workbench {
+    fn new(cwd: Option<&Path>) -> Result<Self, Box<dyn Error>> {
+        Ok(Self { places: super::places()?, disk: Arc::default(), project: super::project_root(cwd)? })
+    }
+
+    fn tuning(&self) -> Tuning<'_> {
+        Tuning { engine: self, disk: &*self.disk, places: &self.places, project: &self.project }
+    }
+
+    /// The policy in force, or `file` in its place.
+    fn policy(&self, file: Option<&Path>) -> Arc<dyn PolicySource> {
+        let places = Arc::clone(&self.places);
+        Arc::new(match file {
+            Some(file) => PolicyLoader::only(places, file),
+            None => PolicyLoader::new(places),
+        })
+    }
+}
+
+impl Engine for Workbench {
+    fn checker(&self, policy: Arc<dyn PolicySource>, context: HostContext) -> Arc<dyn CallChecking> {
+        let engine =
+            Parts { disk: self.disk.clone(), ..Parts::new(&self.places, policy) }.assemble(|_| Arc::new(NoReports));
+        engine.lifecycle.start(context);
+        engine.calls
+    }
+}

@@ -1,0 +1,63 @@
+use std::path::PathBuf;
+
+use crate::{PolicyFault, PolicyFile};
+
+/// A policy file, with what its reader saw besides rules and settings.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct WrittenPolicy {
+    /// What it says.
+    pub file: PolicyFile,
+    /// What is broken in it.
+    pub faults: Vec<PolicyFault>,
+    /// The keys that it has more than once in one object.
+    pub repeats: Vec<Repeat>,
+    /// The line of each setting.
+    pub setting_lines: Vec<(String, u32)>,
+}
+
+/// A key that comes again.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repeat {
+    /// The key.
+    pub key: String,
+    /// Where it came first.
+    pub first_line: u32,
+    /// Where it comes again.
+    pub line: u32,
+}
+
+/// How bad a [`Lint`] is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// The policy does what it says, but that is needless or unwise.
+    Warning,
+    /// The policy does not do what it says.
+    Error,
+}
+
+impl Severity {
+    /// Its name in output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// One thing that is wrong with a policy file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Lint {
+    /// The file. The starter policy has none.
+    pub file: Option<PathBuf>,
+    /// The line, from 1.
+    pub line: u32,
+    /// How bad it is.
+    pub severity: Severity,
+    /// Its kind, such as `hidden`.
+    pub kind: &'static str,
+    /// What is wrong.
+    pub problem: String,
+    /// What to do about it.
+    pub mend: String,
+}

@@ -1,0 +1,190 @@
+//! `suggest`: the fewest narrow rules that would have removed the most prompts.
+//!
+//! One pass over the history finds what each ask needs. Rules are chosen from that, and a second pass judges the
+//! calls under the policy as it would be saved, which gives the counts.
+
+mod choice;
+mod demand;
+mod needs;
+mod vetting;
+
+use std::cmp::Reverse;
+
+use toolgate_domain::Decision;
+use toolgate_domain::tuning::{Edit, History, NewRule, Past, PastCall, Suggestion, Suggestions, TuningError, Withheld};
+
+use super::replay::{Memo, Replay, example, fingerprint};
+use super::{Draft, Tuning};
+use demand::Demand;
+use needs::Proposer;
+use vetting::{Vetoes, Vetting};
+
+const MOST_EXAMPLES: usize = 3;
+const MOST_WITHHELD: usize = 10;
+
+/// How many rules to propose.
+#[derive(Debug, Clone, Copy)]
+pub struct SuggestLimits {
+    /// At most this many, and never more than [`Self::MOST_RULES`].
+    pub rules: usize,
+    /// Each must remove at least this many asks.
+    pub least_count: u64,
+}
+
+impl SuggestLimits {
+    /// The most rules of one run.
+    pub const MOST_RULES: usize = u128::BITS as usize;
+}
+
+/// What the policy makes of a call today.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Standing {
+    #[default]
+    Settled,
+    /// It asks, and no rule is to lift that.
+    Asks,
+    /// It asks, and has the needs with this fingerprint.
+    Needs(u64),
+}
+
+struct Suggesting<'a> {
+    proposer: Proposer<'a>,
+    today: Replay<'a>,
+    standings: Memo<Standing>,
+    report: Suggestions,
+}
+
+impl Tuning<'_> {
+    /// Proposes rules for the draft's file. Any of them can be added to it with [`Edit::AddYielding`].
+    pub fn suggest(
+        self,
+        history: &mut dyn History,
+        draft: &Draft<'_>,
+        limits: SuggestLimits,
+    ) -> Result<Suggestions, TuningError> {
+        let limits = SuggestLimits {
+            rules: limits.rules.min(SuggestLimits::MOST_RULES),
+            least_count: limits.least_count.max(1),
+        };
+        let today = Replay::new(self, draft.edited(&[])?)?;
+        let mut run = Suggesting {
+            proposer: Proposer::new(self),
+            today,
+            standings: Memo::default(),
+            report: Suggestions::default(),
+        };
+        let (demand, vetoes) = run.survey(history)?;
+        let mut vetting = Vetting { tuning: self, draft, vetoes: &vetoes, replay: &mut run.today };
+        let mut rules = choice::choose(&demand, limits, |rule| {
+            let Some(reason) = vetting.objection(rule) else { return true };
+            if run.report.withheld.len() < MOST_WITHHELD {
+                run.report.withheld.push(Withheld { rule: rule.clone(), reason });
+            }
+            false
+        });
+        drop((demand, vetoes));
+        // A rule can turn out to do less than it promised, as when a project's own catch-all comes after it.
+        while !rules.is_empty() {
+            let edits: Vec<Edit> = rules.iter().cloned().map(Edit::AddYielding).collect();
+            let (mut counted, removed) = run.count(history, &rules, Replay::new(self, draft.edited(&edits)?)?)?;
+            counted.retain(|suggestion| suggestion.count >= limits.least_count);
+            if counted.len() == rules.len() {
+                counted.sort_by_key(|suggestion| Reverse(suggestion.count));
+                return Ok(Suggestions { rules: counted, removed, ..run.report });
+            }
+            rules = counted.into_iter().map(|suggestion| suggestion.rule).collect();
+        }
+        Ok(run.report)
+    }
+}
+
+impl Suggesting<'_> {
+    fn survey(&mut self, history: &mut dyn History) -> Result<(Demand, Vetoes), TuningError> {
+        let (mut demand, mut vetoes) = (Demand::default(), Vetoes::default());
+        let mut refusals = Memo::<()>::default();
+        let Self { proposer, today, standings, report } = self;
+        history.tell(&mut |past| match past {
+            Past::Refusal(past, parts) if past.is_whole() => {
+                refusals.get_or_insert_with(past, || vetoes.note_refusal(past, parts, today, proposer));
+            }
+            Past::Refusal(past, parts) => vetoes.note_refusal(past, parts, today, proposer),
+            Past::Call(past) if report.coverage.count(past) => {
+                let mut needs = None;
+                let standing = standings.get_or_insert_with(past, || {
+                    let judgement = today.judge(past);
+                    if judgement.decision().without_host() != Decision::Ask {
+                        return Standing::Settled;
+                    }
+                    vetoes.note_call(&judgement, proposer);
+                    needs = proposer.needs(&judgement, &past.project);
+                    needs.as_ref().map_or(Standing::Asks, |needs| Standing::Needs(fingerprint(needs)))
+                });
+                report.asks += u64::from(standing != Standing::Settled);
+                if let Standing::Needs(group) = standing {
+                    demand.count(group, || needs.or_else(|| proposer.needs(&today.judge(past), &past.project)));
+                }
+            }
+            Past::Call(_) => {}
+        })?;
+        Ok((demand, vetoes))
+    }
+
+    /// What each rule does when all are in force, and how many asks they remove together.
+    fn count(
+        &mut self,
+        history: &mut dyn History,
+        rules: &[NewRule],
+        mut tomorrow: Replay<'_>,
+    ) -> Result<(Vec<Suggestion>, u64), TuningError> {
+        let new = |rule: &NewRule| Suggestion { rule: rule.clone(), count: 0, examples: Vec::new() };
+        let mut suggestions: Vec<Suggestion> = rules.iter().map(new).collect();
+        let mut removed = 0;
+        let mut memo = Memo::<u128>::default();
+        history.tell(&mut |past| {
+            let Past::Call(past) = past else { return };
+            if !past.is_whole() || self.standings.get(past) == Some(Standing::Settled) {
+                return;
+            }
+            let mut is_new = false;
+            let used = memo.get_or_insert_with(past, || {
+                is_new = true;
+                self.rules_that_lift(past, rules, &mut tomorrow)
+            });
+            removed += u64::from(used != 0);
+            for (_, suggestion) in suggestions.iter_mut().enumerate().filter(|(at, _)| used >> at & 1 == 1) {
+                suggestion.count += 1;
+                if is_new {
+                    keep_if_short(&mut suggestion.examples, example(past));
+                }
+            }
+        })?;
+        Ok((suggestions, removed))
+    }
+
+    /// One bit for each rule that has a part in turning the call's ask into an allow.
+    fn rules_that_lift(&mut self, past: &PastCall, rules: &[NewRule], tomorrow: &mut Replay<'_>) -> u128 {
+        let after = tomorrow.judge(past);
+        if after.decision() != Decision::Allow {
+            return 0;
+        }
+        let before = self.today.judge(past);
+        if before.decision() == Decision::Allow {
+            return 0;
+        }
+        // A finding names one rule, although an access in both directions meets two.
+        let named = after.findings().iter().filter_map(|finding| finding.check.rule.as_ref()).map(NewRule::from);
+        let needed = self.proposer.needs(&before, &past.project).into_iter().flatten().flatten();
+        named
+            .chain(needed)
+            .filter_map(|used| rules.iter().position(|rule| *rule == used))
+            .fold(0, |bits, at| bits | 1 << at)
+    }
+}
+
+/// The shortest calls show best what a rule is for.
+fn keep_if_short(examples: &mut Vec<String>, example: String) {
+    if !examples.contains(&example) {
+        examples.insert(examples.partition_point(|kept| kept.len() <= example.len()), example);
+        examples.truncate(MOST_EXAMPLES);
+    }
+}
