@@ -132,8 +132,8 @@ impl Line {
         };
         Self {
             version: VERSION,
-            timestamp: format!("{:.3}", jiff::Timestamp::now()),
-            event: format!("permission_request.{}", event_name(entry.resolution)),
+            timestamp: now(),
+            event: event(entry.resolution),
             request_id: context.request_id.clone(),
             source: source.to_owned(),
             host: context.session.host.name().to_owned(),
@@ -157,6 +157,20 @@ impl Line {
             call,
             masked: redaction.masked,
             cut: redaction.cut,
+        }
+    }
+
+    /// The entry that says no to the call of this one.
+    pub(super) fn refused(self) -> Self {
+        let resolution = Resolution::UserDenied;
+        Self {
+            timestamp: now(),
+            event: event(Some(resolution)),
+            resolution: Some(resolution.name().to_owned()),
+            waited: true,
+            denial_reason: None,
+            detail: None,
+            ..self
         }
     }
 
@@ -251,9 +265,13 @@ pub fn harmless_json(json: &str) -> Cow<'_, str> {
     harmless.into()
 }
 
-fn event_name(resolution: Option<Resolution>) -> &'static str {
+fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}
+
+fn event(resolution: Option<Resolution>) -> String {
     use Resolution::*;
-    match resolution {
+    let name = match resolution {
         None => "waiting",
         Some(PolicyAllow) => "allowed",
         Some(Deferred) => "deferred",
@@ -261,5 +279,6 @@ fn event_name(resolution: Option<Resolution>) -> &'static str {
         Some(UserDenied | AuthorizerDenied | PromptUnanswered) => "denied",
         Some(PolicyDeny | ConfirmationUnavailable | GateError) => "blocked",
         Some(resolution @ (SessionApproved | AutoApproved | InfrastructureAutoAllowed)) => resolution.name(),
-    }
+    };
+    format!("permission_request.{name}")
 }

@@ -9,6 +9,7 @@ mod secrets;
 mod stored_call;
 
 use std::collections::VecDeque;
+use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use toolgate_domain::{DecisionEvent, DecisionReporter, Places, PolicyView, ReviewEntry, ToolCallContext};
@@ -69,4 +70,17 @@ impl DecisionReporter for ReviewLog {
     }
 
     fn emit(&self, _call: &ToolCallContext, _event: &DecisionEvent) {}
+}
+
+/// Logs a no that came after its call was over, as in `toolgate approve`, so that `suggest` heeds it. A call that is
+/// not in the log gets no entry.
+pub fn log_late_refusal(places: &Places, request_id: &str) -> io::Result<()> {
+    let log = LogFiles::of(places);
+    let mut reader = LogReader::open(log.clone())?;
+    while let Some(record) = reader.next_record()? {
+        if record.request_id == request_id && record.opens_call() {
+            return log.append(&serde_json::from_slice::<Line>(reader.line())?.refused().to_bytes()?);
+        }
+    }
+    Ok(())
 }

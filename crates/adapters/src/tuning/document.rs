@@ -15,6 +15,8 @@ use crate::stored_file;
 
 const PERMISSION: &str = "permission";
 const MARK: &str = "\u{feff}";
+/// The key that holds the place of a rule that was taken out, until all edits are made.
+const GAP: &str = "a rule that toolgate is taking out";
 
 /// A policy file that is to be edited.
 #[derive(Debug)]
@@ -66,15 +68,23 @@ impl PolicyText {
 
     /// The text after `edits`.
     pub fn text(&self, edits: &[Edit]) -> Result<String, TuningError> {
+        let mut loses_a_comment = false;
         let edit = |root: &CstObject| {
+            let comments = count_comments(&root.clone().into());
             let permission = last_named(root, PERMISSION)
                 .unwrap_or_else(|| root.append(PERMISSION, CstInputValue::Object(Vec::new())));
             let permission = permission.object_value_or_set();
             edits.iter().for_each(|edit| apply(&permission, edit));
+            close_gaps(&permission);
+            loses_a_comment = count_comments(&root.clone().into()) < comments;
         };
-        match edits.is_empty() {
-            true => Ok(self.text.clone()),
-            false => rewrite(&self.text, edit).map_err(|error| cannot("edit", &self.path, error)),
+        if edits.is_empty() {
+            return Ok(self.text.clone());
+        }
+        let text = rewrite(&self.text, edit).map_err(|error| cannot("edit", &self.path, error))?;
+        match loses_a_comment {
+            true => Err(cannot("edit", &self.path, "a comment inside a rule would be lost; move it above the rule")),
+            false => Ok(text.replace(&format!("\"{GAP}\": null"), "")),
         }
     }
 
@@ -180,10 +190,7 @@ fn put(rules: &CstObject, edit: &Edit, value: CstInputValue) {
     if let (Edit::Set(_), Some(member)) = (edit, last_named(rules, pattern)) {
         return if action_in(&member) == Some(*action) { () } else { member.set_value(value) };
     }
-    // A rule that moves takes the comment on its line along with it, and the user's comments must stay.
-    for member in named(rules, pattern) {
-        remove_but_comments(member);
-    }
+    named(rules, pattern).into_iter().for_each(remove_but_comments);
     let members = rules.properties();
     // Of a repeated key, the first place counts.
     let first_place = |member: &CstObjectProp| members.iter().position(|it| it.decoded_name() == member.decoded_name());
@@ -205,6 +212,27 @@ fn put(rules: &CstObject, edit: &Edit, value: CstInputValue) {
     rules.insert(place, pattern, value);
 }
 
+/// The library would take the comments on the member's line along, so such a member leaves a [`GAP`] for now.
 fn remove_but_comments(member: CstObjectProp) {
-    member.remove();
+    let is_in_line = |node: &CstNode| !node.is_newline();
+    let (before, after) = (member.previous_siblings(), member.next_siblings());
+    let has_comment = before.take_while(is_in_line).chain(after.take_while(is_in_line)).any(|node| node.is_comment());
+    match has_comment {
+        true => drop(member.replace_with(GAP, CstInputValue::Null)),
+        false => member.remove(),
+    }
+}
+
+/// Takes out the comma of each [`GAP`], which leaves only its own text to be taken out.
+fn close_gaps(permission: &CstObject) {
+    let sections = permission.properties().into_iter().filter_map(|section| section.value()?.as_object());
+    for gap in sections.flat_map(|rules| named(&rules, GAP)) {
+        if let Some(comma) = gap.trailing_comma().or_else(|| gap.previous_property()?.trailing_comma()) {
+            comma.remove();
+        }
+    }
+}
+
+fn count_comments(node: &CstNode) -> usize {
+    usize::from(node.is_comment()) + node.children().iter().map(count_comments).sum::<usize>()
 }

@@ -14,7 +14,7 @@ use super::Tuning;
 pub(super) struct Replay<'a> {
     engine: &'a dyn Engine,
     policy: Arc<dyn PolicySource>,
-    checkers: HashMap<(Host, PathBuf), Arc<dyn CallChecking>>,
+    checkers: HashMap<(Host, PathBuf, Option<String>), Arc<dyn CallChecking>>,
 }
 
 impl<'a> Replay<'a> {
@@ -27,11 +27,13 @@ impl<'a> Replay<'a> {
     }
 
     pub(super) fn judge(&mut self, past: &PastCall) -> Judgement {
-        const MOST_PROJECTS: usize = 256;
-        if self.checkers.len() > MOST_PROJECTS {
+        const MOST_CHECKERS: usize = 256;
+        if self.checkers.len() > MOST_CHECKERS {
             self.checkers.clear();
         }
-        let checker = self.checkers.entry((past.host, past.project.clone())).or_insert_with(|| {
+        // A checker keeps a policy for each agent that it has met, so each agent gets its own, and the bound holds.
+        let place = (past.host, past.project.clone(), past.facts.agent.clone());
+        let checker = self.checkers.entry(place).or_insert_with(|| {
             self.engine.checker(Arc::clone(&self.policy), HostContext::new(past.host, &past.project))
         });
         Judgement(checker.check(past.call.clone(), past.facts.clone()))

@@ -5,6 +5,7 @@
 
 mod choice;
 mod demand;
+mod fingerprints;
 mod needs;
 mod vetting;
 

@@ -1,12 +1,12 @@
 //! Why a rule that would spare prompts must not be proposed.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use toolgate_domain::shell::{Remembered, ShellCommand};
 use toolgate_domain::tuning::{Edit, NewRule, PastCall, RecordedFinding};
 use toolgate_domain::{AccessIntent, Decision, FileTool, ToolCall, surface};
 
+use super::fingerprints::Fingerprints;
 use super::needs::{Proposer, is_write};
 use crate::tuning::handover::handover;
 use crate::tuning::replay::{Judgement, Replay, fingerprint};
@@ -42,8 +42,8 @@ const CODE_TOOLS: [&str; 12] =
 /// What the history rules out, by fingerprint.
 #[derive(Default)]
 pub(super) struct Vetoes {
-    refused: HashSet<u64>,
-    destructive: HashSet<u64>,
+    refused: Fingerprints,
+    destructive: Fingerprints,
 }
 
 /// One file is the same to every surface that reads it, and to every one that writes it.
@@ -108,7 +108,7 @@ impl Vetoes {
 
     fn refuse(&mut self, judgement: &Judgement, proposer: &Proposer<'_>) {
         for finding in judgement.objections() {
-            let mut refuse = |surface: &str, pattern: &str| _ = self.refused.insert(key(surface, pattern));
+            let mut refuse = |surface: &str, pattern: &str| self.refused.insert(key(surface, pattern));
             match &finding.about.intent {
                 AccessIntent::Command(command) => {
                     proposer.exact(command).inspect(|exact| refuse(surface::BASH, exact));
@@ -144,7 +144,7 @@ pub(super) struct Vetting<'v, 'a> {
 impl Vetting<'_, '_> {
     pub(super) fn objection(&mut self, rule: &NewRule) -> Option<String> {
         let key = key(&rule.surface, &rule.pattern);
-        if self.vetoes.refused.contains(&key) {
+        if self.vetoes.refused.contains(key) {
             return Some("you refused a call that it covers".to_owned());
         }
         if rule.is_catch_all() && rule.surface.split(['_', '-']).any(|word| CODE_TOOLS.contains(&word)) {
@@ -154,7 +154,7 @@ impl Vetting<'_, '_> {
             if let Some(command) = handover(&rule.pattern).or_else(|| self.destructive_form(prefix)) {
                 return Some(format!("it would also allow `{command}`"));
             }
-            if self.vetoes.destructive.contains(&key) || prefix.split(' ').count() > LONGEST_PREFIX {
+            if self.vetoes.destructive.contains(key) || prefix.split(' ').count() > LONGEST_PREFIX {
                 return Some("it would also allow destructive commands or arbitrary code".to_owned());
             }
         }
@@ -178,6 +178,12 @@ impl Vetting<'_, '_> {
             [Ok(before), Ok(after)] => [before, after].map(|edited| edited.stack(self.tuning.project)),
             [Err(error), _] | [_, Err(error)] => return Some(error.to_string()),
         };
+        // A project can ask where the user's own file denies, and the rule would hold in every project.
+        let is_on_path = surface::both_directions(&rule.surface) == Some(surface::PATH);
+        let default = before.catch_all(&rule.surface).or(before.fallback().filter(|_| !is_on_path));
+        if let Some(deny) = default.filter(|default| default.action == Decision::Deny) {
+            return Some(format!("it would lift {deny} ({})", deny.origin));
+        }
         let replaced = before.section(&rule.surface).filter(|it| *it.pattern == *rule.pattern);
         let rules = after.rules_on(&rule.surface);
         let place = rules.iter().rposition(|it| NewRule::from(*it) == *rule).unwrap_or_default();
