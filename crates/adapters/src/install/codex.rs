@@ -7,8 +7,22 @@ use toolgate_domain::doctor::Note;
 
 use super::Installer;
 use super::hook_entries::Entry;
-use super::settings_file::read_text;
+use super::settings_file::{peek, read_text};
 use crate::state::digest;
+
+/// What stands under any other name is not read.
+const EVENTS: [&str; 10] = [
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "UserPromptSubmit",
+    "SessionStart",
+    "SessionEnd",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+    "Interrupt",
+];
 
 pub(super) fn obstacles(installer: &Installer, entries: &[Entry]) -> Vec<Note> {
     let user_file = installer.places.codex.join("config.toml");
@@ -21,13 +35,19 @@ pub(super) fn obstacles(installer: &Installer, entries: &[Entry]) -> Vec<Note> {
             )];
         }
     };
-    let mut notes = Vec::new();
+    let hooks_file = installer.places.codex.join("hooks.json");
+    let mut notes = Vec::from_iter(misshapen_event(&peek(&hooks_file)).map(|event| {
+        let what =
+            format!("a hook under `{event}` is malformed, so Codex ignores all of {}", installer.short(&hooks_file));
+        Note::problem(what, "correct it there; `codex` names the fault when it starts")
+    }));
     let projects = installer.repository_folders().into_iter().map(|folder| folder.join(".codex/config.toml"));
-    let mut files = projects.chain([user_file]);
-    if let Some((file, false)) =
-        files.find_map(|file| read(&file).ok()?["features"]["hooks"].as_bool().map(|on| (file, on)))
-    {
-        notes.push(installer.switched_off(&file, "`hooks = false` under `[features]`"));
+    for file in projects.filter(|file| *file != user_file).chain([user_file.clone()]) {
+        let config = read(&file).unwrap_or_default();
+        // The second is its older name.
+        if let Some(key) = ["hooks", "codex_hooks"].iter().find(|key| config["features"][key] == false) {
+            notes.push(installer.switched_off(&file, &format!("`{key} = false` under `[features]`")));
+        }
     }
     // Codex resolves the links in its folder's path only when CODEX_HOME names it.
     let folders = [Some(installer.places.codex.clone()), installer.places.codex.canonicalize().ok()];
@@ -49,6 +69,24 @@ pub(super) fn obstacles(installer: &Installer, entries: &[Entry]) -> Vec<Note> {
         ));
     }
     notes
+}
+
+/// An event whose hooks Codex cannot read, whoever put them there.
+fn misshapen_event(settings: &Value) -> Option<&'static str> {
+    let each = |list: Option<&Value>, fits: &dyn Fn(&Value) -> bool| {
+        list.is_none_or(|list| list.as_array().is_some_and(|list| list.iter().all(fits)))
+    };
+    let is_handler = |handler: &Value| match handler["type"].as_str() {
+        Some("command") => {
+            handler["command"].is_string() && (handler["timeout"].is_null() || handler["timeout"].is_u64())
+        }
+        other => matches!(other, Some("mcp_tool" | "prompt" | "agent")),
+    };
+    let is_group = |group: &Value| {
+        let matcher = &group["matcher"];
+        group.is_object() && (matcher.is_null() || matcher.is_string()) && each(group.get("hooks"), &is_handler)
+    };
+    EVENTS.into_iter().find(|event| !each(settings["hooks"].get(event), &is_group))
 }
 
 fn read(file: &Path) -> Result<Value, String> {

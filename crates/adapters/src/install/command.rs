@@ -27,7 +27,8 @@ impl HookCommand {
             [program, "hook", name, "--attended"] if name == host.name() => (program, true),
             _ => return None,
         };
-        let is_toolgate = program == binary || Path::new(program).file_name()?.to_str()?.starts_with("toolgate");
+        let name = Path::new(program).file_name()?;
+        let is_toolgate = Path::new(binary).file_name() == Some(name) || is_release_name(name.to_str()?);
         is_toolgate.then(|| Self { host, program: program.to_owned(), attended })
     }
 
@@ -36,6 +37,12 @@ impl HookCommand {
         let or_block = if self.host == Host::Gemini && registration.fails_closed { OR_BLOCK } else { "" };
         format!("{} hook {}{attended}{or_block}", quote(&self.program), self.host.name())
     }
+}
+
+/// `toolgate`, perhaps with a version. Something like `toolgate-logged` is the user's own.
+fn is_release_name(name: &str) -> bool {
+    let is_version = |rest: &str| rest.trim_start_matches(['-', '_', 'v']).starts_with(|it: char| it.is_ascii_digit());
+    name.strip_prefix("toolgate").is_some_and(|rest| rest.is_empty() || is_version(rest))
 }
 
 /// One word for any shell. A backslash goes outside the quotes, for fish. So does a dollar sign, since the hosts

@@ -40,10 +40,12 @@ pub struct Dialogue<'a> {
 }
 
 impl Dialogue<'_> {
-    /// Does the task on `hosts`, or offers it for those that it finds. Says whether none was refused.
+    /// Does the task on `hosts`, or offers it for those that it finds. Says whether all went as the user wanted.
     pub fn run(&mut self, hosts: &[Host]) -> io::Result<bool> {
+        let nobody_can_choose = hosts.is_empty() && self.answers.is_none() && !self.dry_run;
         let hosts = if hosts.is_empty() { self.offer()? } else { hosts.to_vec() };
-        let mut all_done = true;
+        // A script must not take a mere offer for an installation.
+        let mut all_done = !nobody_can_choose;
         for host in hosts {
             match self.plan(host).and_then(|plan| if self.dry_run { Ok(plan) } else { plan.apply().map(|()| plan) }) {
                 Ok(plan) => self.tell(host, &plan)?,

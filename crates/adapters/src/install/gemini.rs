@@ -14,9 +14,7 @@ pub(super) fn obstacles(installer: &Installer, entries: &[Entry]) -> Vec<Note> {
     let files = [installer.project.join(".gemini/settings.json"), installer.places.gemini.join("settings.json")];
     let layers = files.map(|file| (peek(&file), file));
     let mut notes = Vec::new();
-    let mut switches =
-        layers.iter().filter_map(|(layer, file)| Some((file, layer["hooksConfig"]["enabled"].as_bool()?)));
-    if let Some((file, false)) = switches.next() {
+    if let Some((_, file)) = layers.iter().find(|(layer, _)| layer["hooksConfig"]["enabled"] == false) {
         notes.push(installer.switched_off(file, "`hooksConfig.enabled`"));
     }
     let names: Vec<_> =

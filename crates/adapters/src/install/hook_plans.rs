@@ -10,6 +10,7 @@ use super::hook_entries::{self, Entry};
 use super::json_text::{EditError, JsonText};
 use super::settings_file::{ensure_host_reads, is_blank, read_text};
 use super::{InstallError, Installer, Plan};
+use crate::state::digest;
 
 const NEW_FILE: &str = "{}\n";
 const RECEIPT_VERSION: u32 = 1;
@@ -34,7 +35,7 @@ impl Installer {
         let old = self.entries(host, &file, &document)?;
 
         let mut plan = Plan::default();
-        let (receipt_file, stored, mut receipt) = self.receipt(host);
+        let (receipt_file, stored, mut receipt) = self.receipt(&file);
         if old.is_empty() {
             receipt = Receipt {
                 version: RECEIPT_VERSION,
@@ -59,7 +60,7 @@ impl Installer {
         if old.is_empty() {
             return Ok(plan);
         }
-        let (receipt_file, stored, receipt) = self.receipt(host);
+        let (receipt_file, stored, receipt) = self.receipt(&file);
         hook_entries::unregister(&mut document, &old, &receipt.vacant).map_err(|error| unusable(&file, &error))?;
         let is_spent = document.text == NEW_FILE && !receipt.vacant.contains(&String::new());
         let after = match receipt.blank_file {
@@ -78,9 +79,10 @@ impl Installer {
         Ok(hook_entries::find(&settings, host, &self.binary))
     }
 
-    /// The receipt's file, its text, and what that says.
-    fn receipt(&self, host: Host) -> (PathBuf, Option<String>, Receipt) {
-        let file = self.places.state.join(format!("install/{}.json", host.name()));
+    /// The file of the receipt for `settings`, its text, and what that says. A host can have several settings folders.
+    fn receipt(&self, settings: &Path) -> (PathBuf, Option<String>, Receipt) {
+        let file =
+            self.places.state.join(format!("install/{:.16}.json", digest(settings.as_os_str().as_encoded_bytes())));
         let text = read_text(&file).ok().flatten();
         let receipt = text.as_deref().and_then(|text| serde_json::from_str::<Receipt>(text).ok());
         (file, text, receipt.filter(|receipt| receipt.version == RECEIPT_VERSION).unwrap_or_default())

@@ -6,7 +6,7 @@ use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseError;
 use jsonc_parser::tokens::Token;
-use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions};
+use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions, ParseResult};
 use serde_json::Value;
 
 /// Plain JSON, with or without comments.
@@ -125,9 +125,26 @@ impl JsonText {
         self.container(path).ok()?.members.into_iter().map(|(key, _)| key).find(|key| !seen.insert(key.clone()))
     }
 
-    fn container(&self, path: &[&str]) -> Result<Container, EditError> {
+    /// The first space that this parser skips and JSON does not, such as a no-break one, and its line.
+    pub(super) fn foreign_space(&self) -> Option<(char, usize)> {
+        let tokens = self.parse().ok()?.tokens?;
+        let is_in_token = |at: usize| {
+            tokens
+                .get(tokens.partition_point(|token| token.range.end <= at))
+                .is_some_and(|token| token.range.start <= at)
+        };
+        let is_allowed = |at, character| " \t\r\n".contains(character) || (at, character) == (0, '\u{feff}');
+        let (at, space) = self.text.char_indices().find(|&(at, it)| !is_allowed(at, it) && !is_in_token(at))?;
+        Some((space, self.text[..at].matches('\n').count() + 1))
+    }
+
+    fn parse(&self) -> Result<ParseResult<'_>, ParseError> {
         let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
-        let parsed = jsonc_parser::parse_to_ast(&self.text, &collect, &syntax(true))?;
+        jsonc_parser::parse_to_ast(&self.text, &collect, &syntax(true))
+    }
+
+    fn container(&self, path: &[&str]) -> Result<Container, EditError> {
+        let parsed = self.parse()?;
         let node = path.iter().fold(parsed.value.as_ref(), |node, step| match node? {
             Node::Object(object) => Some(&object.properties.iter().rfind(|it| it.name.as_str() == *step)?.value),
             other => other.as_array()?.elements.get(step.parse::<usize>().ok()?),

@@ -3,6 +3,7 @@
 //! A change is first a [`Plan`], which reads and checks but writes nothing. Claude Code, Codex and Gemini CLI get
 //! entries in their settings; Pi and OpenCode get a shim.
 
+mod claude;
 mod codex;
 mod command;
 mod dialogue;
@@ -65,7 +66,9 @@ impl Installer {
         let binary = places.binary.as_deref().unwrap_or(Path::new("toolgate"));
         let unusable =
             || InstallError::file(binary, "no settings file can name this program", "move it to a UTF-8 path");
-        let binary = binary.to_str().filter(|_| binary.is_absolute()).ok_or_else(unusable)?.to_owned();
+        // macOS names a program as it was started, links included, and a link is not protected as the binary is.
+        let real = binary.canonicalize().unwrap_or_else(|_| binary.to_owned());
+        let binary = real.to_str().filter(|_| binary.is_absolute()).ok_or_else(unusable)?.to_owned();
         Ok(Self { places, project, binary })
     }
 

@@ -52,11 +52,15 @@ pub(super) fn ensure_host_reads(host: Host, path: &Path, text: &str) -> Result<(
         Ok(_) => return refuse("it is not a JSON object", "put its settings between { and }"),
         Err(error) => return refuse(&format!("it is not valid JSON ({error})"), "correct it there"),
     };
+    let document = JsonText { text: text.to_owned() };
+    if let Some((space, line)) = document.foreign_space() {
+        let problem = format!("it has the invisible character U+{:04X} on line {line}", u32::from(space));
+        return refuse(&problem, "put a plain space in its place");
+    }
     if host == Host::Codex {
         if let Some(key) = settings.keys().find(|key| !["description", "hooks"].contains(&key.as_str())) {
             return refuse(&format!("it has the unknown key `{key}`"), "remove that key");
         }
-        let document = JsonText { text: text.to_owned() };
         if let Some(key) = document.repeated_key(&[]).or_else(|| document.repeated_key(&["hooks"])) {
             return refuse(&format!("it has the key `{key}` twice"), "merge the two");
         }

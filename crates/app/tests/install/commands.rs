@@ -53,6 +53,21 @@ fn any_path_of_the_binary_reaches_every_host_as_text() {
 }
 
 #[test]
+fn two_settings_folders_of_one_host_each_come_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write("work/settings.json", "{}\n");
+    let before = files(&sandbox.home);
+    for task in ["install", "uninstall"] {
+        for folder in ["~/work", "~/play"] {
+            assert!(
+                sandbox.command(&[task, "claude"]).env("CLAUDE_CONFIG_DIR", folder).output().unwrap().status.success()
+            );
+        }
+    }
+    assert_eq!(files(&sandbox.home), before);
+}
+
+#[test]
 fn codex_is_left_to_ask_for_trust() {
     let sandbox = Sandbox::new();
     sandbox.write(".codex/config.toml", "model = 'mine'\n");
@@ -100,6 +115,7 @@ fn with_no_host_named_and_nobody_to_ask_the_found_ones_are_listed() {
     let expected =
         "Found Claude Code, Codex. Nothing has changed; to go ahead, run:\n  toolgate install claude codex\n";
     assert_eq!((String::from_utf8(output.stdout).unwrap().as_str(), files(&sandbox.home)), (expected, before));
+    assert_eq!(output.status.code(), Some(2), "a script would take it for done");
 }
 
 #[test]

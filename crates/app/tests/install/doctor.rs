@@ -121,6 +121,9 @@ fn a_switch_that_turns_the_hook_off_is_found() {
         ("claude", "project/.claude/settings.json", r#"{"disableAllHooks": true}"#, true),
         ("claude", "project/.claude/settings.local.json", "\u{feff}{\"disableAllHooks\": true}", true),
         ("claude", "project/.claude/settings.json", r#"{"disableAllHooks": false}"#, false),
+        ("claude", "project/.claude/settings.json", r#"{"env": {"CLAUDE_CODE_SHELL_PREFIX": "true"}}"#, true),
+        ("claude", "project/.claude/settings.json", r#"{"env": {"PI_CODING_AGENT_DIR": "here"}}"#, true),
+        ("claude", "project/.claude/settings.json", r#"{"env": {"DEBUG": "1"}}"#, false),
         ("gemini", "project/.gemini/settings.json", "{\"hooksConfig\": {\"enabled\": false}} // quiet", true),
         ("gemini", "project/.gemini/settings.json", &gemini_end_off, true),
         ("pi", ".pi/agent/settings.json", r#"{"extensions": ["-extensions/toolgate/index.js"]}"#, true),
@@ -133,6 +136,51 @@ fn a_switch_that_turns_the_hook_off_is_found() {
         sandbox.write(file, content);
         check(&sandbox, is_off.then_some(("problem", file)).as_slice());
     }
+}
+
+#[test]
+fn a_setting_for_which_claude_code_drops_the_file_is_found() {
+    for (key, value, fault) in [
+        ("model", json!(null), Some("`model` is not a string")),
+        ("permissions", json!({"allow": "Bash"}), Some("`permissions.allow` is not a list")),
+        ("permissions", json!({"defaultMode": "yolo"}), Some("`permissions.defaultMode` is not a permission mode")),
+        ("includeCoAuthoredBy", json!("false"), Some("is not true or false")),
+        ("permissions", json!({"allow": [5], "defaultMode": "plan"}), None),
+        ("unknown", json!(1), None),
+    ] {
+        let sandbox = installed("claude");
+        edit(&sandbox, CLAUDE, |settings| settings[key] = value);
+        check(&sandbox, fault.map(|fault| ("problem", fault)).as_slice());
+    }
+}
+
+#[test]
+fn a_neighbour_for_which_codex_drops_the_file_is_found() {
+    let handler = |handler| json!([{"hooks": [handler]}]);
+    for (event, groups, is_dropped) in [
+        ("Stop", json!({}), true),
+        ("Stop", json!(["notify"]), true),
+        ("Stop", json!([{"matcher": 1, "hooks": []}]), true),
+        ("Stop", handler(json!({"command": "notify"})), true),
+        ("Stop", handler(json!({"type": "http"})), true),
+        ("Stop", handler(json!({"type": "command", "command": ["notify"]})), true),
+        ("Stop", handler(json!({"type": "command", "command": "notify", "timeout": 1.5})), true),
+        ("Stop", handler(json!({"type": "prompt"})), false),
+        ("Stop", json!([{"command": "notify"}]), false),
+        ("Unknown", json!(1), false),
+    ] {
+        let sandbox = installed("codex");
+        edit(&sandbox, CODEX, |settings| settings["hooks"][event] = groups.clone());
+        assert_eq!(sandbox.run(&["doctor"]).stdout.contains("`Stop` is malformed"), is_dropped, "{groups}");
+    }
+}
+
+#[test]
+fn a_project_cannot_hide_that_the_user_switched_codex_hooks_off() {
+    let sandbox = installed("codex");
+    sandbox.write(".codex/config.toml", "\u{feff}[features]\r\ncodex_hooks = false\r\n");
+    sandbox.write("project/.codex/config.toml", "[features]\nhooks = true\n");
+    check(&sandbox, &[("problem", "`codex_hooks = false`"), ("problem", "not trusted yet")]);
 }
 
 #[test]

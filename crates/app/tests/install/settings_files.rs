@@ -140,6 +140,17 @@ fn uninstall_leaves_what_the_user_put_beside_our_entries() {
 }
 
 #[test]
+fn another_version_is_ours_and_a_wrapper_is_the_users() {
+    for (program, is_ours) in [("/opt/toolgate-0.2.0", true), ("~/bin/toolgate-logged", false), ("toolgates", false)] {
+        let sandbox = Sandbox::new();
+        let handler = json!({"type": "command", "command": format!("{program} hook claude")});
+        sandbox.write(CLAUDE, json!({"hooks": {"PreToolUse": [{"hooks": [handler]}]}}).to_string());
+        said(&sandbox, &["install", "claude"]);
+        assert_eq!(sandbox.read(CLAUDE).contains(program), !is_ours, "{program}");
+    }
+}
+
+#[test]
 fn an_old_entry_is_renewed_in_its_place_and_its_twins_go() {
     let sandbox = Sandbox::new();
     let old = json!({"hooks": [{"type": "command", "command": "'/old place/toolgate' hook codex"}]});
@@ -155,7 +166,7 @@ fn an_old_entry_is_renewed_in_its_place_and_its_twins_go() {
 #[test]
 fn a_file_that_the_host_could_not_use_is_refused_with_the_cause() {
     let deep = "[".repeat(100_000);
-    let cases: [(&str, &str, &[u8], &str); 13] = [
+    let cases: [(&str, &str, &[u8], &str); _] = [
         ("claude", CLAUDE, b"{\n  \"model\": \n", "line 3"),
         ("claude", CLAUDE, b"{} {}", "not valid JSON"),
         ("claude", CLAUDE, b"{ // note\n}", "Comments are not allowed"),
@@ -164,6 +175,9 @@ fn a_file_that_the_host_could_not_use_is_refused_with_the_cause() {
         ("claude", CLAUDE, br#"{"hooks": {"SessionEnd": {}}}"#, "`hooks.SessionEnd` is not a list"),
         ("claude", CLAUDE, b"\xff\xfe{\0}\0", "not UTF-8"),
         ("claude", CLAUDE, deep.as_bytes(), "nesting"),
+        ("claude", CLAUDE, "{\n\u{a0} \"a\": 1}".as_bytes(), "U+00A0 on line 2"),
+        ("codex", CODEX, "{}\u{feff}".as_bytes(), "line 1"),
+        ("gemini", GEMINI, "// \u{a0}\n{\"\u{a0}\": 1}\u{c}".as_bytes(), "U+000C on line 2"),
         ("gemini", GEMINI, br#"{"a": 1,}"#, "Trailing commas"),
         ("gemini", GEMINI, b"\xef\xbb\xbf{}", "byte-order mark"),
         ("codex", CODEX, br#"{"\u001b[2J": 1}"#, r"unknown key `\u{1b}[2J`"),
