@@ -32,10 +32,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
     let scratch = e2e::scratch()?;
     let mut out = io::stdout();
 
-    let mut package = cargo();
-    checked(
-        package.args(["package", "--workspace", "--exclude", "xtask", "--allow-dirty", "--target-dir"]).arg(&target),
-    )?;
+    checked(cargo().args(["package", "--workspace", "--allow-dirty", "--target-dir"]).arg(&target))?;
     writeln!(out, "ok     cargo package")?;
 
     let install = |name: &str| {

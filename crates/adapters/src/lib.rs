@@ -1,4 +1,18 @@
 //! Files, logs, terminals and each host's wire format for toolgate, a permission engine for AI coding agents.
+//!
+//! Each module is useful alone. This reads a policy as the binary does, and a call as Pi sends it:
+//!
+//! ```
+//! use serde_json::json;
+//! use toolgate_adapters::{pi_call, policy_files};
+//! use toolgate_domain::{Layer, ToolCall};
+//!
+//! let text = r#"{ "permission": { "bash": { "rm *": "deny" } } } // comments are fine"#;
+//! assert!(policy_files::parse(text, Layer::Global, None).faults.is_empty());
+//!
+//! let call = pi_call::tool_call("bash", &json!({"command": "rm -r build"}), &Vec::new);
+//! assert_eq!(call, ToolCall::shell("rm -r build"));
+//! ```
 
 pub mod check;
 pub mod disk;

@@ -1,4 +1,10 @@
 //! The `toolgate` binary: arguments, and the single composition root.
+//!
+//! ```sh
+//! toolgate check 'cat .env'   # what the policy decides, and by which rule
+//! toolgate install claude     # or pi, codex, gemini, opencode
+//! toolgate doctor             # is every agent guarded?
+//! ```
 
 mod cli;
 mod commands;
