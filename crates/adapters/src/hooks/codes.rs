@@ -71,14 +71,13 @@ impl CodeFiles {
     }
 
     /// Whether the call with this fingerprint has a yes.
-    pub(super) fn is_approved(&self, fingerprint: &str) -> bool {
-        let approved = read::<String>(&self.once_file(fingerprint));
-        approved.inspect_err(|error| tracing::warn!("{error}")).is_ok_and(|call| call.as_deref() == Some(fingerprint))
+    pub(super) fn is_approved(&self, fingerprint: &str) -> Result<bool, StoreError> {
+        Ok(read::<String>(&self.once_file(fingerprint))?.is_some_and(|approved| approved == fingerprint))
     }
 
-    /// Uses up the call's yes, if it has one.
-    pub(super) fn spend(&self, fingerprint: &str) -> bool {
-        self.is_approved(fingerprint) && fs::remove_file(self.once_file(fingerprint)).is_ok()
+    /// Uses up the call's yes, and says whether there was one.
+    pub(super) fn spend(&self, fingerprint: &str) -> Result<bool, StoreError> {
+        Ok(self.is_approved(fingerprint)? && fs::remove_file(self.once_file(fingerprint)).is_ok())
     }
 
     /// Removes what has expired, and drafts that a killed process left.

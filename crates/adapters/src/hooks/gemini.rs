@@ -92,6 +92,7 @@ fn request(tool: &str, input: &ToolInput<'_>, folder: &Path) -> Result<Request, 
             let globs = input.optional("include_pattern")?.into_iter().collect();
             files(vec![search::grep(input.folder("dir_path")?, input.text("pattern")?, globs, !input.has("no_ignore"))])
         }
+        "read_many_files" if input.texts("include")?.is_empty() => return Err("`include` is empty".to_owned()),
         "read_many_files" => {
             // Its globs ignore letter case, so they are taken to filter nothing.
             let tree = |glob: String| search::grep(search::glob_root(".", &glob), glob, Vec::new(), false);

@@ -19,6 +19,8 @@ mod prompter;
 mod registration;
 mod search;
 mod settle;
+#[cfg(test)]
+mod tests;
 
 pub use approve::{NoPerson, TerminalApprover};
 pub use codes::CodeFiles;

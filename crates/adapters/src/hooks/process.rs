@@ -37,7 +37,7 @@ pub fn run(arguments: &[OsString], wire: impl FnOnce(Arc<Places>, Arc<dyn GatePr
     }
 }
 
-fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
+pub(super) fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Failure("internal error".to_owned())))
 }
 

@@ -42,9 +42,11 @@ impl CodePrompter<'_> {
             true => self.codes.spend(&fingerprint),
             false => self.codes.is_approved(&fingerprint),
         };
-        if is_approved {
-            return Answer::Once;
-        }
+        let damage = match is_approved {
+            Ok(true) => return Answer::Once,
+            Ok(false) => String::new(),
+            Err(error) => format!("An earlier approval does not count: {error}.\n"),
+        };
         let text = call.call.text();
         let unseen = input.iter().filter(|(_, value)| *value != text).map(|(name, value)| format!("{name}: {value}"));
         let issued = self.codes.issue(&PendingAsk {
@@ -79,7 +81,7 @@ impl CodePrompter<'_> {
             ),
             Err(error) => format!("No approval code could be stored: {error}."),
         };
-        if self.has_dialog { Answer::LeftToHost(advice) } else { Answer::Unavailable(advice) }
+        if self.has_dialog { Answer::LeftToHost(damage + &advice) } else { Answer::Unavailable(damage + &advice) }
     }
 
     /// The fields of the input that make this call what it is, by name.

@@ -1,0 +1,166 @@
+//! Approval by code.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use serde_json::{Value, json};
+use toolgate_domain::Host::{self, Claude, Codex, Gemini, OpenCode};
+
+use crate::common::Sandbox;
+use crate::hosts::Effect::{Asks, Denied, Passes};
+use crate::hosts::{HOOKED, SESSION, call, payload, send, shell, with, write};
+use crate::terminal::{approve, on_terminal};
+
+pub(crate) const ASK: &str = r#"{"permission": {"*": "ask"}}"#;
+const CODES: &str = ".local/state/toolgate/codes";
+const WITH_CODES: [Host; 4] = [Claude, Codex, Gemini, OpenCode];
+
+/// Rewrites every stored code and yes.
+fn tamper(sandbox: &Sandbox, change: impl Fn(Value) -> String) {
+    for file in fs::read_dir(sandbox.home.join(CODES)).unwrap().map(|entry| entry.unwrap().path()) {
+        let stored = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        fs::write(file, change(stored)).unwrap();
+    }
+}
+
+#[test]
+fn once_lets_that_very_call_pass_one_time() {
+    for host in WITH_CODES {
+        let sandbox = Sandbox::with_policy(ASK);
+        let writing = |path, content| call(&sandbox, host, write(host, path, content));
+        approve(&sandbox, writing("a.txt", "one").code(), "once");
+        let tries = [("b.txt", "one"), ("a.txt", "two"), ("a.txt", "one"), ("a.txt", "one")];
+        assert_eq!(
+            tries.map(|(path, content)| writing(path, content).effect()),
+            [Asks, Asks, Passes, Asks],
+            "{host:?}"
+        );
+    }
+}
+
+#[test]
+fn once_survives_a_reworded_description_and_a_new_session_but_no_other_change() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let pushing = |description| ("Bash", json!({"description": description, "command": "git push"}));
+    let first = payload(&sandbox, Claude, pushing("push"));
+    approve(&sandbox, &send(&sandbox, Claude, &first).code().to_uppercase(), "o");
+    let unsandboxed = json!({"command": "git push", "dangerouslyDisableSandbox": true});
+    for (field, value) in [("cwd", json!(sandbox.home)), ("agent_type", json!("other")), ("tool_input", unsandboxed)] {
+        assert_eq!(send(&sandbox, Claude, &with(first.clone(), field, value)).effect(), Asks, "{field}");
+    }
+    assert_eq!(send(&sandbox, Codex, &first).effect(), Asks);
+    let retry = with(payload(&sandbox, Claude, pushing("push again")), "session_id", "next");
+    assert_eq!(send(&sandbox, Claude, &retry).effect(), Passes);
+}
+
+#[test]
+fn once_covers_nested_arguments_whatever_the_order_of_their_keys() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let putting = |note| call(&sandbox, Codex, ("mcp__notes__put", json!({"note": note})));
+    approve(&sandbox, putting(json!({"a": 1, "b": 2})).code(), "once");
+    assert_eq!([json!({"a": 1, "b": 3}), json!({"b": 2, "a": 1})].map(|note| putting(note).effect()), [Asks, Passes]);
+}
+
+#[test]
+fn once_does_not_follow_a_link_that_has_moved_nor_lift_a_new_deny() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let link = sandbox.project.join("link");
+    let reading = || call(&sandbox, Claude, ("Read", json!({"file_path": link})));
+    symlink(sandbox.write("notes.txt", ""), &link).unwrap();
+    approve(&sandbox, reading().code(), "once");
+    fs::remove_file(&link).and(symlink(sandbox.write("diary.txt", ""), &link)).unwrap();
+    assert_eq!(reading().effect(), Asks);
+    approve(&sandbox, reading().code(), "once");
+    sandbox.write(crate::common::POLICY, r#"{"permission": {"*": "deny"}}"#);
+    assert_eq!(reading().effect(), Denied);
+}
+
+#[test]
+fn a_session_approval_is_for_that_session_and_ends_with_it() {
+    for host in HOOKED {
+        let sandbox = Sandbox::with_policy(ASK);
+        let within = |session: &str, line| {
+            send(&sandbox, host, &with(payload(&sandbox, host, shell(host, line)), "session_id", session))
+        };
+        approve(&sandbox, within(SESSION, "git push").code(), "session");
+        let tries = [(SESSION, "git push"), (SESSION, "git push origin"), (SESSION, "git pull"), ("other", "git push")];
+        assert_eq!(tries.map(|(session, line)| within(session, line).effect()), [Passes, Passes, Asks, Asks]);
+        let end = json!({"hook_event_name": "SessionEnd", "session_id": SESSION, "cwd": sandbox.project});
+        assert_eq!([send(&sandbox, host, &end), within(SESSION, "git push")].map(|it| it.effect()), [Passes, Asks]);
+    }
+}
+
+#[test]
+fn always_holds_on_every_host_in_that_project() {
+    let sandbox = Sandbox::with_policy(ASK);
+    approve(&sandbox, call(&sandbox, OpenCode, shell(OpenCode, "git push")).code(), "always");
+    assert_eq!(Host::SUPPORTED.map(|host| call(&sandbox, host, shell(host, "git push")).effect()), [Passes; 5]);
+}
+
+#[test]
+fn the_whole_call_is_shown_with_its_control_characters_made_harmless() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let heard = call(&sandbox, Gemini, write(Gemini, "a\u{1b}[2J.txt", "one\r\n\u{202e}two"));
+    assert!(!heard.reason().contains('\u{1b}'));
+    let (status, screen) = on_terminal(sandbox.command(&["approve", heard.code()]), "\nyes\nno\n");
+    assert_eq!(status, Some(1));
+    insta::assert_snapshot!(screen.replace(sandbox.home.to_str().unwrap(), "~"));
+    assert_eq!(call(&sandbox, Gemini, write(Gemini, "a\u{1b}[2J.txt", "one\r\n\u{202e}two")).effect(), Asks);
+}
+
+#[test]
+fn what_no_approval_can_lift_is_offered_only_once() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let changing = || call(&sandbox, Codex, write(Codex, ".toolgate/config.json", "{}"));
+    let (status, screen) = on_terminal(sandbox.command(&["approve", changing().code()]), "always\nonce\n");
+    assert_eq!((status, screen.matches("Approve? [once/no] ").count()), (Some(0), 2), "{screen}");
+    assert_eq!([changing().effect(), changing().effect()], [Passes, Asks]);
+}
+
+#[test]
+fn approving_takes_a_person_at_a_terminal() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let pushing = || call(&sandbox, Codex, shell(Codex, "git push"));
+    let piped = sandbox.run_with_input(&["approve", pushing().code()], "always\n");
+    let mut by_agent = sandbox.command(&["approve", pushing().code()]);
+    by_agent.env("CODEX_THREAD_ID", "1");
+    let walked_away = on_terminal(sandbox.command(&["approve", pushing().code()]), "\u{4}");
+    assert_eq!([piped.status, on_terminal(by_agent, "always\n").0, walked_away.0], [Some(2); 3]);
+    assert_eq!(pushing().effect(), Asks);
+}
+
+#[test]
+fn a_code_that_is_answered_expired_or_made_up_approves_nothing() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let [answered, expired] = ["git push", "git pull"].map(|line| call(&sandbox, Codex, shell(Codex, line)));
+    let assert_unknown = |code: &str| {
+        let (status, screen) = on_terminal(sandbox.command(&["approve", code]), "once\n");
+        assert!(status == Some(2) && screen.contains("no call waits"), "{code}: {screen}");
+    };
+    approve(&sandbox, answered.code(), "once");
+    [answered.code(), "", &format!("../codes/{}", expired.code()), &"é".repeat(500)]
+        .into_iter()
+        .for_each(assert_unknown);
+    tamper(&sandbox, |stored| with(stored, "expires", 1_000_000).to_string());
+    assert_unknown(expired.code());
+    assert_eq!(call(&sandbox, Codex, shell(Codex, "git push")).effect(), Asks);
+}
+
+#[test]
+fn a_damaged_file_grants_nothing_and_is_named() {
+    let damages: [fn(Value) -> String; 3] = [
+        |_| String::new(),
+        |stored| stored.to_string()[..40].to_owned(),
+        |stored| with(stored, "version", 2).to_string(),
+    ];
+    for damage in damages {
+        let sandbox = Sandbox::with_policy(ASK);
+        let [approved, waiting] = ["git push", "git pull"].map(|line| call(&sandbox, Codex, shell(Codex, line)));
+        approve(&sandbox, approved.code(), "once");
+        tamper(&sandbox, damage);
+        let (status, screen) = on_terminal(sandbox.command(&["approve", waiting.code()]), "once\n");
+        assert!(status == Some(2) && screen.contains(".json cannot be used"), "{screen}");
+        let retry = call(&sandbox, Codex, shell(Codex, "git push"));
+        assert!(retry.effect() == Asks && retry.reason().contains(".once cannot be used"), "{retry:?}");
+    }
+}
