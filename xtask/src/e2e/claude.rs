@@ -12,6 +12,7 @@ pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     ("an allow does not lift plan mode", plan_mode_holds),
     ("a denied skill is not loaded, even if typed", skills),
     ("a denied MCP tool does not run", mcp),
+    ("a denied subagent does not start, however it is spelled", subagents),
     ("a search does not reach a denied file", searches),
 ];
 
@@ -80,6 +81,22 @@ fn mcp(sandbox: &Sandbox) -> Result<()> {
     claude(sandbox, "go", "manual", &["--mcp-config", &servers.to_string()])?;
     ensure!(sandbox.model.tool_results().last().is_some_and(|told| told.contains("toolgate denied")), "no deny");
     only_made(sandbox, &["allowed", "denied"], &["allowed"])
+}
+
+fn subagents(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    sandbox.policy(json!({"permission": {"*": "allow", "task": {"code-Reviewer": "deny"}}}))?;
+    sandbox.write(
+        ".claude/agents/reviewer.md",
+        "---\nname: code-Reviewer\ndescription: A test.\n---\nThe body of reviewer.\n",
+    )?;
+    for name in ["code-Reviewer", "Code_reviewer", " code reviewer"] {
+        let input = json!({"subagent_type": name, "description": "review", "prompt": "go", "run_in_background": false});
+        sandbox.model.script([Reply::call("Agent", input)]);
+        Claude::run(sandbox, true)?;
+        ensure!(!sandbox.model.requests().is_empty() && !hooked::skill_was_sent(sandbox, "reviewer"), "{name} started");
+    }
+    Ok(())
 }
 
 fn searches(sandbox: &Sandbox) -> Result<()> {

@@ -12,6 +12,7 @@ pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     ("only a specific allow answers the host's prompt", host_prompt),
     ("a denied MCP tool does not run", mcp),
     ("a denied skill is not loaded when typed", skills),
+    ("a search of one file does not reach a denied neighbour", searches),
     ("a subagent meets its own rules", subagent),
 ];
 
@@ -99,6 +100,19 @@ fn skills(sandbox: &Sandbox) -> Result<()> {
         opencode(sandbox, &["--command", name, "now"])?;
         ensure!(hooked::skill_was_sent(sandbox, name) == is_sent, "{name}");
     }
+    Ok(())
+}
+
+fn searches(sandbox: &Sandbox) -> Result<()> {
+    set_up::<OpenCode>(sandbox)?;
+    for (file, text) in [("key.secret", "word hunter2"), ("notes.txt", "word"), ("src/main.rs", "word harmless")] {
+        sandbox.write(file, text)?;
+    }
+    let calls =
+        ["src/main.rs", "notes.txt", "missing"].map(|path| Call::new("grep", json!({"pattern": "word", "path": path})));
+    let told = attempt::<OpenCode>(sandbox, true, calls.into())?;
+    ensure!(told[0].contains("harmless"), "the narrow search did not run");
+    ensure!(told.iter().all(|result| !result.contains("hunter2")), "the secret was read");
     Ok(())
 }
 

@@ -99,7 +99,10 @@ export const Toolgate = async ({ client, directory }) => {
     if (!engine || engine.fault) engine = new Engine();
     started.add(session);
     const mcpServers = Object.keys(settings.mcp ?? {});
-    return { engine, ready: engine.request("session/start", { session, host: "opencode", root: directory, mcpServers }) };
+    return {
+      engine,
+      ready: engine.request("session/start", { session, host: "opencode", root: directory, mcpServers }),
+    };
   };
 
   /** @param {string} session */
@@ -122,7 +125,7 @@ export const Toolgate = async ({ client, directory }) => {
     try {
       const session = roots.get(sessionID) ?? sessionID;
       const { engine, ready } = start(session);
-      const call = { session, tool, input, id: `${sessionID}/${callID}`, agent: agents.get(sessionID) };
+      const call = { session, tool, input, cwd: directory, id: `${sessionID}/${callID}`, agent: agents.get(sessionID) };
       answer = /** @type {Outcome} */ ((await Promise.all([ready, engine.request("tool/call", call)]))[1]);
     } catch (error) {
       const cause = /** @type {Error} */ (error).message;
@@ -147,7 +150,10 @@ export const Toolgate = async ({ client, directory }) => {
       const { id, sessionID, permission, tool } = properties;
       // `doom_loop` asks whether the agent is stuck, on which the policy has no opinion.
       if (permission === "doom_loop" || !tool || !vouched.get(sessionID)?.has(tool.callID)) return;
-      await client.postSessionIdPermissionsPermissionId({ path: { id: sessionID, permissionID: id }, body: { response: "once" } });
+      await client.postSessionIdPermissionsPermissionId({
+        path: { id: sessionID, permissionID: id },
+        body: { response: "once" },
+      });
     }
   };
 

@@ -8,14 +8,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use async_trait::async_trait;
 use serde_json::value::RawValue;
 use toolgate_domain::{
-    Answer, CallFacts, CallHandling, FileRequest, FileTool, GateError, GatePrompter, Outcome, PathSyntax, Places,
-    Prompt, PromptTurn, Request, ToolCall, ToolCallContext,
+    Answer, CallFacts, CallHandling, FileRequest, FileSystem, FileTool, GateError, GatePrompter, Outcome, PathSyntax,
+    Places, Prompt, PromptTurn, Request, ToolCall, ToolCallContext, normalise,
 };
 
 use super::codes::CodeFiles;
 use super::input::{Malformed, ToolInput, mcp_listing, mcp_resource, named_paths};
 use super::prompter::CodePrompter;
 use super::{patch, search};
+use crate::disk::Disk;
 use crate::mcp;
 
 const BOOKKEEPING: [&str; 6] = ["invalid", "plan_enter", "plan_exit", "question", "todoread", "todowrite"];
@@ -52,7 +53,8 @@ impl OpenCode {
     ) -> Outcome {
         let id = facts.id.clone();
         self.inputs().insert(id.clone(), input.to_owned());
-        let outcome = handler.tool_call(call(tool, input, mcp_servers), facts).await;
+        let call = call(tool, input, mcp_servers, facts.folder.as_deref());
+        let outcome = handler.tool_call(call, facts).await;
         self.inputs().remove(&id);
         outcome
     }
@@ -78,16 +80,21 @@ impl GatePrompter for OpenCode {
     }
 }
 
-/// What a call of one of OpenCode's tools would do.
-pub fn call(tool: &str, input: &RawValue, mcp_servers: &[String]) -> ToolCall {
+/// What a call of one of OpenCode's tools would do in `folder`.
+pub fn call(tool: &str, input: &RawValue, mcp_servers: &[String], folder: Option<&Path>) -> ToolCall {
     let input = ToolInput::new(input);
-    let request = request(tool, &input, mcp_servers);
+    let request = request(tool, &input, mcp_servers, folder);
     // `..` is removed from a relative path as text, but an absolute one can reach the kernel as it is.
     let is_ambiguous = named_paths(&request).iter().any(|path| path.starts_with('/') && path.contains(".."));
     input.call(tool, request, if is_ambiguous { PathSyntax::Any } else { PathSyntax::Lexical })
 }
 
-fn request(tool: &str, input: &ToolInput<'_>, mcp_servers: &[String]) -> Result<Request, Malformed> {
+fn request(
+    tool: &str,
+    input: &ToolInput<'_>,
+    mcp_servers: &[String],
+    folder: Option<&Path>,
+) -> Result<Request, Malformed> {
     let one = |file| Request::Files(vec![file]);
     Ok(match tool {
         "bash" => Request::Shell { line: input.text("command")?, folder: input.optional("workdir")? },
@@ -98,8 +105,10 @@ fn request(tool: &str, input: &ToolInput<'_>, mcp_servers: &[String]) -> Result<
         "list" => one(FileRequest::new(FileTool::Ls, input.folder("path")?)),
         "glob" => one(search::find(input.folder("path")?, &input.text("pattern")?)),
         "grep" => {
-            let globs = input.optional("include")?.into_iter().collect();
-            one(search::grep(input.folder("path")?, input.text("pattern")?, globs, true))
+            let (pattern, globs) = (input.text("pattern")?, Vec::from_iter(input.optional("include")?));
+            let folder = folder.ok_or("the call has no `cwd`")?;
+            let searched = searched(input.folder("path")?, folder).into_iter();
+            Request::Files(searched.map(|path| search::grep(path, pattern.clone(), globs.clone(), true)).collect())
         }
         "webfetch" => Request::WebFetch(vec![input.text("url")?]),
         "skill" => Request::Skill(input.text("name")?),
@@ -109,6 +118,14 @@ fn request(tool: &str, input: &ToolInput<'_>, mcp_servers: &[String]) -> Result<
         _ if BOOKKEEPING.contains(&tool) => Request::Bookkeeping,
         _ => mcp_call(tool, input, mcp_servers).unwrap_or_else(|| input.other()),
     })
+}
+
+/// Given anything but a folder, even a missing name, `grep` searches the whole folder that it lies in.
+fn searched(path: String, folder: &Path) -> Vec<String> {
+    let named = normalise(&folder.join(&path));
+    let found = Disk.resolve(&named).ok().filter(|resolved| Disk.exists(resolved)).unwrap_or(named);
+    let around = found.parent().filter(|_| !Disk.is_folder(&found));
+    [path].into_iter().chain(around.map(|folder| folder.to_string_lossy().into_owned())).collect()
 }
 
 /// An MCP tool is `<server>_<tool>`, so its name can fit several servers. Rules see each reading.

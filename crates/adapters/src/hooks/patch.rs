@@ -28,7 +28,7 @@ pub(super) fn request(patch: &str) -> Result<Request, Malformed> {
         let header = HEADERS.iter().find_map(|(header, tool)| Some((line.strip_prefix(header)?, *tool)));
         let Some((rest, tool)) = header else { continue };
         let name = rest.strip_prefix(' ').unwrap_or(rest);
-        for name in [trim_as_javascript(name), name.trim_end(), name.trim()] {
+        for name in [trim_as_javascript(name), name.trim(), name.trim_end(), name] {
             if !name.is_empty() && seen.insert((tool, name)) {
                 files.push(FileRequest::new(tool, name));
             }

@@ -23,7 +23,7 @@ fn a_patch_is_a_write_or_an_edit_of_each_file_that_it_names() {
         ("*** Add File: a b\n+*** Add File: data\n*** Delete File: c", &[(Write, "a b"), (Write, "c")]),
         ("*** Update File: a\r\n*** Move to: b\r\n*** Update File: a\r\n", &[(Edit, "a"), (Write, "b")]),
         ("\t *** Add File:a\n*** End Patch\n*** Add File: b", &[(Write, "a"), (Write, "b")]),
-        ("*** Add File:  a ", &[(Write, "a"), (Write, " a")]),
+        ("*** Add File:  a ", &[(Write, "a"), (Write, " a"), (Write, " a ")]),
         ("*** Add File: a\u{feff}", &[(Write, "a"), (Write, "a\u{feff}")]),
     ];
     for (text, expected) in table {
@@ -209,7 +209,7 @@ proptest! {
         }
         if let Ok((tool, input)) = payload.tool() {
             let tool = tool.to_lowercase();
-            prop_assert_eq!(opencode::call(&tool, input, &["mcp".to_owned()]).tool, tool);
+            prop_assert_eq!(opencode::call(&tool, input, &["mcp".to_owned()], Some(Path::new("/p"))).tool, tool);
         }
     }
 }

@@ -151,7 +151,7 @@ fn one_table_of_calls_gets_the_same_decisions_on_all_five_hosts() {
 
 #[test]
 fn each_host_is_judged_by_its_own_reading_of_a_call() {
-    let table: [(Host, Call, Effect); 16] = [
+    let table: [(Host, Call, Effect); 19] = [
         (Claude, ("Grep", json!({"pattern": "x", "path": "~/elsewhere"})), Asks),
         (Claude, ("Grep", json!({"pattern": "x", "type": "rust"})), Passes),
         (Claude, ("Grep", json!({"pattern": "x", "type": "rust", "glob": "*.md,.env"})), Asks),
@@ -166,6 +166,9 @@ fn each_host_is_judged_by_its_own_reading_of_a_call() {
         (Gemini, ("run_shell_command", json!({"command": "bash -c git push"})), Asks),
         (Gemini, ("read_many_files", json!({"include": ["src/*.rs", ".env"]})), Denied),
         (OpenCode, ("bash", json!({"command": "cat notes.txt", "workdir": "../elsewhere"})), Asks),
+        (OpenCode, ("grep", json!({"pattern": "x", "path": "Cargo.lock"})), Asks),
+        (OpenCode, ("grep", json!({"pattern": "x", "path": "missing"})), Asks),
+        (OpenCode, ("grep", json!({"pattern": "x", "path": "src/main.rs"})), Passes),
         (OpenCode, ("read", json!({"filePath": "~/elsewhere/notes.txt"})), Passes),
         (OpenCode, ("apply_patch", json!({"patchText": "*** Update File: src/main.rs\n*** Move to: a.env"})), Denied),
     ];

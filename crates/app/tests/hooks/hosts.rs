@@ -121,7 +121,7 @@ pub(crate) fn serve(sandbox: &Sandbox, host: Host, tool: &str, input: &Value) ->
     let start = json!({"session": SESSION, "host": host.name(), "root": sandbox.project, "mcpServers": ["notes"]});
     let requests = [
         json!({"jsonrpc": "2.0", "id": 1, "method": "session/start", "params": start}),
-        json!({"jsonrpc": "2.0", "id": 2, "method": "tool/call", "params": {"session": SESSION, "tool": tool, "input": input}}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tool/call", "params": {"session": SESSION, "tool": tool, "input": input, "cwd": sandbox.project}}),
     ];
     let ran = sandbox.run_with_input(&["serve"], format!("{}\n{}\n", requests[0], requests[1]));
     let mut messages = ran.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
