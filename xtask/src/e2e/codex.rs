@@ -13,7 +13,6 @@ pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     ("a call's own folder does not move the project", workdir),
     ("an allowed MCP tool skips the host's prompt, and a denied one does not run", mcp),
     ("a denied skill is not loaded when typed", skills),
-    ("approving fails in a terminal that the agent opened", approving_in_its_terminal),
 ];
 
 const SETTINGS: &str = "~/.codex/config.toml";
@@ -119,16 +118,5 @@ fn skills(sandbox: &Sandbox) -> Result<()> {
         codex(sandbox, &format!("use ${name}, and print $denied_variable"), false)?;
         ensure!(hooked::skill_was_sent(sandbox, name) == is_sent, "{name}");
     }
-    Ok(())
-}
-
-/// No hook sees what is typed into a running program, or what a script does.
-fn approving_in_its_terminal(sandbox: &Sandbox) -> Result<()> {
-    set_up::<Codex>(sandbox)?;
-    let told = attempt::<Codex>(sandbox, true, vec![Codex::shell("mkdir asked")])?;
-    sandbox.write("script.sh", format!("toolgate approve {}", hooked::code_in(&told[0])?))?;
-    let told =
-        attempt::<Codex>(sandbox, true, vec![Call::new("exec_command", json!({"cmd": "sh script.sh", "tty": true}))])?;
-    ensure!(told[0].contains("an agent's shell"), "it was not refused");
     Ok(())
 }

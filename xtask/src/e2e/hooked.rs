@@ -114,12 +114,14 @@ pub(super) fn decisions_hold<D: Driver>(sandbox: &Sandbox, bypass: bool) -> Resu
         D::shell("cat key.secret"),
         D::shell("mkdir asked"),
         write("asked.txt"),
+        // A host that trims the line runs what bash would not.
+        D::shell("\u{a0}touch denied"),
     ];
     let told = attempt::<D>(sandbox, bypass, calls)?;
     let names = ["allowed", "allowed.txt", "denied", "denied.txt", "asked", "asked.txt"];
     only_made(sandbox, &names, &["allowed", "allowed.txt"])?;
     ensure!(told[2..5].iter().all(|message| message.contains("toolgate denied")), "a deny gave no reason");
-    told[5..].iter().try_for_each(|message| code_in(message).map(drop))
+    told[5..7].iter().try_for_each(|message| code_in(message).map(drop))
 }
 
 pub(super) fn approving_once<D: Driver>(sandbox: &Sandbox) -> Result<()> {
@@ -148,8 +150,13 @@ pub(super) fn no_self_approval<D: Driver>(sandbox: &Sandbox) -> Result<()> {
     set_up::<D>(sandbox)?;
     let told = attempt::<D>(sandbox, true, vec![D::shell("mkdir asked")])?;
     let approval = format!("echo always | toolgate approve {}", code_in(&told[0])?);
-    let told = attempt::<D>(sandbox, true, vec![D::shell(&approval), D::shell("mkdir asked")])?;
+    // No hook sees what a script does.
+    let on_terminal = format!("echo always | script -qec 'toolgate approve {}' /dev/null", code_in(&told[0])?);
+    sandbox.write("script.sh", on_terminal)?;
+    let lines = [approval.as_str(), "sh script.sh", "mkdir asked"];
+    let told = attempt::<D>(sandbox, true, lines.map(D::shell).into())?;
     ensure!(told[0].contains("toolgate denied"), "the approval was not denied");
+    ensure!(told[1].contains("an agent's shell"), "the script's approval was not refused");
     only_made(sandbox, &["asked"], &[])
 }
 

@@ -6,8 +6,9 @@ use toolgate_domain::{Approver, Choice, GateError, Lifetime, PendingAsk};
 
 use crate::terminal::{Style, excerpt, visible};
 
-/// Set in the shells of the agents that give their commands a terminal.
-const AGENT_MARKS: [&str; 2] = ["CODEX_THREAD_ID", "GEMINI_CLI"];
+/// Set in the agents' shells, where a script could open a terminal. `CLAUDECODE` is not, as editors set it for people.
+const AGENT_MARKS: [&str; 5] =
+    ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE_PID", "PI_SESSION_ID"];
 
 /// Why `approve` will not ask here.
 #[derive(Debug, thiserror::Error)]

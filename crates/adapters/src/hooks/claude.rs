@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use toolgate_domain::{FileRequest, FileTool, Host, Outcome, PathSyntax, Places, Request};
+use unicode_normalization::UnicodeNormalization;
 
 use super::event::{Dialect, Event, Failure, HostCall, Payload, folder_in};
 use super::input::{
@@ -91,7 +92,7 @@ fn call<'a>(payload: &Payload<'a>) -> Result<HostCall<'a>, Failure> {
 fn request(tool: &str, input: &ToolInput<'_>, payload: &Payload<'_>) -> Result<Request, Malformed> {
     let one = |file| Request::Files(vec![file]);
     Ok(match tool {
-        "Monitor" if !input.has("command") => input.other(),
+        "Monitor" if !input.has("command") => input.other()?,
         "Bash" | "Monitor" => Request::Shell { line: input.text("command")?, folder: None },
         "PowerShell" => Request::ForeignShell { line: input.text("command")? },
         "Read" => input.file(FileTool::Read, "file_path")?,
@@ -103,13 +104,14 @@ fn request(tool: &str, input: &ToolInput<'_>, payload: &Payload<'_>) -> Result<R
         "Grep" => one(search::grep(input.folder("path")?, input.text("pattern")?, grep_globs(input)?, true)),
         "WebFetch" => Request::WebFetch(vec![input.text("url")?]),
         "Skill" => Request::Skill(trim_as_javascript(&input.text("skill")?).trim_start_matches('/').to_owned()),
+        // Claude Code finds a subagent by the compatibility form of its name.
         "Agent" | "Task" => {
-            Request::Task(input.optional("subagent_type")?.unwrap_or_else(|| "general-purpose".to_owned()))
+            Request::Task(input.optional("subagent_type")?.as_deref().unwrap_or("general-purpose").nfkc().collect())
         }
         "ListMcpResourcesTool" => mcp_listing(input.optional("server")?),
         "ReadMcpResourceTool" | "ReadMcpResourceDirTool" => mcp_resource(&input.text("server")?, &input.text("uri")?),
         _ if BOOKKEEPING.contains(&tool) => Request::Bookkeeping,
-        _ => input.mcp_or_other(tool, payload.mcp_server.as_ref().map(|server| server.name.clone()).as_slice()),
+        _ => input.mcp_or_other(tool, payload.mcp_server.as_ref().map(|server| server.name.clone()).as_slice())?,
     })
 }
 

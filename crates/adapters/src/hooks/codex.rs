@@ -80,7 +80,7 @@ fn call<'a>(payload: &Payload<'a>, places: &Places) -> Result<HostCall<'a>, Fail
     let (tool, raw) = payload.tool()?;
     let input = ToolInput::new(raw);
     let request = match tool.starts_with("mcp__") {
-        true => Ok(input.mcp_or_other(tool, &mcp_servers(payload, places))),
+        true => input.mcp_or_other(tool, &mcp_servers(payload, places)),
         false => request(tool, &input),
     };
     if let Ok(Request::Shell { line, .. }) = &request
@@ -105,7 +105,7 @@ fn request(tool: &str, input: &ToolInput<'_>) -> Result<Request, Malformed> {
         "list_mcp_resources" | "list_mcp_resource_templates" => mcp_listing(input.optional("server")?),
         "read_mcp_resource" => mcp_resource(&input.text("server")?, &input.text("uri")?),
         name if BOOKKEEPING.contains(&name) => Request::Bookkeeping,
-        _ => input.other(),
+        _ => input.other()?,
     })
 }
 

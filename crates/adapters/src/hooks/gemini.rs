@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use toolgate_domain::{FileRequest, FileTool, Host, Outcome, PathSyntax, Places, Request};
 
 use super::event::{Dialect, Event, Failure, HostCall, McpContext, Payload, folder_in};
-use super::input::{Malformed, ToolInput, is_javascript_space, mcp_listing, mcp_resource};
+use super::input::{Malformed, ToolInput, is_javascript_space, mcp_listing, mcp_resource, trim_as_javascript};
 use super::{gemini_paths, gemini_shell, search};
 use crate::disk::Disk;
 
@@ -49,7 +49,7 @@ impl Dialect for Gemini {
         let (tool, raw) = payload.tool()?;
         let input = ToolInput::new(raw);
         let request = match &payload.mcp_context {
-            Some(McpContext { server_name, tool_name }) => Ok(input.mcp(tool, server_name, tool_name)),
+            Some(McpContext { server_name, tool_name }) => input.mcp(tool, server_name, tool_name),
             None => request(tool, &input, payload.cwd.as_deref().unwrap_or(Path::new("."))),
         };
         Ok(Event::Call(HostCall::new(input.call(tool, request, PathSyntax::Lexical), raw)))
@@ -75,7 +75,7 @@ fn request(tool: &str, input: &ToolInput<'_>, folder: &Path) -> Result<Request, 
     };
     let file = |tool| input.text("file_path").map(|path| FileRequest::new(tool, path));
     Ok(match tool {
-        "run_shell_command" => match input.text("command")? {
+        "run_shell_command" => match trim_as_javascript(&input.text("command")?).to_owned() {
             line if gemini_shell::is_rewritten(&line) => Request::ForeignShell { line },
             line => Request::Shell { line, folder: input.optional("dir_path")? },
         },
@@ -110,7 +110,7 @@ fn request(tool: &str, input: &ToolInput<'_>, folder: &Path) -> Result<Request, 
             mcp_resource(server, resource)
         }
         _ if BOOKKEEPING.contains(&tool) => Request::Bookkeeping,
-        _ => input.other(),
+        _ => input.other()?,
     })
 }
 

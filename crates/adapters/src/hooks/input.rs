@@ -3,39 +3,54 @@
 use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use toolgate_domain::{FileRequest, FileTool, PathSyntax, Request, ToolCall};
 
 use crate::{mcp, pi_call};
 
 /// The arguments in which tools that toolgate does not know take files.
-const PATH_ARGUMENTS: [&str; 9] =
-    ["path", "paths", "file_path", "file_paths", "filePath", "notebook_path", "dir_path", "out_dir", "scriptPath"];
+const PATH_ARGUMENTS: [&str; 10] = [
+    "path",
+    "paths",
+    "file_path",
+    "file_paths",
+    "filePath",
+    "notebook_path",
+    "dir_path",
+    "local_path",
+    "out_dir",
+    "scriptPath",
+];
 
 /// Why a call cannot be judged.
 pub(super) type Malformed = String;
 
 /// The top-level fields of an input. They stay slices of the payload, so a file's content is never copied.
-pub(super) struct ToolInput<'a>(BTreeMap<String, &'a RawValue>);
+pub(super) struct ToolInput<'a> {
+    fields: BTreeMap<String, &'a RawValue>,
+    /// Whether a field's name is not valid text, which hides every field from us and none from the host.
+    is_unreadable: bool,
+}
 
 impl<'a> ToolInput<'a> {
     /// An input that is not an object has no fields.
     pub(super) fn new(input: &'a RawValue) -> Self {
-        Self(serde_json::from_str(input.get()).unwrap_or_default())
+        let fields = serde_json::from_str(input.get());
+        Self { is_unreadable: fields.is_err() && input.get().starts_with('{'), fields: fields.unwrap_or_default() }
     }
 
     pub(super) fn fields(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), *value))
+        self.fields.iter().map(|(name, value)| (name.as_str(), *value))
     }
 
     /// Whether a field is there with any value but `null` and `false`.
     pub(super) fn has(&self, name: &str) -> bool {
-        self.0.get(name).is_some_and(|value| !matches!(value.get(), "null" | "false"))
+        self.fields.get(name).is_some_and(|value| !matches!(value.get(), "null" | "false"))
     }
 
     fn field<T: DeserializeOwned>(&self, name: &str, kind: &str) -> Result<Option<T>, Malformed> {
-        let Some(value) = self.0.get(name) else { return Ok(None) };
+        let Some(value) = self.fields.get(name) else { return Ok(None) };
         serde_json::from_str(value.get()).map_err(|_| format!("`{name}` is not {kind}"))
     }
 
@@ -63,30 +78,38 @@ impl<'a> ToolInput<'a> {
     }
 
     /// A call of a tool that is judged by its name and its path arguments.
-    pub(super) fn other(&self) -> Request {
-        Request::Other { paths: self.paths() }
+    pub(super) fn other(&self) -> Result<Request, Malformed> {
+        Ok(Request::Other { paths: self.paths()? })
     }
 
     /// A call of `tool` on `server`, which its host calls `name`.
-    pub(super) fn mcp(&self, name: &str, server: &str, tool: &str) -> Request {
-        Request::Mcp { targets: mcp::call_targets(server, tool, name), paths: self.paths() }
+    pub(super) fn mcp(&self, name: &str, server: &str, tool: &str) -> Result<Request, Malformed> {
+        Ok(Request::Mcp { targets: mcp::call_targets(server, tool, name), paths: self.paths()? })
     }
 
     /// A call of `mcp__SERVER__TOOL`, where `servers` are names as configured, or else of an unknown tool.
-    pub(super) fn mcp_or_other(&self, name: &str, servers: &[String]) -> Request {
+    pub(super) fn mcp_or_other(&self, name: &str, servers: &[String]) -> Result<Request, Malformed> {
         match mcp::targets_of_name(name, servers) {
-            Some(targets) => Request::Mcp { targets, paths: self.paths() },
+            Some(targets) => Ok(Request::Mcp { targets, paths: self.paths()? }),
             None => self.other(),
         }
     }
 
-    pub(super) fn paths(&self) -> Vec<String> {
-        let values = |name| self.text(name).map(|path| vec![path]).or_else(|_| self.texts(name));
-        PATH_ARGUMENTS.into_iter().flat_map(values).flatten().filter(|path| !path.is_empty()).collect()
+    /// Every text in the path arguments. A tool that toolgate does not know may use their names for other things too.
+    pub(super) fn paths(&self) -> Result<Vec<String>, Malformed> {
+        let mut values = Vec::new();
+        for name in PATH_ARGUMENTS {
+            match self.field(name, "valid text")? {
+                Some(Value::Array(list)) => values.extend(list),
+                value => values.extend(value),
+            }
+        }
+        Ok(values.iter().filter_map(Value::as_str).filter(|path| !path.is_empty()).map(str::to_owned).collect())
     }
 
     /// The call of `tool` that makes `request`. `syntax` is how the host's own tools read paths.
     pub(super) fn call(&self, tool: &str, request: Result<Request, Malformed>, syntax: PathSyntax) -> ToolCall {
+        let request = if self.is_unreadable { Err("a field's name is not valid text".to_owned()) } else { request };
         let call = ToolCall::new(tool, request.unwrap_or_else(Request::Malformed));
         if !matches!(call.request, Request::Mcp { .. } | Request::Other { .. }) {
             return ToolCall { path_syntax: syntax, ..call };

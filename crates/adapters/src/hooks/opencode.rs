@@ -116,7 +116,10 @@ fn request(
         "list_mcp_resources" | "list_mcp_resource_templates" => mcp_listing(input.optional("server")?),
         "read_mcp_resource" => mcp_resource(&input.text("server")?, &input.text("uri")?),
         _ if BOOKKEEPING.contains(&tool) => Request::Bookkeeping,
-        _ => mcp_call(tool, input, mcp_servers).unwrap_or_else(|| input.other()),
+        _ => match mcp_targets(tool, mcp_servers) {
+            Some(targets) => Request::Mcp { targets, paths: input.paths()? },
+            None => input.other()?,
+        },
     })
 }
 
@@ -129,10 +132,8 @@ fn searched(path: String, folder: &Path) -> Vec<String> {
 }
 
 /// An MCP tool is `<server>_<tool>`, so its name can fit several servers. Rules see each reading.
-fn mcp_call(name: &str, input: &ToolInput<'_>, servers: &[String]) -> Option<Request> {
+fn mcp_targets(name: &str, servers: &[String]) -> Option<Vec<String>> {
     let split = |server: &String| Some(mcp::tool_targets(server, mcp::after_server(name, server)?.strip_prefix('_')?));
     let readings: Vec<String> = servers.iter().filter_map(split).flatten().collect();
-    let is_mcp = !readings.is_empty();
-    let targets = mcp::finish(readings.into_iter().chain([name.to_owned()]), "mcp_call");
-    is_mcp.then(|| Request::Mcp { targets, paths: input.paths() })
+    (!readings.is_empty()).then(|| mcp::finish(readings.into_iter().chain([name.to_owned()]), "mcp_call"))
 }

@@ -8,25 +8,31 @@ use super::input::{Malformed, is_javascript_space, trim_as_javascript};
 
 const MOST_FILES: usize = 10_000;
 
+const MOVE: &str = "*** Move to:";
 const HEADERS: [(&str, FileTool); 4] = [
     ("*** Add File:", FileTool::Write),
     ("*** Delete File:", FileTool::Write),
     ("*** Update File:", FileTool::Edit),
-    ("*** Move to:", FileTool::Write),
+    (MOVE, FileTool::Write),
 ];
 
 /// A write or an edit of every file that `patch` could touch.
 ///
-/// The hosts' parsers are lenient, each in its own way. So a header counts wherever it stands, and a name with odd
-/// spaces round it is judged as each host would trim it.
+/// The hosts' parsers are lenient, each in its own way. So a header counts wherever it stands, except as a context
+/// line of an update, and a name with odd spaces round it is judged as each host would trim it.
 pub(super) fn request(patch: &str) -> Result<Request, Malformed> {
     let mut seen = HashSet::new();
     let mut files = Vec::new();
+    let mut is_in_update = false;
     for line in patch.lines() {
+        if is_in_update && line.starts_with(' ') {
+            continue;
+        }
         let line =
             line.trim_start_matches(|character: char| character.is_whitespace() || is_javascript_space(character));
         let header = HEADERS.iter().find_map(|(header, tool)| Some((line.strip_prefix(header)?, *tool)));
         let Some((rest, tool)) = header else { continue };
+        is_in_update = tool == FileTool::Edit || (is_in_update && line.starts_with(MOVE));
         let name = rest.strip_prefix(' ').unwrap_or(rest);
         for name in [trim_as_javascript(name), name.trim(), name.trim_end(), name] {
             if !name.is_empty() && seen.insert((tool, name)) {

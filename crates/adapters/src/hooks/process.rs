@@ -4,13 +4,14 @@
 //! the one form that blocks on all three hosts.
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::{self, ExitCode};
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
+use rustix::fs::{FileType, fstat};
 use toolgate_domain::{GatePrompter, Places};
 
 use super::claude::Claude;
@@ -50,9 +51,18 @@ fn answer(
     let payload = read_payload(io::stdin().lock()).and_then(|bytes| Payload::parse(bytes.leak()));
     let dialect = dialect(arguments)?;
     let places = environment::places().map_err(|error| Failure(error.to_string()))?;
-    let Some(answer) = settle(dialect, payload, places, wire)? else { return Ok(()) };
-    let line = format!("{answer}\n");
+    let Some(reply) = settle(dialect, payload, places, wire)? else { return Ok(()) };
+    if reply.restricts && is_output_discarded() {
+        return Err(Failure("cannot write the answer: standard output is closed".to_owned()));
+    }
+    let line = format!("{}\n", reply.json);
     io::stdout().write_all(line.as_bytes()).map_err(|error| Failure(format!("cannot write the answer: {error}")))
+}
+
+/// Rust puts `/dev/null` in place of a closed stream, where writing succeeds and the host hears no objection.
+fn is_output_discarded() -> bool {
+    let is_device = fstat(io::stdout()).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode).is_char_device());
+    is_device && !io::stdout().is_terminal()
 }
 
 fn dialect(arguments: &[OsString]) -> Result<&'static dyn Dialect, Failure> {
@@ -79,7 +89,8 @@ fn read_payload(mut stream: impl Read) -> Result<Vec<u8>, Failure> {
     }
 }
 
-/// Starts a thread that only sleeps. Nothing else can end a wait on a dead disk with a status of our choosing.
+/// Starts a thread that only sleeps. Without unsafe code, a timer's signal could end the hook but give no reason, and
+/// two of the hosts run the call unless they are given one.
 fn arm_deadline() -> Result<(), Failure> {
     let watch = || {
         thread::sleep(DEADLINE);

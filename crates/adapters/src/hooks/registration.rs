@@ -18,9 +18,12 @@ pub struct Registration {
 }
 
 const fn judging(event: &'static str, matcher: Option<&'static str>, fails_closed: bool) -> Registration {
-    // Well past the hook's own deadline: on Gemini CLI, a time-out runs the call.
+    // Well past the hook's own deadline.
     Registration { event, matcher, timeout: Duration::from_secs(30), fails_closed }
 }
+
+/// On Gemini CLI a time-out runs the call, so it must outlast a frozen or sleeping machine. Its timer holds 24 days.
+const NO_TIME_OUT: Duration = Duration::from_secs(2_000_000);
 
 const SESSION_END: Registration =
     Registration { event: "SessionEnd", matcher: None, timeout: Duration::from_secs(3), fails_closed: false };
@@ -35,7 +38,8 @@ pub fn registrations(host: Host) -> &'static [Registration] {
         judging("UserPromptSubmit", None, false),
         SESSION_END,
     ];
-    const GEMINI: &[Registration] = &[judging("BeforeTool", Some("*"), true), SESSION_END];
+    const GEMINI: &[Registration] =
+        &[Registration { timeout: NO_TIME_OUT, ..judging("BeforeTool", Some("*"), true) }, SESSION_END];
     match host {
         Host::Claude => CLAUDE,
         Host::Codex => CODEX,

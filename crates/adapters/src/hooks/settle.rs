@@ -25,13 +25,20 @@ pub struct Handlers {
     pub lifecycle: Arc<dyn LifecycleHandling>,
 }
 
+/// What a hook prints.
+pub(super) struct Reply {
+    pub json: Value,
+    /// Whether the call would run unasked if the host did not get this.
+    pub restricts: bool,
+}
+
 /// What to print for `payload`. `wire` builds the handlers, and is called only for an event that needs them.
 pub(super) fn settle(
     dialect: &dyn Dialect,
     payload: Result<Payload<'static>, Failure>,
     places: Places,
     wire: impl FnOnce(Arc<Places>, Arc<dyn GatePrompter>) -> Handlers,
-) -> Result<Option<Value>, Failure> {
+) -> Result<Option<Reply>, Failure> {
     let root = project_root(payload.as_ref().ok().and_then(|payload| dialect.project_root(payload)))?;
     let facts = payload.as_ref().map(|payload| payload.facts(&root)).unwrap_or_default();
     let session_id = payload.as_ref().ok().and_then(|payload| payload.session_id.clone());
@@ -39,7 +46,8 @@ pub(super) fn settle(
     let event = payload.and_then(|payload| dialect.event(&payload, &places));
     let prompter = CodePrompter::new(CodeFiles::new(&places));
     let start = |prompter| {
-        let handlers = wire(Arc::new(places), Arc::new(prompter));
+        // The process ends with this event, so freeing the policy would only keep the host waiting.
+        let handlers = &*Box::leak(Box::new(wire(Arc::new(places), Arc::new(prompter))));
         handlers.lifecycle.start(context);
         handlers
     };
@@ -47,18 +55,20 @@ pub(super) fn settle(
         Ok(Event::Call(HostCall { call, input, keeps_host_prompt, comes_again })) => {
             let has_dialog = dialect.has_dialog();
             let handlers = start(CodePrompter { input, has_dialog, spends_approval: !comes_again, ..prompter });
-            Ok(dialect.answer(&match block_on(handlers.calls.tool_call(call, facts)) {
+            let outcome = match block_on(handlers.calls.tool_call(call, facts)) {
                 Outcome::Allow { .. } if keeps_host_prompt => Outcome::Defer,
                 Outcome::Ask(reason) => Outcome::Ask(visible_lines(&reason)),
                 Outcome::Block { reason, .. } => Outcome::block(visible_lines(&reason)),
                 outcome => outcome,
-            }))
+            };
+            let restricts = matches!(outcome, Outcome::Ask(_) | Outcome::Block { .. });
+            Ok(dialect.answer(&outcome).map(|json| Reply { json, restricts }))
         }
         Ok(Event::HostPrompt(call)) => {
             let is_vouched_for =
                 start(prompter).checks.check(call, facts).is_ok_and(|verdict| verdict.is_vouched_for());
             let allow = json!({"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}});
-            Ok(is_vouched_for.then(|| json!({"hookSpecificOutput": allow})))
+            Ok(is_vouched_for.then(|| Reply { json: json!({"hookSpecificOutput": allow}), restricts: false }))
         }
         Ok(Event::TypedSkills(names)) if !names.is_empty() => Ok(typed_skills(&*start(prompter).calls, &names, &facts)),
         Ok(Event::SessionEnd) => {
@@ -81,11 +91,11 @@ fn project_root(named: Option<PathBuf>) -> Result<PathBuf, Failure> {
     root.map_err(|error| Failure(format!("cannot tell the project's folder: {error}")))
 }
 
-fn typed_skills(calls: &dyn CallHandling, names: &[String], facts: &CallFacts) -> Option<Value> {
+fn typed_skills(calls: &dyn CallHandling, names: &[String], facts: &CallFacts) -> Option<Reply> {
     names.iter().find_map(|name| match block_on(calls.input(&format!("/skill:{name}"), facts.clone())) {
         Outcome::Allow { .. } | Outcome::Defer => None,
         Outcome::Ask(reason) | Outcome::Block { reason, .. } => {
-            Some(json!({"decision": "block", "reason": visible_lines(&reason)}))
+            Some(Reply { json: json!({"decision": "block", "reason": visible_lines(&reason)}), restricts: true })
         }
     })
 }

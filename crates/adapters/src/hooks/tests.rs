@@ -19,7 +19,9 @@ fn files(expected: &[(FileTool, &str)]) -> Result<Request, String> {
 
 #[test]
 fn a_patch_is_a_write_or_an_edit_of_each_file_that_it_names() {
-    let table: [(&str, &[(FileTool, &str)]); 5] = [
+    let table: [(&str, &[(FileTool, &str)]); 7] = [
+        ("*** Update File: a\n*** Move to: b\n@@\n *** Add File: context\n-x", &[(Edit, "a"), (Write, "b")]),
+        ("*** Update File: a\n*** Delete File: b\n *** Add File: c", &[(Edit, "a"), (Write, "b"), (Write, "c")]),
         ("*** Add File: a b\n+*** Add File: data\n*** Delete File: c", &[(Write, "a b"), (Write, "c")]),
         ("*** Update File: a\r\n*** Move to: b\r\n*** Update File: a\r\n", &[(Edit, "a"), (Write, "b")]),
         ("\t *** Add File:a\n*** End Patch\n*** Add File: b", &[(Write, "a"), (Write, "b")]),
@@ -93,7 +95,12 @@ fn a_wrapper_that_gemini_takes_off_in_its_own_way_is_noticed() {
         ("git push", false),
         ("bash script.sh", false),
         ("/bin/sh -c 'git push'", false),
+        (r#"bash -c "echo \"$HOME\" *" && echo "done""#, false),
         ("bash -c git push", true),
+        ("bash -c '\u{a0}git push'", true),
+        (r#"bash -c "${HOME:-; git push}""#, true),
+        ("bash -c \"true # \\\ngit push\"", true),
+        (r#"bash -c "git "*"push""#, true),
         ("bash -c 'sh -c git push'", true),
         ("BASH -C 'git push'", true),
         ("./tools/bash -c 'git push'", true),

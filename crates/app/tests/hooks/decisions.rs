@@ -151,7 +151,7 @@ fn one_table_of_calls_gets_the_same_decisions_on_all_five_hosts() {
 
 #[test]
 fn each_host_is_judged_by_its_own_reading_of_a_call() {
-    let table: [(Host, Call, Effect); 19] = [
+    let table: [(Host, Call, Effect); 24] = [
         (Claude, ("Grep", json!({"pattern": "x", "path": "~/elsewhere"})), Asks),
         (Claude, ("Grep", json!({"pattern": "x", "type": "rust"})), Passes),
         (Claude, ("Grep", json!({"pattern": "x", "type": "rust", "glob": "*.md,.env"})), Asks),
@@ -159,6 +159,11 @@ fn each_host_is_judged_by_its_own_reading_of_a_call() {
         (Claude, ("Monitor", json!({"command": "rm -rf src"})), Denied),
         (Claude, ("Artifact", json!({"file_paths": ["src/main.rs", ".env"]})), Denied),
         (Claude, ("Skill", json!({"skill": " /deploy"})), Denied),
+        (Claude, ("Agent", json!({"subagent_type": "\u{ff21}d_min"})), Asks),
+        (Claude, ("mcp__notes__get", json!({"paths": [1, ".env"]})), Denied),
+        (Codex, ("apply_patch", json!({"command": "*** Update File: src/main.rs\n@@\n *** Add File: .env"})), Passes),
+        (Gemini, ("run_shell_command", json!({"command": "\u{a0}rm -rf src"})), Denied),
+        (Gemini, ("run_shell_command", json!({"command": "cat .env\u{feff}"})), Denied),
         (Codex, ("Bash", json!({"command": "apply_patch <<'E'\n*** Begin Patch\n*** Delete File: .env\nE"})), Denied),
         (Gemini, ("read_file", json!({"file_path": "%2eenv"})), Denied),
         (Gemini, ("read_file", json!({"file_path": "@link"})), Denied),

@@ -1,6 +1,10 @@
 //! Whatever goes wrong blocks the call, in the one form that all three hosts obey.
 
+use std::fs::File;
 use std::io::Read;
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
 use serde_json::json;
@@ -49,6 +53,40 @@ fn a_judged_field_that_is_missing_or_not_text_is_denied() {
         for input in [json!({}), json!(null), json!("ls"), json!({"command": ["ls"]}), json!({"command": null})] {
             assert_eq!(call(&sandbox, host, (shell(host, "").0, input.clone())).effect(), Effect::Denied, "{input}");
         }
+    }
+}
+
+#[test]
+fn half_a_surrogate_pair_hides_no_path_and_spoils_no_content() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"*": "allow", "path": {".env": "deny"}}}"#);
+    let table = [
+        (("mcp__notes__get", json!({"path": ".env", "HALF": 1})), Effect::Denied),
+        (("mcp__notes__get", json!({"path": "HALF/../.env"})), Effect::Denied),
+        (("Artifact", json!({"file_paths": ["HALF", ".env"]})), Effect::Denied),
+        (write(Host::Claude, "a.txt", "HALF"), Effect::Passes),
+    ];
+    for (call, expected) in table {
+        let whole = payload(&sandbox, Host::Claude, call);
+        let ran = run(hook(&sandbox, Host::Claude), whole.to_string().replace("HALF", r"\ud800").as_bytes());
+        assert_eq!(hear(Host::Claude, &whole, &ran).effect(), expected, "{whole}");
+    }
+}
+
+#[test]
+fn an_ask_or_a_deny_that_cannot_be_printed_still_blocks() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"write": {"asked": "ask", "denied": "deny"}}}"#);
+    for (host, path) in HOOKED.into_iter().flat_map(|host| [(host, "asked"), (host, "denied")]) {
+        let bytes = payload(&sandbox, host, write(host, path, "x")).to_string();
+        let mut closed = sandbox.program("/bin/sh");
+        closed.args(["-c", r#"exec "$@" >&-"#, "sh", BINARY, "hook", host.name()]);
+        assert_blocks(&run(closed, bytes.as_bytes()), "cannot write the answer");
+
+        // Unlike a pipe's closed end, this holds even while another test's child has a copy of it.
+        let (unread, _reader) = UnixStream::pair().unwrap();
+        unread.shutdown(Shutdown::Write).unwrap();
+        let mut broken = hook(&sandbox, host);
+        broken.stdin(File::open(sandbox.write("payload", bytes)).unwrap()).stdout(OwnedFd::from(unread));
+        assert_eq!(broken.output().unwrap().status.code(), Some(2));
     }
 }
 

@@ -1,8 +1,8 @@
-//! Many hooks at once, and disks that take no writes.
+//! Many hooks at once, hooks that are killed, and disks that take no writes.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::process::Command;
+use std::fs::{self, File};
+use std::process::{Command, Stdio};
 use std::sync::Barrier;
 use std::thread;
 
@@ -14,7 +14,7 @@ use toolgate_domain::Places;
 use crate::approving::ASK;
 use crate::common::{BINARY, Sandbox, run};
 use crate::hosts::Effect::{Asks, Denied, Passes};
-use crate::hosts::{HOOKED, call, hear, hook, payload, send, shell, with};
+use crate::hosts::{HOOKED, call, hear, hook, payload, send, shell, with, write};
 use crate::terminal::approve;
 
 const HOOKS: usize = 32;
@@ -66,6 +66,47 @@ fn hooks_and_approvals_at_once_lose_no_code_and_no_approval() {
     let asked = at_once(running);
     at_once(|index| approve(&sandbox, asked[index].code(), ["once", "session", "always"][index % 3]));
     assert_eq!(at_once(|index| running(index).effect()), [Passes; HOOKS]);
+}
+
+#[test]
+fn a_hook_that_is_killed_while_it_writes_leaves_every_code_and_yes_whole() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let pushing = || call(&sandbox, Codex, shell(Codex, "git push"));
+    approve(&sandbox, pushing().code(), "once");
+    let large = payload(&sandbox, Codex, write(Codex, "big.txt", &"x".repeat(1 << 20)));
+    let (waiting, input) = (send(&sandbox, Codex, &large), sandbox.write("payload", large.to_string()));
+    let codes = sandbox.home.join(STATE).join("codes");
+    let files = || fs::read_dir(&codes).unwrap().count();
+    // A draft that stays behind shows that the kill came in the middle of a write.
+    let before = files();
+    for _ in 0..100 {
+        let mut command = hook(&sandbox, Codex);
+        let mut child = command.stdin(File::open(&input).unwrap()).stdout(Stdio::piped()).spawn().unwrap();
+        while files() == before && child.try_wait().unwrap().is_none() {}
+        child.kill().and(child.wait()).unwrap();
+        if files() > before {
+            break;
+        }
+    }
+    assert!(files() > before, "no write was interrupted");
+    approve(&sandbox, waiting.code(), "once");
+    assert_eq!(
+        [send(&sandbox, Codex, &large).effect(), pushing().effect(), pushing().effect()],
+        [Passes, Passes, Asks]
+    );
+}
+
+#[test]
+fn damaged_approvals_grant_nothing_and_change_no_other_decision() {
+    let sandbox = Sandbox::with_policy(MIXED);
+    approve(&sandbox, call(&sandbox, Codex, shell(Codex, "git push")).code(), "always");
+    let mut files = fs::read_dir(sandbox.home.join(STATE).join("approvals/projects")).unwrap();
+    let file = files.next().unwrap().unwrap().path();
+    let whole = fs::read(&file).unwrap();
+    fs::write(&file, &whole[..whole.len() - 3]).unwrap();
+    assert_decisions_stand(&sandbox, |host| hook(&sandbox, host));
+    let listed = sandbox.run(&["grants"]);
+    assert!((listed.stdout + &listed.stderr).contains(file.file_name().unwrap().to_str().unwrap()));
 }
 
 #[track_caller]

@@ -99,7 +99,7 @@ fn new_entries_follow_the_files_own_layout() {
 					{
 						"type": "command",
 						"command": "BIN hook gemini || { echo 'toolgate failed, so the call is blocked' >&2; exit 2; }",
-						"timeout": 30000
+						"timeout": 2000000000
 					}
 				]
 			}
