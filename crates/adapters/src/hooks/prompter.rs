@@ -7,7 +7,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 use toolgate_domain::{
-    Answer, GateError, GatePrompter, PendingAsk, Prompt, PromptTurn, Request, Source, ToolCallContext, describe,
+    AccessIntent, Answer, Finding, GateError, GatePrompter, PendingAsk, Prompt, PromptTurn, Request, Source,
+    ToolCallContext, describe,
 };
 
 use super::codes::{CodeFiles, LIFETIME};
@@ -107,7 +108,7 @@ impl GatePrompter for CodePrompter<'_> {
         PromptTurn::default()
     }
 
-    async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
+    async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<AccessIntent, Answer, Finding, GateError> {
         Ok(self.answer(call, prompt))
     }
 }
@@ -140,8 +141,13 @@ fn fingerprint(call: &ToolCallContext, prompt: &Prompt, input: &[(String, String
     add(call.call.text().as_bytes());
     add(&input.len().to_le_bytes());
     input.iter().flat_map(|(name, value)| [name, value]).for_each(|part| add(part.as_bytes()));
-    // A link that is moved after the yes makes the same call ask about another file.
-    prompt.asks.iter().for_each(|ask| add(format!("{:?}", (&ask.about.value, &ask.check.asks)).as_bytes()));
+    for Finding { about, check } in &prompt.asks {
+        add(format!("{:?}", (&about.value, &check.asks)).as_bytes());
+        // A link that is moved after the yes makes the same call ask about another file.
+        if let AccessIntent::Path(path) = &about.intent {
+            add(format!("{:?}", path.target).as_bytes());
+        }
+    }
     digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
