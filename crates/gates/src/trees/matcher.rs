@@ -30,11 +30,13 @@ pub(super) struct Candidate<'p> {
     below_root: &'p Path,
     /// `None` for a link that is followed.
     kind: Option<EntryKind>,
+    /// The root's own name, unless the command called it `.` or `..`.
+    root_name: Option<&'p str>,
 }
 
 impl<'p> Candidate<'p> {
-    pub(super) fn new(below_root: &'p Path, kind: Option<EntryKind>) -> Self {
-        Self { below_root, kind }
+    pub(super) fn new(below_root: &'p Path, kind: Option<EntryKind>, root_name: Option<&'p str>) -> Self {
+        Self { below_root, kind, root_name }
     }
 
     pub(super) fn is_hidden(&self) -> bool {
@@ -86,8 +88,12 @@ impl<'t> Matcher<'t> {
         match self {
             Self::Name(pattern) => match path.file_name() {
                 Some(name) => pattern.answer(name.to_str(), true),
-                // The root goes by the name that the command gave it.
-                None => Answer::Perhaps,
+                // The root goes by the name that the command gave it, which is one of these.
+                None => {
+                    let mut names = [".", ".."].into_iter().chain(entry.root_name);
+                    let may_match = names.any(|name| pattern.answer(Some(name), true) != Answer::No);
+                    if may_match { Answer::Perhaps } else { Answer::No }
+                }
             },
             Self::Path(start, pattern) if path.as_os_str().is_empty() => {
                 pattern.answer(Some(start), false).max(pattern.answer(Some(start.trim_end_matches('/')), false))

@@ -139,6 +139,7 @@ impl Walker<'_> {
 struct Selection<'t> {
     tree: &'t Tree,
     root: &'t Path,
+    root_name: Option<&'t str>,
     keep: Option<Matcher<'t>>,
     prune: Option<Matcher<'t>>,
     admit: Option<Matcher<'t>>,
@@ -148,12 +149,20 @@ impl<'t> Selection<'t> {
     fn new(tree: &'t Tree, root: &'t Path) -> Self {
         let ready = |test: &'t Option<EntryTest>| test.as_ref().map(Matcher::new);
         let filter = &tree.filter;
-        Self { tree, root, keep: ready(&filter.keep), prune: ready(&filter.prune), admit: ready(&filter.admit) }
+        let root_name = tree.root.file_name().and_then(|name| name.to_str());
+        Self {
+            tree,
+            root,
+            root_name,
+            keep: ready(&filter.keep),
+            prune: ready(&filter.prune),
+            admit: ready(&filter.admit),
+        }
     }
 
-    fn candidate<'p>(&self, path: &'p Path, kind: EntryKind) -> Candidate<'p> {
+    fn candidate<'p>(&'p self, path: &'p Path, kind: EntryKind) -> Candidate<'p> {
         let is_followed = kind == EntryKind::Link && self.tree.walk.follow_links;
-        Candidate::new(path.strip_prefix(self.root).unwrap_or(path), (!is_followed).then_some(kind))
+        Candidate::new(path.strip_prefix(self.root).unwrap_or(path), (!is_followed).then_some(kind), self.root_name)
     }
 
     fn hides(&self, entry: &Candidate<'_>) -> bool {
