@@ -22,7 +22,16 @@ pub fn has_wildcards(text: &str) -> bool {
 /// assert!(!matches("ls *", "lsof"));
 /// ```
 pub fn matches(pattern: &str, text: &str) -> bool {
-    matches_whole(pattern, text) || pattern.strip_suffix(" *").is_some_and(|bare| matches_whole(bare, text))
+    could_start_and_end(pattern.as_bytes(), text.as_bytes())
+        && (matches_whole(pattern, text) || pattern.strip_suffix(" *").is_some_and(|bare| matches_whole(bare, text)))
+}
+
+/// Most rules miss most texts, and this tells so from a few bytes.
+fn could_start_and_end(pattern: &[u8], text: &[u8]) -> bool {
+    let is_fixed = |(wanted, _): &(&u8, &u8)| !matches!(wanted, b'*' | b'?');
+    let agree = |(wanted, found)| wanted == found;
+    pattern.iter().zip(text).take_while(is_fixed).all(agree)
+        && pattern.iter().rev().zip(text.iter().rev()).take_while(is_fixed).all(agree)
 }
 
 /// Whether `pattern` matches `text` for some content of its holes.

@@ -67,13 +67,15 @@ pub(super) fn decode(bytes: &[u8], layer: Layer, path: &Path) -> Parsed {
         let line = 1 + bytes[..valid].iter().map(|&byte| u32::from(byte == b'\n')).sum::<u32>();
         unreadable(Mistake::new("the file is not UTF-8 text", "save it as UTF-8").at(line), layer, path)
     };
-    match str::from_utf8(bytes) {
-        Err(error) => not_text(error.valid_up_to()),
-        // UTF-16 can pass for UTF-8, and would hide an agent's rules.
-        Ok(text) if let Some(nul) = text.find('\0') => not_text(nul),
-        Ok(text) if path.extension().is_some_and(|it| it == "md") => parse_agent(text, layer, Some(path)),
+    let is_agent = path.extension().is_some_and(|it| it == "md");
+    let parsed = match str::from_utf8(bytes) {
+        Err(error) => return not_text(error.valid_up_to()),
+        Ok(text) if is_agent => parse_agent(text, layer, Some(path)),
         Ok(text) => parse(text, layer, Some(path)),
-    }
+    };
+    // UTF-16 can pass for UTF-8. It would hide an agent's rules, and give JSON a fault that misleads.
+    let nul = (is_agent || parsed.file.broken).then(|| bytes.iter().position(|&byte| byte == 0));
+    nul.flatten().map_or(parsed, not_text)
 }
 
 pub(super) fn unreadable(mistake: Mistake, layer: Layer, path: &Path) -> Parsed {

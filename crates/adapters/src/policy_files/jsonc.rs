@@ -1,6 +1,8 @@
 //! JSON with comments, from `jsonc-parser`'s tokens. Its own parsers give nothing for a file with a mistake, while the
 //! denies that can be read in such a file must hold.
 
+use std::mem::discriminant;
+
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
@@ -8,22 +10,24 @@ use jsonc_parser::{Scanner, ScannerOptions};
 use super::mistake::{Mistake, quoted};
 use super::node::{Member, Node, Notes, Value};
 
+const OPTIONS: ScannerOptions = ScannerOptions {
+    allow_single_quoted_strings: true,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    // With these, `\.` would quietly lose its backslash.
+    allow_extended_string_escapes: false,
+};
+
 /// As much of `text` as can be read.
 pub(super) fn read<'t>(text: &'t str, notes: &mut Notes) -> Option<Node<'t>> {
-    let options = ScannerOptions {
-        allow_single_quoted_strings: true,
-        allow_hexadecimal_numbers: false,
-        allow_unary_plus_numbers: false,
-        allow_bare_decimal_point_numbers: false,
-        allow_non_finite_numbers: false,
-        // With these, `\.` would quietly lose its backslash.
-        allow_extended_string_escapes: false,
-    };
     let line_end = if text.contains('\n') { b'\n' } else { b'\r' };
-    let mut reader = Reader { text, scanner: Scanner::new(text, &options), notes, line: 1, counted: 0, line_end };
-    if reader.next() != Some(Token::OpenBrace) {
+    let mut reader = Reader { rest: text, notes, line: 1, line_end };
+    let first = reader.next();
+    if first != Some(Token::OpenBrace) {
         // Nothing of the text is quoted: a project's file may be a link to a secret, and the agent sees the fault.
-        let mistake = match reader.scanner.token_start() == text.len() {
+        let mistake = match first.is_none() && !reader.notes.cut_short {
             true => Mistake::new("the file is empty", "write {} in it, or remove it"),
             false => Mistake::new("the file does not start with {", "remove all but // comments from before that"),
         };
@@ -41,42 +45,80 @@ pub(super) fn read<'t>(text: &'t str, notes: &mut Notes) -> Option<Node<'t>> {
 }
 
 struct Reader<'t, 'n> {
-    text: &'t str,
-    scanner: Scanner<'t>,
+    rest: &'t str,
     notes: &'n mut Notes,
-    /// The line of the last token, and how many bytes have been searched for line ends.
+    /// The line of the last token.
     line: u32,
-    counted: usize,
     line_end: u8,
 }
 
 impl<'t> Reader<'t, '_> {
     /// The next token that is no comment. `None` at the end, and once the reading is given up.
     fn next(&mut self) -> Option<Token<'t>> {
-        while !self.notes.cut_short {
-            match self.scanner.scan() {
-                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => self.count_lines(self.scanner.token_end()),
-                Ok(None) => break,
+        if self.notes.cut_short {
+            return None;
+        }
+        self.next_plain().or_else(|| self.scan())
+    }
+
+    /// The next token, if it is a sign or a text with no escape. A hook reads the policy on every call, and taking these
+    /// here halves the time.
+    fn next_plain(&mut self) -> Option<Token<'t>> {
+        let (mut start, mut line) = (0, self.line);
+        let bytes = self.rest.as_bytes();
+        let (token, end) = loop {
+            match *bytes.get(start)? {
+                b' ' => {}
+                byte @ (b'\n' | b'\r' | b'\t') => line += u32::from(byte == self.line_end),
+                b'{' => break (Token::OpenBrace, start),
+                b'}' => break (Token::CloseBrace, start),
+                b'"' => {
+                    let end = start + 1 + plain_length(&bytes[start + 1..]);
+                    break (
+                        Token::String(self.rest[start + 1..end].into()),
+                        (*bytes.get(end)? == b'"').then_some(end)?,
+                    );
+                }
+                b':' => break (Token::Colon, start),
+                b',' => break (Token::Comma, start),
+                _ => return None,
+            }
+            start += 1;
+        };
+        (self.rest, self.line) = (&self.rest[end + 1..], line);
+        Some(token)
+    }
+
+    fn scan(&mut self) -> Option<Token<'t>> {
+        let mut scanner = Scanner::new(self.rest, &OPTIONS);
+        let mut comments_end = 0;
+        loop {
+            match scanner.scan() {
+                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => comments_end = scanner.token_end(),
                 Ok(token) => {
-                    self.count_lines(self.scanner.token_start());
                     // Only a comment can hold a line end.
-                    self.counted = self.scanner.token_end();
+                    self.count_lines(if token.is_some() { scanner.token_start() } else { comments_end });
+                    self.rest = &self.rest[scanner.token_end()..];
                     return token;
                 }
                 Err(error) => {
                     self.count_lines(error.range().start);
-                    let (problem, mend) = explain(&error, self.text);
+                    let (problem, mend) = explain(&error, self.rest);
                     self.give_up(problem, mend);
+                    return None;
                 }
             }
         }
-        None
     }
 
     fn count_lines(&mut self, end: usize) {
-        let passed = self.text.as_bytes().get(self.counted..end).unwrap_or_default();
+        let passed = self.rest.as_bytes().get(..end).unwrap_or_default();
         self.line += passed.iter().map(|&byte| u32::from(byte == self.line_end)).sum::<u32>();
-        self.counted = end;
+    }
+
+    /// Takes `sign` if it comes at once, as a colon or a comma nearly always does.
+    fn take(&mut self, sign: char) -> bool {
+        self.rest.strip_prefix(sign).map(|rest| self.rest = rest).is_some()
     }
 
     fn give_up(&mut self, problem: impl Into<String>, mend: &str) {
@@ -116,12 +158,13 @@ impl<'t> Reader<'t, '_> {
         depth: usize,
         item: fn(&mut Self, Token<'t>, usize) -> Option<T>,
     ) -> Vec<T> {
-        let (opened, mut items) = (self.line, Vec::new());
+        // Most objects are one action and its reason.
+        let (opened, mut items) = (self.line, Vec::with_capacity(2));
         // The line of the last item, until a comma follows it.
         let mut unseparated = None;
         while self.notes.may_enter(depth, opened) {
             match self.next() {
-                Some(token) if token == close => break,
+                Some(token) if discriminant(&token) == discriminant(&close) => break,
                 Some(Token::Comma) if unseparated.is_some() => unseparated = None,
                 Some(Token::Comma) => {
                     self.notes.mistakes.note(Mistake::new("there is a comma too many", "remove it").at(self.line));
@@ -139,7 +182,7 @@ impl<'t> Reader<'t, '_> {
                             .note(Mistake::new("a comma is missing", "add one after the value").at(line));
                     }
                     items.extend(item(self, token, depth + 1));
-                    unseparated = Some(self.line);
+                    unseparated = (!self.take(',')).then_some(self.line);
                 }
             }
         }
@@ -159,7 +202,7 @@ impl<'t> Reader<'t, '_> {
             }
         };
         let line = self.line;
-        if self.next() != Some(Token::Colon) {
+        if !self.take(':') && self.next() != Some(Token::Colon) {
             let problem = format!("no colon follows {}", quoted(&key));
             self.notes.give_up(Mistake::new(problem, "write \"key\": value").at(line));
         }
@@ -168,6 +211,16 @@ impl<'t> Reader<'t, '_> {
         self.notes.found_under(repeats, &key);
         Some((key, node))
     }
+}
+
+/// How many bytes come before a quote, a backslash or a control character.
+fn plain_length(bytes: &[u8]) -> usize {
+    let is_plain = |&byte: &u8| (byte != b'"') & (byte != b'\\') & (byte >= b' ');
+    // With no branch inside a run, the compiler tests all of it at once.
+    let runs =
+        bytes.as_chunks::<8>().0.iter().take_while(|run| run.iter().fold(true, |all, byte| all & is_plain(byte)));
+    let skipped = runs.count() * 8;
+    skipped + bytes[skipped..].iter().take_while(|byte| is_plain(byte)).count()
 }
 
 fn explain(error: &ParseError, text: &str) -> (String, &'static str) {

@@ -101,12 +101,12 @@ impl Notes {
 /// Each later use of a key, with the place of its first.
 fn repeats(members: &[Member<'_>]) -> Vec<(usize, usize)> {
     /// Up to here, comparing each pair is quicker than hashing.
-    const FEW: usize = 24;
+    const FEW: usize = 8;
     let keys = members.iter().map(|(key, _)| &**key).enumerate();
     if members.len() <= FEW {
         return keys.filter_map(|(at, key)| Some((members[..at].iter().position(|it| it.0 == key)?, at))).collect();
     }
-    let mut firsts = HashMap::with_capacity(members.len());
+    let mut firsts = HashMap::with_capacity_and_hasher(members.len(), foldhash::fast::RandomState::default());
     keys.map(|(at, key)| (*firsts.entry(key).or_insert(at), at)).filter(|(first, at)| first != at).collect()
 }
 

@@ -8,24 +8,32 @@ use crate::shell::{Argument, ArgumentKind, ShellCommand};
 pub(super) struct CommandText<'c> {
     pub(super) command: &'c ShellCommand,
     pub(super) home: &'c str,
+    base_name: &'c str,
+    is_literal: bool,
     vouchable: OnceCell<Vec<String>>,
     restrictable: OnceCell<Vec<String>>,
 }
 
 impl<'c> CommandText<'c> {
     pub(super) fn new(command: &'c ShellCommand, home: &'c str) -> Self {
-        Self { command, home, vouchable: OnceCell::new(), restrictable: OnceCell::new() }
+        let (base_name, is_literal) = (command.base_name(), command.is_literal());
+        Self { command, home, base_name, is_literal, vouchable: OnceCell::new(), restrictable: OnceCell::new() }
     }
 
-    /// A quick test that spares most rules any further look: whether a pattern's first character could start it.
+    /// A quick test that spares most rules any further look: whether the command has a pattern's first two words, as
+    /// far as they are plain.
     pub(super) fn could_be_named(&self, pattern: &str) -> bool {
-        let command = self.command;
-        pattern.bytes().next().is_some_and(|first| {
-            b"*?~$ ".contains(&first)
-                || [&command.program, command.base_name(), &command.typed]
-                    .iter()
-                    .any(|name| name.bytes().next() == Some(first))
-        })
+        let ShellCommand { program, typed, arguments, .. } = self.command;
+        let (name, rest) = split_plain(pattern.as_bytes());
+        if pattern.is_empty() || ![program, self.base_name, typed].iter().any(|text| starts_with(text, name)) {
+            return false;
+        }
+        match rest.strip_prefix(b" ").map(split_plain) {
+            Some((word @ [b'a'..=b'z', ..], [] | [b' ', ..])) if self.is_literal && !name.is_empty() => {
+                arguments.iter().any(|argument| starts_with(&argument.word.text, word))
+            }
+            _ => true,
+        }
     }
 
     /// What an allow sees: the program as written or by its vouched name, with or without harmless global options.
@@ -37,7 +45,7 @@ impl<'c> CommandText<'c> {
     /// What a restriction sees: the program as written or by its base name, with or without any global option.
     pub(super) fn restrictable(&self) -> impl Iterator<Item = &str> {
         let is_global = |kind| matches!(kind, ArgumentKind::HarmlessGlobal | ArgumentKind::Global);
-        self.restrictable.get_or_init(|| self.spell(self.command.base_name(), is_global)).iter().map(String::as_str)
+        self.restrictable.get_or_init(|| self.spell(self.base_name, is_global)).iter().map(String::as_str)
     }
 
     fn spell(&self, name: &str, skips: impl Fn(ArgumentKind) -> bool) -> Vec<String> {
@@ -51,6 +59,16 @@ impl<'c> CommandText<'c> {
         }
         texts
     }
+}
+
+/// The start of `pattern` that means only itself, and the rest.
+fn split_plain(pattern: &[u8]) -> (&[u8], &[u8]) {
+    pattern.split_at(pattern.iter().take_while(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')).count())
+}
+
+/// The first byte nearly always differs, and comparing it alone saves a call.
+fn starts_with(text: &str, start: &[u8]) -> bool {
+    start.first().is_none_or(|first| text.as_bytes().first() == Some(first) && text.as_bytes().starts_with(start))
 }
 
 fn join<'c>(program: &str, arguments: impl Iterator<Item = &'c Argument>) -> String {

@@ -10,6 +10,7 @@ mod restricting;
 mod vouching;
 
 use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -109,15 +110,21 @@ impl Policy {
             return under_fault(strictest(opinions), intent, fault);
         }
         let approvals = LazyCell::new(approvals);
-        let covering =
-            LazyCell::new(|| -> Vec<_> { approvals.iter().filter(|it| it.grant.covers(call, intent)).collect() });
+        // For each ask that an approval of this intent answered: whether one was for this very call.
+        let answered = LazyCell::new(|| {
+            let mut answered = HashMap::<_, bool>::new();
+            for Approval { grant, lifts } in approvals.iter().filter(|it| it.grant.covers(call, intent)) {
+                for AskKey { surface, pattern } in lifts {
+                    *answered.entry((surface.as_str(), pattern.as_str())).or_default() |=
+                        matches!(grant, Grant::Call(_));
+                }
+            }
+            answered
+        });
         for opinion in opinions.iter_mut().filter(|opinion| is_liftable(opinion)) {
             let stands_in =
                 opinion.rule.is_some_and(|rule| rule.action == Decision::Deny) || opinion.basis == Basis::OverLimit;
-            let lifts = |approval: &&Approval| {
-                (!stands_in || matches!(approval.grant, Grant::Call(_))) && approval.lifts.contains(&ask_key(opinion))
-            };
-            if covering.iter().any(lifts) {
+            if answered.get(&(&*opinion.surface, opinion.pattern())).is_some_and(|&is_exact| is_exact || !stands_in) {
                 (opinion.decision, opinion.basis) = (Decision::Allow, Basis::Approval);
             } else if self.settings.yolo_mode == Some(true) && !stands_in {
                 (opinion.decision, opinion.basis) = (Decision::Allow, Basis::Yolo);
@@ -220,8 +227,7 @@ fn is_liftable(opinion: &Opinion<'_>) -> bool {
 }
 
 fn ask_key(opinion: &Opinion<'_>) -> AskKey {
-    let pattern = opinion.rule.map_or("*", |rule| &rule.pattern);
-    AskKey { surface: opinion.surface.clone().into_owned(), pattern: pattern.to_owned() }
+    AskKey { surface: opinion.surface.clone().into_owned(), pattern: opinion.pattern().to_owned() }
 }
 
 /// Among equals, the first opinion that says most: an ask that stands in for a deny, then a lifted ask, then an allow
@@ -233,9 +239,12 @@ fn strictest(opinions: Vec<Opinion<'_>>) -> Check {
         let action = opinion.rule.map_or(opinion.decision, |rule| rule.action);
         (opinion.decision, opinion.basis == Basis::Yolo, is_lifted, action, is_fallback_allow)
     };
-    let mut asks: Vec<AskKey> = opinions.iter().filter(|opinion| is_liftable(opinion)).map(ask_key).collect();
-    asks.sort_unstable_by(|a, b| (&a.surface, &a.pattern).cmp(&(&b.surface, &b.pattern)));
-    asks.dedup();
+    let mut seen = HashSet::new();
+    let asks = opinions
+        .iter()
+        .filter(|it| is_liftable(it) && seen.insert((&*it.surface, it.pattern())))
+        .map(ask_key)
+        .collect();
     match opinions.into_iter().rev().max_by_key(weight) {
         None => Check::new(Decision::Allow, Basis::Silent, surface::FALLBACK),
         Some(Opinion { decision, basis, surface, rule }) => {

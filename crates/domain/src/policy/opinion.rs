@@ -19,6 +19,13 @@ pub(super) struct Opinion<'p> {
     pub(super) rule: Option<&'p Rule>,
 }
 
+impl Opinion<'_> {
+    /// The pattern that speaks. For the fallback, and where there is no rule, it is `*`.
+    pub(super) fn pattern(&self) -> &str {
+        self.rule.map_or("*", |rule| &rule.pattern)
+    }
+}
+
 /// How much of a surface speaks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Voice {

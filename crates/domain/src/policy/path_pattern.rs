@@ -16,15 +16,23 @@ pub(super) struct PathPattern {
 /// A folder that patterns start from.
 #[derive(Debug, Clone)]
 pub(super) struct Base {
-    written: PathBuf,
     pub(super) resolved: PathBuf,
+    /// Its name as resolved, and as written if that differs, with no final slash.
+    names: Vec<String>,
 }
 
 impl Base {
     pub(super) fn new(folder: &Path, disk: &dyn FileSystem) -> Self {
         let written = normalise(folder);
-        Self { resolved: disk.resolve(folder).unwrap_or_else(|_| written.clone()), written }
+        let resolved = disk.resolve(folder).unwrap_or_else(|_| written.clone());
+        let mut names = vec![as_anchor(&resolved), as_anchor(&written)];
+        names.dedup();
+        Self { resolved, names }
     }
+}
+
+fn as_anchor(path: &Path) -> String {
+    path.to_string_lossy().trim_end_matches('/').to_owned()
 }
 
 /// Where a pattern starts.
@@ -57,33 +65,32 @@ impl PathPattern {
     /// open its target.
     pub(super) fn new(base: &Base, rest: &str, vouches: bool, disk: &dyn FileSystem) -> Self {
         let (literal, tail) = split_at_wildcards(rest);
-        let followed = match literal.rsplit_once('/').unwrap_or(("", literal)) {
-            (folder, name) if vouches && tail.is_empty() => {
+        let followed = match vouches && tail.is_empty() {
+            true => {
+                let (folder, name) = literal.rsplit_once('/').unwrap_or(("", literal));
                 disk.resolve_from(&base.resolved, Path::new(folder)).map(|folder| normalise(&folder.join(name)))
             }
-            _ => disk.resolve_from(&base.resolved, Path::new(literal)),
+            false => disk.resolve_from(&base.resolved, Path::new(literal)),
         };
-        let mut anchors: Vec<String> = Vec::new();
-        let as_written = (base.written != base.resolved).then(|| normalise(&base.written.join(literal)));
-        for anchor in [as_written, Some(normalise(&base.resolved.join(literal))), followed.ok()].into_iter().flatten() {
-            let text = anchor.to_string_lossy();
-            let text = text.trim_end_matches('/');
-            if anchors.iter().all(|known| known != text) {
-                anchors.push(text.to_owned());
-            }
-        }
+        let is_normal = literal.as_bytes().split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."));
+        let below = |folder: &String| {
+            let path = [folder, "/", literal].concat();
+            if is_normal { path } else { as_anchor(&normalise(Path::new(&path))) }
+        };
+        let mut anchors: Vec<String> = base.names.iter().map(below).collect();
+        let elsewhere = followed.ok().filter(|path| anchors.iter().all(|known| path.as_os_str() != known.as_str()));
+        anchors.extend(elsewhere.as_deref().map(as_anchor));
         Self { anchors, tail: tail.to_owned() }
     }
 
     /// Whether the pattern covers `path`, which is absolute. For `reading`, `dir/*` covers the folder itself.
     pub(super) fn matches(&self, path: &str, reading: bool) -> bool {
-        let path = path.trim_end_matches('/');
+        let path = path.strip_suffix('/').unwrap_or(path);
         self.anchors.iter().filter_map(|anchor| path.strip_prefix(anchor.as_str())).any(|rest| {
+            let tail = &self.tail;
             match rest.strip_prefix('/') {
-                Some(below) => matches_as_text(&self.tail, below, reading),
-                None => {
-                    rest.is_empty() && (self.tail.is_empty() || (reading && self.tail.bytes().all(|it| it == b'*')))
-                }
+                Some(below) => matches_as_text(tail, below, reading),
+                None => rest.is_empty() && (tail.is_empty() || (reading && tail.bytes().all(|it| it == b'*'))),
             }
         })
     }
@@ -104,6 +111,6 @@ pub(super) fn ends_otherwise(pattern: &str, path: &str) -> bool {
 
 /// The folders before the first wildcard, and the rest.
 fn split_at_wildcards(pattern: &str) -> (&str, &str) {
-    let Some(wildcard) = pattern.find(['*', '?']) else { return (pattern, "") };
+    let Some(wildcard) = pattern.bytes().position(|byte| byte == b'*' || byte == b'?') else { return (pattern, "") };
     pattern[..wildcard].rfind('/').map_or(("", pattern), |slash| (&pattern[..slash], &pattern[slash + 1..]))
 }

@@ -7,10 +7,10 @@ use crate::wildcard::{self, HOLE};
 /// Whether the allow `pattern` vouches for the command. `covers` matches a path pattern against a resolved operand.
 pub(super) fn vouches(pattern: &str, text: &CommandText<'_>, covers: &dyn Fn(&str, &FileOperand) -> bool) -> bool {
     let command = text.command;
-    let program = pattern.split(' ').next().unwrap_or_default();
-    if !text.could_be_named(program) || command.hijacked_by.is_some() || pattern.contains('|') {
+    if !text.could_be_named(pattern) || command.hijacked_by.is_some() || pattern.contains('|') {
         return false;
     }
+    let program = pattern.split(' ').next().unwrap_or_default();
     // `git*` must not reach `git/hook`, nor `./scripts/*` climb out of its folder.
     let name = command.vouched_name();
     let is_unnamed_path = name.contains(['/', ' ']) && !program.contains('/') && !program.starts_with('*');
