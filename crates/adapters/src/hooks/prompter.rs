@@ -108,7 +108,7 @@ impl GatePrompter for CodePrompter<'_> {
         PromptTurn::default()
     }
 
-    async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<AccessIntent, Answer, Finding, GateError> {
+    async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
         Ok(self.answer(call, prompt))
     }
 }
