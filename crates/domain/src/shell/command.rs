@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use super::Word;
 
 /// One command that can run, with what is known of its program's syntax, so that rules need no table of programs.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct ShellCommand {
     /// Its words as typed, joined by single spaces, without assignments and redirects.
     pub typed: String,
@@ -23,7 +23,7 @@ pub struct ShellCommand {
 }
 
 /// One word after the program.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Argument {
     /// The word.
     pub word: Word,
@@ -34,7 +34,7 @@ pub struct Argument {
 }
 
 /// What a program takes a word for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ArgumentKind {
     /// A subcommand, such as `push`.
     Subcommand,
@@ -55,7 +55,7 @@ pub enum ArgumentKind {
 }
 
 /// The file that an argument names.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct FileOperand {
     /// Absolute, with links unresolved.
     pub path: PathBuf,
@@ -64,7 +64,7 @@ pub struct FileOperand {
 }
 
 /// One option of a command.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct OptionUse {
     /// Every spelling of the option, hyphens included: `-r`, `-R` and `--recursive`.
     pub spellings: Vec<Cow<'static, str>>,
@@ -73,7 +73,7 @@ pub struct OptionUse {
 }
 
 /// Which rules a command needs.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Standing {
     /// It needs an allow.
     #[default]
@@ -86,7 +86,7 @@ pub enum Standing {
 }
 
 /// How much of a command an approval remembers.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Remembered {
     /// The program and this many arguments, harmless global options aside, followed by anything.
     Prefix(usize),

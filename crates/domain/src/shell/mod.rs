@@ -4,4 +4,4 @@ mod command;
 mod word;
 
 pub use command::{Argument, ArgumentKind, FileOperand, OptionUse, Remembered, ShellCommand, Standing};
-pub use word::{Uncertainty, Word};
+pub use word::{Names, Uncertainty, Word};

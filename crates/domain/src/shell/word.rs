@@ -11,8 +11,17 @@ pub struct Word {
     pub text: String,
     /// The most that its holes could be.
     pub uncertainty: Uncertainty,
-    /// If set, the word's one hole is the name of a file of this tree.
-    pub names: Option<Arc<Tree>>,
+    /// If set, the word's one hole is one of these names.
+    pub names: Option<Arc<Names>>,
+}
+
+/// The names of a tree's files, as a program prints them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Names {
+    /// The files.
+    pub tree: Tree,
+    /// What stands before each path below the root: `src` for `find src`, and nothing for `ls src`.
+    pub start: String,
 }
 
 /// The most that the holes of a word could be.

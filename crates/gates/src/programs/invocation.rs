@@ -42,6 +42,13 @@ pub(crate) struct FileUse {
     pub(super) placing: Placing,
 }
 
+impl FileUse {
+    /// A file that the shell itself uses.
+    pub(crate) fn named(path: Word, usage: Usage, cause: Cause) -> Self {
+        Self { path, argument: None, usage, cause, tree: None, placing: Placing::AsNamed }
+    }
+}
+
 /// Something that a program runs in its turn.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Inner {

@@ -34,7 +34,7 @@ pub struct Analysis {
 }
 
 /// Something that runs and cannot be named.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct UnknownCommand {
     /// As typed.
     pub typed: String,
@@ -43,7 +43,7 @@ pub struct UnknownCommand {
 }
 
 /// One use of a file.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Access {
     /// Which.
     pub target: Target,

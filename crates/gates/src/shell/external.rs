@@ -1,0 +1,260 @@
+//! Programs: their files, what they print, and the commands that they run in their turn.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use toolgate_domain::shell::{FileOperand, OptionUse, ShellCommand, Standing, Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
+
+use super::commands::Call;
+use super::control::one_of;
+use super::fields::append;
+use super::files::listed;
+use super::interpreter::{Interpreter, Scope};
+use super::world::{Folder, Setup, Shell, Stream, Value, World};
+use super::{Access, Cause, Target, Usage};
+use crate::programs::{self, Feed, Inner, Invocation, Output, Runs};
+
+impl Interpreter<'_> {
+    pub(super) fn external(&mut self, call: Call<'_>, world: &World) {
+        let name = call.name.literal();
+        let mut invocation = programs::describe(name.unwrap_or_default(), call.arguments(), self.surroundings.settings);
+        let mut command = call.described(&mut invocation);
+        command.hijacked_by = command.hijacked_by.or_else(|| hijacker(&call.name.text, world));
+        // What runs under a wrapper's name may then be no wrapper.
+        let is_genuine = command.hijacked_by.is_none();
+        command.standing = match command.standing {
+            Standing::Privileged => Standing::Privileged,
+            _ if self.scope.in_runner => Standing::NoRuleNeeded,
+            standing if is_genuine => standing,
+            _ => Standing::Ordinary,
+        };
+        let folder = invocation.enters.iter().fold(world.shell.folder.clone(), entered);
+        let accesses = self.program_accesses(call, &invocation, &folder, &mut command);
+        let makes_links = command.base_name() == "ln";
+        let inner_world = (!invocation.inner.is_empty()).then(|| self.inner_world(&command, &folder, world));
+
+        let place = match name {
+            Some(_) => Some(self.record(command)),
+            None => {
+                self.findings.unknown(call.typed, "its name is computed");
+                None
+            }
+        };
+        for access in accesses {
+            self.changes.note(&access, makes_links);
+            self.findings.access(Access { command: place, ..access });
+        }
+        if let Some(why) = invocation.unknown.take() {
+            self.findings.unknown(call.typed, why);
+        }
+        for (inner, world) in invocation.inner.iter().zip(inner_world.iter().cycle()) {
+            self.inner(inner, call, world.clone());
+        }
+        let is_transparent = invocation.standing == Standing::NoRuleNeeded && inner_world.is_some();
+        let printed = match (&invocation.output, &world.input) {
+            (Output::Unknown, _) if is_transparent && is_genuine => return,
+            (Output::Names(listings), _) => Stream::Lines(listings.iter().map(|it| listed(it, &folder)).collect()),
+            (Output::InputLines, Stream::Lines(_)) => world.input.clone(),
+            (Output::Number, _) => Stream::Lines([Word::unknown(Uncertainty::Number)].into()),
+            _ => Stream::Unknown,
+        };
+        self.printed.push(printed);
+    }
+
+    /// Also tells `command` which of its words are files.
+    fn program_accesses(
+        &mut self,
+        call: Call<'_>,
+        invocation: &Invocation,
+        folder: &Folder,
+        command: &mut ShellCommand,
+    ) -> Vec<Access> {
+        let mut accesses = Vec::new();
+        for file in &invocation.files {
+            let found = self.accesses(file, file.argument.and_then(|at| call.typed_argument(at)), folder);
+            let argument = file.argument.and_then(|at| command.arguments.get_mut(at));
+            if let Some(argument) = argument.filter(|it| it.file.is_none() && it.word.literal().is_some()) {
+                let path = match found.first().map(|access| &access.target) {
+                    Some(Target::Path(path)) => Some(path.clone()),
+                    Some(Target::Tree(tree)) => Some(tree.root.clone()),
+                    _ => None,
+                };
+                argument.file = path.map(|path| FileOperand { path, follows_link: file.usage != Usage::Remove });
+            }
+            accesses.extend(found);
+        }
+        accesses.extend(invocation.folder_use.map(|direction| {
+            Access {
+                target: folder
+                    .as_deref()
+                    .map_or_else(|| Target::Unknown("the working folder".to_owned()), |it| Target::Path(it.into())),
+                usage: Usage::Content(direction),
+                cause: Cause::WorkingFolder,
+                command: None,
+            }
+        }));
+        accesses
+    }
+
+    /// Where the commands start that `command` runs.
+    fn inner_world(&mut self, command: &ShellCommand, folder: &Folder, world: &World) -> World {
+        let mut world = world.clone();
+        if *folder != world.shell.folder {
+            let resolved = folder.as_deref().and_then(|it| self.surroundings.disk.resolve(Path::new(it)).ok());
+            world.shell_mut().folder = resolved.and_then(|it| it.to_str().map(Rc::from));
+        }
+        let is = |option: &OptionUse, name| option.spellings.iter().any(|it| it == name);
+        let has = |name| command.options.iter().any(|option| is(option, name));
+        let clears = match command.base_name() {
+            "env" => has("-i") || has("-u") || command.words().any(|word| word == "-"),
+            _ => command.standing == Standing::Privileged,
+        };
+        if clears {
+            if command.standing != Standing::Privileged {
+                self.variable_mut("HOME", &mut world);
+            }
+            world.shell_mut().variables.values_mut().for_each(|variable| variable.exported = false);
+        }
+        world
+    }
+
+    fn inner(&mut self, inner: &Inner, call: Call<'_>, mut world: World) {
+        for (name, value) in &inner.environment {
+            // Bash takes such a variable for a function.
+            if name.starts_with("BASH_FUNC_") {
+                self.findings.unknown(call.typed, "it defines a function for the shells that it starts");
+            }
+            if name.contains(HOLE) {
+                world.tamper();
+            }
+            world.shell_mut().variables.remove(name.as_str());
+            self.assign(name, value.clone().into(), &mut world);
+            self.variable_mut(name, &mut world).exported = true;
+        }
+        let feeds = inner.feed.as_ref().map(|feed| (feed, fed_words(feed, &world)));
+        if inner.elsewhere {
+            world.shell_mut().folder = None;
+        }
+        let outer = self.scope;
+        self.scope = Scope { in_runner: outer.in_runner || inner.in_runner, ..Scope::default() };
+        match feeds {
+            None => self.run_inner(&inner.runs, call, world),
+            Some((feed, words)) => {
+                world.input = Stream::Unknown;
+                // With a placeholder, each kind of name makes a command of its own.
+                for words in words.chunks(if feed.placeholder.is_some() { 1 } else { usize::MAX }) {
+                    let runs = fed(&inner.runs, feed.placeholder.as_deref(), words);
+                    let printed = self.capture(false, |this| this.run_inner(&runs, call, world.clone()));
+                    self.printed.push(printed);
+                    if self.budget.exceeded.is_some() {
+                        break;
+                    }
+                }
+            }
+        }
+        self.scope = outer;
+    }
+
+    fn run_inner(&mut self, runs: &Runs, outer: Call<'_>, world: World) {
+        match (runs, world.input.clone()) {
+            (Runs::Words(words), _) => drop(self.inner_call(outer, words, |this, call| {
+                // A program such as `test` does what the builtin of its name does.
+                match hijacker(&call.name.text, &world) {
+                    None => drop(this.run_without_functions(call, world)),
+                    Some(_) => this.external(call, &world),
+                }
+                Vec::new()
+            })),
+            (Runs::Script { text, parameters }, _) => {
+                let name = parameters.first().filter(|it| it.uncertainty != Uncertainty::Words);
+                let arguments = match parameters.split_first() {
+                    Some((_, rest)) if name.is_some() => Value::List(rest.into()),
+                    _ => Value::List(parameters.as_slice().into()),
+                };
+                self.new_shell(
+                    text,
+                    name.map_or(Value::Unknown, |it| it.clone().into()),
+                    arguments,
+                    world.sharing_input(),
+                );
+            }
+            (Runs::Input, Stream::Text(text)) => {
+                self.new_shell(&text, Value::Unknown, Value::Unknown, world.sharing_input())
+            }
+            (Runs::Input, _) => {
+                self.findings.unknown(outer.typed, "the shell reads its commands from a pipe or a file");
+                self.printed.push(Stream::Unknown);
+            }
+        }
+    }
+
+    fn new_shell(&mut self, text: &Word, name: Value, arguments: Value, world: World) {
+        self.budget.spend(8 * world.weight());
+        let mut variables = world.shell.variables.clone();
+        variables.retain(|name, _| !matches!(&**name, "IFS" | "PWD"));
+        for variable in variables.values_mut() {
+            // One that the line did not export may have been exported before.
+            let is_kept =
+                variable.exported && !variable.attributes.reference && !matches!(variable.value, Value::List(_));
+            variable.value = if is_kept { variable.value.clone() } else { Value::Unknown };
+            variable.attributes = Default::default();
+        }
+        let outer = &world.shell.setup;
+        let functions = outer.functions.iter().filter(|(_, it)| it.exported).map(|(name, it)| (name.clone(), *it));
+        let setup = Setup { functions: functions.collect(), options: outer.options.inherited(), ..Setup::default() };
+        let (folder, tampered) = (world.shell.folder.clone(), world.shell.tampered);
+        let shell = Shell { folder, variables, tampered, arguments, name, setup: setup.into(), ..Shell::default() };
+        let world = World { shell: shell.into(), input: world.input, ..World::default() };
+        let printed = self.capture(false, |this| drop(this.subshell(world, |this, world| this.script(text, world))));
+        self.printed.push(printed);
+    }
+}
+
+/// The variable that the line has set and that can make something else run under the name of `program`.
+fn hijacker(program: &str, world: &World) -> Option<String> {
+    let mut set = world.shell.variables.iter().filter(|(name, it)| it.value != Value::Unset || &***name == "PATH");
+    let found = set.find(|(name, variable)| programs::hijacks(name, &variable.value.word(), program));
+    found.map(|(name, _)| name.to_string()).or_else(|| world.shell.tampered.then(|| "an unknown variable".to_owned()))
+}
+
+fn entered(folder: Folder, path: &Word) -> Folder {
+    let path = path.literal()?;
+    let from = if path.starts_with('/') { "/" } else { folder.as_deref()? };
+    Path::new(from).join(path).to_str().map(Rc::from)
+}
+
+fn fed_words(feed: &Feed, world: &World) -> Vec<Word> {
+    match (&feed.names, &world.input) {
+        (Some(listings), _) if !listings.is_empty() => {
+            listings.iter().map(|it| listed(it, &world.shell.folder)).collect()
+        }
+        (None, Stream::Lines(lines)) if !lines.is_empty() => lines.to_vec(),
+        _ => vec![Word::unknown(Uncertainty::Words)],
+    }
+}
+
+/// What runs once `names` are put in the place of `placeholder`, or else at the end.
+fn fed(runs: &Runs, placeholder: Option<&str>, names: &[Word]) -> Runs {
+    let placed = placeholder.filter(|it| !it.is_empty()).zip(names.first().cloned().map(one_of));
+    let fill = |word: &Word| match &placed {
+        Some((placeholder, name)) if word.text.contains(placeholder) => {
+            let mut filled = Word { text: String::new(), ..word.clone() };
+            for (at, piece) in word.text.split(placeholder).enumerate() {
+                if at > 0 {
+                    append(&mut filled, name);
+                }
+                filled.text.push_str(piece);
+            }
+            filled
+        }
+        _ => word.clone(),
+    };
+    let fill_all =
+        |words: &[Word]| words.iter().map(fill).chain(names.iter().filter(|_| placed.is_none()).cloned()).collect();
+    match runs {
+        Runs::Words(words) => Runs::Words(fill_all(words)),
+        Runs::Script { text, parameters } => Runs::Script { text: fill(text), parameters: fill_all(parameters) },
+        Runs::Input => Runs::Input,
+    }
+}

@@ -1,0 +1,190 @@
+//! Gets a script to `brush-parser` in a form that it reads as bash does, in linear time.
+//!
+//! Given raw text, the parser recurses without limit, takes exponential time on nested substitutions, and misreads some
+//! lines so that a command vanishes (`( (rm x) )`, or a substitution on the line of a here-document). So one pass first
+//! sets every quoted or nested [`Piece`] aside and leaves a mark in its place. The parser sees the flat *outline* that
+//! remains, and the words of its tree are outlines too.
+
+mod escapes;
+mod here_documents;
+mod nesting;
+mod outline;
+mod pieces;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::rc::Rc;
+
+use brush_parser::word::ParameterExpr;
+use brush_parser::{ParserImpl, ParserOptions, ast};
+
+pub(super) use escapes::decode_escapes;
+
+use super::limits::Budget;
+
+/// A mark is a piece's number between these.
+pub(super) const MARK: char = '\u{1}';
+const MARK_END: char = '\u{2}';
+
+/// Extended globs are set aside, and tildes are expanded after braces, so the parser needs neither.
+const OPTIONS: ParserOptions = ParserOptions {
+    enable_extended_globbing: false,
+    posix_mode: false,
+    sh_mode: false,
+    tilde_expansion_at_word_start: false,
+    tilde_expansion_after_colon: false,
+    parser_impl: ParserImpl::Peg,
+};
+
+/// A part of a word that was set aside.
+pub(super) enum Piece {
+    /// Text that stands for itself.
+    Quoted(String),
+    /// An outline between double quotes, or the body of a here-document.
+    Double(String),
+    /// `${…}`.
+    Parameter(ParameterExpr),
+    /// The outline of an arithmetic expression.
+    Arithmetic(String),
+    /// `$(…)` or backquotes.
+    Command(ast::Program),
+    /// `<(…)` or `>(…)`.
+    Process(ast::Program),
+    /// The outline between the parentheses of an extended glob or a regular expression.
+    Group(String),
+    /// An expansion that does not parse.
+    Unreadable,
+}
+
+struct Entry {
+    piece: Rc<Piece>,
+    source: Rc<str>,
+    typed: Range<usize>,
+}
+
+/// The pieces of every text that was read for one line.
+#[derive(Default)]
+pub(super) struct Pieces(Vec<Entry>);
+
+impl Pieces {
+    /// The tree of a script, unless it does not parse or is past a limit.
+    pub(super) fn parse(&mut self, script: &str, budget: &mut Budget) -> Option<ast::Program> {
+        Scanner::new(script, self, budget)?.script(false)
+    }
+
+    /// The outline of text that is expanded as if it stood between double quotes.
+    pub(super) fn outline(&mut self, text: &str, budget: &mut Budget) -> Option<String> {
+        Scanner::new(text, self, budget)?.expanding_text(None)
+    }
+
+    /// The piece whose mark starts `outline`, and what follows the mark.
+    pub(super) fn take<'o>(&self, outline: &'o str) -> Option<(Rc<Piece>, &'o str)> {
+        self.entry(outline).map(|(entry, rest)| (Rc::clone(&entry.piece), rest))
+    }
+
+    /// An outline as it was typed.
+    pub(super) fn typed<'o>(&self, outline: &'o str) -> Cow<'o, str> {
+        if !outline.contains(MARK) {
+            return outline.into();
+        }
+        let (mut typed, mut rest) = (String::new(), outline);
+        while let Some(at) = rest.find(MARK)
+            && let Some((entry, after)) = self.entry(&rest[at..])
+        {
+            typed.extend([&rest[..at], &entry.source[entry.typed.clone()]]);
+            rest = after;
+        }
+        (typed + rest).into()
+    }
+
+    fn entry<'o>(&self, outline: &'o str) -> Option<(&Entry, &'o str)> {
+        let (number, rest) = outline.strip_prefix(MARK)?.split_once(MARK_END)?;
+        Some((self.0.get(number.parse::<usize>().ok()?)?, rest))
+    }
+}
+
+/// The length of the variable name that starts `text`.
+pub(super) fn name_length(text: &str) -> usize {
+    if text.starts_with(|first: char| first.is_ascii_digit()) {
+        return 0;
+    }
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
+}
+
+pub(super) fn is_name(text: &str) -> bool {
+    !text.is_empty() && name_length(text) == text.len()
+}
+
+/// A place in one text. Its methods give `None` for text that does not parse or is past a limit.
+struct Scanner<'s> {
+    text: &'s str,
+    /// A copy of `text` that pieces share, made on first need.
+    source: Option<Rc<str>>,
+    at: usize,
+    pieces: &'s mut Pieces,
+    budget: &'s mut Budget,
+}
+
+impl<'s> Scanner<'s> {
+    fn new(text: &'s str, pieces: &'s mut Pieces, budget: &'s mut Budget) -> Option<Self> {
+        budget.spend_text(text.len()).then_some(Self { text, source: None, at: 0, pieces, budget })
+    }
+
+    fn rest(&self) -> &'s str {
+        &self.text[self.at..]
+    }
+
+    /// The next character. Bash drops a backslash and newline even within an operator.
+    fn peek(&mut self) -> Option<char> {
+        while self.rest().starts_with("\\\n") {
+            self.at += 2;
+        }
+        self.rest().chars().next()
+    }
+
+    /// Takes the very next character, as after a backslash.
+    fn take_raw(&mut self) -> Option<char> {
+        self.rest().chars().next().inspect(|next| self.at += next.len_utf8())
+    }
+
+    fn eat(&mut self, wanted: &str) -> bool {
+        let start = self.at;
+        let found = wanted.chars().all(|wanted| self.peek() == Some(wanted) && self.take_raw().is_some());
+        if !found {
+            self.at = start;
+        }
+        found
+    }
+
+    fn sees(&mut self, wanted: &str) -> bool {
+        let start = self.at;
+        let found = self.eat(wanted);
+        self.at = start;
+        found
+    }
+
+    /// Copies text up to the next byte that `stops`, which must be ASCII.
+    fn copy_until(&mut self, out: &mut String, stops: impl Fn(u8) -> bool) {
+        let rest = self.rest();
+        let length = rest.bytes().position(stops).unwrap_or(rest.len());
+        out.push_str(&rest[..length]);
+        self.at += length;
+    }
+
+    fn deeper<T>(&mut self, scan: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.budget.enter().then_some(())?;
+        let found = scan(self);
+        self.budget.leave();
+        found
+    }
+
+    /// Stores `piece`, which was typed from `start` to here, and adds its mark to `out`.
+    fn set_aside(&mut self, piece: Piece, start: usize, out: &mut String) -> Option<()> {
+        let source = Rc::clone(self.source.get_or_insert_with(|| self.text.into()));
+        out.push(MARK);
+        out.push_str(&self.pieces.0.len().to_string());
+        out.push(MARK_END);
+        self.pieces.0.push(Entry { piece: Rc::new(piece), source, typed: start..self.at });
+        self.budget.spend(1).then_some(())
+    }
+}
