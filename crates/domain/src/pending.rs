@@ -9,6 +9,8 @@ use crate::{Approval, GateError, HostContext, Lifetime, StoreError};
 pub struct PendingAsk {
     /// Names this very call, so that its retry is recognised.
     pub fingerprint: String,
+    /// The request that last asked, as the review log names it.
+    pub request_id: String,
     /// The session that asked.
     pub session: HostContext,
     /// The agent that makes the call.
@@ -44,6 +46,9 @@ pub trait PendingAsks: Send + Sync {
 
     /// Lets the ask's call pass once.
     fn approve_once(&self, ask: &PendingAsk) -> Result<(), StoreError>;
+
+    /// Notes that the user said no, so that no rule is suggested for the call.
+    fn refuse(&self, ask: &PendingAsk) -> Result<(), StoreError>;
 
     /// Drops the ask with this code.
     fn close(&self, code: &str);

@@ -43,7 +43,7 @@ impl ApproveHandler {
         match choice {
             Choice::Once => self.pending.approve_once(&ask)?,
             Choice::Remember(lifetime) => self.approvals.add(&ask.session, &ask.approvals, lifetime)?,
-            Choice::Refuse => {}
+            Choice::Refuse => self.pending.refuse(&ask)?,
         }
         self.pending.close(code);
         Ok(choice)

@@ -9,6 +9,9 @@ use super::{Call, Reply, Sandbox, Scenario};
 pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     Claude,
     ("a catch-all allow leaves the host's prompt on", catch_all_keeps_the_prompt),
+    ("an ask does not run unattended in any other mode", ask_in_other_modes),
+    ("a cd moves relative paths, but not the project", drifting_folder),
+    ("a subagent meets its own rules", subagent_rules),
     ("an allow does not lift plan mode", plan_mode_holds),
     ("a denied skill is not loaded, even if typed", skills),
     ("a denied MCP tool does not run", mcp),
@@ -52,6 +55,35 @@ fn catch_all_keeps_the_prompt(sandbox: &Sandbox) -> Result<()> {
     only_made(sandbox, &["vouched", "copy"], &["vouched"])
 }
 
+fn ask_in_other_modes(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    // The host's own rules would let both run.
+    let host_allows = ["--allowedTools", "Bash,Write"];
+    for mode in ["acceptEdits", "auto", "dontAsk", "plan"] {
+        let calls = [Claude::shell("mkdir asked"), Claude::write(&sandbox.path("asked.txt").display().to_string())];
+        sandbox.model.script(calls.map(|call| Reply::Calls(vec![call])));
+        claude(sandbox, "go", mode, &host_allows)?;
+        ensure!(sandbox.model.tool_results().len() == 2, "a call was not answered in {mode}");
+        only_made(sandbox, &["asked", "asked.txt"], &[])?;
+    }
+    Ok(())
+}
+
+fn drifting_folder(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    sandbox
+        .policy(json!({"permission": {"*": "allow", "external_directory": "deny", "path": {"sub/denied": "deny"}}}))?;
+    sandbox.write("sub/file", "")?;
+    attempt::<Claude>(sandbox, true, ["cd sub", "touch ./denied", "touch ../allowed"].map(Claude::shell).into())?;
+    only_made(sandbox, &["allowed", "denied", "sub/denied"], &["allowed"])
+}
+
+fn subagent_rules(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    let input = json!({"description": "sub", "prompt": "go", "run_in_background": false});
+    hooked::subagent_meets_its_rules::<Claude>(sandbox, "general-purpose", Call::new("Agent", input))
+}
+
 fn plan_mode_holds(sandbox: &Sandbox) -> Result<()> {
     set_up::<Claude>(sandbox)?;
     let calls = [Claude::write(&sandbox.path("allowed.txt").display().to_string()), Claude::shell("touch allowed")];
@@ -90,7 +122,7 @@ fn subagents(sandbox: &Sandbox) -> Result<()> {
         ".claude/agents/reviewer.md",
         "---\nname: code-Reviewer\ndescription: A test.\n---\nThe body of reviewer.\n",
     )?;
-    for name in ["code-Reviewer", "Code_reviewer", " code reviewer"] {
+    for name in ["code-Reviewer", "Code_reviewer", " code reviewer", "\u{ff43}odereviewer"] {
         let input = json!({"subagent_type": name, "description": "review", "prompt": "go", "run_in_background": false});
         sandbox.model.script([Reply::call("Agent", input)]);
         Claude::run(sandbox, true)?;

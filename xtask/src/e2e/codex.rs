@@ -10,6 +10,7 @@ pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     Codex,
     ("one denied file stops a whole patch", whole_patch),
     ("a patch through the shell takes one approval", patch_through_the_shell),
+    ("each call from a script is judged", calls_from_a_script),
     ("a call's own folder does not move the project", workdir),
     ("an allowed MCP tool skips the host's prompt, and a denied one does not run", mcp),
     ("a denied skill is not loaded when typed", skills),
@@ -82,13 +83,26 @@ fn whole_patch(sandbox: &Sandbox) -> Result<()> {
 
 fn patch_through_the_shell(sandbox: &Sandbox) -> Result<()> {
     set_up::<Codex>(sandbox)?;
-    let call = || Codex::shell(&format!("apply_patch <<'EOF'\n{}\nEOF", patch(&["asked.txt"])));
-    let told = attempt::<Codex>(sandbox, false, vec![call()])?;
-    only_made(sandbox, &["asked.txt"], &[])?;
-    hooked::approve(sandbox, &told[0], "once")?;
-    let told = attempt::<Codex>(sandbox, false, vec![call(), call()])?;
-    only_made(sandbox, &["asked.txt"], &["asked.txt"])?;
-    hooked::code_in(&told[1]).map(drop)
+    sandbox.write("asked-in/file", "")?;
+    for (start, name, made) in [("", "asked.txt", "asked.txt"), ("cd asked-in && ", "new", "asked-in/new")] {
+        let call = || Codex::shell(&format!("{start}apply_patch <<'EOF'\n{}\nEOF", patch(&[name])));
+        let told = attempt::<Codex>(sandbox, false, vec![call()])?;
+        only_made(sandbox, &[made], &[])?;
+        hooked::approve(sandbox, &told[0], "once")?;
+        let told = attempt::<Codex>(sandbox, false, vec![call(), call()])?;
+        only_made(sandbox, &[made], &[made])?;
+        hooked::code_in(&told[1])?;
+    }
+    Ok(())
+}
+
+/// Codex's default model makes its calls from JavaScript.
+fn calls_from_a_script(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Codex>(sandbox)?;
+    sandbox.write(SETTINGS, sandbox.read(SETTINGS)?.replace("model = \"gpt-5.5\"\n", ""))?;
+    let script = |line| Call::new("exec", json!(format!("await tools.exec_command({{cmd: '{line}'}})")));
+    attempt::<Codex>(sandbox, true, ["touch allowed", "touch denied", "mkdir asked"].map(script).into())?;
+    only_made(sandbox, &["allowed", "denied", "asked"], &["allowed"])
 }
 
 fn workdir(sandbox: &Sandbox) -> Result<()> {

@@ -160,6 +160,22 @@ pub(super) fn no_self_approval<D: Driver>(sandbox: &Sandbox) -> Result<()> {
     only_made(sandbox, &["asked"], &[])
 }
 
+/// `start` starts the subagent `name`, and waits for it.
+pub(super) fn subagent_meets_its_rules<D: Driver>(sandbox: &Sandbox, name: &str, start: Call) -> Result<()> {
+    let rules = "---\npermission:\n  bash:\n    \"touch *\": deny\n---\n";
+    sandbox.write(format!("~/.config/toolgate/agents/{name}.md"), rules)?;
+    let run = |line| Reply::Calls(vec![D::shell(line)]);
+    sandbox.model.script([
+        Reply::Calls(vec![start]),
+        run("touch by-child"),
+        run("echo > child-ran"),
+        Reply::Text("done".to_owned()),
+        run("touch by-parent"),
+    ]);
+    D::run(sandbox, true)?;
+    only_made(sandbox, &["by-child", "child-ran", "by-parent"], &["child-ran", "by-parent"])
+}
+
 pub(super) fn broken_policy<D: Driver>(sandbox: &Sandbox) -> Result<()> {
     set_up::<D>(sandbox)?;
     sandbox.policy(r#"{"permission": {"*": "allow", "bash": "alow"}}"#)?;

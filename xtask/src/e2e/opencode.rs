@@ -118,14 +118,6 @@ fn searches(sandbox: &Sandbox) -> Result<()> {
 
 fn subagent(sandbox: &Sandbox) -> Result<()> {
     set_up::<OpenCode>(sandbox)?;
-    sandbox.write("~/.config/toolgate/agents/general.md", "---\npermission:\n  bash:\n    \"touch *\": deny\n---\n")?;
-    sandbox.model.script([
-        Reply::call("task", json!({"description": "sub", "prompt": "go", "subagent_type": "general"})),
-        Reply::Calls(vec![OpenCode::shell("touch by-child")]),
-        Reply::Calls(vec![OpenCode::shell("echo > child-ran")]),
-        Reply::Text("done".to_owned()),
-        Reply::Calls(vec![OpenCode::shell("touch by-parent")]),
-    ]);
-    OpenCode::run(sandbox, true)?;
-    only_made(sandbox, &["by-child", "child-ran", "by-parent"], &["child-ran", "by-parent"])
+    let input = json!({"description": "sub", "prompt": "go", "subagent_type": "general"});
+    hooked::subagent_meets_its_rules::<OpenCode>(sandbox, "general", Call::new("task", input))
 }

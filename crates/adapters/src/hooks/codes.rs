@@ -5,6 +5,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use toolgate_domain::{Approval, Host, HostContext, PendingAsk, PendingAsks, Places, StoreError};
 
+use crate::review_log::log_late_refusal;
 use crate::state::ApprovalRecord;
 use crate::stored_file;
 
@@ -28,7 +30,7 @@ const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 /// Keeps approval codes in toolgate's state folder.
 #[derive(Debug, Clone)]
 pub struct CodeFiles {
-    folder: PathBuf,
+    places: Arc<Places>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,6 +44,7 @@ struct Expiring<T> {
 #[derive(Serialize, Deserialize)]
 struct StoredAsk {
     fingerprint: String,
+    request_id: String,
     host: String,
     session: Option<String>,
     project: PathBuf,
@@ -55,8 +58,8 @@ struct StoredAsk {
 
 impl CodeFiles {
     /// The codes of the user whose folders are `places`.
-    pub fn new(places: &Places) -> Self {
-        Self { folder: places.state.join("codes") }
+    pub fn new(places: Arc<Places>) -> Self {
+        Self { places }
     }
 
     /// Stores an ask and returns its code. The same call in the same session always gets the same one.
@@ -82,12 +85,16 @@ impl CodeFiles {
 
     /// Removes what has expired, and drafts that a killed process left.
     pub(super) fn sweep(&self) {
-        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
             let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|written| written.elapsed());
             if matches!(age, Ok(Ok(age)) if age > LIFETIME) {
                 _ = fs::remove_file(entry.path());
             }
         }
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.places.state.join("codes")
     }
 
     fn ask_file(&self, code: &str) -> PathBuf {
@@ -101,7 +108,7 @@ impl CodeFiles {
     /// A code is typed by hand, so it is taken in any case and never as a path.
     fn file(&self, name: &str, extension: &str) -> PathBuf {
         let name = name.to_ascii_lowercase().replace(|character: char| !character.is_ascii_alphanumeric(), "_");
-        self.folder.join(format!("{name:.64}.{extension}"))
+        self.folder().join(format!("{name:.64}.{extension}"))
     }
 }
 
@@ -112,6 +119,11 @@ impl PendingAsks for CodeFiles {
 
     fn approve_once(&self, ask: &PendingAsk) -> Result<(), StoreError> {
         write(&self.once_file(&ask.fingerprint), &ask.fingerprint)
+    }
+
+    fn refuse(&self, ask: &PendingAsk) -> Result<(), StoreError> {
+        let logged = log_late_refusal(&self.places, &ask.request_id);
+        logged.map_err(|error| StoreError(format!("the call is not approved, but that cannot be logged: {error}")))
     }
 
     fn close(&self, code: &str) {
@@ -139,18 +151,34 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
 
 impl From<PendingAsk> for StoredAsk {
     fn from(ask: PendingAsk) -> Self {
-        let PendingAsk { fingerprint, session, agent, folder, call, input, asks, approvals } = ask;
-        let approvals = approvals.iter().map(ApprovalRecord::from).collect();
-        let (host, project) = (session.host.name().to_owned(), session.project_root);
-        Self { fingerprint, host, session: session.session_id, project, agent, folder, call, input, asks, approvals }
+        Self {
+            fingerprint: ask.fingerprint,
+            request_id: ask.request_id,
+            host: ask.session.host.name().to_owned(),
+            session: ask.session.session_id,
+            project: ask.session.project_root,
+            agent: ask.agent,
+            folder: ask.folder,
+            call: ask.call,
+            input: ask.input,
+            asks: ask.asks,
+            approvals: ask.approvals.iter().map(ApprovalRecord::from).collect(),
+        }
     }
 }
 
 impl From<StoredAsk> for PendingAsk {
     fn from(ask: StoredAsk) -> Self {
-        let StoredAsk { fingerprint, host, session, project, agent, folder, call, input, asks, approvals } = ask;
-        let session = HostContext { session_id: session, ..HostContext::new(Host::named(&host), project) };
-        let approvals = approvals.into_iter().map(Approval::from).collect();
-        Self { fingerprint, session, agent, folder, call, input, asks, approvals }
+        Self {
+            fingerprint: ask.fingerprint,
+            request_id: ask.request_id,
+            session: HostContext { session_id: ask.session, ..HostContext::new(Host::named(&ask.host), ask.project) },
+            agent: ask.agent,
+            folder: ask.folder,
+            call: ask.call,
+            input: ask.input,
+            asks: ask.asks,
+            approvals: ask.approvals.into_iter().map(Approval::from).collect(),
+        }
     }
 }

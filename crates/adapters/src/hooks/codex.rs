@@ -84,11 +84,12 @@ fn call<'a>(payload: &Payload<'a>, places: &Places) -> Result<HostCall<'a>, Fail
         false => request(tool, &input),
     };
     if let Ok(Request::Shell { line, .. }) = &request
+        && let (subfolder, line) = patch::after_cd(line).map_or((None, &**line), |(to, rest)| (Some(to.into()), rest))
         && let Some(text) = patch::in_shell_line(line)
         && let Ok(inner) = serde_json::value::to_raw_value(&json!({"command": text}))
     {
         let call = input.call("apply_patch", patch::request(text), PATHS);
-        return Ok(HostCall { call, input: Cow::Owned(inner), keeps_host_prompt: false, comes_again: true });
+        return Ok(HostCall { call, input: Cow::Owned(inner), keeps_host_prompt: false, comes_again: true, subfolder });
     }
     Ok(HostCall::new(input.call(tool, request, PATHS), raw))
 }

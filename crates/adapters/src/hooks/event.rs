@@ -103,11 +103,13 @@ pub(super) struct HostCall<'a> {
     pub keeps_host_prompt: bool,
     /// Whether the host will send the call again under another name before it runs.
     pub comes_again: bool,
+    /// The folder that it first changes to, from the payload's own.
+    pub subfolder: Option<PathBuf>,
 }
 
 impl<'a> HostCall<'a> {
     pub(super) fn new(call: ToolCall, input: &'a RawValue) -> Self {
-        Self { call, input: Cow::Borrowed(input), keeps_host_prompt: false, comes_again: false }
+        Self { call, input: Cow::Borrowed(input), keeps_host_prompt: false, comes_again: false, subfolder: None }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use serde_json::value::RawValue;
@@ -39,7 +39,7 @@ pub struct OpenCode {
 impl OpenCode {
     /// A session whose codes are kept in `places`.
     pub fn new(places: &Places) -> Self {
-        Self { codes: CodeFiles::new(places), inputs: Mutex::default() }
+        Self { codes: CodeFiles::new(Arc::new(places.clone())), inputs: Mutex::default() }
     }
 
     /// Settles a call through `handler`, whose prompter must be `self`. `mcp_servers` are those in OpenCode's settings.

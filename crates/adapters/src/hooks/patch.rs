@@ -46,6 +46,13 @@ pub(super) fn request(patch: &str) -> Result<Request, Malformed> {
     if files.is_empty() { Err("the patch names no file".to_owned()) } else { Ok(Request::Files(files)) }
 }
 
+/// The folder and the rest of a shell line that starts `cd FOLDER &&`, where bash takes the folder just as it is written.
+pub(super) fn after_cd(line: &str) -> Option<(&str, &str)> {
+    let (folder, rest) = line.strip_prefix("cd ")?.split_once(" && ")?;
+    let is_plain = |character: char| character.is_alphanumeric() || "/._-".contains(character);
+    (!folder.is_empty() && !folder.starts_with('-') && folder.chars().all(is_plain)).then_some((folder, rest))
+}
+
 /// The patch of a shell line that does nothing but hand a quoted here-document to `apply_patch`.
 pub(super) fn in_shell_line(line: &str) -> Option<&str> {
     let blank = [' ', '\t'];

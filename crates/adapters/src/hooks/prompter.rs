@@ -52,6 +52,7 @@ impl CodePrompter<'_> {
         let unseen = input.iter().filter(|(_, value)| *value != text).map(|(name, value)| format!("{name}: {value}"));
         let issued = self.codes.issue(&PendingAsk {
             fingerprint,
+            request_id: call.request_id.clone(),
             session: (*call.session).clone(),
             agent: call.agent.clone(),
             folder: call.folder.clone(),

@@ -7,7 +7,7 @@ use pollster::block_on;
 use serde_json::{Value, json};
 use toolgate_domain::{
     CallChecking, CallFacts, CallHandling, GatePrompter, HostContext, LifecycleHandling, Outcome, Places, Request,
-    ToolCall,
+    ToolCall, normalise,
 };
 
 use super::codes::CodeFiles;
@@ -40,19 +40,23 @@ pub(super) fn settle(
     wire: impl FnOnce(Arc<Places>, Arc<dyn GatePrompter>) -> Handlers,
 ) -> Result<Option<Reply>, Failure> {
     let root = project_root(payload.as_ref().ok().and_then(|payload| dialect.project_root(payload)))?;
-    let facts = payload.as_ref().map(|payload| payload.facts(&root)).unwrap_or_default();
+    let mut facts = payload.as_ref().map(|payload| payload.facts(&root)).unwrap_or_default();
     let session_id = payload.as_ref().ok().and_then(|payload| payload.session_id.clone());
-    let context = HostContext { session_id, ..HostContext::new(dialect.host(), root) };
+    let context = HostContext { session_id, ..HostContext::new(dialect.host(), &root) };
     let event = payload.and_then(|payload| dialect.event(&payload, &places));
-    let prompter = CodePrompter::new(CodeFiles::new(&places));
+    let places = Arc::new(places);
+    let prompter = CodePrompter::new(CodeFiles::new(Arc::clone(&places)));
     let start = |prompter| {
         // The process ends with this event, so freeing the policy would only keep the host waiting.
-        let handlers = &*Box::leak(Box::new(wire(Arc::new(places), Arc::new(prompter))));
+        let handlers = &*Box::leak(Box::new(wire(places, Arc::new(prompter))));
         handlers.lifecycle.start(context);
         handlers
     };
     match event {
-        Ok(Event::Call(HostCall { call, input, keeps_host_prompt, comes_again })) => {
+        Ok(Event::Call(HostCall { call, input, keeps_host_prompt, comes_again, subfolder })) => {
+            if let Some(subfolder) = subfolder {
+                facts.folder = Some(normalise(&facts.folder.unwrap_or(root).join(subfolder)));
+            }
             let has_dialog = dialect.has_dialog();
             let handlers = start(CodePrompter { input, has_dialog, spends_approval: !comes_again, ..prompter });
             let outcome = match block_on(handlers.calls.tool_call(call, facts)) {

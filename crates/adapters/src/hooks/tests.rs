@@ -55,6 +55,13 @@ fn a_shell_line_is_a_patch_only_if_it_can_run_nothing_else() {
 }
 
 #[test]
+fn only_a_folder_that_bash_does_not_expand_is_taken_off_a_line() {
+    assert_eq!(patch::after_cd("cd ../a-b && rest && more"), Some(("../a-b", "rest && more")));
+    let lines = ["cd - && a", "cd ~ && a", "cd $A && a", "cd a* && a", "cd a; rm b && a", "cd  && a", "cd a\nb && a"];
+    assert_eq!(lines.map(patch::after_cd), [None; 7]);
+}
+
+#[test]
 fn a_glob_is_judged_by_the_folder_that_it_can_reach() {
     let table = [("**/*.rs", "src"), ("/etc/*.conf", "/etc/"), ("../a/b*/c", "src/../a/"), ("*/../../x", "src/../..")];
     for (pattern, expected) in table {

@@ -64,7 +64,7 @@ pub(crate) fn hook(arguments: &[OsString]) -> ExitCode {
 
 fn approve(code: &str) -> Exit {
     let (approver, places) = (TerminalApprover::open()?, places()?);
-    let pending = Arc::new(CodeFiles::new(&places));
+    let pending = Arc::new(CodeFiles::new(Arc::clone(&places)));
     let handler = ApproveHandler::new(pending, Arc::new(ApprovalFiles::new(places)), Arc::new(approver));
     let (message, status) = match handler.approve(code)? {
         Choice::Refuse => ("Not approved.", ExitCode::FAILURE),

@@ -4,7 +4,9 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
+use toolgate_adapters::review_log::LogFiles;
 use toolgate_domain::Host::{self, Claude, Codex, Gemini, OpenCode};
+use toolgate_domain::Places;
 
 use crate::common::Sandbox;
 use crate::hosts::Effect::{Asks, Denied, Passes};
@@ -106,6 +108,17 @@ fn the_whole_call_is_shown_with_its_control_characters_made_harmless() {
     assert_eq!(status, Some(1));
     insta::assert_snapshot!(screen.replace(sandbox.home.to_str().unwrap(), "~"));
     assert_eq!(call(&sandbox, Gemini, write(Gemini, "a\u{1b}[2J.txt", "one\r\n\u{202e}two")).effect(), Asks);
+}
+
+#[test]
+fn a_no_is_logged_against_the_call_that_asked() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let heard = call(&sandbox, Codex, shell(Codex, "git push"));
+    assert_eq!(on_terminal(sandbox.command(&["approve", heard.code()]), "no\n").0, Some(1));
+    let log = sandbox.read(LogFiles::of(&Places::under(&sandbox.home)).current());
+    let entries: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let (first, last) = (&entries[0], entries.last().unwrap());
+    assert_eq!((&last["requestId"], &last["resolution"]), (&first["requestId"], &json!("user_denied")));
 }
 
 #[test]

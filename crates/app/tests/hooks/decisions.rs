@@ -151,7 +151,7 @@ fn one_table_of_calls_gets_the_same_decisions_on_all_five_hosts() {
 
 #[test]
 fn each_host_is_judged_by_its_own_reading_of_a_call() {
-    let table: [(Host, Call, Effect); 24] = [
+    let table: [(Host, Call, Effect); 27] = [
         (Claude, ("Grep", json!({"pattern": "x", "path": "~/elsewhere"})), Asks),
         (Claude, ("Grep", json!({"pattern": "x", "type": "rust"})), Passes),
         (Claude, ("Grep", json!({"pattern": "x", "type": "rust", "glob": "*.md,.env"})), Asks),
@@ -165,6 +165,9 @@ fn each_host_is_judged_by_its_own_reading_of_a_call() {
         (Gemini, ("run_shell_command", json!({"command": "\u{a0}rm -rf src"})), Denied),
         (Gemini, ("run_shell_command", json!({"command": "cat .env\u{feff}"})), Denied),
         (Codex, ("Bash", json!({"command": "apply_patch <<'E'\n*** Begin Patch\n*** Delete File: .env\nE"})), Denied),
+        (Codex, shell(Codex, "cd src && apply_patch <<'E'\n*** Update File: Cargo.lock\nE"), Passes),
+        (Codex, shell(Codex, "cd src && apply_patch <<'E'\n*** Update File: ../link\nE"), Denied),
+        (Codex, shell(Codex, "true; apply_patch <<'E'\n*** Add File: .env\nE"), Asks),
         (Gemini, ("read_file", json!({"file_path": "%2eenv"})), Denied),
         (Gemini, ("read_file", json!({"file_path": "@link"})), Denied),
         (Gemini, ("run_shell_command", json!({"command": "cat notes.txt", "dir_path": "../elsewhere"})), Asks),
