@@ -1,8 +1,8 @@
 //! Reading and writing whole files, so that neither can hang and no crash leaves half of one.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -29,28 +29,31 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-/// Replaces a file's content in one step. A link is written through, and an existing file keeps its mode. New files
-/// and folders are the owner's alone.
+/// Replaces a file's content in one step. A link is written through, and an existing file keeps its mode and
+/// owner. New files and folders are the owner's alone.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let path = Disk.resolve(&std::path::absolute(path)?).map_err(io::Error::other)?;
-    let mode = fs::metadata(&path).map_or(0o600, |metadata| metadata.permissions().mode());
-    draft(&path, content, mode)?.persist(&path).map(drop).map_err(|failure| failure.error)
+    draft(&path, content, fs::metadata(&path).ok())?.persist(&path).map(drop).map_err(|failure| failure.error)
 }
 
 /// Creates a file in one step, and fails with [`ErrorKind::AlreadyExists`] rather than replace one.
 pub fn create(path: &Path, content: &[u8]) -> io::Result<()> {
-    draft(&std::path::absolute(path)?, content, 0o600)?
+    draft(&std::path::absolute(path)?, content, None)?
         .persist_noclobber(path)
         .map(drop)
         .map_err(|failure| failure.error)
 }
 
-fn draft(path: &Path, content: &[u8], mode: u32) -> io::Result<tempfile::NamedTempFile> {
+fn draft(path: &Path, content: &[u8], old: Option<Metadata>) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
     create_private_folder(folder)?;
     let mut draft = tempfile::Builder::new().prefix(".toolgate-").tempfile_in(folder)?;
     draft.write_all(content)?;
-    draft.as_file().set_permissions(Permissions::from_mode(mode))?;
+    if let Some(old) = &old {
+        // Under `sudo` the file would become root's. Anyone else may be refused, and then owns it rightly.
+        _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
+    }
+    draft.as_file().set_permissions(old.map_or(Permissions::from_mode(0o600), |old| old.permissions()))?;
     draft.as_file().sync_all()?;
     Ok(draft)
 }

@@ -191,6 +191,27 @@ fn a_damaged_file_grants_nothing_is_reported_and_is_kept() {
 }
 
 #[test]
+fn a_fifo_a_folder_or_a_link_loop_in_place_of_a_file_is_damage() {
+    let planters: [fn(&Path); 3] = [
+        |path| assert!(Command::new("mkfifo").arg(path).status().unwrap().success()),
+        |path| fs::create_dir(path).unwrap(),
+        |path| symlink(path, path).unwrap(),
+    ];
+    for plant in planters {
+        let home = Home::new();
+        home.approve("one", "make", Lifetime::Session).unwrap();
+        home.trust().unwrap();
+        let files = [home.files("approvals/sessions"), home.files("trust")].concat();
+        for file in &files {
+            fs::remove_file(file).unwrap();
+            plant(file);
+        }
+        assert!(home.load("one").is_empty() && matches!(home.standing(), Standing::Damaged(_)));
+        assert_eq!(damaged_files(&home.places).into_iter().map(|it| it.path).collect::<Vec<_>>(), files);
+    }
+}
+
+#[test]
 fn a_state_folder_that_cannot_be_written_is_an_error_and_grants_nothing() {
     let home = Home::new();
     fs::write(home.places.home.join(".local"), "").unwrap();

@@ -2,7 +2,10 @@
 
 mod common;
 
+use std::fs;
+use std::process::Stdio;
 use std::sync::Arc;
+use std::time::Instant;
 
 use common::{POLICY, Ran, Sandbox};
 use toolgate_adapters::policy_files::STARTER;
@@ -40,6 +43,36 @@ fn init_writes_the_starter_and_never_overwrites() {
     sandbox.write(POLICY, "mine");
     assert_eq!((sandbox.run(&["init"]).status, sandbox.read(POLICY)), (Some(2), "mine".to_owned()));
     assert_eq!(sandbox.run(&["init", "--print"]), said(STARTER));
+}
+
+#[test]
+fn of_thirty_two_inits_at_once_exactly_one_writes() {
+    let sandbox = Sandbox::new();
+    let start = |_| sandbox.command(&["init"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut statuses: Vec<_> =
+        Vec::from_iter((0..32).map(start)).iter_mut().map(|it| it.wait().unwrap().code()).collect();
+    statuses.sort();
+    assert_eq!(statuses, [vec![Some(0)], vec![Some(2); 31]].concat());
+    let files = sandbox.home.join(".config/toolgate").read_dir().unwrap().count();
+    assert_eq!((sandbox.read(POLICY), files), (STARTER.to_owned(), 1));
+}
+
+#[test]
+fn an_init_that_is_killed_leaves_the_whole_policy_or_none() {
+    let sandbox = Sandbox::new();
+    let started = Instant::now();
+    sandbox.run(&["init"]);
+    let whole_run = started.elapsed();
+    for part in 0..60 {
+        _ = fs::remove_file(sandbox.home.join(POLICY));
+        let mut init = sandbox.command(&["init"]).stdout(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(whole_run * part / 50);
+        init.kill().unwrap();
+        init.wait().unwrap();
+        assert!(!sandbox.home.join(POLICY).exists() || sandbox.read(POLICY) == STARTER);
+    }
+    sandbox.run(&["init"]);
+    assert_eq!(sandbox.read(POLICY), STARTER);
 }
 
 #[test]

@@ -47,7 +47,8 @@ pub(super) fn add_rules(permission: &Node<'_>, cut_short: bool, file: &mut Polic
 
 /// Whether a surface's object is `{"action": …, "reason": …}` rather than patterns.
 fn is_one_action(members: &[Member<'_>]) -> bool {
-    members.iter().all(|(key, _)| key == "action" || key == "reason") && members.iter().any(|(key, _)| key == "action")
+    let has = |name: &str| members.iter().any(|(key, _)| key == name);
+    has("action") && (members.len() == 1 || has("reason"))
 }
 
 fn check_pattern(pattern: &str) -> Result<(), Mistake> {

@@ -109,6 +109,10 @@ fn a_fault_names_its_line_and_its_mend() {
             r#"1: in "bash", a rule has no action; give it allow, ask, deny or defer"#,
         ),
         (
+            r#"{"permission": {"write": {"action": "deny", "reason": "no", "note": "x"}}}"#,
+            r#"1: in "write", "note" is not a known key; use one of action, reason"#,
+        ),
+        (
             r#"{"permission": {"bash": {"": "deny"}}}"#,
             r#"1: in "bash", the pattern "" matches nothing; use "*" for anything"#,
         ),

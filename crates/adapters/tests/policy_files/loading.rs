@@ -134,7 +134,7 @@ fn what_cannot_be_read_as_text_is_a_fault() {
         (&|path| fs::write(path, utf16(&format!("\u{feff}{JSON}"))).unwrap(), "not UTF-8"),
     ];
     for (plant, cause) in cases {
-        for file in [OWN, PROJECT, PROJECT_AGENT] {
+        for file in [OWN, PROJECT, ".config/toolgate/agents/a.md", PROJECT_AGENT] {
             let home = Home::with(&[]);
             plant(&home.path(file));
             let faults = home.load(Some("a")).faults;
