@@ -42,12 +42,14 @@ pub struct Dialogue<'a> {
 impl Dialogue<'_> {
     /// Does the task on `hosts`, or offers it for those that it finds. Says whether all went as the user wanted.
     pub fn run(&mut self, hosts: &[Host]) -> io::Result<bool> {
-        let nobody_can_choose = hosts.is_empty() && self.answers.is_none() && !self.dry_run;
-        let hosts = if hosts.is_empty() { self.offer()? } else { hosts.to_vec() };
+        let chosen = if hosts.is_empty() { self.offer()? } else { Some(hosts.to_vec()) };
         // A script must not take a mere offer for an installation.
-        let mut all_done = !nobody_can_choose;
-        for host in hosts {
-            match self.plan(host).and_then(|plan| if self.dry_run { Ok(plan) } else { plan.apply().map(|()| plan) }) {
+        let Some(hosts) = chosen else { return Ok(false) };
+        // All is done before anything is said, so that a closed pipe leaves no host out.
+        let results: Vec<_> = hosts.into_iter().map(|host| (host, self.carry_out(host))).collect();
+        let mut all_done = true;
+        for (host, result) in results {
+            match result {
                 Ok(plan) => self.tell(host, &plan)?,
                 Err(error) => {
                     all_done = false;
@@ -70,7 +72,16 @@ impl Dialogue<'_> {
         }
     }
 
-    fn offer(&mut self) -> io::Result<Vec<Host>> {
+    fn carry_out(&self, host: Host) -> Result<Plan, InstallError> {
+        let plan = self.plan(host)?;
+        if !self.dry_run {
+            plan.apply()?;
+        }
+        Ok(plan)
+    }
+
+    /// The hosts that the user chooses, or `None` if there is work to do and no way to choose.
+    fn offer(&mut self) -> io::Result<Option<Vec<Host>>> {
         let is_candidate = |&host: &Host| match self.task {
             Task::Install { .. } => self.installer.finds(host),
             Task::Uninstall => !self.plan(host).is_ok_and(|plan| plan.is_empty()),
@@ -80,9 +91,10 @@ impl Dialogue<'_> {
         let names = |hosts: &[Host]| hosts.iter().map(|host| host.name()).collect::<Vec<_>>().join(" ");
         if found.is_empty() {
             writeln!(self.out, "Found no agent to {verb} toolgate for. It supports: {}", names(&Host::SUPPORTED))?;
+            return Ok((self.task == Task::Uninstall).then_some(found));
         }
-        if found.is_empty() || self.dry_run {
-            return Ok(found);
+        if self.dry_run {
+            return Ok(Some(found));
         }
         let Some(answers) = &mut self.answers else {
             let titles = found.iter().map(|&host| title(host)).collect::<Vec<_>>().join(", ");
@@ -91,7 +103,7 @@ impl Dialogue<'_> {
                 "Found {titles}. Nothing has changed; to go ahead, run:\n  toolgate {verb} {}",
                 names(&found)
             )?;
-            return Ok(Vec::new());
+            return Ok(None);
         };
         let mut chosen = Vec::new();
         for host in found {
@@ -101,7 +113,7 @@ impl Dialogue<'_> {
             answers.read_line(&mut answer)?;
             chosen.extend(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()).then_some(host));
         }
-        Ok(chosen)
+        Ok(Some(chosen))
     }
 
     fn tell(&mut self, host: Host, plan: &Plan) -> io::Result<()> {

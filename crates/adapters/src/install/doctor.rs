@@ -89,7 +89,7 @@ impl Installer {
         }];
         let gates = entries.iter().filter(|entry| wanted.first().is_some_and(|gate| gate.event == entry.event));
         for gate in gates {
-            notes.push(answering(host, self.probe_hook(host, gate.line())));
+            notes.push(answering(host, |scratch| self.probe_hook(host, gate.line(), scratch)));
             let program = Path::new(&gate.command.program);
             if program.is_absolute() && program.canonicalize().is_ok_and(|program| program != Path::new(&self.binary)) {
                 notes
@@ -108,7 +108,7 @@ impl Installer {
         Ok(Some(match shim.put()?.changes.first() {
             None => vec![
                 Note::Fine(format!("installed in {}", self.short(entry))),
-                answering(host, self.probe_server(host)),
+                answering(host, |scratch| self.probe_server(host, scratch)),
             ],
             Some(change) => {
                 let what = format!("{} was edited, or written by another toolgate", self.short(&change.file));
@@ -122,8 +122,12 @@ fn reinstall(host: Host) -> String {
     format!("run `toolgate install {}`", host.name())
 }
 
-fn answering(host: Host, probed: io::Result<()>) -> Note {
-    match probed {
+fn answering(host: Host, probe: impl FnOnce(&Path) -> io::Result<()>) -> Note {
+    let scratch = match tempfile::tempdir() {
+        Ok(scratch) => scratch,
+        Err(cause) => return Note::problem(format!("cannot be probed: {cause}"), "set TMPDIR to a writable folder"),
+    };
+    match probe(scratch.path()) {
         Ok(()) => Note::Fine("answering: it denied a probe".to_owned()),
         Err(cause) => Note::problem(format!("not answering: {cause}"), reinstall(host)),
     }

@@ -43,7 +43,13 @@ impl Installer {
                 vacant: content.map(|_| hook_entries::vacant_paths(&document, host)).unwrap_or_default(),
             };
             let is_needed = receipt.blank_file.is_some() || !receipt.vacant.is_empty();
-            plan.change(&receipt_file, stored, serde_json::to_string(&receipt).ok().filter(|_| is_needed), Vec::new())?;
+            let purpose = "a note of what was empty, so that `uninstall` leaves it so".to_owned();
+            plan.change(
+                &receipt_file,
+                stored,
+                serde_json::to_string(&receipt).ok().filter(|_| is_needed),
+                vec![purpose],
+            )?;
         }
         let command = HookCommand { host, program: self.binary.clone(), attended };
         hook_entries::register(&mut document, &command, &receipt.vacant).map_err(|error| unusable(&file, &error))?;

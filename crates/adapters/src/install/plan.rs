@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::Access;
+
 use super::InstallError;
 use super::settings_file::read_text;
 use crate::stored_file;
@@ -69,6 +71,15 @@ impl Plan {
         // Renaming over it would succeed, against the wish of whoever protected it.
         if fs::metadata(file).is_ok_and(|metadata| metadata.permissions().readonly()) {
             return Err(InstallError::file(file, "it is read-only", "make it writable"));
+        }
+        // A new text goes through a link, while a removal takes the link itself.
+        let place = if after.is_some() { file.canonicalize().ok() } else { None };
+        if let Some(folder) = place.as_deref().unwrap_or(file).ancestors().skip(1).find(|folder| folder.exists()) {
+            if !folder.is_dir() {
+                return Err(InstallError::file(folder, "it is not a folder", "move it out of the way"));
+            }
+            rustix::fs::access(folder, Access::WRITE_OK)
+                .map_err(|cause| InstallError::io("write", folder, cause.into()))?;
         }
         self.changes.push(Change { file: file.to_owned(), before, after, details });
         Ok(())

@@ -25,31 +25,29 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 impl Installer {
     /// Runs a registered hook's command line as `host` would.
-    pub(super) fn probe_hook(&self, host: Host, line: &str) -> io::Result<()> {
-        let scratch = tempfile::tempdir()?;
+    pub(super) fn probe_hook(&self, host: Host, line: &str, scratch: &Path) -> io::Result<()> {
         let (event, tool, decision) = match host {
             Host::Gemini => ("BeforeTool", "run_shell_command", "/decision"),
             _ => ("PreToolUse", "Bash", "/hookSpecificOutput/permissionDecision"),
         };
         let payload = json!({
-            "hook_event_name": event, "session_id": CALL, "cwd": scratch.path().to_string_lossy(),
+            "hook_event_name": event, "session_id": CALL, "cwd": scratch.to_string_lossy(),
             "tool_name": tool, "tool_input": {"command": CALL},
         });
-        let answer = self.exchange(Command::new("/bin/sh").args(["-c", line]), scratch.path(), &[payload], None)?;
+        let answer = self.exchange(Command::new("/bin/sh").args(["-c", line]), scratch, &[payload], None)?;
         ensure_denied(&answer, decision, "deny")
     }
 
     /// Speaks to `toolgate serve` as `host`'s shim would.
-    pub(super) fn probe_server(&self, host: Host) -> io::Result<()> {
-        let scratch = tempfile::tempdir()?;
+    pub(super) fn probe_server(&self, host: Host, scratch: &Path) -> io::Result<()> {
         let request =
             |id: u32, method: &str, params| json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
-        let root = scratch.path().to_string_lossy();
+        let root = scratch.to_string_lossy();
         let requests = [
             request(1, "session/start", json!({"session": CALL, "host": host.name(), "root": root})),
             request(2, "tool/call", json!({"session": CALL, "tool": "bash", "input": {"command": CALL}})),
         ];
-        let answer = self.exchange(Command::new(&self.binary).arg("serve"), scratch.path(), &requests, Some(2))?;
+        let answer = self.exchange(Command::new(&self.binary).arg("serve"), scratch, &requests, Some(2))?;
         ensure_denied(&answer, "/result/outcome", "block")
     }
 

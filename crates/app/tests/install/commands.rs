@@ -68,6 +68,22 @@ fn two_settings_folders_of_one_host_each_come_back() {
 }
 
 #[test]
+fn a_closed_pipe_leaves_no_host_out() {
+    let sandbox = Sandbox::new();
+    let (_, writer) = std::io::pipe().unwrap();
+    sandbox.command(&INSTALL_ALL).stdout(writer).status().unwrap();
+    assert_eq!(said(&sandbox, &INSTALL_ALL).matches("already installed").count(), 5);
+}
+
+#[test]
+fn a_dry_run_foresees_a_refusal() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude", "");
+    let ran = sandbox.run(&["install", "claude", "--dry-run"]);
+    assert!(ran.status == Some(2) && ran.stderr.contains(".claude: it is not a folder"), "{ran:?}");
+}
+
+#[test]
 fn codex_is_left_to_ask_for_trust() {
     let sandbox = Sandbox::new();
     sandbox.write(".codex/config.toml", "model = 'mine'\n");

@@ -265,6 +265,13 @@ fn a_registered_binary_that_is_gone_or_does_not_judge_is_not_answering() {
 }
 
 #[test]
+fn a_missing_temporary_folder_is_not_blamed_on_the_installation() {
+    let sandbox = installed("claude");
+    let output = sandbox.command(&["doctor"]).env("TMPDIR", sandbox.home.join("gone")).output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("mend: set TMPDIR to a writable folder"));
+}
+
+#[test]
 fn nothing_that_a_project_supplies_is_run() {
     let sandbox = installed("claude");
     let stub = sandbox.write("project/toolgate", "#!/bin/sh\ntouch \"$HOME/ran\"\n");
