@@ -1,6 +1,8 @@
 //! Ten times the work, at sizes where the start of the process no longer hides it.
 
-use anyhow::Result;
+use std::fs;
+
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::measure::{Contender, compare};
@@ -9,6 +11,8 @@ use crate::e2e::Sandbox;
 
 /// "About ten": sorting and the processor's caches take a little more than their share.
 const TARGET: f64 = 12.0;
+
+const SEARCH: &str = "grep -r needle src";
 
 /// Prepares a sandbox for a size, and gives the commands to judge, which must be allowed.
 type Workload = fn(&Sandbox, usize) -> Result<Vec<String>>;
@@ -26,7 +30,8 @@ const WORKLOADS: [(&str, usize, Workload); 4] = [
     }),
     ("files in a searched tree", 5000, |sandbox, size| {
         (0..size).try_for_each(|number| sandbox.write(format!("src/{}/{number}.rs", number / 50), ""))?;
-        Ok(vec!["grep -r needle src".to_owned()])
+        ensure_tree_is_walked(sandbox)?;
+        Ok(vec![SEARCH.to_owned()])
     }),
 ];
 
@@ -48,4 +53,13 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
         report.at_most("memory", large.mebibytes / small.mebibytes, TARGET)?;
     }
     Ok(())
+}
+
+/// An allow that never looked at the tree would scale very well.
+fn ensure_tree_is_walked(sandbox: &Sandbox) -> Result<()> {
+    const SECRET: &str = "src/0/.env";
+    sandbox.write(SECRET, "")?;
+    let output = sandbox.command(&sandbox.binary).args(["check", SEARCH]).output()?;
+    ensure!(String::from_utf8(output.stdout)?.contains(SECRET), "`{SEARCH}` did not meet {SECRET}");
+    Ok(fs::remove_file(sandbox.path(SECRET))?)
 }
