@@ -113,7 +113,8 @@ impl Interpreter<'_> {
         if is_guess && !self.could_be_path(text, start) {
             return Vec::new();
         }
-        if let Some(descriptor) = descriptor(text) {
+        if text == "/dev/null" && file.usage != Usage::Remove { return Vec::new(); }
+if let Some(descriptor) = descriptor(text).filter(|_| file.usage != Usage::Remove) {
             // That opens again whatever file the descriptor has, and it may have been opened only for reading.
             let writes = matches!(file.usage, Usage::Content(direction) if direction.writes());
             let is_output = matches!(descriptor, "1" | "2") || text == PROCESS_PATH;
@@ -169,7 +170,8 @@ fn is_path_shaped(text: &str) -> bool {
 
 /// The number of the descriptor that a path stands for.
 pub(super) fn descriptor(path: &str) -> Option<&str> {
-    let number = if path == "/dev/stdin" { "0" } else { path.strip_prefix("/dev/fd/")? };
+    let number = match path {
+"/dev/stdin" => "0", "/dev/stdout" => "1", "/dev/stderr" => "2", _ => path.strip_prefix("/dev/fd/")?, };
     number.bytes().all(|byte| byte.is_ascii_digit()).then_some(number)
 }
 
