@@ -101,6 +101,14 @@ pub enum Remembered {
 const SYSTEM_FOLDERS: [&str; 7] =
     ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin"];
 
+/// A program's bare name if it lies in a system folder, and otherwise its path as written.
+pub fn vouched_name(program: &str) -> &str {
+    match program.rsplit_once('/') {
+        Some((folder, name)) if SYSTEM_FOLDERS.contains(&folder) => name,
+        _ => program,
+    }
+}
+
 impl ShellCommand {
     /// The program's name without its folder.
     pub fn base_name(&self) -> &str {
@@ -109,10 +117,7 @@ impl ShellCommand {
 
     /// The name that an allow may vouch for: the bare name in a system folder, and otherwise the path as written.
     pub fn vouched_name(&self) -> &str {
-        match self.program.rsplit_once('/') {
-            Some((folder, name)) if SYSTEM_FOLDERS.contains(&folder) => name,
-            _ => &self.program,
-        }
+        vouched_name(&self.program)
     }
 
     /// The arguments without harmless global options.

@@ -3,5 +3,5 @@
 mod command;
 mod word;
 
-pub use command::{Argument, ArgumentKind, FileOperand, OptionUse, Remembered, ShellCommand, Standing};
+pub use command::{Argument, ArgumentKind, FileOperand, OptionUse, Remembered, ShellCommand, Standing, vouched_name};
 pub use word::{Names, Uncertainty, Word};

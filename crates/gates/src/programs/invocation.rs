@@ -38,6 +38,8 @@ pub(crate) struct FileUse {
     pub(crate) cause: Cause,
     /// How the files below it are reached, if they are. The root is left empty.
     pub(crate) tree: Option<Tree>,
+    /// Whether a pipe or a file on standard input is read in its place, as by `rg` without a path.
+    pub(crate) unless_piped: bool,
     /// How a known path leads to the file: see [`FileUse::place`].
     pub(super) placing: Placing,
 }
@@ -45,7 +47,7 @@ pub(crate) struct FileUse {
 impl FileUse {
     /// A file that the shell itself uses.
     pub(crate) fn named(path: Word, usage: Usage, cause: Cause) -> Self {
-        Self { path, argument: None, usage, cause, tree: None, placing: Placing::AsNamed }
+        Self { path, argument: None, usage, cause, tree: None, unless_piped: false, placing: Placing::AsNamed }
     }
 }
 
@@ -61,6 +63,8 @@ pub(crate) struct Inner {
     pub(crate) feed: Option<Feed>,
     /// Whether it runs in a folder that is not known, as with `find -execdir`.
     pub(crate) elsewhere: bool,
+    /// Whether it runs on another machine or in a container, so that its files are not this disk's.
+    pub(crate) remote: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,19 +1,58 @@
 //! What toolgate knows about programs.
+//!
+//! `parser` reads a command's words by the program's entry in `table`. `effects` says what that reading touches and
+//! runs, unless the entry names one of the `scanners`, which add what a table cannot say. Where an option that the
+//! table lacks leaves several readings, `doubts` joins them.
 
+mod custom;
+mod doubts;
+mod effects;
+mod file_use;
 mod invocation;
+mod parser;
+mod pathspec;
 mod placing;
+mod reading;
+mod remembered;
+mod scanners;
 mod scripts;
+mod table;
+mod variables;
+mod words;
 
 pub(crate) use invocation::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs};
+use table::{Entry, Trait};
 use toolgate_domain::Settings;
-use toolgate_domain::shell::{ArgumentKind, Word};
+use toolgate_domain::shell::{Standing, Word, vouched_name};
+pub(crate) use variables::hijacks;
 
 /// What `program`, a name or a path, does with `arguments`.
-pub(crate) fn describe(_program: &str, arguments: &[Word], _settings: &Settings) -> Invocation {
-    Invocation { kinds: vec![ArgumentKind::Operand; arguments.len()], ..Invocation::default() }
+pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -> Invocation {
+    if let Some(invocation) = custom::wrapper(program, arguments, settings) {
+        return invocation;
+    }
+    let name = words::base_name(program);
+    // The disk of macOS finds `CAT` too.
+    let found = table::program(name).map(|entry| (name.into(), entry)).or_else(|| {
+        let lower = name.contains(char::is_uppercase).then(|| name.to_lowercase())?;
+        table::program(&lower).map(|entry| (std::borrow::Cow::Owned(lower), entry))
+    });
+    let (known_name, entry) = found.unwrap_or((name.into(), Entry::default()));
+    let mut invocation = doubts::every_reading(&known_name, entry, arguments);
+    if known_name != vouched_name(program) {
+        distrust(&mut invocation, entry, arguments);
+    }
+    custom::apply_effects(program, arguments, settings, &mut invocation);
+    invocation
 }
 
-/// Whether setting the variable `name` to `value` can make something else run under the name of `program`.
-pub(crate) fn hijacks(name: &str, _value: &Word, _program: &str) -> bool {
-    name == "PATH"
+/// `./env` may be any program, so what is known of `env` can only add to what is assumed of a stranger.
+fn distrust(invocation: &mut Invocation, entry: Entry<'_>, arguments: &[Word]) {
+    if invocation.standing == Standing::NoRuleNeeded {
+        invocation.standing = Standing::Ordinary;
+    }
+    invocation.output = Output::Unknown;
+    if entry.is_native || entry.is(Trait::Wrapper) {
+        invocation.absorb(doubts::every_reading("", Entry::default(), arguments));
+    }
 }

@@ -20,6 +20,8 @@ pub(super) enum Placing {
     Into(String),
     /// From the folder in which this link will lie, as the text of a symbolic link is.
     FromLink(Word),
+    /// The working folder, if nothing has this name: a word of `git grep` may be a revision.
+    OrHere,
     /// From the home folder.
     FromHome,
     /// From the top of the repository.
@@ -48,6 +50,8 @@ impl FileUse {
                 let holder = if is_folder || disk.is_folder(&link) { &link } else { link.parent().unwrap_or(&link) };
                 holder.join(text)
             }
+            Placing::OrHere if disk.exists(&named) => named,
+            Placing::OrHere => folder.to_path_buf(),
             Placing::FromHome => home.join(text),
             Placing::FromRepository => {
                 let resolved = disk.resolve(folder).unwrap_or_else(|_| folder.to_path_buf());

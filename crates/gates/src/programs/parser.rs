@@ -1,0 +1,324 @@
+//! The option parser: clusters, `=`, abbreviations, `--`, global options and subcommands.
+
+use std::borrow::Cow;
+
+use toolgate_domain::shell::{ArgumentKind, Word};
+use toolgate_domain::wildcard::HOLE;
+
+use super::reading::{Given, Operand, Reading, option_texts};
+use super::table::{self, Entry, Mark, OptionSpec, Role, Takes, Trait};
+use super::words::{derived, is_name, splits};
+
+/// Reads `words` by `entry`. Where it is in doubt whether an unknown option takes a value, the next bit of `choices`
+/// says so.
+pub(super) fn read<'w>(program: &'w str, entry: Entry<'static>, words: &'w [Word], choices: u32) -> Reading<'w> {
+    let reading = Reading {
+        program,
+        path: program.into(),
+        words,
+        entry,
+        top: entry,
+        kinds: vec![ArgumentKind::PlainOperand; words.len()],
+        options: Vec::new(),
+        operands: Vec::new(),
+        after_subcommands: 0,
+        command: None,
+        may_hide_option: false,
+        doubts: 0,
+    };
+    let mut parser = Parser {
+        reading,
+        shared: Vec::new(),
+        choices,
+        next: 0,
+        options_ended: false,
+        is_marked_off: false,
+        follows_unknown: false,
+        harmless: Vec::new(),
+        command_operand: command_operand(&entry),
+    };
+    if entry.is(Trait::Raw) {
+        return parser.reading;
+    }
+    if entry.is(Trait::Bundled) {
+        parser.bundle();
+    }
+    while parser.next < words.len() && parser.reading.command.is_none() {
+        parser.word();
+    }
+    assign_roles(&mut parser.reading);
+    parser.reading
+}
+
+struct Parser<'w> {
+    reading: Reading<'w>,
+    /// The entries above whose options may still be given.
+    shared: Vec<Entry<'static>>,
+    choices: u32,
+    next: usize,
+    options_ended: bool,
+    is_marked_off: bool,
+    /// Whether the last word ended in an unknown option that was read without a value.
+    follows_unknown: bool,
+    /// The places of harmless options and their values.
+    harmless: Vec<usize>,
+    /// Which operand starts a command.
+    command_operand: Option<usize>,
+}
+
+impl<'w> Parser<'w> {
+    fn word(&mut self) {
+        let (at, word) = (self.next, &self.reading.words[self.next]);
+        self.next += 1;
+        let follows_unknown = std::mem::take(&mut self.follows_unknown);
+        let text = word.text.as_str();
+        if self.options_ended || !self.is_option(text) {
+            self.reading.may_hide_option |= !self.options_ended && word.could_be_option();
+            return self.operand(at, follows_unknown);
+        }
+        self.reading.kinds[at] = ArgumentKind::Option;
+        self.reading.may_hide_option |= splits(word);
+        let first_new = self.reading.options.len();
+        if text == "--" {
+            (self.options_ended, self.is_marked_off) = (true, true);
+        } else if text.starts_with("--") || self.reading.entry.is(Trait::Wordy) {
+            self.long_option(word);
+        } else {
+            self.cluster(word);
+        }
+        let given = &self.reading.options[first_new..];
+        if !given.is_empty() && given.iter().all(|option| option.has(Mark::Harmless)) {
+            self.harmless.extend(at..self.next);
+        }
+        self.options_ended |= given.iter().any(|option| option.has(Mark::Last));
+    }
+
+    /// A first word without a hyphen is a cluster whose values all follow it, as in `tar cfb ARCHIVE 20`.
+    fn bundle(&mut self) {
+        let first = self.reading.words.first().and_then(Word::literal);
+        let Some(letters) = first.filter(|text| text.len() < 32 && !text.starts_with('-')) else { return };
+        (self.reading.kinds[0], self.next) = (ArgumentKind::Option, 1);
+        for name in letters.chars().map(|letter| format!("-{letter}")) {
+            match self.find(&name) {
+                Some(spec) => self.known(spec, name.into(), None),
+                None => self.unknown(name.into(), None),
+            }
+        }
+    }
+
+    fn is_option(&self, text: &str) -> bool {
+        match text.as_bytes() {
+            [b'-', _, ..] => true,
+            // `set`'s options, which shells take too, and rustup's toolchains.
+            [b'+', _, ..] => self.find("+").is_some(),
+            _ => false,
+        }
+    }
+
+    fn option_texts(&self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(&self.reading.entry).chain(self.shared.iter().rev()).flat_map(|entry| option_texts(*entry))
+    }
+
+    fn find(&self, spelling: &str) -> Option<OptionSpec<'static>> {
+        self.option_texts().find_map(|options| OptionSpec::find(options, spelling))
+    }
+
+    /// The option that `start` is short for. It may as well be all of an option that the table lacks.
+    fn complete(&mut self, start: &str) -> Option<OptionSpec<'static>> {
+        let found: Vec<_> = self.option_texts().flat_map(|options| OptionSpec::completing(options, start)).collect();
+        let first = *found.first()?;
+        if found.iter().any(|other| *other != first) {
+            self.reading.may_hide_option |= found.iter().any(OptionSpec::has_effect);
+            return None;
+        }
+        (!self.settle_doubt()).then_some(first)
+    }
+
+    fn long_option(&mut self, word: &'w Word) {
+        let (name, attached) = word.text.split_once('=').map_or((&*word.text, None), |(name, it)| (name, Some(it)));
+        self.reading.may_hide_option |= name.contains(HOLE) && word.could_be_option();
+        let entry = self.reading.entry;
+        let spec = self.find(name).or_else(|| match name.strip_prefix("--") {
+            Some(_) if entry.is(Trait::Wordy) => self.find(&name[1..]),
+            Some(_) if entry.is(Trait::Gnu) => self.complete(name),
+            _ => None,
+        });
+        let attached = attached.map(|value| derived(word, value));
+        match spec {
+            Some(spec) => self.known(spec, name.into(), attached),
+            None => self.unknown(name.into(), attached),
+        }
+    }
+
+    fn cluster(&mut self, word: &'w Word) {
+        let text = word.text.as_str();
+        let sign = &text[..1];
+        if sign == "+" && self.reading.entry.is(Trait::Subcommands) {
+            return self.push(self.find("+"), text.into(), None, None);
+        }
+        // Some programs have a few options with one hyphen and several letters, as `wget -nc`.
+        if let Some(spec) = (text.len() > 2).then(|| self.find(text)).flatten() {
+            return self.known(spec, text.into(), None);
+        }
+        // A letter that is repeated counts a few times, as in `rg -uuu`, but cannot make the list long.
+        let mut seen = [0_u8; 128];
+        for (start, letter) in text.char_indices().skip(1) {
+            let rest = &text[start + letter.len_utf8()..];
+            let Some(times) = seen.get_mut(letter as usize).filter(|_| letter != HOLE) else {
+                self.reading.may_hide_option |= word.could_be_option();
+                return;
+            };
+            if *times == 3 {
+                continue;
+            }
+            *times += 1;
+            let name: Cow<'w, str> = if start == 1 { text[..2].into() } else { format!("{sign}{letter}").into() };
+            let attached = || (!rest.is_empty()).then(|| derived(word, rest));
+            match self.find(&name).or_else(|| letter.is_ascii_digit().then(|| self.find("-NUM"))?) {
+                Some(spec) if spec.takes() == Takes::Nothing => self.push(Some(spec), name, None, None),
+                Some(spec) => return self.known(spec, name, attached()),
+                None if rest.is_empty() => return self.unknown(name, None),
+                None if rest.starts_with('=') => return self.unknown(name, Some(derived(word, &rest[1..]))),
+                None if self.settle_doubt() => return self.unknown(name, attached()),
+                None => self.push(None, name, None, None),
+            }
+        }
+    }
+
+    fn known(&mut self, spec: OptionSpec<'static>, written: Cow<'w, str>, attached: Option<Word>) {
+        if spec.role() == Role::Command {
+            let rest = &self.reading.words[self.next..];
+            let length = rest.iter().position(|word| word.text == ";").map_or(rest.len(), |end| end + 1);
+            self.reading.kinds[self.next..][..length].fill(ArgumentKind::OptionValue);
+            self.reading.may_hide_option |= attached.is_some() || rest[..length].iter().any(splits);
+            self.push(Some(spec), written, None, (length > 0).then_some(self.next));
+            self.next += length;
+            return;
+        }
+        let separate = match spec.takes() {
+            Takes::Nothing | Takes::Attached => 0,
+            Takes::One => usize::from(attached.is_none()),
+            Takes::Two => 1 + usize::from(attached.is_none()),
+        };
+        let value_at = (0..separate).fold(None, |last, _| self.take_value().or(last));
+        self.push(Some(spec), written, attached, value_at);
+    }
+
+    fn unknown(&mut self, written: Cow<'w, str>, attached: Option<Word>) {
+        let could_follow = attached.is_none()
+            && self.reading.words.get(self.next).is_some_and(|next| !next.text.starts_with('-') || next.text == "-");
+        let value_at = (could_follow && self.settle_doubt()).then(|| self.take_value()).flatten();
+        self.follows_unknown = could_follow && value_at.is_none();
+        self.push(None, written, attached, value_at);
+    }
+
+    /// Whether this reading takes the less likely side of the next doubt.
+    fn settle_doubt(&mut self) -> bool {
+        let choice = self.choices.checked_shr(self.reading.doubts).unwrap_or(0) & 1;
+        self.reading.doubts = self.reading.doubts.saturating_add(1);
+        choice == 1
+    }
+
+    fn take_value(&mut self) -> Option<usize> {
+        let at = self.next;
+        self.reading.may_hide_option |= splits(self.reading.words.get(at)?);
+        self.reading.kinds[at] = ArgumentKind::OptionValue;
+        self.next += 1;
+        Some(at)
+    }
+
+    fn push(
+        &mut self,
+        spec: Option<OptionSpec<'static>>,
+        written: Cow<'w, str>,
+        attached: Option<Word>,
+        value_at: Option<usize>,
+    ) {
+        let words = self.reading.words;
+        let value = value_at.map(|at| Cow::Borrowed(&words[at])).or(attached.map(Cow::Owned));
+        let operands_before = self.reading.operands.len();
+        self.reading.options.push(Given { spec, written, value, value_at, operands_before, is_global: false });
+    }
+
+    fn operand(&mut self, at: usize, follows_unknown: bool) {
+        let entry = self.reading.entry;
+        let index = self.reading.operands.len();
+        self.reading.kinds[at] = match (self.options_ended, follows_unknown) {
+            (true, _) => ArgumentKind::PlainOperand,
+            (false, true) => ArgumentKind::OperandOrValue,
+            (false, false) => ArgumentKind::Operand,
+        };
+        if entry.is(Trait::Subcommands) && index == 0 && self.subcommand(at, follows_unknown) {
+            return;
+        }
+        if self.command_operand == Some(index) {
+            // To the rules for this program, the options of the command inside may be its own.
+            self.reading.kinds[at + 1..].fill(ArgumentKind::Operand);
+            self.reading.command = Some(at);
+            return;
+        }
+        self.reading.operands.push(Operand { at, role: Role::Guess, is_marked_off: self.is_marked_off });
+        if entry.is(Trait::Ordered) && self.command_operand.is_none_or(|_| entry.is(Trait::Wrapper)) {
+            self.options_ended = true;
+        }
+    }
+
+    /// Enters the subcommand at `at`, if that word is one.
+    fn subcommand(&mut self, at: usize, follows_unknown: bool) -> bool {
+        let (parent, word) = (self.reading.entry, &self.reading.words[at]);
+        if !is_name(word) {
+            return false;
+        }
+        let path = format!("{} {}", self.reading.path, word.text);
+        let mut entry = match table::find(&path) {
+            Some(entry) => entry,
+            None if self.command_operand.is_some() => return false,
+            None => Entry { operands: parent.operands, ..Entry::default() },
+        };
+        if parent.is(Trait::Gnu) {
+            entry = entry.with(Trait::Gnu);
+        }
+        if parent.is(Trait::Shares) {
+            self.shared.push(parent);
+        }
+        let kinds = &mut self.reading.kinds;
+        if self.reading.after_subcommands == 0 {
+            kinds[..at].fill(ArgumentKind::Global);
+            self.harmless.iter().for_each(|&at| kinds[at] = ArgumentKind::HarmlessGlobal);
+        }
+        if !follows_unknown {
+            kinds[at] = ArgumentKind::Subcommand;
+        }
+        let is_passed_on = parent.is(Trait::Shares);
+        self.reading.options.iter_mut().for_each(|option| option.is_global |= !is_passed_on);
+        (self.reading.entry, self.reading.after_subcommands, self.reading.path) = (entry, at + 1, path.into());
+        self.command_operand = command_operand(&entry);
+        self.options_ended = false;
+        true
+    }
+}
+
+fn command_operand(entry: &Entry<'_>) -> Option<usize> {
+    entry.operands.ends_with("command").then(|| entry.roles().count() - 1)
+}
+
+/// Roles before the repeated one are taken from the first operands, and those after it from the last.
+fn assign_roles(reading: &mut Reading<'_>) {
+    if reading.operands.is_empty() {
+        return;
+    }
+    let is_first_given = reading.marked(Mark::First).is_some();
+    let mut roles: Vec<(Role, bool)> = reading.entry.roles().collect();
+    if is_first_given && !roles[0].1 {
+        roles.remove(0);
+    }
+    let repeated = roles.iter().position(|&(_, repeats)| repeats);
+    let count = reading.operands.len();
+    for (index, operand) in reading.operands.iter_mut().enumerate() {
+        let place = match repeated {
+            Some(repeated) if index >= repeated => repeated.max((roles.len() + index).saturating_sub(count)),
+            _ => index,
+        };
+        operand.role = roles.get(place).map_or(Role::Guess, |&(role, _)| role);
+    }
+}

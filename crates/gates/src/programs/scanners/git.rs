@@ -1,0 +1,181 @@
+//! git: its settings, and the subcommands whose operands are pathspecs or trees.
+
+use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::{EntryTest, Tree, WalkOptions};
+
+use super::grep::printed_names;
+use super::{copying, git_config};
+use crate::programs::pathspec::{self, Pathspec};
+use crate::programs::placing::Placing;
+use crate::programs::reading::{Operand, Reading};
+use crate::programs::table::{Mark, Role};
+use crate::programs::words::{derived, splits};
+use crate::programs::{FileUse, Invocation, Listing, Output, effects};
+use crate::shell::Cause;
+
+pub(super) fn git(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = match reading.path.strip_prefix("git ").unwrap_or_default() {
+        "add" | "stage" | "commit" | "stash push" => with_pathspecs(reading, Role::Read),
+        "checkout" => checkout(reading),
+        "restore" if reading.has("--staged") && !reading.has("--worktree") => with_pathspecs(reading, Role::Stat),
+        "restore" => with_pathspecs(reading, Role::Write),
+        "rm" | "clean" => remove(reading),
+        "mv" => copying::mv(reading),
+        "grep" => grep(reading),
+        "ls-files" => ls_files(reading),
+        "diff" => diff(reading),
+        "rev-parse" => rev_parse(reading),
+        "config" => {
+            let mut invocation = effects::of(reading);
+            git_config::add_file(reading, &mut invocation);
+            invocation
+        }
+        _ => effects::of(reading),
+    };
+    // `-L START,END:FILE` and `-L :FUNCTION:FILE`. Either part may hold colons.
+    for range in
+        reading.values("-L").filter(|_| !matches!(&*reading.path, "git blame" | "git annotate" | "git merge-file"))
+    {
+        let paths =
+            range.text.match_indices(':').filter(|(at, _)| *at > 0).take(8).map(|(at, _)| &range.text[at + 1..]);
+        invocation.files.extend(paths.map(|path| FileUse::new(derived(range, path), Role::Read)));
+        invocation.files.extend((range.uncertainty > Uncertainty::Number).then(|| FileUse::unknown(Role::Read)));
+    }
+    git_config::add_settings(reading, &mut invocation);
+    invocation
+}
+
+fn with_pathspecs(reading: &mut Reading<'_>, role: Role) -> Invocation {
+    reading.cast(Role::Text);
+    let mut invocation = effects::of(reading);
+    for operand in &reading.operands {
+        invocation.files.extend(pathspec::named(&reading.words[operand.at], Some(operand.at), role));
+    }
+    invocation.files.extend(reading.has("--pathspec-from-file").then(|| FileUse::unknown(role)));
+    invocation
+}
+
+/// Before `--` a word is a branch, unless it names a file.
+fn checkout(reading: &mut Reading<'_>) -> Invocation {
+    let has_mark = reading.words.iter().any(|word| word.text == "--");
+    reading.operands.retain(|operand| operand.is_marked_off || !has_mark);
+    let is_new_branch = reading.has_any(&["-b", "-B", "--orphan", "--detach"]);
+    let mut invocation = with_pathspecs(reading, Role::Write);
+    if !has_mark {
+        invocation.files.retain(|_| !is_new_branch);
+        invocation.files.iter_mut().filter(|file| file.argument.is_some()).for_each(|file| file.cause = Cause::Guess);
+    }
+    invocation
+}
+
+fn remove(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let role = if reading.marked(Mark::Keeps).is_some() { Role::Stat } else { Role::Remove };
+    let is_clean = reading.path == "git clean";
+    let mut tree = pathspec::tracked();
+    tree.walk.git_ignore = is_clean && !reading.has_any(&["-x", "-X"]) && reading.is_understood();
+    invocation.files.extend(matched(reading, role, tree, is_clean));
+    invocation.files.extend(reading.has("--pathspec-from-file").then(|| FileUse::unknown(role)));
+    invocation
+}
+
+/// What the operands match as pathspecs among the files of `tree`. Without any, that may be the working folder.
+fn matched(reading: &Reading<'_>, role: Role, tree: Tree, defaults_to_here: bool) -> Vec<FileUse> {
+    let specs = reading.operands.iter().map(|operand| (Pathspec::parse(&reading.words[operand.at]), Some(operand)));
+    let (excludes, mut includes): (Vec<_>, Vec<_>) = specs.partition(|(spec, _)| spec.excludes);
+    if includes.is_empty() && (defaults_to_here || !excludes.is_empty()) {
+        includes.push((Pathspec::parse(&Word::known(".")), None));
+    }
+    let is_literal = reading.options.iter().any(|option| option.is_global && option.written.ends_with("-pathspecs"));
+    let mut files = Vec::new();
+    for (spec, operand) in includes {
+        let mut file = spec.files(role, tree.clone());
+        let root = file.path.literal().filter(|root| file.placing == Placing::AsNamed && !root.contains(".."));
+        let start = root.map(|root| format!("{}/", root.trim_end_matches('/')).trim_start_matches("./").to_owned());
+        let tests = excludes.iter().take(32).filter_map(|(spec, _)| spec.exclusion(start.as_deref()?));
+        if let Some(tree) = file.tree.as_mut().filter(|_| !excludes.is_empty() && !is_literal) {
+            let kept = tree.filter.keep.take().into_iter().chain([!EntryTest::Any(tests.collect())]);
+            tree.filter.keep = Some(EntryTest::All(kept.collect()));
+        }
+        let is_whole_word = operand.is_some_and(|operand| reading.words[operand.at] == file.path);
+        files.push(file.at(operand.filter(|_| is_whole_word).map(|operand| operand.at)));
+    }
+    files.extend(reading.words.iter().any(splits).then(|| FileUse::unknown(role)));
+    files
+}
+
+fn grep(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let has_mark = reading.words.iter().any(|word| word.text == "--");
+    let is_operator = |at: usize| ["(", ")"].contains(&reading.words[at].text.as_str()) && reading.has("-e");
+    let patterns = usize::from(reading.marked(Mark::First).is_none());
+    // In `git grep -- PATTERN`, the mark does not divide revisions from paths.
+    let divides = has_mark && reading.operands.iter().take(patterns).all(|pattern| !pattern.is_marked_off);
+    let operands = reading.operands.iter().skip(patterns).filter(|operand| !is_operator(operand.at));
+    let (revisions, paths): (Vec<Operand>, Vec<Operand>) =
+        operands.copied().partition(|operand| divides && !operand.is_marked_off);
+    let mut names_are_plain = revisions.is_empty() && !reading.has("--full-name");
+    for operand in revisions.iter().chain(paths.iter().filter(|_| !divides)) {
+        let objects = pathspec::shown(&reading.words[operand.at], None, false).into_iter();
+        let objects = objects.filter(|file| file.cause == Cause::Purpose && file.tree.is_none());
+        let objects: Vec<_> = objects.filter(|_| !reading.words[operand.at].text.starts_with(":!")).collect();
+        names_are_plain &= objects.is_empty();
+        invocation.files.extend(objects.into_iter().map(|file| FileUse { tree: Some(pathspec::tracked()), ..file }));
+    }
+    reading.operands = paths;
+    let mut tree = pathspec::tracked();
+    let sees_ignored =
+        reading.has("--no-exclude-standard") || (reading.has("--no-index") && !reading.has("--exclude-standard"));
+    tree.walk.git_ignore = !sees_ignored && reading.is_understood();
+    let mut files = matched(reading, Role::Read, tree, true);
+    for file in files.iter_mut().filter(|file| !divides && file.argument.is_some()) {
+        file.placing = Placing::OrHere;
+    }
+    let searched = Invocation { kinds: invocation.kinds.clone(), files, ..Invocation::default() };
+    let lists = names_are_plain
+        && reading.has_any(&["-l", "-L"])
+        && searched.files.iter().all(|it| it.placing != Placing::FromRepository);
+    invocation.output = printed_names(reading, &searched, lists);
+    invocation.files.extend(searched.files);
+    invocation
+}
+
+fn ls_files(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let sees_ignored = reading.has("-i") || (reading.has("-o") && !reading.has("--exclude-standard"));
+    let walk = WalkOptions { git_ignore: !sees_ignored, ..WalkOptions::default() };
+    let files = matched(reading, Role::Stat, Tree { walk, opens_links: true, ..pathspec::tracked() }, true);
+    let listing = |file: &FileUse| {
+        let tree = file.tree.clone().filter(|_| file.placing == Placing::AsNamed)?;
+        Some(Listing { root: file.path.clone(), tree, bare: false })
+    };
+    let names = files.iter().map(listing).collect::<Option<_>>().filter(|_| effects::is_plain_output(reading));
+    invocation.output = names.map_or(Output::Unknown, Output::Names);
+    invocation.files.extend(files.into_iter().map(|file| FileUse { tree: None, ..file }));
+    invocation
+}
+
+/// With `--no-index`, which a path outside the repository implies, git compares two trees on the disk.
+fn diff(reading: &mut Reading<'_>) -> Invocation {
+    let may_be_outside = |word: &Word| word.text.starts_with('/') || word.text.split('/').any(|name| name == "..");
+    let is_implied = reading.operands.len() == 2 && reading.operand_words().any(may_be_outside);
+    if !reading.has("--no-index") && !is_implied {
+        return effects::of(reading);
+    }
+    let mut invocation = effects::of(reading);
+    let read = |word: &Word| FileUse { tree: Some(Tree::default()), ..FileUse::new(word.clone(), Role::Read) };
+    invocation.files.extend(reading.operand_words().map(read));
+    invocation
+}
+
+/// A word that is no revision is printed as it is, so only these are sure to be hashes.
+fn rev_parse(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let is_head = |word: &Word| {
+        word.text.strip_prefix("HEAD").is_some_and(|rest| rest.chars().all(|it| "~^0123456789".contains(it)))
+    };
+    if !reading.has_any(&["--verify", "--short"]) && !reading.operand_words().all(is_head) {
+        invocation.output = Output::Unknown;
+    }
+    invocation
+}

@@ -1,0 +1,161 @@
+//! One entry of the table, read where it stands.
+
+use std::borrow::Cow;
+
+use super::{Mark, Role, Trait};
+
+/// What is known of one program or subcommand. The default knows nothing.
+#[derive(Debug, Clone, Copy, Default)]
+pub(in crate::programs) struct Entry<'t> {
+    /// One bit for each [`Trait`].
+    pub(in crate::programs) traits: u32,
+    pub(in crate::programs) operands: &'t str,
+    pub(in crate::programs) options: &'t str,
+    pub(in crate::programs) like: &'t str,
+    pub(in crate::programs) scanner: &'t str,
+    /// The usual spelling of a subcommand that has several, which restrictions should see too.
+    pub(in crate::programs) means: &'t str,
+    pub(in crate::programs) is_native: bool,
+}
+
+impl<'t> Entry<'t> {
+    /// Reads the indented lines that `text` starts with. The table's tests see to it that every word is known.
+    pub(in crate::programs) fn parse(text: &'t str) -> Self {
+        let mut entry = Self::default();
+        let mut rest = text;
+        while rest.starts_with(' ') && !rest.starts_with("  -") {
+            let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+            match line.trim_start().split_once(':').map(|(key, value)| (key, value.trim_start())) {
+                Some(("is", traits)) => {
+                    entry = traits.split_ascii_whitespace().filter_map(Trait::named).fold(entry, Self::with);
+                }
+                Some(("operands", roles)) => entry.operands = roles,
+                Some(("like", name)) => entry.like = name,
+                Some(("scanner", name)) => entry.scanner = name,
+                Some(("means", words)) => entry.means = words,
+                _ => {}
+            }
+            rest = after;
+        }
+        let options = rest.split_inclusive('\n').take_while(|line| line.starts_with(' ')).map(str::len).sum();
+        entry.options = &rest[..options];
+        entry
+    }
+
+    pub(in crate::programs) fn is(&self, wanted: Trait) -> bool {
+        self.traits & (1 << wanted as u32) != 0
+    }
+
+    pub(in crate::programs) fn with(self, added: Trait) -> Self {
+        Self { traits: self.traits | (1 << added as u32), ..self }
+    }
+
+    /// Each operand's role, and whether it repeats.
+    pub(in crate::programs) fn roles(&self) -> impl Iterator<Item = (Role, bool)> + use<'t> {
+        let roles = if self.operands.is_empty() { "guess*" } else { self.operands };
+        roles
+            .split_ascii_whitespace()
+            .map(|word| (Role::named(word.trim_end_matches('*')).unwrap_or(Role::Guess), word.ends_with('*')))
+    }
+}
+
+/// One option as the table has it, such as `-o|--output=output!reshapes`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::programs) struct OptionSpec<'t> {
+    names: &'t str,
+    /// What follows `=`, if the option has a value.
+    value: Option<&'t str>,
+    marks: &'t str,
+}
+
+/// How many values an option takes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::programs) enum Takes {
+    Nothing,
+    /// One, only if it is attached.
+    Attached,
+    One,
+    Two,
+}
+
+impl<'t> OptionSpec<'t> {
+    /// The option of `options` that has this spelling.
+    pub(in crate::programs) fn find(options: &'t str, spelling: &str) -> Option<Self> {
+        let ends_there = |end: usize| options.as_bytes().get(end).is_none_or(|byte| b" \n|=!".contains(byte));
+        let start = Self::starts(options, spelling).find(|start| ends_there(start + spelling.len()))?;
+        Some(Self::around(options, start))
+    }
+
+    /// The options of `options` that have a spelling which starts like this.
+    pub(in crate::programs) fn completing(options: &'t str, start: &str) -> impl Iterator<Item = Self> {
+        Self::starts(options, start).map(|start| Self::around(options, start))
+    }
+
+    /// Every option of `options`.
+    pub(in crate::programs) fn all(options: &'t str) -> impl Iterator<Item = Self> {
+        options.split_ascii_whitespace().map(Self::parse)
+    }
+
+    fn starts(options: &str, spelling: &str) -> impl Iterator<Item = usize> {
+        let (text, wanted) = (options.as_bytes(), spelling.as_bytes());
+        // A word of the command must not match across the table's own punctuation.
+        let is_plain = !wanted.is_empty() && !wanted.iter().any(|byte| b" \n|=!".contains(byte));
+        let places = if is_plain { 1..text.len() } else { 0..0 };
+        places.filter(move |&at| matches!(text[at - 1], b' ' | b'|') && text[at..].starts_with(wanted))
+    }
+
+    fn around(options: &'t str, at: usize) -> Self {
+        let start = options[..at].rfind(' ').map_or(0, |space| space + 1);
+        Self::parse(options[start..].split_ascii_whitespace().next().unwrap_or_default())
+    }
+
+    fn parse(text: &'t str) -> Self {
+        let (rest, marks) = text.split_once('!').unwrap_or((text, ""));
+        let (names, value) = rest.split_once('=').map_or((rest, None), |(names, value)| (names, Some(value)));
+        Self { names, value, marks }
+    }
+
+    pub(in crate::programs) fn names(&self) -> impl Iterator<Item = &'t str> + use<'t> {
+        self.names.split('|')
+    }
+
+    pub(in crate::programs) fn takes(&self) -> Takes {
+        match self.value {
+            None => Takes::Nothing,
+            Some(value) if value.starts_with('?') => Takes::Attached,
+            Some(value) if value.contains(',') => Takes::Two,
+            Some(_) => Takes::One,
+        }
+    }
+
+    /// The role of its last value.
+    pub(in crate::programs) fn role(&self) -> Role {
+        match self.role_name() {
+            "" => Role::Text,
+            name => Role::named(name).unwrap_or(Role::Guess),
+        }
+    }
+
+    pub(super) fn role_name(&self) -> &'t str {
+        self.value.unwrap_or_default().rsplit([',', '?']).next().unwrap_or_default()
+    }
+
+    pub(super) fn mark_names(&self) -> impl Iterator<Item = &'t str> {
+        self.marks.split_terminator('!')
+    }
+
+    /// Whether it bears on what is touched or run.
+    pub(in crate::programs) fn has_effect(&self) -> bool {
+        self.role() != Role::Text || !self.marks.is_empty()
+    }
+
+    pub(in crate::programs) fn has(&self, mark: Mark) -> bool {
+        self.mark_names().any(|name| Mark::named(name) == Some(mark))
+    }
+}
+
+impl OptionSpec<'static> {
+    pub(in crate::programs) fn spellings(&self) -> Vec<Cow<'static, str>> {
+        self.names().map(Cow::Borrowed).collect()
+    }
+}
