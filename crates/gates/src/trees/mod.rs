@@ -49,7 +49,7 @@ pub(crate) fn for_each_file(
             None => tree.walk,
         };
         let mut admitted_folders: HashSet<PathBuf> = HashSet::new();
-        walker.walk(root, options, &mut |path, kind| {
+        _ = walker.walk(root, options, &mut |path, kind| {
             let entry = selection.candidate(path, kind);
             let in_admitted = || path.parent().is_some_and(|folder| admitted_folders.contains(folder));
             let is_ignored = unignored.as_ref().is_some_and(|left| !left.contains(path) && !in_admitted());

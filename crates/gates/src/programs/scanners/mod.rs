@@ -2,14 +2,21 @@
 //! table makes of them, and amends that.
 
 mod archives;
+mod containers;
 mod copying;
+mod downloads;
 mod fd;
 mod find;
+mod gh;
 mod git;
 mod git_config;
 mod grep;
+mod interpreters;
+mod packages;
+mod remote;
 mod ripgrep_types;
 mod system;
+mod tasks;
 mod text;
 mod wrappers;
 
@@ -28,11 +35,16 @@ pub(super) fn scan(reading: &mut Reading<'_>) -> Invocation {
 
 pub(super) fn named(name: &str) -> Option<Scanner> {
     Some(match name {
+        "after-dashes" => tasks::after_dashes,
         "awk" => text::awk,
+        "aws" => containers::aws,
+        "cargo" => packages::cargo,
         "checksum" => text::checksum,
         "chmod" => system::chmod,
         "compress" => archives::compress,
+        "container" => containers::container,
         "cp" => copying::cp,
+        "curl" => downloads::curl,
         "date" => system::date,
         "dd" => copying::dd,
         "diff" => text::diff,
@@ -40,23 +52,47 @@ pub(super) fn named(name: &str) -> Option<Scanner> {
         "fd" => fd::fd,
         "find" => find::find,
         "flock" => wrappers::flock,
+        "gh-api" => gh::api,
+        "gh-assets" => gh::assets,
+        "gh-clone" => gh::clone,
+        "gh-fields" => gh::fields,
         "git" => git::git,
         "grep" => grep::grep,
+        "image-build" => containers::image_build,
         "jq" => text::jq,
+        "kubectl" => containers::kubectl,
+        "line-filter" => interpreters::line_filter,
         "ln" => copying::ln,
         "ls" => system::ls,
+        "make" => tasks::make,
         "mv" => copying::mv,
+        "netcat" => remote::netcat,
+        "nix" => tasks::nix,
+        "npm" => packages::npm,
+        "package-runner" => packages::runner,
+        "package-scripts" => packages::scripts,
+        "pod" => containers::pod,
+        "python" => interpreters::python,
+        "remote-copy" => remote::copy,
         "rg" => grep::rg,
+        "rsync" => remote::rsync,
+        "scp" => remote::scp,
         "sed" => text::sed,
+        "sftp" => remote::sftp,
         "shell" => wrappers::shell,
+        "sqlite" => interpreters::sqlite,
+        "ssh" => remote::ssh,
         "strings" => text::strings,
         "su" => wrappers::su,
         "sudo" => wrappers::sudo,
         "tar" => archives::tar,
         "test" => system::test,
+        "tmux" => tasks::tmux,
         "unzip" => archives::unzip,
         "watch" => wrappers::watch,
+        "wget" => downloads::wget,
         "xargs" => wrappers::xargs,
+        "yarn-workspace" => packages::yarn_workspace,
         "yq" => text::yq,
         "zip" => archives::zip,
         _ => return None,
