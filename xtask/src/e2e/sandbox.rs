@@ -14,6 +14,8 @@ use super::{Model, Programs};
 use crate::process::{Output, Process, bounded, checked};
 
 const RUN_LIMIT: Duration = Duration::from_secs(90);
+/// Where toolgate lies, so that every scenario also tests how its path is quoted for the host.
+const AWKWARD_FOLDER: &str = r#"Zoë's "tools" $HOME `x` \ $&"#;
 
 /// A folder for a sandbox. Not in `/tmp`, which policies and the hosts' own sandboxes treat more kindly than a home,
 /// and not in the checkout, whose settings the hosts would find.
@@ -40,8 +42,10 @@ impl Sandbox {
         for (name, program) in &programs.by_name {
             symlink(program, bin.join(name))?;
         }
-        let (copy, host) = (bin.join("toolgate"), bin.join(&programs.host));
+        let (copy, host) = (scratch.join(AWKWARD_FOLDER).join("toolgate"), bin.join(&programs.host));
+        fs::create_dir(scratch.join(AWKWARD_FOLDER))?;
         fs::copy(binary, &copy)?;
+        symlink(&copy, bin.join("toolgate"))?;
         let sandbox = Self { home, project, tmp, binary: copy, model: Model::start()?, bin, host };
         checked(sandbox.command("git").args(["init", "--quiet"]))?;
         Ok(sandbox)
