@@ -1,3 +1,0 @@
-//! Scenarios for Pi.
-
-pub(super) const SCENARIOS: &[super::Scenario] = &[];
