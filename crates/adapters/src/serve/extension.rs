@@ -30,3 +30,29 @@ pub fn pi_extension(binary: &Path) -> Vec<(&'static str, String)> {
     let sources = SOURCES.into_iter().map(|(name, source)| (name, source.to_owned()));
     sources.chain(generated.map(|(name, content)| (name, format!("{content:#}\n")))).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn the_binarys_path_stays_text() {
+        let path = "/my \"tools\"/${x}`\\\n/toolgate";
+        let files = BTreeMap::from_iter(pi_extension(Path::new(path)));
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&files["binary.json"]).unwrap(), json!({ "path": path }));
+    }
+
+    #[test]
+    fn every_import_is_node_or_one_of_the_files() {
+        for (_, source) in SOURCES {
+            for module in
+                source.lines().filter(|line| line.starts_with("import ")).filter_map(|line| line.split('"').nth(1))
+            {
+                let is_carried = SOURCES.iter().any(|(name, _)| module.strip_prefix("./") == Some(name));
+                assert!(is_carried || module.starts_with("node:"), "{module}");
+            }
+        }
+    }
+}

@@ -150,7 +150,8 @@ async fn rule(session: &Session, mut ask: Ask, was_shown: &AtomicBool) -> Result
     if let Some(ruling) = by_own_rules(&judge(session, &ask)?, &ask) {
         return Ok(ruling);
     }
-    let _turn = session.user.wait_turn().await;
+    // A session that only passes the ask on has no queue to keep.
+    let _turn = if session.start.can_ask { Some(session.user.wait_turn().await) } else { None };
     let verdict = judge(session, &ask)?;
     if let Some(ruling) = by_own_rules(&verdict, &ask) {
         return Ok(ruling);

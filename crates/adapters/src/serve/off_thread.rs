@@ -49,3 +49,16 @@ pub(super) async fn drive<T: Send + 'static>(
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_future_that_blocks_holds_up_no_other() {
+        let (release, released) = std::sync::mpsc::channel();
+        let slow = drive(async move { released.recv() }, None);
+        let quick = drive(async move { release.send("the quick one ran first") }, None);
+        assert_eq!(tokio::join!(slow, quick), (Ok(Ok("the quick one ran first")), Ok(Ok(()))));
+    }
+}
