@@ -1,0 +1,178 @@
+//! Asks: what is shown, what each answer does, and the queue.
+
+use serde_json::{Value, json};
+
+use crate::host::{Host, sandbox};
+
+#[test]
+fn one_prompt_has_all_of_a_calls_asks() {
+    let sandbox = sandbox(json!({}));
+    sandbox.write("notes/todo.txt", "");
+    let mut host = Host::with_user(&sandbox);
+    let call = host.bash("ls && cat ~/notes/todo.txt | wc -l; git tag '\u{1b}[2J\u{202e}'");
+    let prompt = host.choose("approve");
+    insta::assert_snapshot!(prompt["text"].as_str().unwrap(), @"");
+    assert_eq!((host.outcome(call), host.drain("prompt/show")), ("allow".to_owned(), vec![]));
+}
+
+#[test]
+fn each_answer_has_its_outcome_and_closes_the_prompt_with_a_decision() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    let cases = [
+        (json!({"choice": "approve"}), json!(["allow", null, "user_approved"])),
+        (json!({"choice": "deny"}), json!(["block", false, "user_denied"])),
+        (json!({"choice": null}), json!(["block", false, "user_denied"])),
+        (json!({"choice": "denyAndStop"}), json!(["block", true, "user_denied"])),
+        (json!({"choice": "approveEveryAgent"}), json!(["block", false, "gate_error"])),
+        (json!(true), json!(["block", false, "gate_error"])),
+        (json!({"choice": "approveSession"}), json!(["allow", null, "user_approved_for_session"])),
+    ];
+    for (answer, expected) in cases {
+        let call = host.bash("make");
+        let prompt = host.message("prompt/show");
+        host.reply(&prompt, answer.clone());
+        let (result, decision) = (host.result(call), host.drain("decision").pop().unwrap());
+        assert_eq!(json!([result["outcome"], result["stop"], decision["resolution"]]), expected, "{answer}");
+        assert_eq!(decision["requestId"], prompt["params"]["request"]["requestId"]);
+    }
+}
+
+#[test]
+fn the_users_reason_reaches_the_model() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    let call = host.bash("make");
+    let prompt = host.message("prompt/show");
+    host.reply(&prompt, json!({"choice": "denyWithReason", "input": "use just"}));
+    assert!(host.result(call)["reason"].as_str().unwrap().contains("Reason: use just"));
+}
+
+#[test]
+fn prompts_queue_in_order_hold_up_no_other_call_and_one_approval_settles_its_twins() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    let first = host.bash("git push origin");
+    let open = host.message("prompt/show");
+    let mut calls = vec![first];
+    for command in ["make a", "git push upstream", "cargo fix"] {
+        calls.push(host.bash(command));
+        host.await_queue(calls.len() - 1);
+    }
+    assert_eq!([host.unasked("ls"), host.unasked("rm x")], ["allow", "block"]);
+
+    host.reply(&open, json!({"choice": "approveSession"}));
+    let shown = [host.choose("deny"), host.choose("approve")].map(|it| json!([it["request"]["value"], it["waiting"]]));
+    assert_eq!(shown, [json!(["make a", 2]), json!(["cargo fix", 0])]);
+    assert_eq!(
+        calls.into_iter().map(|call| host.outcome(call)).collect::<Vec<_>>(),
+        ["allow", "block", "allow", "allow"]
+    );
+}
+
+#[test]
+fn more_waiting_calls_than_there_are_threads_hold_up_no_allowed_call() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    host.bash("make");
+    host.message("prompt/show");
+    (0..600).for_each(|_| _ = host.bash("make"));
+    host.await_queue(600);
+    assert_eq!(host.unasked("ls"), "allow");
+}
+
+#[test]
+fn a_cancelled_call_is_blocked_and_its_prompt_withdrawn() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    let shown = host.bash("make a");
+    let prompt = host.message("prompt/show");
+    let queued = host.bash("make b");
+    host.await_queue(1);
+    for call in [queued, shown] {
+        host.send("cancel", json!({"id": call}));
+        assert_eq!(host.outcome(call), "block");
+        assert_eq!(host.drain("decision").pop().unwrap()["resolution"], "prompt_unanswered");
+    }
+    assert_eq!((host.drain("cancel"), host.drain("prompt/show")), (vec![json!({"id": prompt["id"]})], vec![]));
+
+    host.reply(&prompt, json!({"choice": "approveSession"}));
+    assert_eq!(host.asked("make a", "deny"), "block");
+}
+
+#[test]
+fn a_prompt_that_runs_out_of_time_denies() {
+    let sandbox = sandbox(json!({"promptTimeoutMs": 1}));
+    let mut host = Host::with_user(&sandbox);
+    let call = host.bash("make");
+    assert_eq!(host.outcome(call), "block");
+    assert_eq!(host.drain("decision").pop().unwrap()["resolution"], "prompt_unanswered");
+    assert_eq!(host.drain("cancel").len(), 1);
+}
+
+#[test]
+fn with_no_user_an_ask_is_blocked() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::start(&sandbox, "main", json!({}));
+    assert_eq!(host.unasked("make"), "block");
+    assert_eq!(host.drain("decision").pop().unwrap()["resolution"], "confirmation_unavailable");
+}
+
+#[test]
+fn the_dialogs_settings_are_honoured() {
+    let keys = json!({"approve": "n", "denyWithReason": "w"});
+    let settings = json!({"permissionDialogKeys": keys, "promptNotifications": ["bell"], "promptMaxRows": 9});
+    let sandbox = sandbox(settings);
+    let mut host = Host::with_user(&sandbox);
+    host.bash("make a\nmake b\nmake c\nmake d");
+    let prompt = host.message("prompt/show")["params"].clone();
+    let keys: Vec<_> = prompt["choices"].as_array().unwrap().iter().map(|choice| &choice["key"]).collect();
+    assert_eq!(json!([keys, prompt["alert"]]), json!([["n", "s", "a", null, "w", "x"], "\u{7}"]));
+
+    let frame =
+        host.request("prompt/draw", json!({"prompt": prompt["prompt"], "columns": 80, "rows": 50, "key": "\u{1b}"}));
+    assert_eq!((frame["lines"].as_array().unwrap().len(), &frame["answer"]), (9, &json!({"choice": null})));
+}
+
+#[test]
+fn a_prompt_shows_what_an_edit_changes_or_the_hosts_own_preview() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    let edits = json!([{"oldText": "a\nb", "newText": "\tc"}]);
+    let cases = [
+        (json!({"tool": "edit", "input": {"path": "x", "edits": edits}}), "- a\n- b\n+ →   c"),
+        (json!({"tool": "deploy", "input": {"to": "staging", "ports": [80]}}), "to: staging\nports: [80]"),
+        (json!({"tool": "deploy", "input": {"to": "staging"}, "preview": "to staging"}), "to staging"),
+        (json!({"tool": "bash", "input": {"command": "make"}, "preview": "nothing"}), "make"),
+    ];
+    for (call, body) in cases {
+        host.send("tool/call", call);
+        assert_eq!(host.choose("deny")["body"], body);
+    }
+}
+
+#[test]
+fn authorizers_are_consulted_in_order_and_cannot_allow_a_path() {
+    let sandbox = sandbox(json!({"authorizerChain": ["first", "second"]}));
+    let mut host = Host::start(&sandbox, "main", json!({}));
+    let kind = |kind: &str| json!({"kind": kind});
+    let cases = [
+        ("make", vec![kind("allow")], "authorizer_allowed"),
+        ("make", vec![kind("defer"), kind("deny")], "authorizer_denied"),
+        ("make", vec![Value::Null, json!("allow")], "confirmation_unavailable"),
+        ("ls /etc", vec![kind("allow"), kind("allow")], "confirmation_unavailable"),
+    ];
+    for (command, answers, resolution) in cases {
+        let call = host.bash(command);
+        for (name, answer) in ["first", "second"].into_iter().zip(answers) {
+            let request = host.message("authorizer/ask");
+            assert_eq!(
+                (&request["params"]["name"], &request["params"]["request"]["input"]),
+                (&json!(name), &json!({"command": command}))
+            );
+            host.reply(&request, answer);
+        }
+        host.result(call);
+        assert_eq!(host.drain("decision").pop().unwrap()["resolution"], resolution, "{command}");
+    }
+}
