@@ -18,6 +18,7 @@ use toolgate_domain::{
 
 use super::events::Forwarding;
 use super::prompter::{self, Ask, Cancellation, Ruling};
+use super::queue::Turn;
 use super::rpc::{self, Message, Reply, RpcError};
 use super::session::Session;
 use super::socket::{self, SocketFile};
@@ -108,7 +109,12 @@ async fn hear(mut stream: UnixStream, session: Arc<Session>) -> io::Result<()> {
         Ok(ask) => {
             // A task of its own lives on to close its dialog when this one is dropped, and `_wanted` with it.
             let (_wanted, cancellation) = Cancellation::new();
-            let settling = tokio::spawn(off_thread::drive(settle(session, ask, cancellation), None));
+            // A session that only passes the ask on has no queue to keep.
+            let (place, turn) = session.start.can_ask.then(|| session.user.queue.join()).unzip();
+            let settling = tokio::spawn(async move {
+                let _place = place;
+                off_thread::drive(settle(session, ask, turn, cancellation), None).await
+            });
             tokio::select! {
                 reply = settling => reply?.flatten(),
                 _ = reader.read_u8() => return Ok(()),
@@ -118,10 +124,11 @@ async fn hear(mut stream: UnixStream, session: Arc<Session>) -> io::Result<()> {
     writer.write_all(rpc::line(rpc::response(id, reply)).as_bytes()).await
 }
 
-async fn settle(session: Arc<Session>, ask: Ask, cancellation: Cancellation) -> Reply {
+async fn settle(session: Arc<Session>, ask: Ask, turn: Option<Turn>, cancellation: Cancellation) -> Reply {
     let request = ask.request.clone();
     let was_shown = AtomicBool::new(false);
-    let ruling = cancellation.or_cancelled(rule(&session, ask, &was_shown)).await.unwrap_or(Ok(Ruling::Unanswered));
+    let ruling =
+        cancellation.or_cancelled(rule(&session, ask, turn, &was_shown)).await.unwrap_or(Ok(Ruling::Unanswered));
     // The child logs the call and tells its own listeners. The parent's only need to know that the dialog has closed.
     if was_shown.into_inner() {
         let event = DecisionEvent {
@@ -146,12 +153,18 @@ fn resolution(ruling: &Ruling) -> Resolution {
     }
 }
 
-async fn rule(session: &Session, mut ask: Ask, was_shown: &AtomicBool) -> Result<Ruling, GateError> {
+async fn rule(
+    session: &Session,
+    mut ask: Ask,
+    turn: Option<Turn>,
+    was_shown: &AtomicBool,
+) -> Result<Ruling, GateError> {
     if let Some(ruling) = by_own_rules(&judge(session, &ask)?, &ask) {
         return Ok(ruling);
     }
-    // A session that only passes the ask on has no queue to keep.
-    let _turn = if session.start.can_ask { Some(session.user.wait_turn().await) } else { None };
+    if let Some(turn) = turn {
+        session.user.wait_for(&turn).await;
+    }
     let verdict = judge(session, &ask)?;
     if let Some(ruling) = by_own_rules(&verdict, &ask) {
         return Ok(ruling);

@@ -13,6 +13,7 @@ mod permission;
 mod prompter;
 mod query;
 mod question;
+mod queue;
 mod rpc;
 mod server;
 mod session;

@@ -8,6 +8,7 @@ use toolgate_domain::{GateError, Places, Policy, PolicyFile};
 use super::permission::{abbreviate, pattern};
 use super::prompter::Cancellation;
 use super::question::{Choice, Kind, Question};
+use super::queue::Turn;
 use super::rpc::{Reply, RpcError};
 use super::session::Session;
 use super::{locked, trust};
@@ -105,15 +106,15 @@ pub(super) fn send_status(session: &Session) {
 }
 
 /// Lets the user look and revoke until they close it. The result has the text, for a host that cannot ask.
-pub(super) async fn review(session: Arc<Session>, cancellation: Cancellation) -> Reply {
+pub(super) async fn review(session: Arc<Session>, turn: Turn, cancellation: Cancellation) -> Reply {
     if session.start.can_ask {
-        cancellation.or_cancelled(browse(&session)).await.transpose().map_err(RpcError::internal)?;
+        cancellation.or_cancelled(browse(&session, turn)).await.transpose().map_err(RpcError::internal)?;
     }
     Ok(json!({ "text": Overview::of(&session).map_err(RpcError::internal)?.text(&session.backend.places) }))
 }
 
-async fn browse(session: &Session) -> Result<(), GateError> {
-    let _turn = session.user.wait_turn().await;
+async fn browse(session: &Session, turn: Turn) -> Result<(), GateError> {
+    session.user.wait_for(&turn).await;
     let places = &session.backend.places;
     loop {
         send_status(session);

@@ -1,7 +1,11 @@
 //! The question that asks leave for a call, and what each of its choices means.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::Value;
-use toolgate_domain::{Answer, Approval, Finding, Lifetime, Places, Prompt, Request, Source, ToolCallContext};
+use toolgate_domain::{
+    Answer, Approval, Finding, Lifetime, Places, Prompt, Request, Settings, Source, ToolCall, ToolCallContext,
+};
 
 use super::question::{Choice, Chosen, Kind, Point, Question};
 use super::wire::Call;
@@ -18,13 +22,25 @@ pub(super) const DENY_AND_STOP: &str = "denyAndStop";
 /// How much of a file's new content, or of a tool's arguments, is shown. A command is always shown whole.
 const PREVIEW_CHARACTERS: usize = 20_000;
 
-pub(super) fn question(call: &ToolCallContext, sent: &Call, prompt: &Prompt, places: &Places) -> Question {
-    let mut remembers: Vec<String> = Vec::new();
-    for pattern in prompt.approvals.iter().map(|approval| pattern(approval, places)) {
-        if !remembers.contains(&pattern) {
-            remembers.push(pattern);
-        }
+/// The line that `call` would run, if its tool is a shell under any name.
+pub(super) fn command_line<'c>(call: &'c ToolCall, settings: &Settings) -> Option<&'c str> {
+    match &call.request {
+        Request::Shell { line, .. } | Request::ForeignShell { line } => Some(line),
+        _ => call.arguments.get(&settings.shell_alias(&call.tool)?.command_argument)?.as_deref(),
     }
+}
+
+/// `line` is the call's [`command_line`].
+pub(super) fn question(
+    call: &ToolCallContext,
+    sent: &Call,
+    line: Option<&str>,
+    prompt: &Prompt,
+    places: &Places,
+) -> Question {
+    let mut remembers: Vec<_> = prompt.approvals.iter().map(|approval| pattern(approval, places)).collect();
+    let mut seen = HashSet::new();
+    remembers.retain(|pattern| seen.insert(pattern.clone()));
     let tool = &call.call.tool;
     let title = match (&call.agent, call.source) {
         (_, Source::SkillInput) => "Load this skill?".to_owned(),
@@ -32,7 +48,7 @@ pub(super) fn question(call: &ToolCallContext, sent: &Call, prompt: &Prompt, pla
         (None, _) => format!("Allow {tool}?"),
     };
     let question = Question::new(Kind::Permission, title, choices(!remembers.is_empty(), None));
-    Question { points: points(&prompt.asks, places), body: body(call, sent), remembers, ..question }
+    Question { points: points(&prompt.asks, places), body: body(&call.call, sent, line), remembers, ..question }
 }
 
 /// The choices, yeses first. `can_widen` is set for a subagent's call: whether its approval can go to every agent.
@@ -83,10 +99,12 @@ pub(super) fn abbreviate(text: &str, places: &Places) -> String {
 /// One point for each thing that would happen, however many gates ask about it.
 fn points(asks: &[Finding], places: &Places) -> Vec<Point> {
     let mut points: Vec<Point> = Vec::new();
+    let mut indices = HashMap::new();
     for ask in asks {
         let (verb, subject) = (ask.verb(), &ask.about.value);
         let reason = abbreviate(&ask.explain(), places);
-        match points.iter_mut().find(|point| point.verb == verb && point.subject == *subject) {
+        let index = *indices.entry((verb, subject)).or_insert(points.len());
+        match points.get_mut(index) {
             Some(point) if point.reasons.contains(&reason) => {}
             Some(point) => point.reasons.push(reason),
             None => points.push(Point { verb: verb.to_owned(), subject: subject.clone(), reasons: vec![reason] }),
@@ -95,10 +113,11 @@ fn points(asks: &[Finding], places: &Places) -> Vec<Point> {
     points
 }
 
-fn body(call: &ToolCallContext, sent: &Call) -> String {
+fn body(call: &ToolCall, sent: &Call, line: Option<&str>) -> String {
     let input = || serde_json::from_str::<Value>(sent.input.get()).unwrap_or_default();
-    let preview = match (&call.call.request, &sent.preview) {
-        (Request::Shell { .. } | Request::ForeignShell { .. }, _) => return call.call.text().into_owned(),
+    let preview = match (&call.request, &sent.preview) {
+        (Request::Shell { .. } | Request::ForeignShell { .. }, _) => return call.text().into_owned(),
+        _ if line.is_some() => return arguments(&input(), &[]),
         (_, Some(preview)) => preview.clone(),
         (Request::Files(_), None) => change(&input()).unwrap_or_else(|| arguments(&input(), &["path"])),
         (_, None) => arguments(&input(), &[]),

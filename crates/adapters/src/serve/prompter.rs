@@ -1,11 +1,12 @@
 //! Gets an ask answered: by an authorizer, by the user, or by a parent session.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::watch;
 use toolgate_domain::{
     Answer, Basis, Finding, Gate, GateError, GatePrompter, Layer, Prompt, PromptTurn, Request, Source, ToolCallContext,
@@ -14,6 +15,7 @@ use toolgate_domain::{
 
 use super::events::Announcement;
 use super::question::{Chosen, Question};
+use super::queue::Turn;
 use super::session::Session;
 use super::wire::{AbsolutePath, Call};
 use super::{forwarding, permission};
@@ -46,9 +48,11 @@ impl Cancellation {
 
 /// What the prompter needs of a call that the handlers have no use for. It travels with the call's future.
 pub(super) struct Underway {
-    pub session: Arc<Session>,
-    pub sent: Call,
-    pub cancellation: Cancellation,
+    session: Arc<Session>,
+    sent: Call,
+    turn: Turn,
+    cancellation: Cancellation,
+    stops_before: usize,
 }
 
 tokio::task_local! {
@@ -56,6 +60,10 @@ tokio::task_local! {
 }
 
 impl Underway {
+    pub(super) fn new(session: Arc<Session>, sent: Call, turn: Turn, cancellation: Cancellation) -> Self {
+        Self { stops_before: session.user.stops.load(Ordering::SeqCst), session, sent, turn, cancellation }
+    }
+
     pub(super) async fn during<T>(self, settling: impl Future<Output = T>) -> T {
         UNDERWAY.scope(Arc::new(self), settling).await
     }
@@ -72,6 +80,8 @@ pub(super) struct Ask {
     pub request: Announcement,
     pub call: Call,
     pub question: Question,
+    /// What the call is about, under the names that pi-permission-system gives an authorizer.
+    pub details: Value,
     /// What only a person may allow, whatever a parent's rules say.
     pub insisted_on: Vec<String>,
     /// Whether an authorizer's yes is enough.
@@ -117,17 +127,28 @@ impl GatePrompter for Prompter {
     }
 
     async fn wait_turn(&self) -> PromptTurn {
-        let Some(call) = Underway::current() else { return PromptTurn::default() };
-        // A cancelled call goes on without a turn, to be logged as unanswered.
-        call.cancellation.or_cancelled(call.session.user.wait_turn()).await.unwrap_or_default()
+        if let Some(call) = Underway::current() {
+            // A cancelled call goes on without a turn, to be logged as unanswered.
+            call.cancellation.or_cancelled(call.session.user.wait_for(&call.turn)).await;
+        }
+        // The turn lasts until the server has responded.
+        PromptTurn::default()
     }
 
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
         let underway = Underway::current().ok_or(GateError::NotActive)?;
-        let Underway { session, sent, cancellation } = &*underway;
+        let Underway { session, sent, cancellation, stops_before, .. } = &*underway;
+        // A stop also answers the calls that were waiting behind it.
+        if session.user.stops.load(Ordering::SeqCst) > *stops_before {
+            return Ok(Answer::Refused { reason: None, stop: true });
+        }
         let ask = Ask::new(call, sent, prompt, session)?;
         let ruling = cancellation.or_cancelled(put(session, ask, || ())).await;
-        Ok(ruling.transpose()?.unwrap_or(Ruling::Unanswered).into())
+        let answer = ruling.transpose()?.unwrap_or(Ruling::Unanswered).into();
+        if matches!(answer, Answer::Refused { stop: true, .. }) {
+            session.user.stops.fetch_add(1, Ordering::SeqCst);
+        }
+        Ok(answer)
     }
 }
 
@@ -143,6 +164,8 @@ impl Ask {
             Request::Skill(name) if call.source == Source::SkillInput => Call::of("skill", &json!({ "name": name })),
             _ => sent.clone(),
         };
+        let settings = session.settings();
+        let line = permission::command_line(&call.call, &settings);
         let insisted_on = prompt.asks.iter().filter(|ask| !is_only_a_default(ask));
         Ok(Self {
             request: Announcement {
@@ -153,13 +176,27 @@ impl Ask {
                 agent_name: call.agent.clone(),
                 forwarding: None,
             },
-            question: permission::question(call, &sent, prompt, &session.backend.places),
+            question: permission::question(call, &sent, line, prompt, &session.backend.places),
+            details: details(&call.call.request, line, &prompt.asks),
             call: Call { agent: call.agent.clone(), cwd: Some(AbsolutePath(call.folder.clone())), ..sent },
             insisted_on: insisted_on.map(|ask| ask.about.value.clone()).collect(),
             is_delegable: prompt.asks.iter().all(is_delegable),
             hops: 0,
         })
     }
+}
+
+fn details(request: &Request, line: Option<&str>, asks: &[Finding]) -> Value {
+    let skill = asks.iter().find(|ask| ask.check.surface == surface::SKILL).map(|ask| ask.about.value.as_str());
+    let (path, target) = match request {
+        Request::Files(files) => (files.first().map(|file| file.path.as_str()), None),
+        Request::Mcp { targets, paths } => (paths.first().map(String::as_str), targets.first().map(String::as_str)),
+        Request::Other { paths } => (paths.first().map(String::as_str), None),
+        _ => (None, None),
+    };
+    // An authorizer's yes lets the whole line run, so its `value` is not just the first command that asks.
+    let fields = [("command", line), ("value", line), ("path", path), ("target", target), ("skillName", skill)];
+    fields.into_iter().filter_map(|(name, text)| Some((name, text?))).collect()
 }
 
 /// Whether this asks only because no rule, or only the user's own catch-all, covers it.
@@ -197,6 +234,10 @@ pub(super) async fn put(session: &Session, ask: Ask, on_show: impl FnOnce()) -> 
 /// An authorizer that is missing, fails or says anything else defers.
 async fn consult(session: &Session, name: &str, ask: &Ask) -> Option<Ruling> {
     let mut request = json!(ask.request);
+    for (name, detail) in ask.details.as_object().into_iter().flatten() {
+        request[name] = detail.clone();
+    }
+    request["toolCallId"] = json!(ask.call.id);
     request["toolName"] = json!(ask.call.tool);
     request["input"] = json!(ask.call.input);
     request["message"] = json!(ask.question.text(usize::MAX));

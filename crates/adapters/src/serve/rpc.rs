@@ -100,7 +100,8 @@ impl Message {
 
     fn parse(line: &[u8]) -> Self {
         let text = match str::from_utf8(line) {
-            Ok(text) => text,
+            // Some languages' text streams start with a byte-order mark.
+            Ok(text) => text.trim_start_matches('\u{feff}'),
             Err(error) => return Self::invalid(None, RpcError::UNREADABLE, format!("the line is not UTF-8: {error}")),
         };
         let envelope = match serde_json::from_str::<Envelope>(text) {

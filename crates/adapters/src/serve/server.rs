@@ -11,13 +11,14 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::{self, JoinSet};
 
 use super::prompter::Cancellation;
+use super::queue::Turn;
 use super::rpc::{Message, Params, Peer, Reply, RpcError};
 use super::session::Session;
 use super::wire::{Cancel, OfSession, PROTOCOL, Start};
 use super::{Backend, forwarding, off_thread, overview, query, trust};
 
 /// How long a call is judged alone before the next message is read. Nearly every call is settled or queued by then,
-/// so prompts come in the order of their calls; a slow one carries on beside the rest.
+/// so a flood of calls takes no more threads or memory than one; a slow one carries on beside the rest.
 const HEAD_START: Duration = Duration::from_millis(25);
 /// How long the tasks that are under way have to finish, at the end of the input.
 const GRACE: Duration = Duration::from_secs(20);
@@ -92,11 +93,12 @@ impl Server {
         match method {
             "tool/call" => {
                 let (session, call) = (self.session(&params)?, params.read()?);
-                self.spawn(id, session, |session, cancellation| session.tool_call(call, cancellation)).await;
+                self.spawn(id, session, |session, turn, cancellation| session.tool_call(call, turn, cancellation))
+                    .await;
             }
             "input" => {
                 let (session, input) = (self.session(&params)?, params.read()?);
-                self.spawn(id, session, |session, cancellation| session.input(input, cancellation)).await;
+                self.spawn(id, session, |session, turn, cancellation| session.input(input, turn, cancellation)).await;
             }
             "session/review" => self.spawn(id, self.session(&params)?, overview::review).await,
             _ => return self.handle_in_order(method, params).await.map(Some),
@@ -186,16 +188,21 @@ impl Server {
         &mut self,
         id: &Option<Value>,
         session: Arc<Session>,
-        work: impl FnOnce(Arc<Session>, Cancellation) -> F,
+        work: impl FnOnce(Arc<Session>, Turn, Cancellation) -> F,
     ) where
         F: Future<Output = Reply> + Send + 'static,
     {
         let (wanted, cancellation) = Cancellation::new();
         let cancellable = Cancellable { request: id.clone(), session: session.start.session.clone(), _wanted: wanted };
         let (under_way, head_start) = oneshot::channel();
-        let reply = off_thread::drive(work(session, cancellation), Some(under_way));
+        let (place, turn) = session.user.queue.join();
+        let reply = off_thread::drive(work(session, turn, cancellation), Some(under_way));
         let (peer, id) = (Arc::clone(&self.peer), id.clone());
-        let task = self.tasks.spawn(async move { peer.respond(id, reply.await.flatten()) });
+        let task = self.tasks.spawn(async move {
+            peer.respond(id, reply.await.flatten());
+            // It is kept here, as the work itself may be stuck on the disk past its deadline.
+            drop(place);
+        });
         self.cancellable.insert(task.id(), cancellable);
         _ = tokio::time::timeout(HEAD_START, head_start).await;
     }

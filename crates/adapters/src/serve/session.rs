@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use toolgate_domain::{GatePrompter, Host, Request, Settings, ToolCall};
 
 use super::prompter::{Cancellation, Prompter, Underway};
+use super::queue::Turn;
 use super::rpc::{Peer, Reply, RpcError};
 use super::tools::HostTools;
 use super::user::User;
@@ -91,30 +92,36 @@ impl Session {
         call
     }
 
-    pub(super) async fn tool_call(self: Arc<Self>, sent: Call, cancellation: Cancellation) -> Reply {
+    pub(super) async fn tool_call(self: Arc<Self>, sent: Call, turn: Turn, cancellation: Cancellation) -> Reply {
         let calls = &*self.handlers.calls;
         if let Some(opencode) = &self.opencode {
             let settling = opencode.tool_call(calls, &sent.tool, &sent.input, &self.start.mcp_servers, sent.facts());
             return Ok(wire::outcome(settling.await));
         }
         let settling = calls.tool_call(self.read_call(&sent), sent.facts());
-        self.settle(sent, cancellation, settling).await
+        self.settle(sent, turn, cancellation, settling).await
     }
 
-    pub(super) async fn input(self: Arc<Self>, Input { text, agent }: Input, cancellation: Cancellation) -> Reply {
+    pub(super) async fn input(
+        self: Arc<Self>,
+        Input { text, agent }: Input,
+        turn: Turn,
+        cancellation: Cancellation,
+    ) -> Reply {
         let sent = Call { agent, ..Call::of("skill", &Value::Null) };
         let settling = self.handlers.calls.input(&text, sent.facts());
-        self.settle(sent, cancellation, settling).await
+        self.settle(sent, turn, cancellation, settling).await
     }
 
     async fn settle(
         self: &Arc<Self>,
         sent: Call,
+        turn: Turn,
         cancellation: Cancellation,
         settling: impl Future<Output = toolgate_domain::Outcome>,
     ) -> Reply {
         let asked_before = self.user.questions_asked();
-        let outcome = Underway { session: Arc::clone(self), sent, cancellation }.during(settling).await;
+        let outcome = Underway::new(Arc::clone(self), sent, turn, cancellation).during(settling).await;
         if self.user.questions_asked() > asked_before {
             overview::send_status(self);
         }

@@ -8,6 +8,7 @@ use toolgate_domain::trust::{Standing, TrustReview};
 
 use super::prompter::Cancellation;
 use super::question::{Choice, Kind, Question};
+use super::queue::Turn;
 use super::rpc::{Reply, RpcError};
 use super::session::Session;
 use super::{locked, overview, socket};
@@ -15,12 +16,12 @@ use super::{locked, overview, socket};
 const TRUST: &str = "trust";
 
 /// Sends the status, and asks about the project's files unless the user has been asked about them as they are.
-pub(super) async fn look_over(session: Arc<Session>, cancellation: Cancellation) -> Reply {
+pub(super) async fn look_over(session: Arc<Session>, turn: Turn, cancellation: Cancellation) -> Reply {
     overview::send_status(&session);
     let review = session.backend.trust.review(session.start.root());
     if review.is_worth_asking() && locked(&session.asked_to_trust).insert(fingerprint(&review)) {
         let asking = async {
-            let _turn = session.user.wait_turn().await;
+            session.user.wait_for(&turn).await;
             ask(&session, &review).await
         };
         cancellation.or_cancelled(asking).await.transpose().map_err(RpcError::internal)?;

@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use serde_json::{Value, json};
-use toolgate_domain::{GateError, PromptTurn, Settings};
+use toolgate_domain::{GateError, Settings};
 
 use super::dialog::Dialog;
 use super::locked;
 use super::question::{Chosen, Kind, Question};
+use super::queue::{Queue, Turn};
 use super::rpc::{Peer, Reply, RpcError};
 use super::wire::Draw;
 
@@ -20,10 +21,11 @@ const MOST_COLUMNS: usize = 2000;
 pub(super) struct User {
     session: String,
     peer: Arc<Peer>,
-    /// Fair, so questions are asked in the order in which they came.
-    turn: Arc<tokio::sync::Mutex<()>>,
+    pub queue: Queue,
     waiting: AtomicUsize,
     asked: AtomicUsize,
+    /// How often they have told the session's agent to stop.
+    pub stops: AtomicUsize,
     /// The open question, and its number.
     shown: Mutex<Option<(usize, Dialog)>>,
 }
@@ -33,9 +35,10 @@ impl User {
         Self {
             session: session.to_owned(),
             peer,
-            turn: Arc::default(),
+            queue: Queue::default(),
             waiting: AtomicUsize::new(0),
             asked: AtomicUsize::new(0),
+            stops: AtomicUsize::new(0),
             shown: Mutex::default(),
         }
     }
@@ -45,14 +48,14 @@ impl User {
     }
 
     /// Waits until earlier questions are settled.
-    pub(super) async fn wait_turn(&self) -> PromptTurn {
+    pub(super) async fn wait_for(&self, turn: &Turn) {
         self.waiting.fetch_add(1, Ordering::SeqCst);
         self.announce_waiting();
-        let _place = Finally(|| {
+        let _counted = Finally(|| {
             self.waiting.fetch_sub(1, Ordering::SeqCst);
             self.announce_waiting();
         });
-        PromptTurn::holding(Arc::clone(&self.turn).lock_owned().await)
+        turn.come().await;
     }
 
     fn announce_waiting(&self) {
@@ -86,7 +89,8 @@ impl User {
         params["alert"] = json!(alert(&question, settings));
         params["request"] = json!(request);
         let reply = self.peer.request("prompt/show", params);
-        let reply = match settings.prompt_timeout.filter(|_| question.kind == Kind::Permission) {
+        // The question about trust runs out too, or the calls behind it never would.
+        let reply = match settings.prompt_timeout.filter(|_| question.kind != Kind::Review) {
             None => reply.await,
             Some(limit) => match tokio::time::timeout(limit, reply).await {
                 Ok(reply) => reply,

@@ -48,6 +48,8 @@ fn a_bad_line_gets_an_error_and_the_server_goes_on() {
         assert_eq!(json!([response["id"], response["error"]["code"]]), expected, "{response}");
     }
     host.write("\r\n  ");
+    host.write("\u{feff}{\"jsonrpc\":\"2.0\",\"id\":99,\"method\":\"ping\"}\r");
+    assert_eq!(host.result(99), Value::Null);
     assert_eq!(host.unasked("ls"), "allow");
 }
 

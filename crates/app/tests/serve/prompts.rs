@@ -71,6 +71,29 @@ fn prompts_queue_in_order_hold_up_no_other_call_and_one_approval_settles_its_twi
 }
 
 #[test]
+fn a_call_that_is_slow_to_judge_keeps_its_place_in_the_queue() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    host.bash(&format!("{}make slow", "ls x\n".repeat(3000)));
+    host.bash("make quick");
+    let shown = [host.choose("deny"), host.choose("deny")].map(|it| it["request"]["value"].clone());
+    assert_eq!(shown, ["make slow", "make quick"]);
+}
+
+#[test]
+fn a_stop_also_refuses_the_calls_that_wait_but_no_later_one() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    let shown = host.bash("make a");
+    let prompt = host.message("prompt/show");
+    let queued = host.bash("make b");
+    host.await_queue(1);
+    host.reply(&prompt, json!({"choice": "denyAndStop"}));
+    assert_eq!([shown, queued].map(|call| host.result(call)["stop"].clone()), [true, true]);
+    assert_eq!(host.asked("make c", "approve"), "allow");
+}
+
+#[test]
 fn more_waiting_calls_than_there_are_threads_hold_up_no_allowed_call() {
     let sandbox = sandbox(json!({}));
     let mut host = Host::with_user(&sandbox);
@@ -136,7 +159,7 @@ fn the_dialogs_settings_are_honoured() {
 
 #[test]
 fn a_prompt_shows_what_an_edit_changes_or_the_hosts_own_preview() {
-    let sandbox = sandbox(json!({}));
+    let sandbox = sandbox(json!({"shellTools": {"exec": {"commandArgument": "cmd"}}}));
     let mut host = Host::with_user(&sandbox);
     let edits = json!([{"oldText": "a\nb", "newText": "\tc"}]);
     let cases = [
@@ -144,10 +167,30 @@ fn a_prompt_shows_what_an_edit_changes_or_the_hosts_own_preview() {
         (json!({"tool": "deploy", "input": {"to": "staging", "ports": [80]}}), "to: staging\nports: [80]"),
         (json!({"tool": "deploy", "input": {"to": "staging"}, "preview": "to staging"}), "to staging"),
         (json!({"tool": "bash", "input": {"command": "make"}, "preview": "nothing"}), "make"),
+        (json!({"tool": "exec", "input": {"cmd": "make"}, "preview": "nothing"}), "cmd: make"),
     ];
     for (call, body) in cases {
         host.send("tool/call", call);
         assert_eq!(host.choose("deny")["body"], body);
+    }
+}
+
+#[test]
+fn an_authorizer_is_told_all_that_its_yes_would_allow() {
+    let sandbox = sandbox(json!({"authorizerChain": ["judge"]}));
+    let mut host = Host::start(&sandbox, "main", json!({}));
+    let line = "make && git push";
+    let cases = [
+        (json!({"tool": "bash", "input": {"command": line}}), json!([line, line, null, null])),
+        (json!({"tool": "write", "input": {"path": "a.txt"}}), json!(["a.txt", null, "a.txt", null])),
+        (json!({"tool": "skill", "input": {"name": "greet"}}), json!(["greet", null, null, "greet"])),
+    ];
+    for (call, expected) in cases {
+        host.send("tool/call", call);
+        let asked = host.message("authorizer/ask");
+        let it = &asked["params"]["request"];
+        assert_eq!(json!([it["value"], it["command"], it["path"], it["skillName"]]), expected);
+        host.reply(&asked, Value::Null);
     }
 }
 

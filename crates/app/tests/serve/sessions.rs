@@ -114,6 +114,15 @@ fn a_project_policy_that_would_loosen_is_asked_about_once() {
 }
 
 #[test]
+fn an_unanswered_trust_question_runs_out_as_a_no_and_lets_the_calls_behind_it_end() {
+    let sandbox = sandbox(json!({"promptTimeoutMs": 1}));
+    sandbox.write(PROJECT_POLICY, r#"{"permission": {"bash": {"make *": "allow"}}}"#);
+    let mut host = Host::with_user(&sandbox);
+    let call = host.bash("make");
+    assert_eq!((host.outcome(call), host.drain("session/declined").len()), ("block".to_owned(), 1));
+}
+
+#[test]
 fn an_edit_while_the_trust_question_is_open_is_not_trusted() {
     let sandbox = sandbox(json!({}));
     sandbox.write(PROJECT_POLICY, r#"{"permission": {"bash": {"make *": "allow"}}}"#);
