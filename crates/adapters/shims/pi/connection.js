@@ -112,6 +112,12 @@ export class Connection {
     this.#abandon(new Error("the session has ended"));
   }
 
+  /** Ends a process that is of no use. @param {string} cause */
+  giveUp(cause) {
+    if (this.#child) this.#fail(this.#child, cause);
+    return new Failure(cause);
+  }
+
   /** @param {object} message */
   #send(message) {
     this.#child?.stdin.write(encode(message));

@@ -1,6 +1,7 @@
 // toolgate for Pi. It decides nothing: it passes Pi's events to `toolgate serve`, and does as it is told.
 // `toolgate install pi` wrote this folder, and will overwrite it.
 
+import { tell } from "./prompts.js";
 import { Session } from "./session.js";
 import { shared, watchChildren } from "./subagents.js";
 
@@ -35,16 +36,16 @@ export default function toolgate(pi) {
   });
 
   pi.on("before_agent_start", async ({ systemPrompt, systemPromptOptions: options }, ctx) => {
-    const { skills } = options;
+    const { skills, contextFiles } = options;
     // Pi goes on after a throw, and would then show them all.
     options.skills = [];
     if (!hasRun) current(ctx).announce();
     hasRun = true;
-    const hidden = await current(ctx).startRun(systemPrompt, skills);
+    const hidden = await current(ctx).startRun(systemPrompt, contextFiles, skills);
     options.skills = skills.filter(({ name }) => !hidden.includes(name));
   });
 
-  pi.on("turn_start", async (_event, ctx) => void (await current(ctx).syncTools()));
+  pi.on("turn_start", async (_event, ctx) => void (await current(ctx).startTurn()));
 
   pi.on("input", async ({ text }, ctx) => {
     if (!text.trimStart().startsWith("/skill:")) return undefined;
@@ -52,8 +53,7 @@ export default function toolgate(pi) {
     const judged = (async () => current(ctx).refusal("input", { text }))();
     const refusal = await judged.catch((error) => ({ reason: `toolgate failed: ${error}` }));
     if (!refusal) return undefined;
-    if (ctx.hasUI) ctx.ui.notify(refusal.reason, "error");
-    else process.stderr.write(`${refusal.reason}\n`);
+    tell(ctx, refusal.reason);
     return { action: "handled" };
   });
 

@@ -1,7 +1,7 @@
 // Where toolgate and Pi are installed.
 
 import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /**
@@ -17,7 +17,8 @@ export function binary() {
  * @returns {string[]}
  */
 export function installFolders() {
-  if (process.env.PI_PACKAGE_DIR) return [process.env.PI_PACKAGE_DIR];
+  const given = process.env.PI_PACKAGE_DIR;
+  if (given && isAbsolute(given)) return [given];
   const script = process.argv[1];
   const entry = realpathSync(script && existsSync(script) ? script : process.execPath);
   let folder = dirname(entry);

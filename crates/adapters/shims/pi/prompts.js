@@ -32,6 +32,12 @@ export function show(ctx, prompt, draw, signal) {
   return ctx.mode === "tui" ? showDialog(ctx, prompt, draw, signal) : showList(ctx, prompt, signal);
 }
 
+/** Says what needs no answer, with or without a UI. @param {ExtensionContext} ctx @param {string} text */
+export function tell(ctx, text) {
+  if (ctx.hasUI) ctx.ui.notify(text, "error");
+  else process.stderr.write(`${text}\n`);
+}
+
 /** @param {ExtensionContext} ctx @param {Prompt} prompt @param {AbortSignal} signal @returns {Promise<Answer>} */
 async function showList(ctx, { text, choices, waiting }, signal) {
   const options = { signal, blockedKind: /** @type {const} */ ("permission") };

@@ -5,16 +5,25 @@ import { encode } from "./connection.js";
 import { binary } from "./places.js";
 import { shared } from "./subagents.js";
 
-/** @typedef {(input: unknown) => unknown} Callback */
+/** @typedef {(...given: unknown[]) => unknown} Callback */
 
 const BY_SESSION = Symbol.for("@gotgenes/pi-permission-system:session-services");
 const ROOT_SESSION = Symbol.for("@gotgenes/pi-permission-system:service");
+const OWNER = Symbol.for("toolgate:service");
 const QUERY_TIMEOUT_MS = 10_000;
+/** What an authorizer is handed to log with. The review log takes only decisions, its own among them. */
+const AUTHORIZER_LOG = { review() {}, debug() {} };
 
 /** Other extensions' functions, one to a name. */
 class Callbacks {
   /** @type {Map<string, { callback: Callback }>} */
   #entries = new Map();
+  #inherited;
+
+  /** @param {Callbacks} [inherited] Those that answer for a name that has none here. */
+  constructor(inherited) {
+    this.#inherited = inherited;
+  }
 
   /** @param {string} name @param {Callback} callback */
   register = (name, callback) => {
@@ -26,9 +35,10 @@ class Callbacks {
     };
   };
 
-  /** @param {string} name @param {unknown} input */
-  call(name, input) {
-    return this.#entries.get(name)?.callback(input);
+  /** @param {string} name @param {unknown[]} given @returns {unknown} */
+  call(name, ...given) {
+    const entry = this.#entries.get(name);
+    return entry ? entry.callback(...given) : this.#inherited?.call(name, ...given);
   }
 }
 
@@ -51,14 +61,20 @@ function query(method, params) {
 }
 
 export class Service {
-  formatters = new Callbacks();
-  extractors = new Callbacks();
-  authorizers = new Callbacks();
+  /** @type {Callbacks} */
+  formatters;
+  /** @type {Callbacks} */
+  extractors;
+  #authorizers = new Callbacks();
   #session;
   #api;
 
-  /** @param {{ session: string }} start The parameters of the session's `session/start`. */
+  /** @param {{ session: string, parent?: string }} start The parameters of the session's `session/start`. */
   constructor(start) {
+    // Many extensions register with the root session alone, and a subagent's calls must meet the path rules too.
+    const parent = bySession().get(start.parent ?? "")?.[OWNER];
+    this.formatters = new Callbacks(parent?.formatters);
+    this.extractors = new Callbacks(parent?.extractors);
     const queryTool = (/** @type {string} */ tool, /** @type {string | undefined} */ agent) =>
       query("policy/tool", { ...start, tool, agent });
     this.#session = start.session;
@@ -71,8 +87,14 @@ export class Service {
       isToolFullyDenied: (tool, agent) => queryTool(tool, agent).fullyDenied,
       registerToolInputFormatter: this.formatters.register,
       registerToolAccessExtractor: this.extractors.register,
-      registerAuthorizer: this.authorizers.register,
+      registerAuthorizer: this.#authorizers.register,
+      [OWNER]: this,
     };
+  }
+
+  /** @param {string} name @param {object} request */
+  authorize(name, request) {
+    return this.#authorizers.call(name, request, this.#api, AUTHORIZER_LOG);
   }
 
   /** The first session in a process is its root: subagents start later. */
@@ -89,5 +111,5 @@ export class Service {
 
 function bySession() {
   shared[BY_SESSION] ??= new Map();
-  return /** @type {Map<string, object>} */ (shared[BY_SESSION]);
+  return /** @type {Map<string, { [OWNER]?: Service }>} */ (shared[BY_SESSION]);
 }

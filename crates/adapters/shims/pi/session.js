@@ -2,9 +2,9 @@
 
 import { Connection, Failure } from "./connection.js";
 import { binary, installFolders } from "./places.js";
-import { show } from "./prompts.js";
+import { show, tell } from "./prompts.js";
 import { Service } from "./service.js";
-import { adoptFutureChildren, agentName, onDisposal, parentOf } from "./subagents.js";
+import { adoptFutureChildren, agentInPrompt, agentName, parentOf, watchForDisposal } from "./subagents.js";
 import { Tools } from "./tools.js";
 
 /** @import { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent" */
@@ -21,10 +21,15 @@ export class Session {
   #start;
   #tools;
   #connection;
-  /** @type {{ agent?: string, skills?: object[] }} */
-  #run = {};
-  /** The tools that the running process knows. */
-  #knownTools = "";
+  #agentInPrompt;
+  /** @type {object[]} */
+  #skills = [];
+  /** The `agent/start` that the running process last had. */
+  #told = "";
+  /** @type {Promise<unknown>} Why the running process would not start the session, if it would not. */
+  #startError = Promise.resolve();
+  /** @type {NodeJS.Timeout | undefined} */
+  #disposalWatch;
   #isOver = false;
 
   /** @param {ExtensionAPI} pi @param {ExtensionContext} ctx @param {string[]} declined See {@link Session.end}. */
@@ -32,6 +37,7 @@ export class Session {
     this.#pi = pi;
     this.#ctx = ctx;
     this.#tools = new Tools(pi);
+    this.#agentInPrompt = agentInPrompt(ctx.getSystemPrompt());
     this.id = ctx.sessionManager.getSessionId();
     this.#start = {
       protocol: PROTOCOL,
@@ -57,7 +63,7 @@ export class Session {
 
   begin() {
     if (this.#start.canAsk) adoptFutureChildren(this.id);
-    onDisposal(this.id, () => this.end("quit"));
+    else this.#disposalWatch = watchForDisposal(this.#ctx, () => this.end("quit"));
     this.#wake();
     this.service.publish();
     this.announce();
@@ -75,6 +81,7 @@ export class Session {
     if (this.#isOver) return [];
     const ending = this.#request(reason === "reload" ? "session/reload" : "session/end", {});
     this.#isOver = true;
+    clearInterval(this.#disposalWatch);
     this.service.withdraw();
     await ending.catch(() => {});
     this.#connection.close();
@@ -84,34 +91,39 @@ export class Session {
   /**
    * Starts a run, and hides the denied tools.
    * @param {string} systemPrompt
+   * @param {{ content: string }[]} instructions
    * @param {{ name: string, filePath: string, baseDir: string }[]} skills
    * @returns {Promise<string[]>} The skills to hide: all of them, if toolgate cannot say.
    */
-  async startRun(systemPrompt, skills) {
-    this.#run = {
-      agent: agentName(this.#ctx, systemPrompt),
-      skills: skills.map(({ name, filePath, baseDir }) => ({
-        name,
-        path: filePath.endsWith("/SKILL.md") ? baseDir : filePath,
-      })),
-    };
-    this.#knownTools = "";
-    return (await this.syncTools())?.skills ?? skills.map(({ name }) => name);
+  async startRun(systemPrompt, instructions, skills) {
+    this.#agentInPrompt = agentInPrompt(systemPrompt, instructions);
+    this.#skills = skills.map(({ name, filePath, baseDir }) => ({
+      name,
+      path: filePath.endsWith("/SKILL.md") ? baseDir : filePath,
+    }));
+    this.#told = "";
+    return (await this.#sync())?.skills ?? skills.map(({ name }) => name);
+  }
+
+  /** An extension that comes after this one may have named the agent since the run began. */
+  async startTurn() {
+    this.#agentInPrompt = agentInPrompt(this.#ctx.getSystemPrompt(), []);
+    await this.#sync();
   }
 
   /** Tools come and go during a run: MCP servers connect late, and `tool_search` activates more. */
-  async syncTools() {
+  async #sync() {
     try {
       this.#connection.start();
-      const tools = this.#tools.list();
-      if (JSON.stringify(tools) === this.#knownTools) return undefined;
-      this.#knownTools = JSON.stringify(tools);
-      const hidden = /** @type {Hidden} */ (await this.#request("agent/start", { ...this.#run, tools }));
+      const run = { agent: agentName(this.#ctx, this.#agentInPrompt), skills: this.#skills, tools: this.#tools.list() };
+      if (JSON.stringify(run) === this.#told) return undefined;
+      this.#told = JSON.stringify(run);
+      const hidden = /** @type {Hidden} */ (await this.#request("agent/start", run));
       this.#tools.hide(hidden.tools);
       return hidden;
     } catch {
       // Hiding is a courtesy to the model. Whatever stopped it will block the calls.
-      this.#knownTools = "";
+      this.#told = "";
       return undefined;
     }
   }
@@ -124,21 +136,27 @@ export class Session {
    */
   async refusal(method, params, signal) {
     try {
-      void this.syncTools();
-      const agent = agentName(this.#ctx, "") ?? this.#run.agent;
+      void this.#sync();
+      const agent = agentName(this.#ctx, this.#agentInPrompt);
       const outcome = /** @type {Outcome} */ (await this.#request(method, { ...params, agent }, signal));
       if (outcome.outcome === "allow") return undefined;
       return "reason" in outcome ? outcome : { reason: "toolgate did not allow this." };
     } catch (error) {
-      return { reason: `Blocked, because toolgate could not judge this: ${explain(error)}` };
+      return {
+        reason: `Blocked, because toolgate could not judge this: ${explain((await this.#startError) ?? error)}`,
+      };
     }
   }
 
   /** `/permissions`. */
   async review() {
-    await this.#request("session/review", {}).catch((error) =>
-      this.#ctx.ui.notify(`toolgate cannot show the permissions: ${explain(error)}`, "error"),
-    );
+    try {
+      void this.#sync();
+      const { text } = /** @type {{ text: string }} */ (await this.#request("session/review", {}));
+      if (!this.#start.canAsk) tell(this.#ctx, text);
+    } catch (error) {
+      if (!this.#isOver) tell(this.#ctx, `toolgate cannot show the permissions: ${explain(error)}`);
+    }
   }
 
   /** @param {string} method @param {object} params @param {AbortSignal} [signal] */
@@ -156,10 +174,11 @@ export class Session {
   }
 
   #introduce() {
-    this.#knownTools = "";
-    this.#request("session/start", this.#start).catch((error) => {
-      if (!(error instanceof Failure)) this.#showFailure(error);
-    });
+    this.#told = "";
+    this.#startError = this.#request("session/start", this.#start).then(
+      () => undefined,
+      (error) => (error instanceof Failure ? undefined : this.#connection.giveUp(error.message)),
+    );
   }
 
   /** @param {unknown} error */
@@ -183,7 +202,7 @@ export class Session {
       case "session/declined":
         return this.#start.declined.push(fields.fingerprint);
       case "authorizer/ask":
-        return this.service.authorizers.call(fields.name, fields.request);
+        return this.service.authorize(fields.name, fields.request);
       case "prompt/show":
         return this.#show(/** @type {Prompt} */ (params), signal);
       default:

@@ -26,12 +26,7 @@ pub(super) fn policy() -> Value {
 /// Installs toolgate under `policy`. The result is the model of the provider `child`.
 pub(super) fn set_up(sandbox: &Sandbox, policy: &Value) -> Result<Model> {
     let child = Model::start()?;
-    let provider = |model: &Model| json!({"baseUrl": model.url() + "/v1", "api": "openai-completions", "apiKey": "none", "models": [{"id": "m"}]});
-    let providers = json!({"mock": provider(&sandbox.model), "child": provider(&child)});
-    sandbox.write("~/.pi/agent/models.json", json!({ "providers": providers }))?;
-    let settings =
-        json!({"defaultProvider": "mock", "defaultModel": "m", "cacheWarming": "off", "retry": {"enabled": false}});
-    sandbox.write("~/.pi/agent/settings.json", settings)?;
+    sandbox.configure_pi(&[("child", &child)])?;
     sandbox.policy(policy)?;
     sandbox.toolgate(&["install", "pi"])?;
     Ok(child)

@@ -19,13 +19,16 @@ export default function neighbour(pi) {
     pi.events.on(channel, (event) => hear(channel, event));
   }
 
-  pi.events.on("permissions:ready", ({ sessionId }) => {
-    if (isRegistered) return;
+  pi.events.on("permissions:ready", ({ sessionId, adjudicatesLocally }) => {
+    if (isRegistered || !adjudicatesLocally) return;
     isRegistered = true;
     const service = globalThis[Symbol.for("@gotgenes/pi-permission-system:session-services")].get(sessionId);
     service.registerToolAccessExtractor("stamp", ({ target }) => target);
     service.registerToolInputFormatter("stamp", ({ target }) => `a stamp on ${target}`);
-    service.registerAuthorizer("judge", async ({ value }) => ({ kind: value === "mkdir judged" ? "allow" : "defer" }));
+    service.registerAuthorizer("judge", async ({ command }, query, log) => {
+      log.review("judged", { command });
+      return { kind: command === "mkdir judged" && query.getToolPermission("bash") === "allow" ? "allow" : "defer" };
+    });
     hear("service", {
       isRoot: service === globalThis[Symbol.for("@gotgenes/pi-permission-system:service")],
       check: service.checkPermission("bash", "ls && touch denied").state,
