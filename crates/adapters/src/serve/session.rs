@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use toolgate_domain::{GatePrompter, Host, Request, Settings, ToolCall};
+use toolgate_domain::{GatePrompter, Host, Outcome, Request, Settings, ToolCall};
 
 use super::prompter::{Cancellation, Prompter, Underway};
 use super::queue::Turn;
@@ -14,7 +14,7 @@ use super::user::User;
 use super::wire::{self, AgentStart, Call, Input, Start};
 use super::{Backend, Events, Handlers, Roles, overview};
 use crate::hooks::opencode::OpenCode;
-use crate::pi_call;
+use crate::{pi_call, terminal};
 
 pub(super) struct Session {
     pub start: Start,
@@ -109,7 +109,14 @@ impl Session {
         cancellation: Cancellation,
     ) -> Reply {
         let sent = Call { agent, ..Call::of("skill", &Value::Null) };
-        let settling = self.handlers.calls.input(&text, sent.facts());
+        let facts = sent.facts();
+        // This reason is for the user's terminal, and may quote a project that nobody has trusted.
+        let settling = async {
+            match self.handlers.calls.input(&text, facts).await {
+                Outcome::Block { reason, stop } => Outcome::Block { reason: terminal::visible_lines(&reason), stop },
+                outcome => outcome,
+            }
+        };
         self.settle(sent, turn, cancellation, settling).await
     }
 
@@ -118,7 +125,7 @@ impl Session {
         sent: Call,
         turn: Turn,
         cancellation: Cancellation,
-        settling: impl Future<Output = toolgate_domain::Outcome>,
+        settling: impl Future<Output = Outcome>,
     ) -> Reply {
         let asked_before = self.user.questions_asked();
         let outcome = Underway::new(Arc::clone(self), sent, turn, cancellation).during(settling).await;

@@ -71,6 +71,14 @@ fn wholly_denied_tools_and_skills_are_hidden_and_refused() {
 }
 
 #[test]
+fn a_projects_reason_for_refusing_a_typed_skill_stays_text() {
+    let sandbox = sandbox(json!({}));
+    sandbox.write(PROJECT_POLICY, r#"{"permission": {"skill": {"x": {"action": "deny", "reason": "\u001b[2J"}}}}"#);
+    let refusal = Host::with_user(&sandbox).request("input", json!({"text": "/skill:x"}));
+    assert!(refusal["reason"].as_str().unwrap().contains(r": \u{1b}[2J"), "{refusal}");
+}
+
+#[test]
 fn an_agents_policy_and_an_edit_to_the_policy_apply_to_the_next_call() {
     let sandbox = sandbox(json!({}));
     sandbox.write(".pi/agent/agents/reviewer.md", "---\npermission:\n  bash: deny\n---\n");

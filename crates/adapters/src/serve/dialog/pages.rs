@@ -129,8 +129,11 @@ fn patterns(patterns: &[String], columns: usize, most: usize) -> Vec<Line> {
 }
 
 fn body(question: &Question, columns: usize) -> Vec<Line> {
+    if question.kind == Kind::Review {
+        return question.body.lines().flat_map(|text| table_row(text, columns)).collect();
+    }
     // A bar down the side keeps a call's text from passing for the dialog's own.
-    let bar = Line::of(Tone::Frame, if question.kind == Kind::Review { "" } else { "│ " });
+    let bar = Line::of(Tone::Frame, "│ ");
     let rows = question.body.lines().flat_map(|text| {
         let line = match text.get(..2) {
             Some("+ ") => Line::of(Tone::Added, text),
@@ -140,6 +143,12 @@ fn body(question: &Question, columns: usize) -> Vec<Line> {
         line.wrap(columns.saturating_sub(bar.width()).max(1))
     });
     rows.map(|row| bar.clone().join(&row)).collect()
+}
+
+/// An indented line is a word and what it applies to, which wraps under itself.
+fn table_row(text: &str, columns: usize) -> Vec<Line> {
+    let rest = text.strip_prefix("  ").and_then(|row| row.split_once(' ')).map_or(text, |(_, rest)| rest.trim_start());
+    field(&Line::of(Tone::Accent, &text[..text.len() - rest.len()]), &Line::of(Tone::Plain, rest), columns, usize::MAX)
 }
 
 /// `text` with the subjects of `points` made to stand out.

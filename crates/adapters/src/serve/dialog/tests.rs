@@ -114,6 +114,13 @@ fn a_narrow_screen_gets_one_column_of_choices() {
 }
 
 #[test]
+fn a_long_rule_in_the_review_wraps_under_itself() {
+    let body = "Rules in a file\n  deny   path: *.env · *.key · *.pem · *.p12 · *.pfx".to_owned();
+    let review = Question { body, ..Question::new(Kind::Review, "Permissions", Vec::new()) };
+    insta::assert_snapshot!(screen(&mut Dialog::new(review, &Settings::default()), 40, 17), @"");
+}
+
+#[test]
 fn the_pages_show_all_that_the_summary_leaves_out() {
     let mut dialog = here_document();
     let summary = screen(&mut dialog, 80, 17);
