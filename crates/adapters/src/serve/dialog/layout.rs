@@ -101,10 +101,11 @@ impl Dialog {
             None if self.double_press => "a letter twice, or ↑↓ and enter · esc no",
             None => "a letter, or ↑↓ and enter · esc no",
         };
-        let line = Line::of(Tone::Faint, hint);
-        match self.page_count() {
-            1 => line,
-            count => line.then(Tone::Faint, " · ").then(Tone::Accent, &format!("tab more ({}/{count})", self.page + 1)),
-        }
+        // That there is more to read comes first, where no narrow screen cuts it off.
+        let more = match self.page_count() {
+            1 => Line::default(),
+            count => Line::of(Tone::Accent, &format!("tab more ({}/{count})", self.page + 1)).then(Tone::Faint, " · "),
+        };
+        more.then(Tone::Faint, hint)
     }
 }
