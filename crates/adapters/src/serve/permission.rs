@@ -107,7 +107,11 @@ fn points(asks: &[Finding], places: &Places) -> Vec<Point> {
         match points.get_mut(index) {
             Some(point) if point.reasons.contains(&reason) => {}
             Some(point) => point.reasons.push(reason),
-            None => points.push(Point { verb: verb.to_owned(), subject: subject.clone(), reasons: vec![reason] }),
+            None => points.push(Point {
+                verb: verb.to_owned(),
+                subject: abbreviate(subject, places),
+                reasons: vec![reason],
+            }),
         }
     }
     points

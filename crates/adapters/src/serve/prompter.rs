@@ -203,6 +203,8 @@ fn details(request: &Request, line: Option<&str>, asks: &[Finding]) -> Value {
 fn is_only_a_default(Finding { check, .. }: &Finding) -> bool {
     matches!(check.basis, Basis::Rule | Basis::Fallback)
         && check.rule.as_ref().is_none_or(|rule| rule.is_catch_all() && rule.origin.layer <= Layer::Global)
+        // Of several rules that ask, the check names only one.
+        && check.asks.iter().all(|ask| ask.pattern == "*")
 }
 
 /// Paths, the boundary, and whatever `yoloMode` would not lift are for a person to allow.

@@ -13,7 +13,33 @@ fn the_example_client_asks_once_and_obeys() {
     let commands = ["ls", "git push origin", "git push", "rm x", "make"].map(String::from);
     let mut screen = Vec::new();
     example::judge(sandbox.program(BINARY), &sandbox.project, &commands, &b"s\nn\n"[..], &mut screen).unwrap();
-    insta::assert_snapshot!(String::from_utf8(screen).unwrap(), @"");
+    insta::assert_snapshot!(String::from_utf8(screen).unwrap(), @r#"
+    ls: may run
+    Allow bash?
+    - run git push origin
+      bash "*": ask (~/.config/toolgate/config.json:1)
+    Session and always cover: git push *
+    [y] Yes, once
+    [s] Yes, for this session
+    [a] Yes, always in this project
+    [n] No
+    [r] No, and say why
+    [x] No, and stop the agent
+    git push origin: may run
+    git push: may run
+    rm x: blocked
+    Allow bash?
+    - run make
+      bash "*": ask (~/.config/toolgate/config.json:1)
+    Session and always cover: make *
+    [y] Yes, once
+    [s] Yes, for this session
+    [a] Yes, always in this project
+    [n] No
+    [r] No, and say why
+    [x] No, and stop the agent
+    make: blocked
+    "#);
 }
 
 #[test]

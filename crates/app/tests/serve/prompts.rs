@@ -216,6 +216,6 @@ fn authorizers_are_consulted_in_order_and_cannot_allow_a_path() {
             host.reply(&request, answer);
         }
         host.result(call);
-        assert_eq!(host.drain("decision").pop().unwrap()["resolution"], resolution, "{command}");
+        assert_eq!(host.drain("decision")[0]["resolution"], resolution, "{command}");
     }
 }

@@ -105,7 +105,10 @@ fn a_project_policy_that_would_loosen_is_asked_about_once() {
     let sandbox = sandbox(json!({}));
     sandbox.write(PROJECT_POLICY, r#"{"permission": {"bash": {"make *": "allow"}}}"#);
     let mut host = Host::with_user(&sandbox);
-    insta::assert_snapshot!(host.choose("decline")["text"].as_str().unwrap(), @"");
+    insta::assert_snapshot!(host.choose("decline")["text"].as_str().unwrap(), @r#"
+    Trust this project's policy to loosen yours?
+    │ bash "make *": allow (.toolgate/config.json:1)
+    "#);
     let declined = host.message("session/declined")["params"]["fingerprint"].clone();
     host.request("agent/start", json!({}));
     assert_eq!(host.asked("make", "deny"), "block");
@@ -158,7 +161,23 @@ fn the_review_lists_rules_and_approvals_and_revokes() {
     assert_eq!(host.drain("session/status").pop().unwrap()["text"], "toolgate: 10 rules · 2 approvals");
 
     let review = host.send("session/review", json!({}));
-    insta::assert_snapshot!(host.choose("revoke")["body"].as_str().unwrap(), @"");
+    insta::assert_snapshot!(host.choose("revoke")["body"].as_str().unwrap(), @r"
+    Approvals
+      always   git fetch *
+      session  git push *
+
+    Rules in ~/.config/toolgate/config.json
+      ask    whatever no rule matches
+      allow  read: *
+      ask    bash: *
+      allow  bash: ls *
+      deny   bash: rm *
+      ask    skill: *
+      deny   skill: deploy
+      allow  mcp: *
+      deny   mcp: my-notes:drop
+      deny   webfetch: *
+    ");
     let list = host.message("prompt/show");
     host.reply(&list, json!({"choice": list["params"]["choices"][0]["id"]}));
     host.choose("close");

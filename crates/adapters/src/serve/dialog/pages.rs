@@ -60,12 +60,7 @@ fn summary(question: &Question, body: Vec<Line>, (columns, rows): (usize, usize)
     let with_gap = |height: usize| if height == 0 { 0 } else { height + 1 };
     let patterns = patterns(&question.remembers, columns, SUMMARY_FIELD_ROWS);
     let rest = rows.saturating_sub(with_gap(patterns.len()));
-    let mut points = points(&question.points, columns, SUMMARY_FIELD_ROWS);
-    if points.len() > rest {
-        points.truncate(rest.saturating_sub(1).max(1));
-        let count = question.points.len();
-        points.push(Line::of(Tone::Asked, &format!("⋮ {count} in all; tab shows the rest")));
-    }
+    let points = first_points(&question.points, columns, rest);
     let body = match rest.saturating_sub(with_gap(points.len())) {
         room if body.len() <= room => body,
         room if room >= LEAST_BODY_ROWS => fold(body, room),
@@ -73,6 +68,22 @@ fn summary(question: &Question, body: Vec<Line>, (columns, rows): (usize, usize)
     };
     let mut lines = sections([points, body, patterns]);
     lines.truncate(rows);
+    lines
+}
+
+/// As many of `all` as fit in `rows` with their reasons, and then a count of the rest.
+fn first_points(all: &[Point], columns: usize, rows: usize) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for count in (1..=all.len().min(rows.max(1))).rev() {
+        let note = (count < all.len()).then(|| Line::of(Tone::Asked, &format!("⋮ and {} more", all.len() - count)));
+        let room = rows.saturating_sub(note.iter().len()).max(1);
+        lines = points(&all[..count], columns, SUMMARY_FIELD_ROWS);
+        if lines.len() <= room || count == 1 {
+            lines.truncate(room);
+            lines.extend(note);
+            break;
+        }
+    }
     lines
 }
 
@@ -134,8 +145,10 @@ fn body(question: &Question, columns: usize) -> Vec<Line> {
     }
     // A bar down the side keeps a call's text from passing for the dialog's own.
     let bar = Line::of(Tone::Frame, "│ ");
+    // A list in a here-document is no change to a file.
+    let is_change = question.body.starts_with(['+', '-']);
     let rows = question.body.lines().flat_map(|text| {
-        let line = match text.get(..2) {
+        let line = match text.get(..2).filter(|_| is_change) {
             Some("+ ") => Line::of(Tone::Added, text),
             Some("- ") => Line::of(Tone::Removed, text),
             _ => highlight(text, &question.points),

@@ -105,19 +105,70 @@ fn a_reason_can_be_typed_mended_pasted_or_abandoned() {
 
 #[test]
 fn a_long_here_document_leaves_the_choices_and_the_command_after_it_on_the_screen() {
-    insta::assert_snapshot!(screen(&mut here_document(), 80, 17), @"");
+    insta::assert_snapshot!(screen(&mut here_document(), 80, 17), @r#"
+    ─ Allow bash? ───────────────────────────────────────────────── 2 more waiting ─
+     run  tee notes
+     run  git push
+          ↳ bash "*": ask (~/.config/toolgate/config.json:3)
+
+     │ tee notes <<EOF
+     │ line 1
+     ⋮ 60 more lines
+     │ git push
+
+     Session and always cover  tee notes * · git push *
+
+       y  Yes, once                        n  No
+       s  Yes, for this session            r  No, and say why
+       a  Yes, always in this project      x  No, and stop the agent
+     tab more (1/8) · a letter twice, or ↑↓ and enter · esc no
+    ────────────────────────────────────────────────────────────────────────────────
+    "#);
 }
 
 #[test]
 fn a_narrow_screen_gets_one_column_of_choices() {
-    insta::assert_snapshot!(screen(&mut here_document(), 44, 17), @"");
+    insta::assert_snapshot!(screen(&mut here_document(), 44, 17), @r#"
+    ─ Allow bash? ───────────── 2 more waiting ─
+     run  tee notes
+     run  git push
+          ↳ bash "*": ask (~/.config/toolgate/c
+            onfig.json:3)
+
+     Session and always cover  tee notes * ·
+     git push *
+
+       y  Yes, once
+       s  Yes, for this session
+       a  Yes, always in this project
+       n  No
+       r  No, and say why
+       x  No, and stop the agent
+     tab more (1/12) · a letter twice, or ↑↓ an…
+    ────────────────────────────────────────────
+    "#);
 }
 
 #[test]
 fn a_long_rule_in_the_review_wraps_under_itself() {
     let body = "Rules in a file\n  deny   path: *.env · *.key · *.pem · *.p12 · *.pfx".to_owned();
     let review = Question { body, ..Question::new(Kind::Review, "Permissions", Vec::new()) };
-    insta::assert_snapshot!(screen(&mut Dialog::new(review, &Settings::default()), 40, 17), @"");
+    insta::assert_snapshot!(screen(&mut Dialog::new(review, &Settings::default()), 40, 17), @r"
+    ─ Permissions ───────── 2 more waiting ─
+     Rules in a file
+       deny   path: *.env · *.key · *.pem
+              · *.p12 · *.pfx
+
+     ↑↓ and enter · esc close
+    ────────────────────────────────────────
+    ");
+}
+
+#[test]
+fn more_asks_than_fit_still_show_a_reason() {
+    let commands: Vec<_> = (1..=15).map(|number| format!("touch {number}")).collect();
+    let many = question(&commands.iter().map(String::as_str).collect::<Vec<_>>(), &commands.join("; "));
+    insta::assert_snapshot!(screen(&mut Dialog::new(many, &Settings::default()), 80, 17), @"");
 }
 
 #[test]
