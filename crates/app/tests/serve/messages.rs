@@ -31,7 +31,7 @@ fn the_example_client_asks_once_and_obeys() {
     Allow bash?
     - run make
       bash "*": ask (~/.config/toolgate/config.json:1)
-    Session and always cover: make *
+    Session and always cover: exactly: make
     [y] Yes, once
     [s] Yes, for this session
     [a] Yes, always in this project

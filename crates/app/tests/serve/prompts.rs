@@ -11,7 +11,19 @@ fn one_prompt_has_all_of_a_calls_asks() {
     let mut host = Host::with_user(&sandbox);
     let call = host.bash("ls && cat ~/notes/todo.txt | wc -l; git tag '\u{1b}[2J\u{202e}'");
     let prompt = host.choose("approve");
-    insta::assert_snapshot!(prompt["text"].as_str().unwrap(), @"");
+    insta::assert_snapshot!(prompt["text"].as_str().unwrap(), @r#"
+    Allow bash?
+    - read ~/notes/todo.txt
+      no external_directory_read rule, so "*": ask (~/.config/toolgate/config.json:1)
+    - run cat ~/notes/todo.txt
+      bash "*": ask (~/.config/toolgate/config.json:1)
+    - run wc -l
+      bash "*": ask (~/.config/toolgate/config.json:1)
+    - run git tag \u{1b}[2J\u{202e}
+      bash "*": ask (~/.config/toolgate/config.json:1)
+    Session and always cover: read ~/notes/* · cat * · wc * · git tag *
+    │ ls && cat ~/notes/todo.txt | wc -l; git tag '\u{1b}[2J\u{202e}'
+    "#);
     assert_eq!((host.outcome(call), host.drain("prompt/show")), ("allow".to_owned(), vec![]));
 }
 

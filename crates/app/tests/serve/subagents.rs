@@ -61,7 +61,7 @@ fn the_parents_rules_settle_what_the_child_asks_only_by_default() {
         child.send("tool/call", json!({"tool": "bash", "input": {"command": command}, "cwd": sandbox.project}))
     };
     let calls = [run("make"), run("curl example.com"), run("make deploy")];
-    assert_eq!(parent.choose("deny")["request"]["value"], "make deploy");
+    assert_eq!(parent.choose("deny")["body"], "make deploy");
     assert_eq!(calls.map(|call| child.outcome(call)), ["allow", "block", "block"]);
 }
 

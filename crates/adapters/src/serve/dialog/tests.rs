@@ -168,7 +168,25 @@ fn a_long_rule_in_the_review_wraps_under_itself() {
 fn more_asks_than_fit_still_show_a_reason() {
     let commands: Vec<_> = (1..=15).map(|number| format!("touch {number}")).collect();
     let many = question(&commands.iter().map(String::as_str).collect::<Vec<_>>(), &commands.join("; "));
-    insta::assert_snapshot!(screen(&mut Dialog::new(many, &Settings::default()), 80, 17), @"");
+    insta::assert_snapshot!(screen(&mut Dialog::new(many, &Settings::default()), 80, 17), @r#"
+    ─ Allow bash? ───────────────────────────────────────────────── 2 more waiting ─
+     run  touch 1
+     run  touch 2
+     run  touch 3
+     run  touch 4
+     run  touch 5
+          ↳ bash "*": ask (~/.config/toolgate/config.json:3)
+     ⋮ and 10 more
+
+     Session and always cover  touch 1 * · touch 2 * · touch 3 * · touch 4 * ·
+                               touch 5 * · touch 6 * · touch 7 * · touch 8 * · tou…
+
+       y  Yes, once                        n  No
+       s  Yes, for this session            r  No, and say why
+       a  Yes, always in this project      x  No, and stop the agent
+     tab more (1/4) · a letter twice, or ↑↓ and enter · esc no
+    ────────────────────────────────────────────────────────────────────────────────
+    "#);
 }
 
 #[test]
