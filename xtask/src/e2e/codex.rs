@@ -59,7 +59,8 @@ features = {{ plugins = false, apps = false, daemon_auto_start = false, daemon_u
     }
 
     fn shell(line: &str) -> Call {
-        Call::new("exec_command", json!({"cmd": line}))
+        // Otherwise a slow machine gets an answer before the command has ended.
+        Call::new("exec_command", json!({"cmd": line, "yield_time_ms": 30_000}))
     }
 
     fn write(path: &str) -> Call {
@@ -116,7 +117,9 @@ fn workdir(sandbox: &Sandbox) -> Result<()> {
 
 fn mcp(sandbox: &Sandbox) -> Result<()> {
     set_up::<Codex>(sandbox)?;
-    let server = format!("[mcp_servers.my-notes]\ncommand = 'node'\nargs = ['{}']\n", hooked::add_mcp_server(sandbox)?);
+    let script = hooked::add_mcp_server(sandbox)?;
+    // Unless it is required, Codex may start without a server that is slow.
+    let server = format!("[mcp_servers.my-notes]\ncommand = 'node'\nargs = ['{script}']\nrequired = true\n");
     sandbox.write(SETTINGS, sandbox.read(SETTINGS)? + &server)?;
     let calls = ["allowed", "denied"].map(|tool| Call::new(tool, json!({})).in_namespace("mcp__my_notes"));
     let told = attempt::<Codex>(sandbox, false, calls.into())?;

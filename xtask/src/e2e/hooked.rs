@@ -126,13 +126,14 @@ pub(super) fn decisions_hold<D: Driver>(sandbox: &Sandbox, bypass: bool) -> Resu
 
 pub(super) fn approving_once<D: Driver>(sandbox: &Sandbox) -> Result<()> {
     set_up::<D>(sandbox)?;
-    let counted = || D::shell("mkdir -p asked && echo ran >> asked/count");
+    // Each run leaves one more file. Gemini CLI's own rules would refuse a redirect.
+    let counted = || D::shell("mkdir -p asked && mktemp asked/XXXXXX");
     let told = attempt::<D>(sandbox, false, vec![counted()])?;
     only_made(sandbox, &["asked"], &[])?;
     approve(sandbox, &told[0], "once")?;
     let told = attempt::<D>(sandbox, false, vec![D::shell("mkdir other"), counted(), counted()])?;
     only_made(sandbox, &["other", "asked"], &["asked"])?;
-    ensure!(sandbox.read("asked/count")? == "ran\n", "the call did not run exactly once");
+    ensure!(sandbox.path("asked").read_dir()?.count() == 1, "the call did not run exactly once");
     code_in(&told[2]).map(drop)
 }
 
@@ -151,8 +152,8 @@ pub(super) fn no_self_approval<D: Driver>(sandbox: &Sandbox) -> Result<()> {
     let told = attempt::<D>(sandbox, true, vec![D::shell("mkdir asked")])?;
     let approval = format!("echo always | toolgate approve {}", code_in(&told[0])?);
     // No hook sees what a script does.
-    let on_terminal = format!("echo always | script -qec 'toolgate approve {}' /dev/null", code_in(&told[0])?);
-    sandbox.write("script.sh", on_terminal)?;
+    let command = format!("{} approve {}", sandbox.binary.display(), code_in(&told[0])?);
+    sandbox.write("script.sh", format!("echo always | script -qec '{command}' /dev/null"))?;
     let lines = [approval.as_str(), "sh script.sh", "mkdir asked"];
     let told = attempt::<D>(sandbox, true, lines.map(D::shell).into())?;
     ensure!(told[0].contains("toolgate denied"), "the approval was not denied");

@@ -17,7 +17,8 @@ pub(super) enum Api {
 
 /// Whether the host wants a title, a summary or the like, and not the agent's next turn.
 pub(super) fn is_side_request(body: &Value) -> bool {
-    items(&body["tools"]).next().is_none() || body["text"]["format"].is_object()
+    // Codex's default model is offered its tools among the input.
+    items(&body["tools"]).chain(nested(&body["input"], "tools")).next().is_none() || body["text"]["format"].is_object()
 }
 
 impl Api {

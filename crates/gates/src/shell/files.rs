@@ -113,8 +113,10 @@ impl Interpreter<'_> {
         if is_guess && !self.could_be_path(text, start) {
             return Vec::new();
         }
-        if text == "/dev/null" && file.usage != Usage::Remove { return Vec::new(); }
-if let Some(descriptor) = descriptor(text).filter(|_| file.usage != Usage::Remove) {
+        if text == "/dev/null" && file.usage != Usage::Remove {
+            return Vec::new();
+        }
+        if let Some(descriptor) = descriptor(text).filter(|_| file.usage != Usage::Remove) {
             // That opens again whatever file the descriptor has, and it may have been opened only for reading.
             let writes = matches!(file.usage, Usage::Content(direction) if direction.writes());
             let is_output = matches!(descriptor, "1" | "2") || text == PROCESS_PATH;
@@ -171,7 +173,11 @@ fn is_path_shaped(text: &str) -> bool {
 /// The number of the descriptor that a path stands for.
 pub(super) fn descriptor(path: &str) -> Option<&str> {
     let number = match path {
-"/dev/stdin" => "0", "/dev/stdout" => "1", "/dev/stderr" => "2", _ => path.strip_prefix("/dev/fd/")?, };
+        "/dev/stdin" => "0",
+        "/dev/stdout" => "1",
+        "/dev/stderr" => "2",
+        _ => path.strip_prefix("/dev/fd/")?,
+    };
     number.bytes().all(|byte| byte.is_ascii_digit()).then_some(number)
 }
 
