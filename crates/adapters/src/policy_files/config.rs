@@ -35,7 +35,7 @@ pub(super) struct Config {
     permission_review_log: Option<bool>,
     /// The most characters of one field in the review log. Default: 1000.
     review_log_field_max_width: Option<NonZeroUsize>,
-    /// Write diagnostics. Default: false.
+    /// Has no effect.
     debug_log: Option<bool>,
     /// Folders or patterns that Pi's read tools may read without the leave of `external_directory`.
     pi_infrastructure_read_paths: Option<Vec<String>>,

@@ -54,6 +54,7 @@ struct Reader<'t, 'n> {
 
 impl<'t> Reader<'t, '_> {
     /// The next token that is no comment. `None` at the end, and once the reading is given up.
+    #[inline]
     fn next(&mut self) -> Option<Token<'t>> {
         if self.notes.cut_short {
             return None;
@@ -69,11 +70,14 @@ impl<'t> Reader<'t, '_> {
         let (token, end) = loop {
             match *bytes.get(start)? {
                 b' ' => {}
-                byte @ (b'\n' | b'\r' | b'\t') => line += u32::from(byte == self.line_end),
+                byte @ (b'\n' | b'\r' | b'\t') => {
+                    line += u32::from(byte == self.line_end);
+                    start += unmarked(&bytes[start + 1..], mark_all_but_spaces);
+                }
                 b'{' => break (Token::OpenBrace, start),
                 b'}' => break (Token::CloseBrace, start),
                 b'"' => {
-                    let end = start + 1 + plain_length(&bytes[start + 1..]);
+                    let end = start + 1 + unmarked(&bytes[start + 1..], mark_end_of_plain_text);
                     break (
                         Token::String(self.rest[start + 1..end].into()),
                         (*bytes.get(end)? == b'"').then_some(end)?,
@@ -89,6 +93,7 @@ impl<'t> Reader<'t, '_> {
         Some(token)
     }
 
+    #[cold]
     fn scan(&mut self) -> Option<Token<'t>> {
         let mut scanner = Scanner::new(self.rest, &OPTIONS);
         let mut comments_end = 0;
@@ -213,14 +218,31 @@ impl<'t> Reader<'t, '_> {
     }
 }
 
-/// How many bytes come before a quote, a backslash or a control character.
-fn plain_length(bytes: &[u8]) -> usize {
-    let is_plain = |&byte: &u8| (byte != b'"') & (byte != b'\\') & (byte >= b' ');
-    // With no branch inside a run, the compiler tests all of it at once.
-    let runs =
-        bytes.as_chunks::<8>().0.iter().take_while(|run| run.iter().fold(true, |all, byte| all & is_plain(byte)));
-    let skipped = runs.count() * 8;
-    skipped + bytes[skipped..].iter().take_while(|byte| is_plain(byte)).count()
+/// Eight bytes of 1.
+const EACH: u64 = u64::MAX / 0xff;
+
+/// How many bytes come before the first that `mark` marks. It sees eight at a time, the first lowest, and sets a bit in
+/// that byte. The last few bytes of a file are never counted.
+fn unmarked(bytes: &[u8], mark: impl Fn(u64) -> u64) -> usize {
+    let mut count = 0;
+    while let Some(run) = bytes[count..].first_chunk() {
+        match mark(u64::from_le_bytes(*run)) {
+            0 => count += run.len(),
+            marks => return count + marks.trailing_zeros() as usize / 8,
+        }
+    }
+    count
+}
+
+fn mark_all_but_spaces(run: u64) -> u64 {
+    run ^ (EACH * u64::from(b' '))
+}
+
+/// Marks a quote, a backslash or a control character. The subtraction borrows, so bytes after one may be marked too.
+fn mark_end_of_plain_text(run: u64) -> u64 {
+    let below = |run: u64, limit: u8| run.wrapping_sub(EACH * u64::from(limit)) & !run & (EACH << 7);
+    let equal = |byte: u8| below(run ^ (EACH * u64::from(byte)), 1);
+    equal(b'"') | equal(b'\\') | below(run, b' ')
 }
 
 fn explain(error: &ParseError, text: &str) -> (String, &'static str) {

@@ -39,6 +39,18 @@ proptest! {
     }
 
     #[test]
+    fn any_pattern_is_read_whole_and_on_its_line(
+        pattern in prop::collection::vec(select(&['a', '!', '#', ']', ' ', 'é', '\u{7f}', '"', '\\', '\n', '\u{1f}']), 1..30),
+        gap in prop::collection::vec(select(&[" ", " ", "    ", "\t", "\n", "\r\n", "/* \n */"]), 0..12),
+    ) {
+        let (pattern, gap) = (String::from_iter(pattern), gap.concat());
+        let text = format!(r#"{{"permission":{{"bash":{{{gap}{}{gap}:"ask"{gap}}}}}}}"#, serde_json::json!(pattern));
+        let file = parse(&text, Layer::Global, None).file;
+        let found: Vec<_> = file.rules().iter().map(|rule| (&*rule.pattern, rule.origin.line as usize)).collect();
+        prop_assert_eq!((found, file.broken), (vec![(&*pattern, 1 + gap.matches('\n').count())], false));
+    }
+
+    #[test]
     fn a_fault_in_front_matter_has_a_line_of_the_file(text in damaged(AGENT)) {
         let lines = 1..=text.split(['\n', '\r']).count() as u32;
         let faults = parse_agent(&text, Layer::Agent, None).faults;

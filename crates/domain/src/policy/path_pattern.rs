@@ -65,19 +65,23 @@ impl PathPattern {
     /// open its target.
     pub(super) fn new(base: &Base, rest: &str, vouches: bool, disk: &dyn FileSystem) -> Self {
         let (literal, tail) = split_at_wildcards(rest);
-        let followed = match vouches && tail.is_empty() {
-            true => {
-                let (folder, name) = literal.rsplit_once('/').unwrap_or(("", literal));
-                disk.resolve_from(&base.resolved, Path::new(folder)).map(|folder| normalise(&folder.join(name)))
-            }
-            false => disk.resolve_from(&base.resolved, Path::new(literal)),
-        };
         let is_normal = literal.as_bytes().split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."));
         let below = |folder: &String| {
             let path = [folder, "/", literal].concat();
             if is_normal { path } else { as_anchor(&normalise(Path::new(&path))) }
         };
         let mut anchors: Vec<String> = base.names.iter().map(below).collect();
+        // Most patterns of a long policy name nothing on this disk, and what is missing holds no link.
+        let first = literal.bytes().take_while(|&byte| byte != b'/').count();
+        if is_normal && disk.kind(&base.resolved.join(&literal[..first])) == Ok(None) {
+            return Self { anchors, tail: tail.to_owned() };
+        }
+        let followed = match literal.rsplit_once('/').unwrap_or(("", literal)) {
+            (folder, name) if vouches && tail.is_empty() => {
+                disk.resolve_from(&base.resolved, Path::new(folder)).map(|folder| normalise(&folder.join(name)))
+            }
+            _ => disk.resolve_from(&base.resolved, Path::new(literal)),
+        };
         let elsewhere = followed.ok().filter(|path| anchors.iter().all(|known| path.as_os_str() != known.as_str()));
         anchors.extend(elsewhere.as_deref().map(as_anchor));
         Self { anchors, tail: tail.to_owned() }
