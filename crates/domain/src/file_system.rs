@@ -117,14 +117,22 @@ pub fn follow_links<F: FileSystem + ?Sized>(disk: &F, folder: &Path, path: &Path
         path: &Path,
         links: &mut usize,
     ) -> Result<(), FileSystemError> {
+        // Nothing lies below a missing name, so the disk is not asked again until a `..`.
+        let mut is_missing = false;
         for component in path.components() {
             match component {
                 Component::CurDir => {}
-                Component::ParentDir => drop(resolved.pop()),
+                Component::ParentDir => {
+                    resolved.pop();
+                    is_missing = false;
+                }
                 Component::RootDir | Component::Prefix(_) => resolved.push(component),
+                Component::Normal(name) if is_missing => resolved.push(name),
                 Component::Normal(name) => {
                     resolved.push(name);
-                    if disk.kind(resolved)? == Some(EntryKind::Link) {
+                    let kind = disk.kind(resolved)?;
+                    is_missing = kind.is_none();
+                    if kind == Some(EntryKind::Link) {
                         *links += 1;
                         if *links > MAX_LINKS {
                             return Err(FileSystemError::LinkLoop(resolved.clone()));

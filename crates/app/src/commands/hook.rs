@@ -3,6 +3,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::hooks::{self, CodeFiles, Handlers, TerminalApprover};
 use toolgate_adapters::policy_files::PolicyLoader;
 use toolgate_adapters::review_log::ReviewLog;
@@ -55,6 +56,7 @@ pub(crate) fn hook(arguments: &[OsString]) -> ExitCode {
         let parts = Parts {
             store: Some(Arc::new(ApprovalFiles::new(Arc::clone(&places)))),
             prompter: Some(prompter),
+            disk: Arc::new(RememberingDisk::default()),
             ..Parts::new(&places, Arc::new(PolicyLoader::new(Arc::clone(&places))))
         };
         let engine = parts.assemble(|policy| Arc::new(ReviewLog::new(places, policy)));
