@@ -78,10 +78,11 @@ impl Report<'_> {
         for in_file in additions.chunk_by(|a, b| a.file == b.file) {
             let file = self.places.abbreviate(in_file[0].file.as_deref().unwrap_or(self.own_file));
             let first = if self.on_starter && in_file[0].file.is_none() { "run `toolgate init`, then " } else { "" };
-            writeln!(output, "\nTo allow it, {first}add last under \"permission\" in {}:", visible(&file))?;
+            writeln!(output, "\nTo allow it, {first}add to {}:", visible(&file))?;
             for on_surface in in_file.chunk_by(|a, b| a.surface == b.surface) {
                 let rules: Vec<_> = on_surface.iter().map(|it| format!("{}: \"allow\"", quote(&it.pattern))).collect();
-                writeln!(output, "  {}: {{ {} }}", quote(&on_surface[0].surface), rules.join(", "))?;
+                // Not as a whole key: pasted beside the surface's own, it would replace that, denies and all.
+                writeln!(output, "  last under {}:  {}", quote(&on_surface[0].surface), rules.join(", "))?;
             }
         }
         let mut said = HashSet::new();
