@@ -1,12 +1,12 @@
 //! The real disk, behind [`FileSystem`].
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, FileType};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use foldhash::{HashMap, HashSet};
 use rustix::io::Errno;
 use toolgate_domain::{EntryKind, FileSystem, FileSystemError, WalkOptions, WalkStep};
 
@@ -70,7 +70,7 @@ impl FileSystem for Disk {
         builder.standard_filters(false).parents(options.git_ignore || options.dot_ignore).ignore(options.dot_ignore);
         builder.git_ignore(options.git_ignore).git_exclude(options.git_ignore).git_global(options.git_ignore);
         let mut ignores = builder.build_matchers().pop().filter(|_| options.git_ignore || options.dot_ignore);
-        let mut entered_links = std::collections::HashSet::new();
+        let mut entered_links = HashSet::default();
         let mut pending = vec![(root.to_path_buf(), 0)];
         while let Some((mut path, depth)) = pending.pop() {
             if options.max_depth.is_some_and(|most| depth >= most) {

@@ -1,3 +1,5 @@
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 /// Which way an access goes.
@@ -60,4 +62,27 @@ pub fn normalise(path: &Path) -> PathBuf {
         }
     }
     normal
+}
+
+/// The part of `path` below `folder`, if it lies there. Both are normalised, so their bytes can be compared, which is
+/// several times quicker than [`Path::strip_prefix`].
+pub fn below<'p>(path: &'p Path, folder: &Path) -> Option<&'p Path> {
+    let folder = folder.as_os_str().as_bytes();
+    let rest = path.as_os_str().as_bytes().strip_prefix(folder.strip_suffix(b"/").unwrap_or(folder))?;
+    let slashes = rest.iter().take_while(|&&byte| byte == b'/').count();
+    (slashes > 0 || rest.is_empty()).then(|| Path::new(OsStr::from_bytes(&rest[slashes..])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn below_agrees_with_strip_prefix() {
+        let paths = ["/", "/a", "/ab", "/a/b", "/a/b/c", "/b/a"].map(Path::new);
+        for (path, folder) in paths.iter().flat_map(|path| paths.map(|folder| (path, folder))) {
+            assert_eq!(below(path, folder), path.strip_prefix(folder).ok(), "{path:?} in {folder:?}");
+        }
+        assert_eq!(below(Path::new("/a//b"), Path::new("/a/")), Some(Path::new("b")));
+    }
 }

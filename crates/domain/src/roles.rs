@@ -84,7 +84,8 @@ pub trait SkillRecorder: Send + Sync {
 /// What the tool-call pipeline reads from the session.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 pub trait ToolCallGateInputs: Send + Sync {
-    /// The project root, resolved.
+    /// The project root, resolved. It is the same `Arc` only while the disk is taken to be unchanged, so what was
+    /// learned from the disk may be kept for as long.
     fn project_root(&self, call: &ToolCallContext) -> Arc<Path>;
 
     /// The skills that the host has loaded.

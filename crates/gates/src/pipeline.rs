@@ -6,6 +6,7 @@ use toolgate_domain::{
     ToolCallContext, ToolCallGateInputs,
 };
 
+use crate::gates::self_protection::SelfProtection;
 use crate::gates::{external_directory, path, skill_read, tool};
 use crate::scene::Scene;
 use crate::survey::Survey;
@@ -16,6 +17,7 @@ pub struct ToolCallPipeline {
     resolver: Arc<dyn PermissionResolver>,
     disk: Arc<dyn FileSystem>,
     places: Arc<Places>,
+    protection: SelfProtection,
 }
 
 impl ToolCallPipeline {
@@ -26,7 +28,7 @@ impl ToolCallPipeline {
         disk: Arc<dyn FileSystem>,
         places: Arc<Places>,
     ) -> Self {
-        Self { inputs, resolver, disk, places }
+        Self { inputs, resolver, disk, places, protection: SelfProtection::default() }
     }
 }
 
@@ -38,7 +40,7 @@ impl GatePipeline for ToolCallPipeline {
         let survey = Survey::of(&request, &settings, &scene)?;
         let gates = [
             skill_read::gate(&survey, &scene),
-            path::gate(&survey, &scene),
+            path::gate(&survey, &scene, &self.protection),
             external_directory::gate(&survey, &scene),
             tool::gate(&request, &survey, &scene),
         ];

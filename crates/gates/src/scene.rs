@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use toolgate_domain::{
     AccessIntent, Check, FileSystem, FileSystemError, PermissionResolver, Places, ToolCallContext, ToolCallGateInputs,
+    below,
 };
 
 /// One call and everything that a gate may consult about it.
@@ -37,9 +38,9 @@ impl<'a> Scene<'a> {
 
     /// Where an absolute path leads. Most start at the project root, whose links are already followed.
     pub(crate) fn resolve(&self, path: &Path) -> Result<PathBuf, FileSystemError> {
-        match path.strip_prefix(&self.root) {
-            Ok(inside) => self.disk.resolve_from(&self.root, inside),
-            Err(_) => self.disk.resolve(path),
+        match below(path, &self.root) {
+            Some(inside) => self.disk.resolve_from(&self.root, inside),
+            None => self.disk.resolve(path),
         }
     }
 
@@ -61,15 +62,15 @@ impl<'a> Scene<'a> {
     }
 
     pub(crate) fn is_outside(&self, resolved: &Path) -> bool {
-        !resolved.starts_with(&self.root)
+        below(resolved, &self.root).is_none()
     }
 
     /// An absolute path as the user would write it from the project root.
     pub(crate) fn show(&self, path: &Path) -> String {
-        match path.strip_prefix(&self.root).or_else(|_| path.strip_prefix(&self.call.session.project_root)) {
-            Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
-            Ok(inside) => inside.to_string_lossy().into_owned(),
-            Err(_) => self.places.abbreviate(path),
+        match below(path, &self.root).or_else(|| below(path, &self.call.session.project_root)) {
+            Some(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
+            Some(inside) => inside.to_string_lossy().into_owned(),
+            None => self.places.abbreviate(path),
         }
     }
 }

@@ -147,7 +147,8 @@ impl Surveyor<'_> {
     }
 
     fn is_root(&self, path: &Path) -> bool {
-        path == self.scene.call.session.project_root || self.scene.resolve(path).is_ok_and(|it| *it == *self.scene.root)
+        path.as_os_str() == self.scene.call.session.project_root
+            || self.scene.resolve(path).is_ok_and(|it| *it == *self.scene.root)
     }
 
     fn manner_of(&self, access: &Access, analysis: &Analysis) -> Manner {
@@ -235,6 +236,7 @@ fn is_stream(path: &Path) -> bool {
 
 /// `/proc/self/cwd` and its kin lead somewhere else for the agent than for toolgate.
 fn leads_through_process(path: &Path) -> bool {
-    let mut names = path.iter().skip_while(|name| *name != "self" && *name != "thread-self");
-    path.iter().any(|name| name == "proc") && names.any(|name| name == "cwd" || name == "fd")
+    let text = path.to_string_lossy();
+    let mut names = text.split('/').skip_while(|name| *name != "self" && *name != "thread-self");
+    text.contains("/proc/") && names.any(|name| name == "cwd" || name == "fd")
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use toolgate_domain::{
     AccessIntent, Basis, Check, Decision, EntryKind, Grant, PathIntent, PathRules, PathSpellings, PathTarget, Tree,
+    below,
 };
 
 use crate::file_access::{FileAccess, Manner};
@@ -139,8 +140,8 @@ impl<'a> Scan<'a> {
             false if is_link && !self.root.manner.direction.writes() => return None,
             false => path.to_path_buf(),
         };
-        Some(match (&self.folder.unresolved, path.strip_prefix(&self.folder.resolved)) {
-            (Some(name), Ok(below)) => PathSpellings::new(&name.join(below), resolved),
+        Some(match (&self.folder.unresolved, below(path, &self.folder.resolved)) {
+            (Some(name), Some(rest)) => PathSpellings::new(&name.join(rest), resolved),
             _ => PathSpellings::new(path, resolved),
         })
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use toolgate_domain::{Bypass, Gate, GateResult, PathRules, Rule, surface, wildcard};
+use toolgate_domain::{Bypass, Gate, GateResult, PathRules, Rule, below, surface, wildcard};
 
 use crate::file_access::FileAccess;
 use crate::scene::Scene;
@@ -32,9 +32,9 @@ pub(crate) fn is_consulted(access: &FileAccess, scene: &Scene<'_>) -> bool {
 }
 
 fn is_infrastructure(path: &Path, scene: &Scene<'_>) -> bool {
-    scene.infrastructure().iter().any(|place| match path.strip_prefix(place) {
-        Ok(below) => !is_private(below),
-        Err(_) => {
+    scene.infrastructure().iter().any(|place| match below(path, place) {
+        Some(rest) => !is_private(rest),
+        None => {
             let name = Path::new(path.file_name().unwrap_or_default());
             wildcard::matches(&place.to_string_lossy(), &path.to_string_lossy()) && !is_private(name)
         }

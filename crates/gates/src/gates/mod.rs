@@ -2,6 +2,6 @@
 
 pub(crate) mod external_directory;
 pub(crate) mod path;
-mod self_protection;
+pub(crate) mod self_protection;
 pub(crate) mod skill_read;
 pub(crate) mod tool;

@@ -2,12 +2,12 @@
 
 use toolgate_domain::{Gate, GateResult, PathRules};
 
-use super::self_protection;
+use super::self_protection::SelfProtection;
 use crate::scene::Scene;
 use crate::survey::Survey;
 
-pub(crate) fn gate(survey: &Survey, scene: &Scene<'_>) -> Vec<GateResult> {
+pub(crate) fn gate(survey: &Survey, scene: &Scene<'_>, protection: &SelfProtection) -> Vec<GateResult> {
     let accesses = survey.accesses.iter().filter(|access| access.manner.meets_path);
     let rules = accesses.map(|access| access.descriptor(Gate::Path, PathRules::EveryAccess));
-    rules.chain(self_protection::objections(survey, scene)).map(GateResult::Check).collect()
+    rules.chain(protection.objections(survey, scene)).map(GateResult::Check).collect()
 }

@@ -3,9 +3,10 @@
 use std::cell::LazyCell;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use toolgate_domain::shell::ShellCommand;
-use toolgate_domain::{AccessIntent, Gate, GateDescriptor, PathTarget, Places};
+use toolgate_domain::{AccessIntent, Gate, GateDescriptor, PathTarget, Places, below, normalise};
 
 use crate::file_access::FileAccess;
 use crate::scene::Scene;
@@ -53,12 +54,25 @@ const READING_COMMANDS: [&str; 13] = [
 ];
 const CHANGING_WORDS: [&str; 3] = ["--apply", "--revoke", "revoke"];
 
-pub(super) fn objections(survey: &Survey, scene: &Scene<'_>) -> Vec<GateDescriptor> {
-    let protected = LazyCell::new(|| Protected::new(scene));
-    let changes = survey.accesses.iter().filter(|access| access.manner.direction.writes() && access.manner.meets_path);
-    let files = changes.filter(|access| protected.is_changed_by(access, scene));
-    let files = files.map(|access| GateDescriptor::new(Gate::Path, AccessIntent::SelfProtection, &access.shown));
-    files.chain(survey.commands().filter_map(|command| own_command(command, scene.places))).collect()
+/// Remembers where the protected places lead, which takes a hundred looks at the disk to learn.
+#[derive(Default)]
+pub(crate) struct SelfProtection(Mutex<Option<Arc<Protected>>>);
+
+impl SelfProtection {
+    fn protected(&self, scene: &Scene<'_>) -> Arc<Protected> {
+        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.take_if(|protected| !Arc::ptr_eq(&protected.root, &scene.root));
+        Arc::clone(kept.get_or_insert_with(|| Arc::new(Protected::new(scene))))
+    }
+
+    pub(super) fn objections(&self, survey: &Survey, scene: &Scene<'_>) -> Vec<GateDescriptor> {
+        let protected = LazyCell::new(|| self.protected(scene));
+        let changes =
+            survey.accesses.iter().filter(|access| access.manner.direction.writes() && access.manner.meets_path);
+        let files = changes.filter(|access| protected.is_changed_by(access, scene));
+        let files = files.map(|access| GateDescriptor::new(Gate::Path, AccessIntent::SelfProtection, &access.shown));
+        files.chain(survey.commands().filter_map(|command| own_command(command, scene.places))).collect()
+    }
 }
 
 fn own_command(command: &ShellCommand, places: &Places) -> Option<GateDescriptor> {
@@ -81,6 +95,8 @@ fn own_command(command: &ShellCommand, places: &Places) -> Option<GateDescriptor
 
 /// Everything that is protected, resolved: dotfiles are often links into a repository.
 struct Protected {
+    /// Another `Arc` means that the disk may have changed.
+    root: Arc<Path>,
     places: Vec<PathBuf>,
     /// The hosts' folders. Putting something in place of one, or copying into it, can create a protected file.
     holders: Vec<PathBuf>,
@@ -95,16 +111,17 @@ impl Protected {
         elsewhere.extend(LOOSE_PROJECT_FILES.map(|name| scene.root.join(name)));
         // Removing a link on the way does as much as removing what it leads to, so both names count.
         let both_names = |path: &Path| [scene.disk.resolve_parent(path).ok(), Some(scene.resolve_place(path))];
-        let mut protected =
-            Self { places: elsewhere.iter().flat_map(|it| both_names(it)).flatten().collect(), holders: Vec::new() };
+        let places = elsewhere.iter().flat_map(|it| both_names(it)).flatten().collect();
+        let mut protected = Self { root: Arc::clone(&scene.root), places, holders: Vec::new() };
         for HostFolder { user, project, holds } in HOST_FOLDERS {
             for folder in [user(scene.places), &scene.root.join(project)].into_iter().flat_map(both_names).flatten() {
                 if protected.holders.contains(&folder) {
                     continue;
                 }
                 for name in holds.iter().map(Path::new).chain(holds.is_empty().then_some(Path::new(""))) {
-                    protected.places.push(folder.join(name));
-                    protected.places.extend(scene.disk.resolve_from(&folder, name));
+                    let place = normalise(&folder.join(name));
+                    protected.places.extend(scene.disk.resolve_from(&folder, name).ok().filter(|it| *it != place));
+                    protected.places.push(place);
                 }
                 protected.holders.push(folder);
             }
@@ -113,7 +130,7 @@ impl Protected {
     }
 
     fn contains(&self, path: &Path) -> bool {
-        self.places.iter().any(|place| path.starts_with(place)) || has_protected_name(path)
+        self.places.iter().any(|place| below(path, place).is_some()) || has_protected_name(path)
     }
 
     fn is_changed_by(&self, access: &FileAccess, scene: &Scene<'_>) -> bool {
@@ -125,10 +142,11 @@ impl Protected {
         if !manner.is_certain {
             return false;
         }
-        let holds_one = || self.places.iter().any(|place| place.starts_with(path) && scene.disk.exists(place));
+        let holds_one = || self.places.iter().any(|place| below(place, path).is_some() && scene.disk.exists(place));
         // A new folder or link on the way to a host's folder may bring any content with it.
-        let could_plant_one =
-            |holder: &PathBuf| holder == path || (holder.starts_with(path) && !scene.disk.exists(path));
+        let could_plant_one = |holder: &PathBuf| {
+            below(holder, path).is_some_and(|rest| rest.as_os_str().is_empty() || !scene.disk.exists(path))
+        };
         match &manner.tree {
             _ if self.holders.iter().any(could_plant_one) => true,
             None => manner.removes && holds_one(),
@@ -152,9 +170,10 @@ impl Protected {
 
 /// Letter case is ignored, as it is by the disk on macOS.
 fn has_protected_name(path: &Path) -> bool {
-    let nexts = path.iter().skip(1).map(Some).chain([None]);
-    path.iter().zip(nexts).any(|(name, next)| {
-        let is_held = |held: &&str| next.is_some_and(|next| next.eq_ignore_ascii_case(held));
+    let path = path.to_string_lossy();
+    let nexts = path.split('/').skip(1).chain([""]);
+    path.split('/').zip(nexts).any(|(name, next)| {
+        let is_held = |held: &&str| next.eq_ignore_ascii_case(held);
         let in_host_folder = |folder: &HostFolder| {
             name.eq_ignore_ascii_case(folder.project) && (folder.holds.is_empty() || folder.holds.iter().any(is_held))
         };
