@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use toolgate_domain::{DecisionEvent, DecisionReporter, ReviewEntry, ToolCallContext};
 
+use super::permission;
 use super::rpc::Peer;
 
 /// A request that is about to be put to somebody.
@@ -49,7 +50,7 @@ impl Events {
             "session": self.session,
             "requestId": request,
             "surface": event.surface,
-            "value": event.value,
+            "value": permission::shorten(&event.value),
             "result": if event.resolution.blocks() { "deny" } else { "allow" },
             "resolution": event.resolution.name(),
             "origin": event.origin,

@@ -19,8 +19,10 @@ pub(super) const DENY: &str = "deny";
 pub(super) const DENY_WITH_REASON: &str = "denyWithReason";
 pub(super) const DENY_AND_STOP: &str = "denyAndStop";
 
-/// How much of a file's new content, or of a tool's arguments, is shown. A command is always shown whole.
+/// How much of a file's new content, a tool's arguments or one value is shown.
 const PREVIEW_CHARACTERS: usize = 20_000;
+/// A command is shown whole, unless it is too long to be judged at all.
+const LONGEST_COMMAND: usize = 4 << 20;
 
 /// The line that `call` would run, if its tool is a shell under any name.
 pub(super) fn command_line<'c>(call: &'c ToolCall, settings: &Settings) -> Option<&'c str> {
@@ -86,14 +88,14 @@ pub(super) fn answer(chosen: Chosen) -> Answer {
 
 /// What an approval covers, as the user is shown it.
 pub(super) fn pattern(approval: &Approval, places: &Places) -> String {
-    abbreviate(&approval.grant.to_string(), places)
+    abbreviate(&shorten(&approval.grant.to_string()), places)
 }
 
 /// `text` with `~` for the home folder, wherever a path starts with it.
 pub(super) fn abbreviate(text: &str, places: &Places) -> String {
     let home = format!("{}/", places.home.display());
-    let shorten = |word: &str| word.strip_prefix(&home).map_or_else(|| word.to_owned(), |rest| format!("~/{rest}"));
-    text.split_inclusive([' ', '(']).map(shorten).collect()
+    let with_tilde = |word: &str| word.strip_prefix(&home).map_or_else(|| word.to_owned(), |rest| format!("~/{rest}"));
+    text.split_inclusive([' ', '(']).map(with_tilde).collect()
 }
 
 /// One point for each thing that would happen, however many gates ask about it.
@@ -109,7 +111,7 @@ fn points(asks: &[Finding], places: &Places) -> Vec<Point> {
             Some(point) => point.reasons.push(reason),
             None => points.push(Point {
                 verb: verb.to_owned(),
-                subject: abbreviate(subject, places),
+                subject: abbreviate(&shorten(subject), places),
                 reasons: vec![reason],
             }),
         }
@@ -118,31 +120,37 @@ fn points(asks: &[Finding], places: &Places) -> Vec<Point> {
 }
 
 fn body(call: &ToolCall, sent: &Call, line: Option<&str>) -> String {
-    let input = || serde_json::from_str::<Value>(sent.input.get()).unwrap_or_default();
-    let preview = match (&call.request, &sent.preview) {
-        (Request::Shell { .. } | Request::ForeignShell { .. }, _) => return call.text().into_owned(),
-        _ if line.is_some() => return arguments(&input(), &[]),
+    let input = || sent.read_input().unwrap_or_default();
+    let text = match (&call.request, &sent.preview) {
+        (Request::Shell { .. } | Request::ForeignShell { .. }, _) => call.text().into_owned(),
+        _ if line.is_some() => arguments(&input(), &[]),
         (_, Some(preview)) => preview.clone(),
         (Request::Files(_), None) => change(&input()).unwrap_or_else(|| arguments(&input(), &["path"])),
         (_, None) => arguments(&input(), &[]),
     };
-    match preview.char_indices().nth(PREVIEW_CHARACTERS) {
-        Some((end, _)) => format!("{}\n… and {} more bytes", &preview[..end], preview.len() - end),
-        None => preview,
+    if line.is_some_and(|line| line.len() <= LONGEST_COMMAND) { text } else { shorten(&text) }
+}
+
+/// The start of a text that nobody would read to its end.
+pub(super) fn shorten(text: &str) -> String {
+    match text.char_indices().nth(PREVIEW_CHARACTERS) {
+        Some((end, _)) => format!("{}… and {} more bytes", &text[..end], text.len() - end),
+        None => text.to_owned(),
     }
 }
 
 /// What a `write` or an `edit` would take out and put in.
 fn change(input: &Value) -> Option<String> {
-    let marked = |mark: char, text: &Value| -> Vec<String> {
-        let lines = text.as_str().unwrap_or_default().lines().take(PREVIEW_CHARACTERS);
-        lines.map(|line| format!("{mark} {line}")).collect()
+    let marked = |mark: &str, text: &Value| -> String {
+        text.as_str().unwrap_or_default().lines().flat_map(|line| [mark, line, "\n"]).collect()
     };
-    if input["content"].is_string() {
-        return Some(marked('+', &input["content"]).join("\n"));
-    }
-    let replacement = |edit: &Value| [marked('-', &edit["oldText"]), marked('+', &edit["newText"])].concat().join("\n");
-    Some(input["edits"].as_array()?.iter().map(replacement).collect::<Vec<_>>().join("\n\n"))
+    let replacement = |edit: &Value| marked("- ", &edit["oldText"]) + &marked("+ ", &edit["newText"]);
+    let mut change = match input["content"].is_string() {
+        true => marked("+ ", &input["content"]),
+        false => input["edits"].as_array()?.iter().map(replacement).collect::<Vec<_>>().join("\n"),
+    };
+    change.pop();
+    Some(change)
 }
 
 fn arguments(input: &Value, left_out: &[&str]) -> String {

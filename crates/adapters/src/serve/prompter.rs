@@ -172,7 +172,7 @@ impl Ask {
                 request_id: call.request_id.clone(),
                 source: source.to_owned(),
                 surface: surface::both_directions(&first.check.surface).unwrap_or(&first.check.surface).to_owned(),
-                value: first.about.value.clone(),
+                value: permission::shorten(&first.about.value),
                 agent_name: call.agent.clone(),
                 forwarding: None,
             },

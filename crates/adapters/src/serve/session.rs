@@ -81,9 +81,9 @@ impl Session {
 
     /// What a call in Pi's tool names and fields would do.
     pub(super) fn read_call(&self, sent: &Call) -> ToolCall {
-        let input = match serde_json::from_str::<Value>(sent.input.get()) {
+        let input = match sent.read_input() {
             Ok(input) => input,
-            Err(error) => return ToolCall::new(&sent.tool, Request::Malformed(format!("its input has {error}"))),
+            Err(cause) => return ToolCall::new(&sent.tool, Request::Malformed(format!("its input has {cause}"))),
         };
         let mut call = pi_call::tool_call(&sent.tool, &input, &|| self.mcp_servers());
         if let Request::Other { paths } | Request::Mcp { paths, .. } = &mut call.request {

@@ -9,6 +9,8 @@ use toolgate_domain::{CallFacts, Host, HostContext, Outcome, Skill};
 
 /// Goes up when a change to the protocol would break a client.
 pub(super) const PROTOCOL: u32 = 1;
+/// The most values in a call's input. Once it is read, a short one takes forty times the room of its text.
+const MOST_VALUES: usize = 1_000_000;
 
 /// A path that does not depend on the server's own folder.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -120,10 +122,33 @@ impl Call {
         Self { tool: tool.to_owned(), input, id: None, agent: None, cwd: None, path: None, preview: None }
     }
 
+    /// The input, or what it has that keeps it from being read.
+    pub(super) fn read_input(&self) -> Result<Value, String> {
+        let json = self.input.get();
+        if json.len() > MOST_VALUES && count_values(json) > MOST_VALUES {
+            return Err(format!("more values than the limit of {MOST_VALUES}"));
+        }
+        serde_json::from_str(json).map_err(|error| error.to_string())
+    }
+
     pub(super) fn facts(&self) -> CallFacts {
         let folder = self.cwd.clone().map(|folder| folder.0);
         CallFacts { id: self.id.clone(), agent: self.agent.clone(), folder, forwarded_from: None }
     }
+}
+
+/// Each value follows a comma or opens a list or an object, so an empty one of those counts twice.
+fn count_values(json: &str) -> usize {
+    let (mut bytes, mut is_in_string, mut values) = (json.bytes(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_in_string = !is_in_string,
+            b',' | b'[' | b'{' if !is_in_string => values += 1,
+            _ => {}
+        }
+    }
+    values
 }
 
 #[derive(Deserialize)]

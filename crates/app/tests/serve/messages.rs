@@ -107,6 +107,25 @@ fn a_20_mb_write_is_ordinary_and_a_message_over_the_limit_is_refused_by_name() {
 }
 
 #[test]
+fn an_input_with_too_many_values_is_blocked_by_name_and_text_counts_as_one() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    let mut read =
+        |extra: Value| host.request("tool/call", json!({"tool": "read", "input": {"path": "a", "x": extra}}));
+    assert_eq!(read(json!(format!("\"{}", ",".repeat(1_000_001))))["outcome"], "allow");
+    assert!(read(json!(vec![0; 1_000_001]))["reason"].as_str().unwrap().contains("the limit of 1000000"));
+}
+
+#[test]
+fn a_command_too_long_to_judge_gets_a_short_prompt_that_names_the_limit() {
+    let sandbox = sandbox(json!({}));
+    let mut host = Host::with_user(&sandbox);
+    host.bash(&format!("ls {}", "x".repeat(5 << 20)));
+    let prompt = host.choose("deny").to_string();
+    assert!(prompt.len() < 200_000 && prompt.contains("4 MiB"), "{} bytes", prompt.len());
+}
+
+#[test]
 fn everything_sent_before_the_end_of_the_input_is_answered() {
     let sandbox = sandbox(json!({}));
     let call = |command| ("tool/call", json!({"session": "s", "tool": "bash", "input": {"command": command}}));
