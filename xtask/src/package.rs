@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::e2e::{self, Programs, Sandbox};
 use crate::process::checked;
-use crate::workspace::{self, Metadata, cargo};
+use crate::workspace::{self, Metadata};
 
 const APP: &str = "toolgate";
 
@@ -57,6 +57,13 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
     try_out(&root)?;
     writeln!(out, "ok     installed from git: check, install pi, hook claude")?;
     Ok(true)
+}
+
+/// A package loses the workspace's profile. With the same one for all, the builds share their dependencies.
+fn cargo() -> Command {
+    let mut cargo = workspace::cargo();
+    cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
+    cargo
 }
 
 /// Unpacks the crates, and has `install` build the binary's from them as if the others were published.

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::TIME;
 use crate::e2e::Sandbox;
+use crate::process::checked;
 
 /// The peak memory of a process hardly varies.
 const MEMORY_ROUNDS: usize = 15;
@@ -40,8 +41,9 @@ impl Contender {
         expected: &'static str,
     ) -> Result<Self> {
         fs::write(sandbox.tmp.join("input"), input)?;
+        let program = fresh_copy(program, &sandbox.tmp)?;
         let arguments = arguments.iter().map(ToString::to_string).collect();
-        Ok(Self { sandbox, program: program.to_owned(), arguments, expected })
+        Ok(Self { sandbox, program, arguments, expected })
     }
 
     pub(super) fn toolgate(sandbox: Sandbox, arguments: &[&str], input: &str, expected: &'static str) -> Result<Self> {
@@ -82,6 +84,16 @@ impl Contender {
         );
         Ok(seconds)
     }
+}
+
+/// A copy in `folder` that will be read from the disk. A file that was just written stays cached in larger pieces, which
+/// adds up to a quarter to the resident memory of its process.
+fn fresh_copy(program: &Path, folder: &Path) -> Result<PathBuf> {
+    let copy = folder.join(program.file_name().context("a program needs a name")?);
+    fs::copy(program, &copy)?;
+    File::open(&copy)?.sync_all()?;
+    checked(Command::new("dd").args(["iflag=nocache", "count=0"]).stdin(File::open(&copy)?))?;
+    Ok(copy)
 }
 
 /// The figures of contenders that take turns.

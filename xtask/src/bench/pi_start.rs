@@ -13,11 +13,11 @@ use crate::e2e::{Reply, Sandbox};
 use crate::process::checked;
 
 /// The kernel counts in hundredths of a second, so a sample is the mean of several runs.
-const RUNS: usize = 4;
+const RUNS: usize = 3;
 const TICKS_A_SECOND: f64 = 100.0;
 
 pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
-    let rounds = setup.times(11);
+    let rounds = setup.times(9);
     report.heading(format!("Pi's start and one turn, CPU time with children, median of {rounds}"))?;
     let contenders = [setup.pi_sandbox()?, setup.pi_sandbox()?, setup.pi_sandbox()?];
     let [_, ours, theirs] = &contenders;

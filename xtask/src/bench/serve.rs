@@ -1,10 +1,12 @@
 //! The memory of one `toolgate serve`, with the log on, over calls that are all different.
 
+use std::fmt::Display;
 use std::fs;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::{Report, Setup};
 use crate::process::Process;
@@ -12,27 +14,38 @@ use crate::process::Process;
 /// The calls that are under way at once.
 const WINDOW: usize = 50;
 
+#[derive(Deserialize)]
+struct Response {
+    id: usize,
+    result: Outcome,
+}
+
+#[derive(Deserialize)]
+struct Outcome {
+    outcome: String,
+}
+
 pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
     let total = setup.times(1_000_000);
     report.heading(format!("`serve` over {total} calls, allowed, denied and unanswerable"))?;
     let sandbox = setup.sandbox()?;
     let mut server = Process::spawn(sandbox.command(&sandbox.binary).arg("serve"))?;
-    let request =
-        |id: usize, method: &str, params| json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
     server.send(request(total, "session/start", json!({"session": "bench", "root": sandbox.project})))?;
     response(&mut server)?;
 
     let (started, mut early) = (Instant::now(), f64::NAN);
     for first in (0..total).step_by(WINDOW) {
-        for number in first..first + WINDOW {
+        let requests = (first..first + WINDOW).map(|number| {
             let (tool, input, _) = call(number);
-            let params = json!({"session": "bench", "id": number.to_string(), "tool": tool, "input": input});
-            server.send(request(number, "tool/call", params))?;
-        }
+            let params = format!(r#"{{"session":"bench","id":"{number}","tool":"{tool}","input":{{{input}}}}}"#);
+            request(number, "tool/call", params)
+        });
+        server.send(requests.collect::<Vec<_>>().join("\n"))?;
         for _ in 0..WINDOW {
-            let response = response(&mut server)?;
-            let (.., outcome) = call(response["id"].as_u64().context("an answer has no id")?.try_into()?);
-            ensure!(response["result"]["outcome"] == outcome, "the answer is not {outcome}: {response}");
+            let line = response(&mut server)?;
+            let Response { id, result } = serde_json::from_str(&line).with_context(|| line.clone())?;
+            let (.., outcome) = call(id);
+            ensure!(result.outcome == outcome, "the answer is not {outcome}: {line}");
         }
         let done = first + WINDOW;
         if [total / 10, total / 2, total].contains(&done) {
@@ -46,22 +59,27 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
     report.at_most("memory at the end, against that after a tenth", mebibytes(&server, "VmRSS:")? / early, 1.1)
 }
 
-/// A tool, its input, and the outcome under the starter policy.
-fn call(number: usize) -> (&'static str, Value, &'static str) {
+/// Written as text, since this program is not optimised and must keep ahead of the server.
+fn request(id: usize, method: &str, params: impl Display) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#)
+}
+
+/// A tool, the one field of its input, and the outcome under the starter policy.
+fn call(number: usize) -> (&'static str, String, &'static str) {
     match number % 4 {
-        0 => ("bash", json!({"command": format!("git status && head -5 src/{number}.rs")}), "allow"),
-        1 => ("read", json!({"path": format!("docs/{number}.md")}), "allow"),
-        2 => ("read", json!({"path": format!("{number}/.env")}), "block"),
-        _ => ("bash", json!({"command": format!("deploy --build {number}")}), "block"),
+        0 => ("bash", format!(r#""command":"git status && head -5 src/{number}.rs""#), "allow"),
+        1 => ("read", format!(r#""path":"docs/{number}.md""#), "allow"),
+        2 => ("read", format!(r#""path":"{number}/.env""#), "block"),
+        _ => ("bash", format!(r#""command":"deploy --build {number}""#), "block"),
     }
 }
 
 /// The next line that is no event.
-fn response(server: &mut Process) -> Result<Value> {
+fn response(server: &mut Process) -> Result<String> {
     loop {
-        let message: Value = serde_json::from_str(&server.read_line()?)?;
-        if message.get("method").is_none() {
-            return Ok(message);
+        let line = server.read_line()?;
+        if !line.contains(r#""method":"#) {
+            return Ok(line);
         }
     }
 }
