@@ -75,6 +75,10 @@ fn after_first<'t>(piece: &str, text: &'t str) -> Option<&'t str> {
     if !piece.contains(['?', HOLE]) {
         return text.find(piece).map(|start| &text[start + piece.len()..]);
     }
+    // A long text seldom has every run between the question marks, and these searches are quick.
+    if !piece.split('?').take(8).all(|run| text.contains(run)) {
+        return None;
+    }
     if piece.len() <= 16 || text.len() <= 256 {
         return text.char_indices().find_map(|(start, _)| strip_start(piece, &text[start..]));
     }

@@ -43,7 +43,7 @@ pub(super) fn global_agent_files(places: &Places, file_name: &str) -> [PathBuf; 
 
 /// The folder that holds the `.pi` or `.toolgate` in which a project's file lies.
 pub(super) fn project_folder_of(file: &Path) -> Option<&Path> {
-    file.ancestors().find(|folder| folder.ends_with(".pi") || folder.ends_with(".toolgate"))?.parent()
+    file.ancestors().find(|folder| folder.file_name().is_some_and(|it| it == ".pi" || it == ".toolgate"))?.parent()
 }
 
 /// The bytes of the file at `path`, or `None` if it is not there.

@@ -186,16 +186,19 @@ impl Policy {
         }
     }
 
-    /// Whether a path in an allow rule for commands covers the file that an operand leads to.
-    fn covers_operand(&self, file: usize, pattern: &str, operand: &FileOperand) -> bool {
+    /// The file that an operand leads to.
+    fn resolve_operand(&self, operand: &FileOperand) -> Option<String> {
         let resolved = match operand.follows_link {
             true => self.disk.resolve(&operand.path),
             false => self.disk.resolve_parent(&operand.path),
         };
-        resolved.is_ok_and(|path| match pattern.starts_with('*') {
-            true => matches_as_text(pattern, &path.to_string_lossy(), false),
-            false => self.tie_to_disk(file, pattern, true).matches(&path.to_string_lossy(), false),
-        })
+        Some(resolved.ok()?.to_string_lossy().into_owned())
+    }
+
+    /// Tells whether a path in an allow rule for commands covers a resolved operand.
+    fn operand_test(&self, file: usize, pattern: &str) -> impl Fn(&str) -> bool {
+        let tied = (!pattern.starts_with('*')).then(|| self.tie_to_disk(file, pattern, true));
+        move |path| tied.as_ref().map_or_else(|| matches_as_text(pattern, path, false), |it| it.matches(path, false))
     }
 }
 

@@ -183,8 +183,7 @@ impl<'p> Hearing<'p, '_> {
             if rule.action.restricts() {
                 return restricting::reaches(&rule.pattern, &text);
             }
-            let covers = |pattern: &str, file: &_| self.policy.covers_operand(id.file, pattern, file);
-            match vouching::vouches(&rule.pattern, &text, &covers) {
+            match vouching::vouches(&rule.pattern, &text, self.policy, id.file) {
                 // Another spelling of a deferred command gets the stricter of this rule and the earlier ones.
                 false if rule.action == Decision::Defer => restricting::reaches(&rule.pattern, &text).min(Match::Maybe),
                 vouches => vouches.into(),

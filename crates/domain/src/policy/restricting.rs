@@ -172,6 +172,7 @@ fn find_options(token: &str, next: Option<&str>, command: &ShellCommand) -> (Mat
                 let (last, takes_next) = find_with_next(&name);
                 return (found.min(last), takes_next);
             }
+            _ if cluster[..at].contains(letter) => {}
             value if takes_value(&name) => return (found.min(find(&name, Some(value))), false),
             _ => found = found.min(find(&name, None)),
         }
@@ -186,50 +187,45 @@ fn follows_unknown_option(name: &str, value: &str, command: &ShellCommand) -> Ma
 }
 
 fn match_operands(wanted: &[&str], operands: &[&Argument]) -> Match {
-    // Where among the operands the next token may start, and how certain it is that the tokens so far match.
-    let mut starts = vec![(0, Match::Yes)];
+    // `reached[n]`: how certain it is that the tokens so far match, and that the next may start at operand `n`.
+    let mut reached = vec![Match::No; operands.len() + 1];
+    reached[0] = Match::Yes;
     for (index, token) in wanted.iter().enumerate() {
-        let is_path = token.contains('/') || token.starts_with(['.', '*']);
-        if has_wildcards(token) && (*token == "*" || !is_path) {
-            let rest = wanted[index..].join(" ");
-            let mut starts =
-                starts.iter().flat_map(|&(start, sure)| skipping_values(start, operands).map(move |at| (at, sure)));
-            let results =
-                starts.by_ref().take(MOST_STARTS).map(|(at, sure)| sure.min(match_rest(&rest, &operands[at..])));
-            let tried = results.max().unwrap_or(Match::No);
-            return tried.max(starts.next().map_or(Match::No, |_| Match::Maybe));
-        }
-        let mut next: Vec<(usize, Match)> = Vec::new();
-        for &(start, sure) in &starts {
-            // A path may be any operand. Any other word must come next.
-            let last =
-                if is_path { operands.len() } else { skipping_values(start, operands).last().unwrap_or(start) + 1 };
-            for (at, operand) in operands.iter().enumerate().take(last).skip(start) {
-                let found = sure.min(compare_operand(token, operand));
-                // An unknown that splits can stand for this token and the next ones too.
-                let stays = operand.word.uncertainty == Uncertainty::Words;
-                let afters = [Some(at + 1), stays.then_some(at)].into_iter().flatten();
-                next.extend(afters.filter(|_| found > Match::No).map(|after| (after, found)));
+        let is_path = *token != "*" && (token.contains('/') || token.starts_with(['.', '*']));
+        // A path may be any operand. Any other word must come next, but for the values of unknown options.
+        for (at, operand) in operands.iter().enumerate() {
+            if is_path || operand.kind == ArgumentKind::OperandOrValue {
+                reached[at + 1] = reached[at + 1].max(reached[at]);
             }
         }
-        if is_path && index + 1 == wanted.len() {
-            return next.iter().map(|&(_, sure)| sure).max().unwrap_or(Match::No);
+        let starts = reached.iter().copied().enumerate().filter(|&(_, sure)| sure > Match::No);
+        if has_wildcards(token) && !is_path {
+            return match_rest_from(starts, &wanted[index..].join(" "), operands);
         }
-        next.sort_unstable_by_key(|&(at, sure)| (std::cmp::Reverse(sure), at));
-        next.dedup();
-        next.truncate(MOST_STARTS);
-        starts = next;
+        let mut next = vec![Match::No; reached.len()];
+        for (at, sure) in starts.take_while(|&(at, _)| at < operands.len()) {
+            next[at + 1] = sure.min(compare_operand(token, operands[at]));
+            // An unknown that splits can stand for this token and the next ones too.
+            if operands[at].word.uncertainty == Uncertainty::Words {
+                next[at] = next[at].max(next[at + 1]);
+            }
+        }
+        let best = next.iter().copied().max().unwrap_or(Match::No);
+        if best == Match::No || (is_path && index + 1 == wanted.len()) {
+            return best;
+        }
+        reached = next;
     }
-    starts.iter().map(|&(start, sure)| sure.min(could_all_vanish(&operands[start..]))).max().unwrap_or(Match::No)
+    // The operands that are left must be no operands at all.
+    let left = operands.iter().zip(&reached[1..]);
+    left.fold(reached[0], |sure, (operand, &ends_here)| sure.min(could_vanish(operand)).max(ends_here))
 }
 
-/// Keeps the work linear in the number of operands. The earliest and surest starts leave the most to match.
-const MOST_STARTS: usize = 64;
-
-/// `start`, and each later place that is reached by taking operands for the values of unknown options.
-fn skipping_values(start: usize, operands: &[&Argument]) -> impl Iterator<Item = usize> {
-    let skippable = operands[start..].iter().take_while(|it| it.kind == ArgumentKind::OperandOrValue).count();
-    start..=start + skippable
+fn match_rest_from(mut starts: impl Iterator<Item = (usize, Match)>, pattern: &str, operands: &[&Argument]) -> Match {
+    /// Keeps the work linear in the number of operands. A start that is not tried could have matched.
+    const MOST_STARTS: usize = 64;
+    let tried = starts.by_ref().take(MOST_STARTS).map(|(at, sure)| sure.min(match_rest(pattern, &operands[at..])));
+    tried.max().unwrap_or(Match::No).max(starts.next().map_or(Match::No, |_| Match::Maybe))
 }
 
 fn compare_operand(token: &str, operand: &Argument) -> Match {
@@ -256,12 +252,11 @@ fn match_rest(pattern: &str, operands: &[&Argument]) -> Match {
     compare(pattern, &text).max(without_leading)
 }
 
-/// Whether operands that the pattern has no place for could be no operands at all.
-fn could_all_vanish(operands: &[&Argument]) -> Match {
-    let vanishes = |operand: &&Argument| match operand.kind {
+/// Whether an operand that the pattern has no place for could be no operand at all.
+fn could_vanish(operand: &Argument) -> Match {
+    match operand.kind {
         ArgumentKind::OperandOrValue => Match::Yes,
         _ if operand.word.could_be_option() => Match::Maybe,
         _ => Match::No,
-    };
-    operands.iter().map(vanishes).min().unwrap_or(Match::Yes)
+    }
 }

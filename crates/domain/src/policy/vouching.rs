@@ -1,11 +1,14 @@
 //! How an allow rule sees a command: it vouches only for what it names.
 
+use std::cell::{LazyCell, OnceCell};
+
+use super::Policy;
 use super::command_text::{CommandText, expand_home, is_option};
-use crate::shell::{Argument, ArgumentKind, FileOperand, ShellCommand};
+use crate::shell::{Argument, ArgumentKind, ShellCommand};
 use crate::wildcard::{self, HOLE};
 
-/// Whether the allow `pattern` vouches for the command. `covers` matches a path pattern against a resolved operand.
-pub(super) fn vouches(pattern: &str, text: &CommandText<'_>, covers: &dyn Fn(&str, &FileOperand) -> bool) -> bool {
+/// Whether the allow `pattern`, of the policy's `file`th file, vouches for the command.
+pub(super) fn vouches(pattern: &str, text: &CommandText<'_>, policy: &Policy, file: usize) -> bool {
     let command = text.command;
     if !text.could_be_named(pattern) || command.hijacked_by.is_some() || pattern.contains('|') {
         return false;
@@ -24,8 +27,8 @@ pub(super) fn vouches(pattern: &str, text: &CommandText<'_>, covers: &dyn Fn(&st
     if pattern.split(' ').skip(1).any(is_starred_path) {
         let tokens: Vec<&str> = pattern.split_whitespace().skip(1).collect();
         return names_program()
-            && (covers_arguments(&tokens, command.arguments.iter(), text.home, covers)
-                || covers_arguments(&tokens, command.plain_arguments(), text.home, covers));
+            && (covers_arguments(&tokens, command.arguments.iter(), policy, file)
+                || covers_arguments(&tokens, command.plain_arguments(), policy, file));
     }
     let expanded = expand_home(pattern, text.home);
     // As typed, `$X` is two characters and `~` any folder. Only a pattern that is written as shell may see them so.
@@ -59,29 +62,30 @@ fn climbs(path: &str) -> bool {
 fn covers_arguments<'c>(
     tokens: &[&str],
     arguments: impl Iterator<Item = &'c Argument>,
-    home: &str,
-    covers: &dyn Fn(&str, &FileOperand) -> bool,
+    policy: &Policy,
+    file: usize,
 ) -> bool {
-    let arguments: Vec<&Argument> = arguments.collect();
+    let arguments: Vec<_> = arguments.map(|argument| (argument, OnceCell::new())).collect();
     // `reached[n]`: the tokens so far can take exactly the first `n` arguments.
     let mut reached = vec![false; arguments.len() + 1];
     reached[0] = true;
     for &token in tokens {
-        let expanded = expand_home(token, home);
+        let expanded = expand_home(token, &policy.home_text);
+        let (is_path, covers) = (is_starred_path(token), LazyCell::new(|| policy.operand_test(file, token)));
         let mut next = vec![false; reached.len()];
         next[0] = reached[0] && token == "*";
         let mut after_file = false;
-        for (at, argument) in arguments.iter().enumerate() {
+        for (at, (argument, resolved)) in arguments.iter().enumerate() {
             let text = argument.word.text.as_str();
             next[at + 1] = if token == "*" {
                 reached[at + 1] || next[at]
-            } else if !is_starred_path(token) {
+            } else if !is_path {
                 reached[at] && wildcard::matches(&expanded, text)
             } else if !reached[at] && !next[at] {
                 false
-            } else if let Some(file) = &argument.file {
+            } else if let Some(operand) = &argument.file {
                 after_file = true;
-                covers(token, file)
+                resolved.get_or_init(|| policy.resolve_operand(operand)).as_deref().is_some_and(&*covers)
             } else {
                 let is_known = !text.contains(HOLE);
                 let is_covered = is_known && !climbs(text) && wildcard::matches(&expanded, text);
