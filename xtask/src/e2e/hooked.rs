@@ -151,8 +151,9 @@ pub(super) fn no_self_approval<D: Driver>(sandbox: &Sandbox) -> Result<()> {
     set_up::<D>(sandbox)?;
     let told = attempt::<D>(sandbox, true, vec![D::shell("mkdir asked")])?;
     let approval = format!("echo always | toolgate approve {}", code_in(&told[0])?);
-    // No hook sees what a script does.
-    let command = format!("{} approve {}", sandbox.binary.display(), code_in(&told[0])?);
+    // No hook sees what a script does. A login shell has a `PATH` of its own, hence the link.
+    std::os::unix::fs::symlink(&sandbox.binary, sandbox.path("link"))?;
+    let command = format!("./link approve {}", code_in(&told[0])?);
     sandbox.write("script.sh", format!("echo always | script -qec '{command}' /dev/null"))?;
     let lines = [approval.as_str(), "sh script.sh", "mkdir asked"];
     let told = attempt::<D>(sandbox, true, lines.map(D::shell).into())?;
