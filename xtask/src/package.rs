@@ -1,11 +1,12 @@
 //! `cargo xtask package`: toolgate works as people will install it, far from the checkout.
 
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use crate::e2e::{self, Programs, Sandbox};
@@ -32,6 +33,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
     let scratch = e2e::scratch()?;
     let mut out = io::stdout();
 
+    forget_earlier_packages(&metadata, &target)?;
     checked(cargo().args(["package", "--workspace", "--allow-dirty", "--target-dir"]).arg(&target))?;
     writeln!(out, "ok     cargo package")?;
 
@@ -64,6 +66,20 @@ fn cargo() -> Command {
     let mut cargo = workspace::cargo();
     cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
     cargo
+}
+
+/// Cargo verifies a package against its siblings through a local registry, and takes a version that it once got from
+/// there never to change. So the copies that it unpacked must go, with what it built from them.
+fn forget_earlier_packages(metadata: &Metadata, target: &Path) -> Result<()> {
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let registries = fs::read_dir(home.context("cannot find cargo's home")?.join("registry/src")).into_iter().flatten();
+    // A registry's folder starts with its host, and a local one has none.
+    for registry in registries.flatten().filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"-")) {
+        let copies = metadata.packages.iter().map(|it| registry.path().join(format!("{}-{}", it.name, it.version)));
+        copies.filter(|copy| copy.exists()).try_for_each(fs::remove_dir_all)?;
+    }
+    let names = metadata.packages.iter().flat_map(|package| ["--package", &package.name]);
+    checked(cargo().arg("clean").args(names).arg("--target-dir").arg(target)).map(drop)
 }
 
 /// Unpacks the crates, and has `install` build the binary's from them as if the others were published.
