@@ -5,11 +5,12 @@ use toolgate_domain::{Direction, Tree};
 
 use super::reading::{Given, Operand, Reading};
 use super::table::{Mark, Role, Trait};
-use super::words::{assignment, derived, joined, splits};
+use super::words::{assignment, derived, is_list, joined, splits};
 use super::{FileUse, Inner, Invocation, Output, Runs, pathspec};
 use crate::shell::{Cause, Usage};
 
 pub(super) const HIDDEN_OPTION: &str = "an unknown word could be an option that runs a program";
+pub(super) const MAY_BE_OPTION: &str = "an unknown word that could be an option";
 
 /// The effects of `reading`, in which a folder stands for all that is in it if the command is recursive.
 pub(super) fn of(reading: &Reading<'_>) -> Invocation {
@@ -87,9 +88,16 @@ fn add_operands(reading: &Reading<'_>, tree: &dyn Fn(&Word) -> Option<Tree>, inv
     for &Operand { at, role, is_marked_off } in &reading.operands {
         add(&reading.words[at], Some(at), role, is_marked_off);
     }
-    let has_names = reading.options.iter().any(|option| option.spec.is_some_and(|spec| spec.role() == Role::Names));
     let own_words = &reading.words[..reading.command.unwrap_or(reading.words.len())];
     let takes_files = !matches!(repeated, Role::Text | Role::Guess | Role::Script | Role::Command | Role::Folder);
+    // Of a list of names, only the first has the role of its place: the rest of `grep $(ls)` are files.
+    for (at, word) in own_words.iter().enumerate().filter(|(_, word)| takes_files && is_list(word)) {
+        let operand = reading.operands.binary_search_by_key(&at, |operand| operand.at);
+        if !operand.is_ok_and(|index| reading.operands[index].role == repeated) {
+            add(word, None, repeated, true);
+        }
+    }
+    let has_names = reading.options.iter().any(|option| option.spec.is_some_and(|spec| spec.role() == Role::Names));
     if takes_files && (has_names || own_words.iter().any(splits)) {
         add(&Word::unknown(Uncertainty::Text), None, repeated, true);
     } else if reading.entry.is(Trait::Here) && reading.operands.iter().all(|operand| operand.role == Role::Text) {
@@ -101,6 +109,7 @@ fn add_option(reading: &Reading<'_>, option: &Given<'_>, invocation: &mut Invoca
     if option.has(Mark::Writes) {
         invocation.files.push(FileUse::written_by(Word::unknown(Uncertainty::Text), option.spellings()));
     }
+    invocation.files.extend(option.has(Mark::Reads).then(|| FileUse::unknown(Role::Read)));
     let Some(value) = option.value.as_deref() else { return };
     match option.spec.map(|spec| spec.role()) {
         None if reading.entry.is(Trait::Fileless) => {}
@@ -151,7 +160,7 @@ fn add_command(reading: &Reading<'_>, invocation: &mut Invocation) {
     // In `timeout "$X" 5 rm`, the unknown word may be a flag, and what looks like the command an operand.
     let may_be_operand = words.first().is_some_and(|it| it.text.starts_with(|it: char| !it.is_alphabetic()));
     let is_shifted = may_be_operand && reading.operand_words().any(Word::could_be_option);
-    if own.iter().any(splits) || is_shifted {
+    if own.iter().any(|word| splits(word) || is_list(word)) || is_shifted {
         invocation.unknown = Some("an unknown word comes before the command that it runs".into());
     }
     if words.is_empty() {
@@ -175,7 +184,7 @@ fn add_hidden_options(reading: &Reading<'_>, invocation: &mut Invocation) {
         invocation.files.push(FileUse::unknown(Role::Output));
     }
     if runs {
-        invocation.unknown = Some(HIDDEN_OPTION.into());
+        invocation.hijacked_by.get_or_insert_with(|| MAY_BE_OPTION.to_owned());
     }
 }
 

@@ -42,6 +42,10 @@ pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -
     if known_name != vouched_name(program) {
         distrust(&mut invocation, entry, arguments);
     }
+    if known_name != name {
+        let words = std::iter::once(Word::known(known_name)).chain(arguments.iter().cloned()).collect();
+        invocation.inner.push(Inner { in_runner: true, ..Inner::new(Runs::Words(words)) });
+    }
     custom::apply_effects(program, arguments, settings, &mut invocation);
     invocation
 }

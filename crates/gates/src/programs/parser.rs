@@ -72,6 +72,9 @@ impl<'w> Parser<'w> {
         self.next += 1;
         let follows_unknown = std::mem::take(&mut self.follows_unknown);
         let text = word.text.as_str();
+        if !self.options_ended && self.is_option(text) && self.may_be_too_late() {
+            self.options_ended = self.settle_doubt();
+        }
         if self.options_ended || !self.is_option(text) {
             self.reading.may_hide_option |= !self.options_ended && word.could_be_option();
             return self.operand(at, follows_unknown);
@@ -104,6 +107,13 @@ impl<'w> Parser<'w> {
                 None => self.unknown(name.into(), None),
             }
         }
+    }
+
+    /// Whether this is the first option after an operand, which BSD's `head FILE -n .env` takes for one more file.
+    fn may_be_too_late(&self) -> bool {
+        let Reading { entry, operands, options, .. } = &self.reading;
+        let is_first = !operands.is_empty() && options.last().is_none_or(|last| last.operands_before == 0);
+        is_first && entry.is_native && entry.is(Trait::Reader) && !entry.is(Trait::Permutes)
     }
 
     fn is_option(&self, text: &str) -> bool {
@@ -176,6 +186,13 @@ impl<'w> Parser<'w> {
             let attached = || (!rest.is_empty()).then(|| derived(word, rest));
             match self.find(&name).or_else(|| letter.is_ascii_digit().then(|| self.find("-NUM"))?) {
                 Some(spec) if spec.takes() == Takes::Nothing => self.push(Some(spec), name, None, None),
+                Some(spec) if self.reading.entry.is(Trait::Detached) => {
+                    let is_number = rest.starts_with(|it: char| it.is_ascii_digit());
+                    self.known(spec, name, attached().filter(|_| is_number));
+                }
+                Some(spec) if spec.takes() == Takes::Either && !rest.is_empty() && !self.settle_doubt() => {
+                    self.push(Some(spec), name, None, None);
+                }
                 Some(spec) => return self.known(spec, name, attached()),
                 None if rest.is_empty() => return self.unknown(name, None),
                 None if rest.starts_with('=') => return self.unknown(name, Some(derived(word, &rest[1..]))),
@@ -198,6 +215,7 @@ impl<'w> Parser<'w> {
         let separate = match spec.takes() {
             Takes::Nothing | Takes::Attached => 0,
             Takes::One => usize::from(attached.is_none()),
+            Takes::Either => usize::from(attached.is_none() && self.settle_doubt()),
             Takes::Two => 1 + usize::from(attached.is_none()),
         };
         let value_at = (0..separate).fold(None, |last, _| self.take_value().or(last));
@@ -273,7 +291,7 @@ impl<'w> Parser<'w> {
         let mut entry = match table::find(&path) {
             Some(entry) => entry,
             None if self.command_operand.is_some() => return false,
-            None => Entry { operands: parent.operands, ..Entry::default() },
+            None => Entry { operands: parent.operands, like: parent.like, ..Entry::default() },
         };
         if parent.is(Trait::Gnu) {
             entry = entry.with(Trait::Gnu);

@@ -22,6 +22,8 @@ pub(super) enum Placing {
     FromLink(Word),
     /// The working folder, if nothing has this name: a word of `git grep` may be a revision.
     OrHere,
+    /// From the working folder, but only if that lies in no repository.
+    OutsideRepository,
     /// From the home folder.
     FromHome,
     /// From the top of the repository.
@@ -53,11 +55,16 @@ impl FileUse {
             Placing::OrHere if disk.exists(&named) => named,
             Placing::OrHere => folder.to_path_buf(),
             Placing::FromHome => home.join(text),
-            Placing::FromRepository => {
-                let resolved = disk.resolve(folder).unwrap_or_else(|_| folder.to_path_buf());
-                resolved.ancestors().find(|top| disk.exists(&top.join(".git"))).unwrap_or(folder).join(text)
-            }
+            Placing::FromRepository => repository(folder, disk).as_deref().unwrap_or(folder).join(text),
+            Placing::OutsideRepository if repository(folder, disk).is_some() => return Vec::new(),
+            Placing::OutsideRepository => named,
         };
         vec![(path, self.usage)]
     }
+}
+
+/// The top of the repository that `folder` lies in.
+fn repository(folder: &Path, disk: &dyn FileSystem) -> Option<PathBuf> {
+    let resolved = disk.resolve(folder).unwrap_or_else(|_| folder.to_path_buf());
+    resolved.ancestors().find(|top| disk.exists(&top.join(".git"))).map(Path::to_path_buf)
 }

@@ -15,7 +15,7 @@ pub(super) fn of(reading: &Reading<'_>, invocation: &Invocation) -> Remembered {
     }
     let is_exact = [Trait::Exact, Trait::Interpreter, Trait::Privileged, Trait::Wrapper].iter().any(|it| entry.is(*it));
     // Every subcommand would be within an approval of the program alone.
-    let lacks_subcommand = entry.is(Trait::Subcommands) && next == 0 && reading.command.is_none();
+    let lacks_subcommand = entry.is(Trait::Subcommands) && reading.command.is_none();
     if is_exact || lacks_subcommand || reading.marked(Mark::Exact).is_some() {
         return Remembered::Words;
     }
@@ -40,7 +40,7 @@ pub(super) fn of(reading: &Reading<'_>, invocation: &Invocation) -> Remembered {
     }
     let is_stranger = entry.traits == 0 && entry.operands.is_empty() && next == 0;
     match words.get(next).filter(|word| is_name(word)) {
-        Some(_) if entry.is(Trait::Task) || entry.is(Trait::Subcommands) || is_stranger => prefix(next + 1),
+        Some(_) if entry.is(Trait::Task) || is_stranger => prefix(next + 1),
         None if entry.is(Trait::Task) => Remembered::Words,
         _ if entry.is(Trait::Runner) => Remembered::Words,
         _ => prefix(next),

@@ -8,7 +8,7 @@ use super::words::base_name;
 
 /// What the loader, the C library or a shell that starts obeys. Any program may be a shell script.
 const OF_EVERY_PROGRAM: &str = "PATH LD_* DYLD_* GCONV_PATH GLIBC_TUNABLES BASH_ENV BASH_FUNC_* SHELLOPTS BASHOPTS PS4 \
-    ZDOTDIR EXECIGNORE";
+    ZDOTDIR EXECIGNORE POSIXLY_CORRECT";
 
 /// What only these native utilities obey.
 const OF_UTILITIES: [(&str, &str); 9] = [
@@ -35,7 +35,8 @@ const OF_TOOLS: &str = "HOME XDG_CONFIG_* SHELL \
     CARGO_BUILD_RUSTDOC CARGO_TARGET_*_RUNNER CARGO_TARGET_*_LINKER CARGO_ALIAS_* GOROOT GOENV GOCACHEPROG \
     CC CXX LD AR MAKE MAKEFILES MAKEFLAGS GNUMAKEFLAGS \
     GIT_EXTERNAL_DIFF GIT_SSH GIT_SSH_COMMAND GIT_PROXY_COMMAND GIT_EXEC_PATH GIT_TEMPLATE_DIR GIT_CONFIG* GIT_DIR \
-    GIT_COMMON_DIR GIT_WORK_TREE GIT_ALLOW_PROTOCOL GIT_TEST_* GH_CONFIG_DIR GH_PATH GH_HOST \
+    GIT_COMMON_DIR GIT_WORK_TREE GIT_ALLOW_PROTOCOL GIT_TEST_* GIT_INDEX_FILE GIT_*OBJECT_DIRECTOR* \
+    GIT_*_PATHSPECS SSL_CERT_* GH_CONFIG_DIR GH_PATH GH_HOST \
     TAR_OPTIONS TAPE ZIPOPT UNZIP UNZIPOPT RSYNC_RSH RSYNC_CONNECT_PROG CURL_HOME WGETRC OPENSSL_CONF \
     OPENSSL_ENGINES OPENSSL_MODULES KUBECONFIG DOCKER_CONFIG LESSOPEN LESSCLOSE";
 
@@ -48,6 +49,11 @@ const RUNNING_FLAGS: [&str; 8] = ["link", "exec", "vettool", "overlay", "plugin"
 
 /// Whether setting the variable `name` to `value` can make something else run under the name of `program`.
 pub(crate) fn hijacks(name: &str, value: &Word, program: &str) -> bool {
+    // npm reads its variables in any letter case. No other that counts starts in lower case.
+    let is_npm = name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("npm_"));
+    if !is_npm && name.starts_with(|it: char| it.is_ascii_lowercase()) {
+        return false;
+    }
     if is_among(name, OF_EVERY_PROGRAM) {
         return true;
     }
@@ -60,8 +66,7 @@ pub(crate) fn hijacks(name: &str, value: &Word, program: &str) -> bool {
         let obeys = |(programs, names): &(&str, &str)| is_among(program, programs) && is_among(name, names);
         return !is_harmless && OF_UTILITIES.iter().any(obeys);
     }
-    // npm reads its variables in any letter case.
-    let upper = name.get(..4).is_some_and(|it| it.eq_ignore_ascii_case("npm_")).then(|| name.to_ascii_uppercase());
+    let upper = is_npm.then(|| name.to_ascii_uppercase());
     let name = upper.as_deref().unwrap_or(name);
     !is_harmless && [OF_TOOLS, HELPERS, FLAGS, "GIT_TRACE*"].iter().any(|names| is_among(name, names))
 }
@@ -72,6 +77,7 @@ fn is_harmless(name: &str, value: &str) -> bool {
             is_among(flag, "--max?old?space?size=* --no-warnings --no-deprecation --trace-* --enable-source-maps")
                 || is_among(flag, "--experimental-vm-modules --openssl-legacy-provider")
         }),
+        "MAKEFLAGS" => value.strip_prefix("-j").is_some_and(|jobs| jobs.bytes().all(|byte| byte.is_ascii_digit())),
         "GIT_CONFIG_NOSYSTEM" => true,
         "GIT_CONFIG_GLOBAL" | "GIT_CONFIG_SYSTEM" | "RIPGREP_CONFIG_PATH" => matches!(value, "" | "/dev/null"),
         // A path here is a file that git appends to.

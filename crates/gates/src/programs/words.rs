@@ -26,6 +26,11 @@ pub(super) fn splits(word: &Word) -> bool {
     word.uncertainty == Uncertainty::Words && word.names.is_none()
 }
 
+/// Whether a word stands for the names of any number of files.
+pub(super) fn is_list(word: &Word) -> bool {
+    word.uncertainty == Uncertainty::Words && word.names.is_some()
+}
+
 /// Whether a word is a name such as subcommands and tasks have, rather than a file, a pattern or code.
 pub(super) fn is_name(word: &Word) -> bool {
     word.literal().is_some_and(|text| {

@@ -51,10 +51,15 @@ pub(super) fn tar(reading: &mut Reading<'_>) -> Invocation {
         }
     }
     if unpacks {
-        invocation.files.push(FileUse::new(folder, Role::Write));
+        invocation.files.extend(unpacked_into(folder));
         invocation.files.extend(reading.has("-P").then(|| FileUse::unknown(Role::Write)));
     }
     invocation
+}
+
+/// What an archive holds is not known, so the folder is judged, and a new name in it.
+fn unpacked_into(folder: Word) -> [FileUse; 2] {
+    [below(&folder, &Word::known("*")), folder].map(|path| FileUse::new(path, Role::Write))
 }
 
 /// An `--exclude` holds for the members after it, and matches any run of names at the end of a path.
@@ -134,7 +139,8 @@ pub(super) fn unzip(reading: &mut Reading<'_>) -> Invocation {
     if reading.marked(Mark::Keeps).is_none() || !reading.is_understood() {
         let folder = reading.value("-d").cloned().unwrap_or(Word::known("."));
         let members = reading.operand_words().skip(1).filter(|_| !reading.has("-x")).map(|it| below(&folder, it));
-        invocation.files.extend(members.chain([folder.clone()]).map(|path| FileUse::new(path, Role::Write)));
+        invocation.files.extend(members.map(|path| FileUse::new(path, Role::Write)));
+        invocation.files.extend(unpacked_into(folder));
     }
     invocation
 }

@@ -23,8 +23,11 @@ pub(super) fn fd(reading: &mut Reading<'_>) -> Invocation {
     let names: Vec<_> =
         roots.into_iter().map(|root| Listing { tree: tree(reading, &root), root, bare: false }).collect();
     let commands = reading.options.iter().filter(|option| option.is("-x") || option.is("-X"));
-    for start in commands.filter_map(|option| option.value_at) {
+    for (start, batches) in commands.filter_map(|option| Some((option.value_at?, option.is("-X")))) {
         let mut words: Vec<Word> = reading.words[start..].iter().take_while(|word| word.text != ";").cloned().collect();
+        if batches && words.last().is_some_and(|last| last.text == "{}") {
+            words.pop();
+        }
         let holds = |placeholder: &str| words.iter().any(|word| word.text.contains(placeholder));
         let placeholder = (holds("{}") || PARTS.into_iter().any(holds)).then(|| "{}".to_owned());
         PARTS.into_iter().for_each(|part| feed_unknown(&mut words, Some(part), false));

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use toolgate_domain::shell::{ArgumentKind, OptionUse, Uncertainty, Word};
 use toolgate_domain::{Direction, EntryKind, EntryTest, Glob, GlobSyntax, Tree, TreeFilter, TreeFolders, WalkOptions};
 
-use super::wrappers::feed_unknown;
 use crate::programs::reading::Reading;
 use crate::programs::table::{OptionSpec, Role, Takes};
 use crate::programs::words::splits;
@@ -40,6 +39,9 @@ pub(super) fn find(reading: &mut Reading<'_>) -> Invocation {
         actions: Vec::new(),
     };
     scan.roots();
+    if scan.roots.is_empty() {
+        scan.roots.push((Word::known("."), None));
+    }
     scan.is_followed = (reading.words.len() - scan.next) * scan.roots.len().max(1) <= MOST_WORK;
     let whole = scan.list(0);
     if scan.actions.iter().all(|(action, _)| matches!(action, Action::Prune)) {
@@ -57,6 +59,7 @@ enum Action<'w> {
     Run {
         words: &'w [Word],
         in_place: bool,
+        batches: bool,
     },
 }
 
@@ -84,7 +87,11 @@ impl<'w> Scan<'w> {
     fn take(&mut self, kind: ArgumentKind) -> Option<&'w Word> {
         let word = self.words.get(self.next)?;
         if splits(word) || (kind != ArgumentKind::OptionValue && word.could_be_option()) {
-            self.invocation.unknown = Some(effects::HIDDEN_OPTION.into());
+            match kind {
+                // As a root, it is an unknown path already.
+                ArgumentKind::Operand => self.invocation.hijacked_by = Some(effects::MAY_BE_OPTION.to_owned()),
+                _ => self.invocation.unknown = Some(effects::HIDDEN_OPTION.into()),
+            }
         }
         self.invocation.kinds[self.next] = kind;
         self.next += 1;
@@ -194,7 +201,11 @@ impl<'w> Scan<'w> {
                 true => {
                     self.invocation.options.push(OptionUse { spellings: vec![name.to_owned().into()], value: None })
                 }
-                false => self.invocation.files.push(FileUse::new(word.clone(), Role::Guess).at(Some(at))),
+                // It is the value of an unknown primary or, to bfs, one more root.
+                false => {
+                    self.invocation.files.push(FileUse::new(word.clone(), Role::Guess).at(Some(at)));
+                    self.roots.push((word.clone(), None));
+                }
             }
             return self.lose_track();
         };
@@ -233,7 +244,7 @@ impl<'w> Scan<'w> {
             ("-print" | "-print0", _) => return self.act(Action::Print),
             ("-printf" | "-ls" | "-fls" | "-fprint" | "-fprint0" | "-fprintf", _) => return self.act(Action::Report),
             ("-prune", _) => return self.act(Action::Prune),
-            ("-delete", _) => {
+            ("-delete" | "-rm", _) => {
                 self.heeds_prune = false;
                 self.act(Action::Delete);
                 return EntryTest::Perhaps;
@@ -264,7 +275,8 @@ impl<'w> Scan<'w> {
         if later.any(|word| ["-exec", "-ok", "-delete", "-fprint", "-fls"].iter().any(|it| word.text.starts_with(it))) {
             self.invocation.unknown = Some(effects::HIDDEN_OPTION.into());
         }
-        self.act(Action::Run { words: &self.words[start..end], in_place });
+        let batches = self.words.get(end).is_some_and(|word| word.text == "+");
+        self.act(Action::Run { words: &self.words[start..end], in_place, batches });
         EntryTest::Perhaps
     }
 
@@ -292,9 +304,6 @@ impl<'w> Scan<'w> {
     }
 
     fn finish(mut self) -> Invocation {
-        if self.roots.is_empty() {
-            self.roots.push((Word::known("."), None));
-        }
         let mut invocation = std::mem::take(&mut self.invocation);
         invocation.files.extend(self.roots.iter().map(|(root, at)| FileUse::new(root.clone(), Role::List).at(*at)));
         if self.roots.len() * self.actions.len() > MOST_ROOTS {
@@ -316,7 +325,11 @@ impl<'w> Scan<'w> {
                     tree: Some(Tree { opens_links: false, ..tree }),
                     ..FileUse::new(root, Role::Remove)
                 })),
-                Action::Run { words, in_place } => invocation.inner.push(command(words, *in_place, listings.collect())),
+                Action::Run { words, in_place, batches } => {
+                    invocation
+                        .inner
+                        .push(Inner { elsewhere: *in_place, ..command(words, *batches, listings.collect()) });
+                }
             }
             printed = None;
         }
@@ -325,14 +338,18 @@ impl<'w> Scan<'w> {
     }
 }
 
-fn command(words: &[Word], elsewhere: bool, names: Vec<Listing>) -> Inner {
-    let mut words = words.to_vec();
-    let mut feed = Some(Feed { names: Some(names), placeholder: Some("{}".to_owned()) });
-    if words[0].text.contains("{}") {
-        feed_unknown(&mut words, Some("{}"), false);
-        feed = None;
-    }
-    Inner { feed, elsewhere, ..Inner::new(Runs::Words(words)) }
+fn command(words: &[Word], batches: bool, names: Vec<Listing>) -> Inner {
+    let (words, placeholder) = match words.split_last() {
+        Some((last, rest)) if batches && last.text == "{}" && !rest.is_empty() && !rest.iter().any(holds_name) => {
+            (rest, None)
+        }
+        _ => (words, Some("{}".to_owned())),
+    };
+    Inner { feed: Some(Feed { names: Some(names), placeholder }), ..Inner::new(Runs::Words(words.to_vec())) }
+}
+
+fn holds_name(word: &Word) -> bool {
+    word.text.contains("{}")
 }
 
 fn kind_test(letter: &str) -> EntryTest {

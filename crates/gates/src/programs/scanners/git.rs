@@ -8,7 +8,7 @@ use super::{copying, git_config};
 use crate::programs::pathspec::{self, Pathspec};
 use crate::programs::placing::Placing;
 use crate::programs::reading::{Operand, Reading};
-use crate::programs::table::{Mark, Role};
+use crate::programs::table::{Mark, Role, Trait};
 use crate::programs::words::{derived, splits};
 use crate::programs::{FileUse, Invocation, Listing, Output, effects};
 use crate::shell::Cause;
@@ -24,6 +24,7 @@ pub(super) fn git(reading: &mut Reading<'_>) -> Invocation {
         "grep" => grep(reading),
         "ls-files" => ls_files(reading),
         "diff" => diff(reading),
+        "branch" | "tag" | "remote" => list_or_change(reading),
         "rev-parse" => rev_parse(reading),
         "config" => {
             let mut invocation = effects::of(reading);
@@ -73,7 +74,7 @@ fn remove(reading: &mut Reading<'_>) -> Invocation {
     let role = if reading.marked(Mark::Keeps).is_some() { Role::Stat } else { Role::Remove };
     let is_clean = reading.path == "git clean";
     let mut tree = pathspec::tracked();
-    tree.walk.git_ignore = is_clean && !reading.has_any(&["-x", "-X"]) && reading.is_understood();
+    tree.walk.git_ignore = !reading.has_any(&["-x", "-X"]) && reading.is_understood();
     invocation.files.extend(matched(reading, role, tree, is_clean));
     invocation.files.extend(reading.has("--pathspec-from-file").then(|| FileUse::unknown(role)));
     invocation
@@ -155,17 +156,28 @@ fn ls_files(reading: &mut Reading<'_>) -> Invocation {
     invocation
 }
 
-/// With `--no-index`, which a path outside the repository implies, git compares two trees on the disk.
+/// With `--no-index`, which a path outside a repository implies, git compares two trees on the disk.
 fn diff(reading: &mut Reading<'_>) -> Invocation {
-    let may_be_outside = |word: &Word| word.text.starts_with('/') || word.text.split('/').any(|name| name == "..");
-    let is_implied = reading.operands.len() == 2 && reading.operand_words().any(may_be_outside);
-    if !reading.has("--no-index") && !is_implied {
-        return effects::of(reading);
-    }
     let mut invocation = effects::of(reading);
-    let read = |word: &Word| FileUse { tree: Some(Tree::default()), ..FileUse::new(word.clone(), Role::Read) };
-    invocation.files.extend(reading.operand_words().map(read));
+    let is_told_to = reading.has("--no-index");
+    if is_told_to || reading.operands.len() == 2 {
+        let may_be_outside = |word: &Word| word.text.starts_with('/') || word.text.split('/').any(|name| name == "..");
+        let is_sure = is_told_to || reading.operand_words().any(may_be_outside);
+        let placing = if is_sure { Placing::AsNamed } else { Placing::OutsideRepository };
+        let read = |word: &Word| FileUse { tree: Some(Tree::default()), ..FileUse::new(word.clone(), Role::Read) };
+        invocation.files.extend(reading.operand_words().map(|word| read(word).placed(placing.clone())));
+    }
     invocation
+}
+
+/// Without a name to create, or with an option that lists, these change nothing.
+fn list_or_change(reading: &mut Reading<'_>) -> Invocation {
+    let lists = reading.has_any(&["--list", "--contains", "--no-contains", "--merged", "--no-merged", "--points-at"]);
+    let changes = reading.has_any(&["--no-list", "--set-upstream-to", "--unset-upstream", "--edit-description"]);
+    if (lists || reading.operands.is_empty()) && !changes && reading.is_understood() {
+        reading.entry = reading.entry.with(Trait::Reader);
+    }
+    effects::of(reading)
 }
 
 /// A word that is no revision is printed as it is, so only these are sure to be hashes.

@@ -1,5 +1,6 @@
 //! git's configuration: the keys of `-c`, and the files that `git config` changes.
 
+use toolgate_domain::Direction;
 use toolgate_domain::shell::{ArgumentKind, Word};
 
 use crate::programs::placing::Placing;
@@ -74,7 +75,16 @@ pub(super) fn add_file(reading: &Reading<'_>, invocation: &mut Invocation) {
     let first = reading.operand_words().next().map(|word| word.text.as_str());
     let only_reads = reading.marked(Mark::Keeps).is_some() || matches!(first, Some("get" | "list"));
     let changes = reading.marked(Mark::Exact).is_some() || reading.operands.len() > 1 || first == Some("edit");
-    let role = if (changes || reading.may_hide_option) && !only_reads { Role::Write } else { Role::Read };
+    let role = match (changes || reading.may_hide_option, only_reads) {
+        (true, false) => Role::Write,
+        // In older versions `--no-get` takes `--get` back.
+        (true, true) if reading.options.iter().any(|option| option.written.starts_with("--no")) => Role::Output,
+        (true, true) if reading.may_hide_option => Role::Output,
+        _ => Role::Read,
+    };
+    if role == Role::Read {
+        invocation.folder_use = Some(Direction::Read);
+    }
     let file = |path: &str, placing| FileUse::new(Word::known(path), role).placed(placing);
     invocation.files.extend(match reading.value("--file") {
         Some(path) => Some(FileUse::new(path.clone(), role)),

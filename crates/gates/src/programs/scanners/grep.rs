@@ -144,10 +144,16 @@ fn listings(invocation: &Invocation) -> Vec<Listing> {
         .files
         .iter()
         .filter(|it| it.cause == Cause::Purpose && (it.tree.is_some() || it.argument.is_some_and(is_operand)));
-    let alone = || Tree { walk: WalkOptions { max_depth: Some(0), ..WalkOptions::default() }, ..Tree::default() };
-    searched
-        .map(|it| Listing { root: it.path.clone(), tree: it.tree.clone().unwrap_or_else(alone), bare: false })
-        .collect()
+    let listing = |file: &FileUse| {
+        let alone = || Tree { walk: WalkOptions { max_depth: Some(0), ..WalkOptions::default() }, ..Tree::default() };
+        let mut tree = file.tree.clone().unwrap_or_else(alone);
+        if file.tree.is_some() && !tree.opens_links {
+            let no_link = EntryTest::Any(vec![!EntryTest::Depth(1), !EntryTest::Kind(EntryKind::Link)]);
+            tree.filter.keep = Some(EntryTest::All(tree.filter.keep.into_iter().chain([no_link]).collect()));
+        }
+        Listing { root: file.path.clone(), tree, bare: false }
+    };
+    searched.map(listing).collect()
 }
 
 pub(super) fn printed_names(reading: &Reading<'_>, invocation: &Invocation, prints_names: bool) -> Output {

@@ -23,10 +23,16 @@ mod wrappers;
 use super::reading::Reading;
 use super::{Invocation, effects};
 
+const MOST_WORK: usize = 100_000;
+
 type Scanner = fn(&mut Reading<'_>) -> Invocation;
 
 /// What a reading does, by the scanner of its subcommand, or else of its program, or else by the table alone.
 pub(super) fn scan(reading: &mut Reading<'_>) -> Invocation {
+    // Scanners build a tree's filter from the options once for each operand.
+    if reading.options.len().saturating_mul(reading.operands.len()) > MOST_WORK {
+        return Invocation { unknown: Some("it has too many options and operands".into()), ..effects::of(reading) };
+    }
     match named(reading.entry.scanner).or_else(|| named(reading.top.scanner)) {
         Some(scanner) => scanner(reading),
         None => effects::of(reading),
@@ -39,7 +45,6 @@ pub(super) fn named(name: &str) -> Option<Scanner> {
         "awk" => text::awk,
         "aws" => containers::aws,
         "cargo" => packages::cargo,
-        "checksum" => text::checksum,
         "chmod" => system::chmod,
         "compress" => archives::compress,
         "container" => containers::container,

@@ -1,6 +1,7 @@
 //! Programs whose script, or whose second file, says what else they touch.
 
 use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{EntryTest, GlobSyntax, Tree, TreeFilter, WalkOptions};
 
 use super::grep::name_test;
@@ -94,11 +95,9 @@ pub(super) fn jq(reading: &mut Reading<'_>) -> Invocation {
     // A module can be any JSON file. Only the start of a filter can import one.
     let imports = |filter: &Word| {
         let start = filter.text.trim_start();
-        let is_open =
-            filter.uncertainty > Uncertainty::Number && !start.starts_with(|it: char| it.is_ascii_punctuation());
-        let first = start.lines().map(str::trim_start).find(|line| !line.starts_with('#') && !line.is_empty());
-        let has_keyword = ["import", "include"].iter().any(|it| start.contains(it));
-        is_open || (has_keyword && (start.starts_with('#') || first.is_some_and(|it| it.starts_with(['i', 'm']))))
+        let may_hold_one =
+            filter.uncertainty > Uncertainty::Number || start.contains("import") || start.contains("include");
+        may_hold_one && start.starts_with(['#', 'i', 'm', HOLE]) && !start.starts_with("map")
     };
     if is_in_file || reading.operand_words().next().is_some_and(imports) {
         invocation.files.push(FileUse::unknown(Role::Read));
@@ -140,13 +139,6 @@ pub(super) fn diff(reading: &mut Reading<'_>) -> Invocation {
     invocation
 }
 
-/// With `--check`, the files hold the names of others, which are read.
-pub(super) fn checksum(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    invocation.files.extend(reading.has("-c").then(|| FileUse::unknown(Role::Read)));
-    invocation
-}
-
 /// `@FILE` holds more arguments.
 pub(super) fn strings(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = effects::of(reading);
@@ -164,11 +156,8 @@ pub(super) fn yq(reading: &mut Reading<'_>) -> Invocation {
     reading.operands.drain(..skipped);
     let first = reading.operands.first().map(|operand| operand.at);
     let mut invocation = effects::of(reading);
-    if first.is_some_and(|at| words[at].literal().is_some()) {
-        let has_files = reading.operands.len() > 1;
-        invocation.files.retain(|file| file.argument != first || !has_files || file.cause == Cause::Purpose);
-        invocation.files.iter_mut().filter(|file| file.argument == first).for_each(|file| file.cause = Cause::Guess);
-    }
+    let expression = invocation.files.iter_mut().filter(|file| file.argument == first && file.path.literal().is_some());
+    expression.filter(|file| file.cause == Cause::Purpose).for_each(|file| file.cause = Cause::Guess);
     if first.is_some_and(|at| ["load", "eval", "import"].iter().any(|it| words[at].text.contains(it))) {
         invocation.files.push(FileUse::unknown(Role::Read));
     }

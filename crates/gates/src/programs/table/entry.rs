@@ -75,6 +75,8 @@ pub(in crate::programs) enum Takes {
     /// One, only if it is attached.
     Attached,
     One,
+    /// One or none: the program's versions differ.
+    Either,
     Two,
 }
 
@@ -123,6 +125,7 @@ impl<'t> OptionSpec<'t> {
         match self.value {
             None => Takes::Nothing,
             Some(value) if value.starts_with('?') => Takes::Attached,
+            Some(value) if value.starts_with('~') => Takes::Either,
             Some(value) if value.contains(',') => Takes::Two,
             Some(_) => Takes::One,
         }
@@ -137,7 +140,7 @@ impl<'t> OptionSpec<'t> {
     }
 
     pub(super) fn role_name(&self) -> &'t str {
-        self.value.unwrap_or_default().rsplit([',', '?']).next().unwrap_or_default()
+        self.value.unwrap_or_default().rsplit([',', '?', '~']).next().unwrap_or_default()
     }
 
     pub(super) fn mark_names(&self) -> impl Iterator<Item = &'t str> {

@@ -11,6 +11,7 @@
 //!   -r|--reverse                     a flag, with all its spellings
 //!   -k|--key=  -o|--output=output    options with a value, and its role; without a role it is text
 //!   --color=?  --arg=text,text       a value that can only be attached, and two values
+//!   -w=~                             a value in some versions and none in others, which is read both ways
 //!   -c|--check!reshapes              what giving the option means: see `Mark`
 //! ```
 //!

@@ -66,6 +66,10 @@ vocabulary! {
         Gnu = "gnu",
         /// Options end at the first operand.
         Ordered = "ordered",
+        /// Options may follow operands on every system. Those of other native readers do not on BSD.
+        Permutes = "permutes",
+        /// The values of a cluster's options all follow the cluster.
+        Detached = "detached",
         /// An option with one hyphen is a word, not a cluster.
         Wordy = "wordy",
         /// Its first word may be a cluster without a hyphen.
@@ -118,6 +122,8 @@ vocabulary! {
         Recursive = "recursive",
         /// The files that are read are written too.
         InPlace = "in-place",
+        /// Files are read that cannot be named.
+        Reads = "reads",
         /// Files are written that cannot be named.
         Writes = "writes",
         /// The files that would be changed are only read.
