@@ -10,7 +10,7 @@ use super::{FileUse, Inner, Invocation, Output, Runs, pathspec};
 use crate::shell::{Cause, Usage};
 
 pub(super) const HIDDEN_OPTION: &str = "an unknown word could be an option that runs a program";
-pub(super) const MAY_BE_OPTION: &str = "an unknown word that could be an option";
+pub(super) const MAY_BE_OPTION: &str = "an option that an unknown word could be";
 
 /// The effects of `reading`, in which a folder stands for all that is in it if the command is recursive.
 pub(super) fn of(reading: &Reading<'_>) -> Invocation {

@@ -17,6 +17,8 @@ mod remembered;
 mod scanners;
 mod scripts;
 mod table;
+#[cfg(test)]
+mod tests;
 mod variables;
 mod words;
 

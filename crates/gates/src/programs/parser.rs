@@ -14,7 +14,7 @@ use super::words::{derived, is_name, splits};
 pub(super) fn read<'w>(program: &'w str, entry: Entry<'static>, words: &'w [Word], choices: u32) -> Reading<'w> {
     let reading = Reading {
         program,
-        path: program.into(),
+        path: if entry.is(Trait::Versioned) { table::unversioned(program) } else { program }.into(),
         words,
         entry,
         top: entry,

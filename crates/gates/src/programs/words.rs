@@ -59,8 +59,3 @@ pub(super) fn assignment(word: &Word) -> Option<(&str, Word)> {
     let (name, value) = word.text.split_once('=')?;
     (!name.is_empty() && !name.contains(HOLE)).then(|| (name, derived(word, value)))
 }
-
-/// The text of a script, with a digit for each unknown number. `None` if any more of it is unknown.
-pub(super) fn script_text(word: &Word) -> Option<String> {
-    (word.uncertainty <= Uncertainty::Number).then(|| word.text.replace(HOLE, "1"))
-}

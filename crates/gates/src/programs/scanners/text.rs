@@ -9,7 +9,7 @@ use crate::programs::placing::Placing;
 use crate::programs::reading::Reading;
 use crate::programs::scripts::{self, Effects};
 use crate::programs::table::{Mark, Role};
-use crate::programs::words::{assignment, joined, last_name, script_text};
+use crate::programs::words::{assignment, joined, last_name};
 use crate::programs::{FileUse, Inner, Invocation, Output, effects};
 use crate::shell::{Cause, Usage};
 
@@ -40,8 +40,8 @@ pub(super) fn sed(reading: &mut Reading<'_>) -> Invocation {
     }
     let script = script(reading);
     add_script(&mut invocation, script.as_ref(), scripts::sed::effects);
-    let prints_lines = |text: &str| text.chars().all(|it| it.is_ascii_digit() || ",$pdq; ".contains(it));
-    if !script.and_then(|it| script_text(&it)).is_some_and(|text| prints_lines(&text)) {
+    let prints_lines = |text: &str| text.chars().all(|it| it.is_ascii_digit() || it == HOLE || ",$pdq; ".contains(it));
+    if !script.is_some_and(|it| it.uncertainty <= Uncertainty::Number && prints_lines(&it.text)) {
         invocation.output = Output::Unknown;
     }
     invocation

@@ -19,7 +19,7 @@
 
 mod entry;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod vocabulary;
 
 pub(super) use entry::{Entry, OptionSpec, Takes};
@@ -72,9 +72,13 @@ pub(super) fn program(base_name: &str) -> Option<Entry<'static>> {
     if base_name.contains(' ') {
         return None;
     }
-    let unversioned = base_name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.' || it == '-');
+    let unversioned = unversioned(base_name);
     let has_version = unversioned.len() < base_name.len();
     find(base_name).or_else(|| has_version.then(|| find(unversioned))?.filter(|entry| entry.is(Trait::Versioned)))
+}
+
+pub(super) fn unversioned(name: &str) -> &str {
+    name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.' || it == '-')
 }
 
 /// FNV-1a.

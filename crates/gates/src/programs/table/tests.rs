@@ -4,7 +4,7 @@ use super::*;
 use crate::programs::scanners;
 
 /// Every name in the table, with the text of its entry.
-fn entries() -> Vec<(&'static str, &'static str)> {
+pub(in crate::programs) fn entries() -> Vec<(&'static str, &'static str)> {
     let blocks = FAMILIES.iter().flat_map(|(text, _)| text.split("\n\n"));
     let blocks = blocks.map(|block| {
         let comments = block.split_inclusive('\n').take_while(|line| line.starts_with('#'));
