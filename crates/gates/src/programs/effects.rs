@@ -6,7 +6,7 @@ use toolgate_domain::{Direction, Tree};
 use super::reading::{Given, Operand, Reading};
 use super::table::{Mark, Role, Trait};
 use super::words::{assignment, derived, is_list, joined, splits};
-use super::{FileUse, Inner, Invocation, Output, Runs, pathspec};
+use super::{FileUse, Inner, Invocation, Output, Runs, jq_filter, pathspec};
 use crate::shell::{Cause, Usage};
 
 pub(super) const HIDDEN_OPTION: &str = "an unknown word could be an option that runs a program";
@@ -126,6 +126,7 @@ fn add_word(reading: &Reading<'_>, word: &Word, at: Option<usize>, role: Role, i
     match role {
         Role::Text | Role::Command => {}
         _ if word.text.is_empty() => {}
+        Role::Filter => invocation.inner.extend(jq_filter::environment_shown(word)),
         Role::Folder => invocation.enters.push(word.clone()),
         Role::Script => {
             invocation.inner.push(Inner { in_runner: is_runner(reading), ..Inner::script(word.clone()) });

@@ -20,7 +20,7 @@ impl FileUse {
             Role::Output => (Usage::Content(Direction::Write), Cause::WritingOption(Vec::new())),
             Role::Remove => (Usage::Remove, Cause::Purpose),
             Role::Stat | Role::List => (Usage::Metadata, Cause::Purpose),
-            Role::Guess | Role::Text | Role::Folder | Role::Script | Role::Command => {
+            Role::Guess | Role::Text | Role::Filter | Role::Folder | Role::Script | Role::Command => {
                 (Usage::Content(Direction::Both), Cause::Guess)
             }
         };

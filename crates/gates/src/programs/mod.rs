@@ -9,6 +9,7 @@ mod doubts;
 mod effects;
 mod file_use;
 mod invocation;
+mod jq_filter;
 mod parser;
 mod pathspec;
 mod placing;

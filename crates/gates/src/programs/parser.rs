@@ -170,6 +170,10 @@ impl<'w> Parser<'w> {
         if let Some(spec) = (text.len() > 2).then(|| self.find(text)).flatten() {
             return self.known(spec, text.into(), None);
         }
+        let is_number = text.len() > 2 && text[1..].bytes().all(|byte| byte.is_ascii_digit());
+        if let Some(spec) = is_number.then(|| self.find("-NUM")).flatten() {
+            return self.push(Some(spec), text.into(), None, None);
+        }
         // A letter that is repeated counts a few times, as in `rg -uuu`, but cannot make the list long.
         let mut seen = [0_u8; 128];
         for (start, letter) in text.char_indices().skip(1) {

@@ -124,6 +124,7 @@ proptest! {
 fn an_unknown_option_hides_no_file_and_no_command_of_any_program() {
     let mut hidden = Vec::new();
     for (name, _) in table::tests::entries() {
+        let name = if table::find(name).unwrap().is(Trait::Bundled) { &format!("{name} -c") } else { name };
         let plain = described(&format!("{name} one two three"));
         for option in ["--novel", "--novel value", "--novel=value"] {
             let with = described(&format!("{name} {option} one two three"));
@@ -138,31 +139,4 @@ fn an_unknown_option_hides_no_file_and_no_command_of_any_program() {
         }
     }
     assert_eq!(hidden, [""; 0]);
-}
-
-#[test]
-fn tmp_timing() {
-    for l in [
-        "cat a.txt",
-        "git log --oneline -10",
-        "git diff --stat HEAD -- src",
-        "grep -rn foo src --include=*.go",
-        "sed -n 1,80p a",
-        "rg -n foo src",
-        "ls -la",
-        "mytool a b --c d",
-        "go test ./... -run X -v",
-        "find . -name *.rs -type f",
-    ] {
-        let words: Vec<Word> = l.split(' ').map(word).collect();
-        let s = Settings::default();
-        let best = (0..200)
-            .map(|_| {
-                let t = std::time::Instant::now();
-                std::hint::black_box(describe(&words[0].text, &words[1..], &s));
-                t.elapsed()
-            })
-            .min();
-        println!("{l} {best:?}");
-    }
 }

@@ -7,7 +7,7 @@ use super::grep::printed_names;
 use super::{copying, git_config};
 use crate::programs::pathspec::{self, Pathspec};
 use crate::programs::placing::Placing;
-use crate::programs::reading::{Operand, Reading};
+use crate::programs::reading::{Given, Operand, Reading};
 use crate::programs::table::{Mark, Role, Trait};
 use crate::programs::words::{derived, splits};
 use crate::programs::{FileUse, Invocation, Listing, Output, effects};
@@ -25,6 +25,7 @@ pub(super) fn git(reading: &mut Reading<'_>) -> Invocation {
         "ls-files" => ls_files(reading),
         "diff" => diff(reading),
         "branch" | "tag" | "remote" => list_or_change(reading),
+        "log" | "rev-list" => log(reading),
         "rev-parse" => rev_parse(reading),
         "config" => {
             let mut invocation = effects::of(reading);
@@ -178,6 +179,22 @@ fn list_or_change(reading: &mut Reading<'_>) -> Invocation {
         reading.entry = reading.entry.with(Trait::Reader);
     }
     effects::of(reading)
+}
+
+/// The options that choose commits and leave the output's form alone.
+const CHOOSING: &str =
+    "-NUM -n --all --since --until --grep --author --reverse --merges --no-merges --first-parent --skip --count";
+
+fn log(reading: &mut Reading<'_>) -> Invocation {
+    let is_hash_format = |option: &Given<'_>| {
+        let format = option.value.as_deref().map(|it| it.text.trim_start_matches("format:"));
+        (option.is("--format") || option.is("--pretty")) && matches!(format, Some("%h" | "%H"))
+    };
+    let chooses = |option: &Given<'_>| CHOOSING.split(' ').any(|name| option.is(name));
+    let prints_hashes = (reading.path == "git rev-list" || reading.own_options().any(is_hash_format))
+        && reading.own_options().all(|option| chooses(option) || is_hash_format(option))
+        && reading.is_understood();
+    Invocation { output: if prints_hashes { Output::Number } else { Output::Unknown }, ..effects::of(reading) }
 }
 
 /// A word that is no revision is printed as it is, so only these are sure to be hashes.

@@ -1,6 +1,6 @@
 //! grep and ripgrep: the trees that they search, and the names that they print.
 
-use toolgate_domain::shell::{ArgumentKind, Word};
+use toolgate_domain::shell::{ArgumentKind, Uncertainty, Word};
 use toolgate_domain::{EntryKind, EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
 
 use super::ripgrep_types;
@@ -30,6 +30,12 @@ pub(super) fn grep(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = effects::with_trees(reading, |_| tree.clone());
     if is_told_to || reading.has_any(&["-l", "-L"]) {
         invocation.output = printed_names(reading, &invocation, reading.has_any(&["-l", "-L"]));
+    } else if reading.has("-c") && effects::is_plain_output(reading) {
+        // The count for a single file comes without its name.
+        let mut files = reading.operands.iter().filter(|it| it.role == Role::Read).map(|it| &reading.words[it.at]);
+        if files.next().is_some_and(|file| file.uncertainty < Uncertainty::Words) && files.next().is_none() {
+            invocation.output = Output::Number;
+        }
     }
     invocation
 }

@@ -84,6 +84,7 @@ pub(super) fn named(name: &str) -> Option<Scanner> {
         "scp" => remote::scp,
         "sed" => text::sed,
         "sftp" => remote::sftp,
+        "seq" => system::seq,
         "shell" => wrappers::shell,
         "sqlite" => interpreters::sqlite,
         "ssh" => remote::ssh,

@@ -1,6 +1,7 @@
 //! Small utilities whose operands have a syntax of their own.
 
-use toolgate_domain::shell::{ArgumentKind, Standing, Word};
+use toolgate_domain::shell::{ArgumentKind, Standing, Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{EntryTest, Tree, TreeFilter, TreeFolders, WalkOptions};
 
 use crate::programs::reading::Reading;
@@ -52,6 +53,14 @@ pub(super) fn date(reading: &mut Reading<'_>) -> Invocation {
         invocation.output = Output::Number;
     }
     invocation
+}
+
+pub(super) fn seq(reading: &mut Reading<'_>) -> Invocation {
+    let is_number = |word: &Word| {
+        word.uncertainty <= Uncertainty::Number && word.text.chars().all(|it| it.is_ascii_digit() || it == HOLE)
+    };
+    let output = if reading.words.iter().all(is_number) { Output::Number } else { Output::Unknown };
+    Invocation { output, ..effects::of(reading) }
 }
 
 /// `test` looks at the metadata of the words that its file operators are given.

@@ -10,7 +10,7 @@ use crate::programs::reading::Reading;
 use crate::programs::scripts::{self, Effects};
 use crate::programs::table::{Mark, Role};
 use crate::programs::words::{assignment, joined, last_name};
-use crate::programs::{FileUse, Inner, Invocation, Output, effects};
+use crate::programs::{FileUse, Inner, Invocation, Output, effects, jq_filter};
 use crate::shell::{Cause, Usage};
 
 pub(super) fn sed(reading: &mut Reading<'_>) -> Invocation {
@@ -92,14 +92,9 @@ pub(super) fn jq(reading: &mut Reading<'_>) -> Invocation {
         filter.role = Role::Read;
     }
     let mut invocation = effects::of(reading);
-    // A module can be any JSON file. Only the start of a filter can import one.
-    let imports = |filter: &Word| {
-        let start = filter.text.trim_start();
-        let may_hold_one =
-            filter.uncertainty > Uncertainty::Number || start.contains("import") || start.contains("include");
-        may_hold_one && start.starts_with(['#', 'i', 'm', HOLE]) && !start.starts_with("map")
-    };
-    if is_in_file || reading.operand_words().next().is_some_and(imports) {
+    let filter = reading.operand_words().next().filter(|_| !is_in_file);
+    invocation.inner.extend(filter.and_then(jq_filter::environment_shown));
+    if is_in_file || filter.is_some_and(jq_filter::may_import) {
         invocation.files.push(FileUse::unknown(Role::Read));
     }
     invocation

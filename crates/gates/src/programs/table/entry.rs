@@ -102,7 +102,8 @@ impl<'t> OptionSpec<'t> {
         let (text, wanted) = (options.as_bytes(), spelling.as_bytes());
         // A word of the command must not match across the table's own punctuation.
         let is_plain = !wanted.is_empty() && !wanted.iter().any(|byte| b" \n|=!".contains(byte));
-        let places = if is_plain { 1..text.len() } else { 0..0 };
+        // Most looks fail, and the library's search says so soonest.
+        let places = if is_plain && options.contains(spelling) { 1..text.len() } else { 0..0 };
         places.filter(move |&at| matches!(text[at - 1], b' ' | b'|') && text[at..].starts_with(wanted))
     }
 

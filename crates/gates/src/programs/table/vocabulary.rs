@@ -44,6 +44,8 @@ vocabulary! {
         Names = "names",
         /// Text, or a file that is read if it is given as `@FILE` or `NAME=@FILE`.
         Data = "data",
+        /// A filter in jq's language.
+        Filter = "filter",
         /// A folder that the program enters first.
         Folder = "folder",
         /// A git revision or pathspec, whose content is shown.
