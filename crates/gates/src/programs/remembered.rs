@@ -38,7 +38,7 @@ pub(super) fn of(reading: &Reading<'_>, invocation: &Invocation) -> Remembered {
             }
         };
     }
-    let is_stranger = entry.traits == 0 && entry.operands.is_empty() && next == 0;
+    let is_stranger = entry.traits == 0 && [entry.operands, entry.options, entry.like] == [""; 3] && next == 0;
     match words.get(next).filter(|word| is_name(word)) {
         Some(_) if entry.is(Trait::Task) || is_stranger => prefix(next + 1),
         None if entry.is(Trait::Task) => Remembered::Words,

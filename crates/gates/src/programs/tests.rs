@@ -34,6 +34,7 @@ fn an_approval_covers_a_subcommand_but_nothing_destructive_and_no_code() {
         ("mkdir -p build", Prefix(0)),
         ("mytool build --fast", Prefix(1)),
         ("mytool ./file", Prefix(0)),
+        ("pytest tests", Prefix(0)),
         ("git", Words),
         ("git stash", Words),
         ("npm run", Words),
