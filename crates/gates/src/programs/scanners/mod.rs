@@ -62,6 +62,7 @@ pub(super) fn named(name: &str) -> Option<Scanner> {
         "gh-clone" => gh::clone,
         "gh-fields" => gh::fields,
         "git" => git::git,
+        "go" => packages::go,
         "grep" => grep::grep,
         "image-build" => containers::image_build,
         "jq" => text::jq,

@@ -103,3 +103,12 @@ pub(super) fn cargo(reading: &mut Reading<'_>) -> Invocation {
     invocation.hijacked_by = invocation.hijacked_by.or(folder.map(Word::to_string));
     invocation
 }
+
+/// The linker's flags can name an external linker or archiver.
+pub(super) fn go(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    if reading.values("-ldflags").any(|flags| flags.text.contains("-ext")) {
+        invocation.hijacked_by = Some("-ldflags".to_owned());
+    }
+    invocation
+}
