@@ -8,6 +8,8 @@ mod claude;
 mod codes;
 mod codex;
 mod event;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod gemini;
 mod gemini_paths;
 mod gemini_shell;
