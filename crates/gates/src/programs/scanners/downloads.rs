@@ -38,6 +38,11 @@ fn unknown() -> Word {
     Word::unknown(Uncertainty::Text)
 }
 
+/// For a word that is repeated in the path of every operand: one that is longer than any path is taken as unknown.
+pub(super) fn bounded(word: &Word) -> Word {
+    if word.text.len() > 4096 { unknown() } else { word.clone() }
+}
+
 /// The file that `text`, a part of `word`, names if it starts with one of `marks`, or may start so.
 pub(super) fn marked_file(word: &Word, text: &str, marks: &[char]) -> Option<Word> {
     match text.strip_prefix(marks) {
@@ -98,7 +103,8 @@ fn saved_files(reading: &Reading<'_>, urls: &[&Word]) -> Vec<FileUse> {
         names.push((if name.text.contains('#') { unknown() } else { name.clone() }, ["-o", "--output"]));
     }
     if reading.has_any(&["-O", "--remote-name-all"]) {
-        let name = |url: &&Word| if reading.has("-J") { Some(unknown()) } else { remote_name(url) };
+        let is_named_by_server = reading.has("-J");
+        let name = |url: &&Word| if is_named_by_server { Some(unknown()) } else { remote_name(url) };
         names.extend(urls.iter().filter_map(name).map(|name| (name, ["-O", "--remote-name"])));
     }
     if reading.values("-w").any(|format| format.text.contains("%output{") || format.text.starts_with('@')) {
@@ -106,7 +112,7 @@ fn saved_files(reading: &Reading<'_>, urls: &[&Word]) -> Vec<FileUse> {
     }
     let folder = match reading.value("--output-dir") {
         Some(_) if reading.has("--next") => Some(unknown()),
-        folder => folder.cloned(),
+        folder => folder.map(bounded),
     };
     let save = |(name, spellings): (Word, [&'static str; 2])| {
         FileUse::written_by(joined(folder.iter().chain([&name]), "/"), spellings.map(Into::into).into())
@@ -128,9 +134,10 @@ fn remote_name(url: &Word) -> Option<Word> {
 pub(super) fn wget(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = effects::of(reading);
     if !reading.has_any(&["-O", "--spider"]) {
+        let folder = reading.value("-P").map(bounded);
         for url in reading.operand_words() {
             let name = remote_name(url).unwrap_or_else(|| Word::known("index.html"));
-            let path = joined(reading.value("-P").into_iter().chain([&name]), "/");
+            let path = joined(folder.iter().chain([&name]), "/");
             invocation.files.push(FileUse::new(path, Role::Write));
         }
     }

@@ -3,6 +3,7 @@
 use toolgate_domain::shell::Word;
 use toolgate_domain::wildcard::HOLE;
 
+use super::downloads::bounded;
 use crate::programs::reading::Reading;
 use crate::programs::table::{Mark, Role};
 use crate::programs::words::{derived, joined};
@@ -28,11 +29,11 @@ pub(super) fn line_filter(reading: &mut Reading<'_>) -> Invocation {
     let script = has_script.then(|| reading.operands.remove(0));
     reading.cast(Role::Read);
     let mut invocation = effects::of(reading);
-    if let Some(suffix) = reading.value("-i") {
+    if let Some(suffix) = reading.value("-i").map(bounded) {
         // In perl a star stands for the file's name, wherever the rest may lead.
         let backup = |file: &Word| match suffix.text.contains('*') {
             true => FileUse::unknown(Role::Output),
-            false => FileUse::written_by(joined([file, suffix], ""), vec!["-i".into()]),
+            false => FileUse::written_by(joined([file, &suffix], ""), vec!["-i".into()]),
         };
         invocation.files.extend(reading.operand_words().map(backup));
     }

@@ -4,11 +4,14 @@ use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
 
+use super::downloads::bounded;
 use crate::programs::placing::Placing;
 use crate::programs::reading::Reading;
 use crate::programs::table::Role;
 use crate::programs::words::{derived, joined, last_name, splits};
 use crate::programs::{FileUse, Inner, Invocation, Runs, effects};
+
+const MOST_EXCLUDED_BYTES: usize = 16 * 1024;
 
 /// What runs on another machine or in a container meets restrictions, and its files are not ours.
 pub(super) fn afar(runs: Runs) -> Inner {
@@ -105,7 +108,10 @@ pub(super) fn rsync(reading: &mut Reading<'_>) -> Invocation {
 fn excludes(reading: &Reading<'_>) -> TreeFilter {
     let is_rule = |word: &Word| word.literal().is_none_or(|text| text == "!" || text.starts_with(['+', '-']));
     let others = ["--include", "--include-from", "--exclude-from", "-f", "-F", "--files-from"];
-    if !reading.is_understood() || reading.has_any(&others) || reading.values("--exclude").any(is_rule) {
+    // Each operand's tree gets a copy of them.
+    let size: usize = reading.values("--exclude").map(|word| word.text.len() + 1).sum();
+    let is_large = size.saturating_mul(reading.operands.len()) > MOST_EXCLUDED_BYTES;
+    if is_large || !reading.is_understood() || reading.has_any(&others) || reading.values("--exclude").any(is_rule) {
         return TreeFilter::default();
     }
     let names = |patterns: &mut dyn Iterator<Item = &str>| {
@@ -145,7 +151,7 @@ fn transfer(reading: &mut Reading<'_>, tree: Tree) -> Invocation {
     let mut invocation = effects::of(reading);
     let tree = reading.is_recursive().then_some(tree);
     let is_local = |word: &Word| remote_path(word).is_none() && word.text != "-";
-    let file = |at: usize, role, tree| FileUse { tree, ..FileUse::new(reading.words[at].clone(), role).at(Some(at)) };
+    let file = |at: usize, role, tree| FileUse { tree, ..FileUse::new(bounded(&reading.words[at]), role).at(Some(at)) };
     if reading.words.iter().any(splits) {
         invocation.files.push(FileUse::unknown(Role::Edit));
     }
