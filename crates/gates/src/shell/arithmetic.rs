@@ -21,12 +21,13 @@ impl Interpreter<'_> {
         self.budget.enter().then_some(())?;
         let expression = self.expand_text(outline, world);
         self.budget.leave();
-        self.evaluate(&expression, &self.pieces.typed(outline), world)
+        let typed = self.typed(outline);
+        self.evaluate(&expression, &typed, world)
     }
 
     pub(super) fn evaluate(&mut self, expression: &Word, typed: &str, world: &mut World) -> Option<usize> {
         let text = expression.text.trim();
-        if is_decimal(text) && !text.contains(HOLE) {
+        if text.len() < 19 && is_decimal(text) && !text.contains(HOLE) {
             return text.parse().ok();
         }
         (self.budget.spend(1 + text.len() / 8) && self.budget.enter()).then_some(())?;
@@ -46,6 +47,7 @@ impl Interpreter<'_> {
     }
 
     fn follow_variables(&mut self, text: &str, typed: &str, world: &mut World) {
+        let assigns = ASSIGNING.iter().any(|it| text.contains(it));
         let mut at = 0;
         while let Some(found) = text[at..].find(is_operand_part) {
             let before = text[..at + found].trim_end();
@@ -58,7 +60,7 @@ impl Interpreter<'_> {
             let is_replaced = after.starts_with('=') && !after.starts_with("==");
             let is_element = after.starts_with('[');
             let is_changed = match is_element {
-                true => ASSIGNING.iter().any(|it| text.contains(it)) && self.budget.spend_text(text.len()),
+                true => assigns,
                 false => {
                     is_replaced
                         || ASSIGNING[..12].iter().any(|it| after.starts_with(it))

@@ -7,9 +7,10 @@ use brush_parser::ast::{self, AssignmentValue, CommandPrefixOrSuffixItem as Item
 use toolgate_domain::shell::{Argument, ArgumentKind, ShellCommand, Standing, Uncertainty, Word};
 
 use super::braces;
-use super::builtins::{is_declaration, keeps_assignments};
-use super::findings::shown;
+use super::builtins::{is_declaration, keeps_assignments, takes_only_text};
+
 use super::interpreter::Interpreter;
+use super::limits::COMMAND_STEPS;
 use super::syntax::name_length;
 use super::variables::assigned_name;
 use super::words::value_start;
@@ -22,6 +23,8 @@ pub(super) struct Expanded {
     words: Vec<Word>,
     typed: String,
     origins: Vec<Origin>,
+    /// The places of the words from each expansion that may give none: a listing, or a number that a command prints.
+    optional: Vec<Range<usize>>,
 }
 
 /// Where a word came from.
@@ -36,13 +39,41 @@ pub(super) struct Origin {
 impl Expanded {
     /// Words that no one typed.
     pub(super) fn of(words: Vec<Word>) -> Self {
-        let typed = shown(&words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "));
-        Self { words, typed, origins: Vec::new() }
+        let typed = words.iter().map(Word::to_string).collect::<Vec<_>>().join(" ");
+        Self { words, typed, ..Self::default() }
+    }
+
+    /// The same command with fewer or more words, which moves the others into different roles: without any name,
+    /// `grep -r x $(ls)` searches the whole folder.
+    fn variants(&self) -> impl Iterator<Item = Self> {
+        let without = move |ranges: &[Range<usize>]| {
+            let is_kept =
+                |at: &usize| ranges.get(ranges.partition_point(|it| it.end <= *at)).is_none_or(|it| !it.contains(at));
+            Self::of((0..self.words.len()).filter(is_kept).map(|at| self.words[at].clone()).collect())
+        };
+        let all = (self.optional.len() > 1).then(|| without(&self.optional));
+        let more = self.words.iter().any(is_listing).then(|| Self::of(doubled(&self.words)));
+        self.optional.chunks(1).map(without).chain(all).chain(more)
     }
 
     pub(super) fn call(&self) -> Option<Call<'_>> {
         Some(Call { name: self.words.first()?, words: &self.words, typed: &self.typed, origins: &self.origins })
     }
+}
+
+fn is_listing(word: &Word) -> bool {
+    word.uncertainty == Uncertainty::Words && word.names.is_some()
+}
+
+/// The words, with two names for each listing.
+pub(super) fn doubled(words: &[Word]) -> Vec<Word> {
+    words.iter().flat_map(|word| std::iter::repeat_n(word, 1 + usize::from(is_listing(word)))).cloned().collect()
+}
+
+/// Whether `word`, which was typed so, may turn out to be no word at all.
+fn is_optional(word: &Word, typed: &str) -> bool {
+    let is_sure = || typed.contains('"') || typed.starts_with("$((") || matches!(typed, "$$" | "$?" | "$#");
+    is_listing(word) || (word.uncertainty == Uncertainty::Number && word.text.bytes().all(|it| it == 0) && !is_sure())
 }
 
 /// A name and its arguments.
@@ -114,7 +145,19 @@ impl Interpreter<'_> {
             this.redirected(redirects, world, |this, world| {
                 this.with_assignments(assignments, call, world, |this, world| {
                     let mut worlds = this.alias(&name.value, call, &world);
+                    let before = (!expanded.optional.is_empty()).then(|| world.clone());
                     worlds.append(&mut this.run(call, world));
+                    if let Some(world) = before
+                        && (!takes_only_text(&call.name.text)
+                            || world.shell.setup.functions.contains_key(&call.name.text))
+                    {
+                        for variant in expanded.variants() {
+                            if !this.budget.spend(variant.words.len() + variant.typed.len() / 64) {
+                                break;
+                            }
+                            worlds.extend(variant.call().map(|call| this.run(call, world.clone())).unwrap_or_default());
+                        }
+                    }
                     worlds
                 })
             })
@@ -141,7 +184,7 @@ impl Interpreter<'_> {
             Item::IoRedirect(_) | Item::ProcessSubstitution(..) => None,
         });
         let mut expanded = Expanded::default();
-        let Expanded { words, typed, origins } = &mut expanded;
+        let Expanded { words, typed, origins, optional } = &mut expanded;
         for (outline, assignment) in [(name, None)].into_iter().chain(items) {
             let mut list = None;
             match assignment.filter(|_| is_declaration(name)).map(|it| (it, &it.value)) {
@@ -160,13 +203,21 @@ impl Interpreter<'_> {
             }
             typed.extend((!typed.is_empty()).then_some(' '));
             let start = typed.len();
-            typed.push_str(&self.pieces.typed(outline));
+            typed.push_str(&self.typed(outline));
+            let made = origins.len()..words.len();
+            if !made.is_empty() && words[made.clone()].iter().all(|word| is_optional(word, &typed[start..])) {
+                optional.push(made.clone());
+            }
+            // Which of a glob's matches comes first depends on the locale.
+            if start == 0 && made.len() > 1 && outline.contains(['*', '?']) && !outline.contains('$') {
+                self.findings.unknown(typed, "its name is computed");
+            }
             origins.resize(words.len(), Origin { from_end: start..typed.len(), list });
         }
         for origin in origins {
             origin.from_end = typed.len() - origin.from_end.end..typed.len() - origin.from_end.start;
         }
-        self.budget.spend_text(typed.len());
+
         // To bash, `a[1 + 1]=x` is one word, and the command comes after it.
         let subscript = name.get(name_length(name)..).filter(|rest| rest.len() < name.len() && rest.starts_with('['));
         if subscript.is_some_and(|it| it.matches('[').count() > it.matches(']').count()) {
@@ -252,13 +303,23 @@ impl Interpreter<'_> {
 
     /// Records a command that the shell runs itself, so that nothing can stand in for it.
     pub(super) fn note_builtin(&mut self, call: Call<'_>, standing: Standing) -> usize {
-        let mut invocation = programs::describe(&call.name.text, call.arguments(), self.surroundings.settings);
+        let mut invocation = self.describe(call);
         let standing = if self.scope.in_runner { Standing::NoRuleNeeded } else { standing };
         self.record(ShellCommand { standing, hijacked_by: None, ..call.described(&mut invocation) })
     }
 
+    /// What the table of programs makes of `call`. Each option that it lacks can add a reading of all the words.
+    pub(super) fn describe(&mut self, call: Call<'_>) -> Invocation {
+        let words = call.arguments();
+        let options = words.iter().filter(|word| word.text.starts_with('-') || word.could_be_option()).count();
+        match self.budget.spend(2 * options + options.min(16) * words.len() / 2 + options.pow(2) / 16) {
+            true => programs::describe(call.name.literal().unwrap_or_default(), words, self.surroundings.settings),
+            false => Invocation::default(),
+        }
+    }
+
     pub(super) fn record(&mut self, command: ShellCommand) -> usize {
-        self.budget.spend(super::limits::COMMAND_STEPS);
+        self.budget.spend(COMMAND_STEPS);
         self.findings.command(command)
     }
 }

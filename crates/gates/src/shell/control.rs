@@ -4,7 +4,7 @@ use brush_parser::ast::{self, BinaryPredicate, CaseItemPostAction, CompoundComma
 use toolgate_domain::shell::{Uncertainty, Word};
 
 use super::interpreter::{ExpansionEffects, Interpreter, decided};
-use super::world::{Flow, Status, World, settle, widen};
+use super::world::{Flow, Status, World, one_of, settle, widen};
 
 /// How many rounds of an open-ended loop are followed exactly, before what still changes becomes unknown.
 const EXACT_ROUNDS: usize = 3;
@@ -277,43 +277,32 @@ impl Interpreter<'_> {
 
     fn unary_test(&mut self, predicate: &UnaryPredicate, operand: &ast::Word, world: &mut World) {
         use UnaryPredicate as P;
-        let word = self.expand_text(&operand.value, world);
+        let (word, typed) = (self.expand_text(&operand.value, world), self.typed(&operand.value));
         match predicate {
             P::ShellVariableIsSetAndAssigned | P::ShellVariableIsSetAndNameRef => {
                 drop(self.variable_named(&word, world))
             }
             P::FdIsOpenTerminal | P::ShellOptionEnabled | P::StringHasZeroLength | P::StringHasNonZeroLength => {}
-            _ => self.look_at(&word, &self.pieces.typed(&operand.value), world),
+            _ => self.look_at(&word, &typed, world),
         }
     }
 
     fn binary_test(&mut self, predicate: &BinaryPredicate, operand: &ast::Word, world: &mut World) {
         use BinaryPredicate as P;
-        let word = self.expand_text(&operand.value, world);
+        let (word, typed) = (self.expand_text(&operand.value, world), self.typed(&operand.value));
         match predicate {
             P::FilesReferToSameDeviceAndInodeNumbers
             | P::LeftFileIsNewerOrExistsWhenRightDoesNot
-            | P::LeftFileIsOlderOrDoesNotExistWhenRightDoes => {
-                self.look_at(&word, &self.pieces.typed(&operand.value), world)
-            }
+            | P::LeftFileIsOlderOrDoesNotExistWhenRightDoes => self.look_at(&word, &typed, world),
             P::ArithmeticEqualTo
             | P::ArithmeticNotEqualTo
             | P::ArithmeticLessThan
             | P::ArithmeticLessThanOrEqualTo
             | P::ArithmeticGreaterThan
             | P::ArithmeticGreaterThanOrEqualTo => {
-                self.evaluate(&word, &self.pieces.typed(&operand.value), world);
+                self.evaluate(&word, &typed, world);
             }
             _ => {}
         }
-    }
-}
-
-/// One of the words that `word` stands for.
-pub(super) fn one_of(word: Word) -> Word {
-    match word.uncertainty {
-        Uncertainty::Words if word.names.is_some() => Word { uncertainty: Uncertainty::Text, ..word },
-        Uncertainty::Words => Word::unknown(Uncertainty::Text),
-        _ => word,
     }
 }

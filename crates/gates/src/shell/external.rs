@@ -6,21 +6,21 @@ use std::rc::Rc;
 use toolgate_domain::shell::{FileOperand, OptionUse, ShellCommand, Standing, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
-use super::commands::Call;
-use super::control::one_of;
+use super::commands::{Call, doubled};
+
 use super::fields::append;
-use super::files::listed;
+use super::files::absolute;
 use super::interpreter::{Interpreter, Scope};
-use super::world::{Folder, Setup, Shell, Stream, Value, World};
+use super::world::{Folder, Setup, Shell, Stream, Value, Variable, World, one_of};
 use super::{Access, Cause, Target, Usage};
 use crate::programs::{self, Feed, Inner, Invocation, Output, Runs};
 
 impl Interpreter<'_> {
     pub(super) fn external(&mut self, call: Call<'_>, world: &World) {
         let name = call.name.literal();
-        let mut invocation = programs::describe(name.unwrap_or_default(), call.arguments(), self.surroundings.settings);
+        let mut invocation = self.describe(call);
         let mut command = call.described(&mut invocation);
-        command.hijacked_by = command.hijacked_by.or_else(|| hijacker(&call.name.text, world));
+        command.hijacked_by = command.hijacked_by.or_else(|| self.hijacker(&call.name.text, world));
         // What runs under a wrapper's name may then be no wrapper.
         let is_genuine = command.hijacked_by.is_none();
         command.standing = match command.standing {
@@ -29,6 +29,7 @@ impl Interpreter<'_> {
             standing if is_genuine => standing,
             _ => Standing::Ordinary,
         };
+        invocation.files.retain(|file| !file.unless_piped || world.input == Stream::Unknown);
         let folder = invocation.enters.iter().fold(world.shell.folder.clone(), entered);
         let accesses = self.program_accesses(call, &invocation, &folder, &mut command);
         let makes_links = command.base_name() == "ln";
@@ -49,17 +50,32 @@ impl Interpreter<'_> {
             self.findings.unknown(call.typed, why);
         }
         for (inner, world) in invocation.inner.iter().zip(inner_world.iter().cycle()) {
+            let earlier = self.findings.access_count();
             self.inner(inner, call, world.clone());
+            if inner.remote {
+                self.findings.forget_accesses_after(earlier);
+            }
         }
         let is_transparent = invocation.standing == Standing::NoRuleNeeded && inner_world.is_some();
         let printed = match (&invocation.output, &world.input) {
             (Output::Unknown, _) if is_transparent && is_genuine => return,
-            (Output::Names(listings), _) => Stream::Lines(listings.iter().map(|it| listed(it, &folder)).collect()),
+            (Output::Names(listings), _) => Stream::Lines(listings.iter().map(|it| self.listed(it, &folder)).collect()),
             (Output::InputLines, Stream::Lines(_)) => world.input.clone(),
             (Output::Number, _) => Stream::Lines([Word::unknown(Uncertainty::Number)].into()),
             _ => Stream::Unknown,
         };
         self.printed.push(printed);
+    }
+
+    /// The variable that the line has set and that can make something else run under the name of `program`.
+    fn hijacker(&mut self, program: &str, world: &World) -> Option<String> {
+        let size = |it: &Variable| 1 + it.value.words().first().map_or(0, |word| word.text.len() / 256);
+        self.budget.spend(world.shell.variables.values().map(size).sum::<usize>() / 4);
+        let mut set = world.shell.variables.iter().filter(|(name, it)| it.value != Value::Unset || &***name == "PATH");
+        let found = set.find(|(name, variable)| programs::hijacks(name, &variable.value.word(), program));
+        found
+            .map(|(name, _)| name.to_string())
+            .or_else(|| world.shell.tampered.then(|| "an unknown variable".to_owned()))
     }
 
     /// Also tells `command` which of its words are files.
@@ -132,9 +148,14 @@ impl Interpreter<'_> {
             self.assign(name, value.clone().into(), &mut world);
             self.variable_mut(name, &mut world).exported = true;
         }
-        let feeds = inner.feed.as_ref().map(|feed| (feed, fed_words(feed, &world)));
+        let feeds = inner.feed.as_ref().map(|feed| (feed, self.fed_words(feed, &world)));
+        let may_have_no_items = matches!(world.input, Stream::Lines(_)) && runs_without_items(inner, call);
         if inner.elsewhere {
             world.shell_mut().folder = None;
+        }
+        // A runner may keep its input to itself.
+        if inner.in_runner && world.input == Stream::Piped {
+            world.input = Stream::Unknown;
         }
         let outer = self.scope;
         self.scope = Scope { in_runner: outer.in_runner || inner.in_runner, ..Scope::default() };
@@ -143,7 +164,16 @@ impl Interpreter<'_> {
             Some((feed, words)) => {
                 world.input = Stream::Unknown;
                 // With a placeholder, each kind of name makes a command of its own.
-                for words in words.chunks(if feed.placeholder.is_some() { 1 } else { usize::MAX }) {
+                let two = doubled(&words);
+                let mut batches: Vec<&[Word]> = match feed.placeholder {
+                    Some(_) => words.chunks(1).collect(),
+                    None => vec![words.as_slice(), two.as_slice()],
+                };
+                batches.dedup();
+                if may_have_no_items && feed.placeholder.is_none() {
+                    batches.push(&[]);
+                }
+                for words in batches {
                     let runs = fed(&inner.runs, feed.placeholder.as_deref(), words);
                     let printed = self.capture(false, |this| this.run_inner(&runs, call, world.clone()));
                     self.printed.push(printed);
@@ -156,28 +186,34 @@ impl Interpreter<'_> {
         self.scope = outer;
     }
 
+    fn fed_words(&mut self, feed: &Feed, world: &World) -> Vec<Word> {
+        match (&feed.names, &world.input) {
+            (Some(listings), _) if !listings.is_empty() => {
+                listings.iter().map(|it| self.listed(it, &world.shell.folder)).collect()
+            }
+            (None, Stream::Lines(lines)) if !lines.is_empty() => lines.to_vec(),
+            _ => vec![Word::unknown(Uncertainty::Words)],
+        }
+    }
+
     fn run_inner(&mut self, runs: &Runs, outer: Call<'_>, world: World) {
         match (runs, world.input.clone()) {
             (Runs::Words(words), _) => drop(self.inner_call(outer, words, |this, call| {
                 // A program such as `test` does what the builtin of its name does.
-                match hijacker(&call.name.text, &world) {
+                match this.hijacker(&call.name.text, &world) {
                     None => drop(this.run_without_functions(call, world)),
                     Some(_) => this.external(call, &world),
                 }
                 Vec::new()
             })),
             (Runs::Script { text, parameters }, _) => {
-                let name = parameters.first().filter(|it| it.uncertainty != Uncertainty::Words);
-                let arguments = match parameters.split_first() {
-                    Some((_, rest)) if name.is_some() => Value::List(rest.into()),
-                    _ => Value::List(parameters.as_slice().into()),
+                let name = parameters.first().map_or(Value::Unknown, |first| one_of(first.clone()).into());
+                let arguments = match parameters.as_slice() {
+                    [first, rest @ ..] if first.uncertainty != Uncertainty::Words => Value::List(rest.into()),
+                    [] | [_] => Value::List(parameters.as_slice().into()),
+                    _ => Value::Unknown,
                 };
-                self.new_shell(
-                    text,
-                    name.map_or(Value::Unknown, |it| it.clone().into()),
-                    arguments,
-                    world.sharing_input(),
-                );
+                self.new_shell(text, name, arguments, world.sharing_input());
             }
             (Runs::Input, Stream::Text(text)) => {
                 self.new_shell(&text, Value::Unknown, Value::Unknown, world.sharing_input())
@@ -211,27 +247,16 @@ impl Interpreter<'_> {
     }
 }
 
-/// The variable that the line has set and that can make something else run under the name of `program`.
-fn hijacker(program: &str, world: &World) -> Option<String> {
-    let mut set = world.shell.variables.iter().filter(|(name, it)| it.value != Value::Unset || &***name == "PATH");
-    let found = set.find(|(name, variable)| programs::hijacks(name, &variable.value.word(), program));
-    found.map(|(name, _)| name.to_string()).or_else(|| world.shell.tampered.then(|| "an unknown variable".to_owned()))
-}
-
 fn entered(folder: Folder, path: &Word) -> Folder {
-    let path = path.literal()?;
-    let from = if path.starts_with('/') { "/" } else { folder.as_deref()? };
-    Path::new(from).join(path).to_str().map(Rc::from)
+    absolute(path.literal()?, &folder)?.to_str().map(Rc::from)
 }
 
-fn fed_words(feed: &Feed, world: &World) -> Vec<Word> {
-    match (&feed.names, &world.input) {
-        (Some(listings), _) if !listings.is_empty() => {
-            listings.iter().map(|it| listed(it, &world.shell.folder)).collect()
-        }
-        (None, Stream::Lines(lines)) if !lines.is_empty() => lines.to_vec(),
-        _ => vec![Word::unknown(Uncertainty::Words)],
-    }
+/// GNU xargs runs its command once even if its input is empty.
+fn runs_without_items(inner: &Inner, outer: Call<'_>) -> bool {
+    let inner_words = if let Runs::Words(words) = &inner.runs { words.len() } else { 0 };
+    let mut own_words = outer.arguments().iter().rev().skip(inner_words);
+    inner.feed.as_ref().is_some_and(|feed| feed.names.is_none())
+        && !own_words.any(|word| matches!(word.text.as_str(), "-r" | "-0r" | "-r0" | "--no-run-if-empty"))
 }
 
 /// What runs once `names` are put in the place of `placeholder`, or else at the end.

@@ -143,6 +143,7 @@ impl Interpreter<'_> {
 
     pub(super) fn fields(&mut self, parts: Vec<Part>, world: &World, out: &mut Vec<Word>) {
         let mut splitter = Splitter::default();
+        let has_gap = parts.iter().any(|part| part.kind == PartKind::Gap);
         for Part { mut word, kind } in parts {
             match kind {
                 PartKind::Typed => splitter.field().push_unquoted(&word.text),
@@ -160,7 +161,13 @@ impl Interpreter<'_> {
                 },
             }
         }
-        for field in splitter.done.into_iter().chain(splitter.current) {
+        splitter.done.extend(splitter.current);
+        // If a list's unknown elements are none, the text next to them joins another element.
+        let is_glued = |it: &Field| it.word.uncertainty == Uncertainty::Words && it.word.text.len() > 1;
+        if has_gap && splitter.done.iter().any(is_glued) {
+            return out.push(Word::unknown(Uncertainty::Words));
+        }
+        for field in splitter.done {
             self.budget.spend(1);
             self.finish_field(field, world, out);
         }

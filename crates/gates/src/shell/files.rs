@@ -25,12 +25,14 @@ pub(super) struct DiskChanges {
     /// What was removed or moved away. `None` is unknown.
     removed: Vec<Option<PathBuf>>,
     links: Vec<PathBuf>,
+    has_written: bool,
     /// Whether `exec` has changed the shell's own streams.
     pub(super) has_reopened_streams: bool,
 }
 
 impl DiskChanges {
     pub(super) fn note(&mut self, access: &Access, makes_links: bool) {
+        self.has_written |= !matches!(access.usage, Usage::Metadata | Usage::Content(Direction::Read));
         match (&access.target, access.usage) {
             (Target::Path(path), Usage::Content(Direction::Write) | Usage::Remove) if makes_links => {
                 self.links.push(lexical(path))
@@ -41,6 +43,11 @@ impl DiskChanges {
             _ => {}
         }
     }
+}
+
+/// Where `path` lies, if that can be told.
+pub(super) fn absolute(path: &str, folder: &Folder) -> Option<PathBuf> {
+    Some(Path::new(if path.starts_with('/') { "/" } else { folder.as_deref()? }).join(path))
 }
 
 /// `path` with each `..` taken against the name before it.
@@ -139,6 +146,20 @@ impl Interpreter<'_> {
         accesses
     }
 
+    /// One word that stands for all that a listing prints, when it is made in `folder`.
+    pub(super) fn listed(&mut self, listing: &Listing, folder: &Folder) -> Word {
+        let disk = self.surroundings.disk;
+        self.budget.spend(DISK_STEPS);
+        let names = listing.root.literal().and_then(|start| {
+            let root = absolute(start, folder)?;
+            // `ls FILE` prints the name that it was given.
+            let is_bare = listing.bare && (disk.is_folder(&root) || (self.changes.has_written && !disk.exists(&root)));
+            let start = if is_bare { String::new() } else { start.to_owned() };
+            Some(Arc::new(Names { tree: Tree { root, ..listing.tree.clone() }, start }))
+        });
+        Word { names, ..Word::unknown(Uncertainty::Words) }
+    }
+
     /// The files that a path with numbers in it could be: those on the disk, and one that stands for any new one.
     fn numbered_paths(&mut self, text: &str, folder: &Folder) -> Option<Vec<String>> {
         let mut pattern = String::new();
@@ -181,27 +202,18 @@ pub(super) fn descriptor(path: &str) -> Option<&str> {
     number.bytes().all(|byte| byte.is_ascii_digit()).then_some(number)
 }
 
-/// One word that stands for all that a listing prints, when it is made in `folder`.
-pub(super) fn listed(listing: &Listing, folder: &Folder) -> Word {
-    let names = listing.root.literal().and_then(|root| {
-        let from = if root.starts_with('/') { "/" } else { folder.as_deref()? };
-        let tree = Tree { root: Path::new(from).join(root), ..listing.tree.clone() };
-        Some(Arc::new(Names { tree, start: if listing.bare { String::new() } else { root.to_owned() } }))
-    });
-    Word { names, ..Word::unknown(Uncertainty::Words) }
-}
-
 /// The files that a word with a listed name in it stands for, if it still leads to where the name was found.
 fn named_tree(file: &FileUse, names: &Names, folder: &Folder) -> Option<Tree> {
-    let start =
-        [file.path.text.strip_suffix(HOLE).filter(|it| it.is_empty() || it.ends_with('/'))?, &names.start].concat();
-    let from = if start.starts_with('/') { "/" } else { folder.as_deref()? };
-    (Path::new(from).join(start) == names.tree.root).then_some(())?;
+    let text = file.path.text.trim_end_matches('/');
+    let start = [text.strip_suffix(HOLE).filter(|it| it.is_empty() || it.ends_with('/'))?, &names.start].concat();
+    (absolute(&start, folder)? == names.tree.root).then_some(())?;
     let goes_below = file.tree.is_some() && names.tree.folders == TreeFolders::Named;
-    let mut tree = Tree { opens_links: matches!(file.usage, Usage::Content(_)), ..names.tree.clone() };
+    let mut tree =
+        Tree { opens_links: matches!(file.usage, Usage::Content(_)) || text != file.path.text, ..names.tree.clone() };
     if goes_below {
         tree.folders = TreeFolders::Whole;
-        tree.walk.follow_links |= file.tree.as_ref().is_some_and(|below| below.walk.follow_links);
+        tree.walk.follow_links |=
+            text != file.path.text || file.tree.as_ref().is_some_and(|below| below.walk.follow_links);
     }
     Some(tree)
 }

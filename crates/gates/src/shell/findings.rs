@@ -9,6 +9,8 @@ use toolgate_domain::wildcard::HOLE;
 
 use super::{Access, Analysis, UnknownCommand};
 
+const MAX_SHOWN: usize = 500;
+
 #[derive(Default)]
 pub(super) struct Findings {
     analysis: Analysis,
@@ -51,6 +53,14 @@ impl Findings {
         self.analysis.accesses.push(access);
     }
 
+    pub(super) fn access_count(&self) -> usize {
+        self.analysis.accesses.len()
+    }
+
+    pub(super) fn forget_accesses_after(&mut self, count: usize) {
+        self.analysis.accesses.truncate(count);
+    }
+
     pub(super) fn unknown(&mut self, typed: &str, why: impl Into<Cow<'static, str>>) {
         self.analysis.unknowns.push(UnknownCommand { typed: shown(typed), why: why.into() });
     }
@@ -67,9 +77,10 @@ impl Findings {
     }
 }
 
-/// Text for people, with an ellipsis for each hole.
+/// Text for people: an ellipsis stands for each hole, and for what is too long to read.
 pub(super) fn shown(text: &str) -> String {
-    text.replace(HOLE, "…")
+    let (start, rest) = text.split_at(text.floor_char_boundary(MAX_SHOWN));
+    start.replace(HOLE, "…") + if rest.is_empty() { "" } else { "…" }
 }
 
 fn without_repeats<T: Eq + std::hash::Hash>(mut items: Vec<T>) -> Vec<T> {

@@ -10,7 +10,7 @@ use super::pattern::Pattern;
 use super::world::{Folder, Options};
 
 /// What it costs to ask the disk one thing.
-pub(super) const DISK_STEPS: usize = 4;
+pub(super) const DISK_STEPS: usize = 8;
 
 pub(super) enum Globbed {
     /// The text has no wildcard after all.

@@ -12,7 +12,7 @@ use super::findings::Findings;
 use super::functions::Definitions;
 use super::limits::{Budget, Limit, MAX_LENGTH};
 use super::syntax::Pieces;
-use super::world::{Flow, Shell, Status, Stream, World, settle};
+use super::world::{Flow, Shell, Status, Stream, Trap, World, settle};
 use super::{Analysis, Surroundings};
 
 pub(super) struct Interpreter<'a> {
@@ -29,6 +29,8 @@ pub(super) struct Interpreter<'a> {
     pub(super) expansion: ExpansionEffects,
     /// Each script that the line hands to a shell, parsed once.
     scripts: HashMap<String, Option<Rc<ast::Program>>>,
+    /// The traps that are being followed, and so do not spring again.
+    sprung: Vec<Trap>,
     /// The aliases that are being expanded.
     pub(super) aliases: Vec<String>,
 }
@@ -39,7 +41,6 @@ pub(super) struct Scope {
     pub(super) loops: usize,
     pub(super) can_return: bool,
     pub(super) in_runner: bool,
-    pub(super) in_trap: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -62,6 +63,7 @@ impl<'a> Interpreter<'a> {
             printed: Vec::new(),
             expansion: ExpansionEffects::default(),
             scripts: HashMap::new(),
+            sprung: Vec::new(),
             aliases: Vec::new(),
         }
     }
@@ -175,7 +177,8 @@ impl<'a> Interpreter<'a> {
                 |this, worlds| match separator {
                     ast::SeparatorOperator::Sequence => this.chain(chain, worlds),
                     ast::SeparatorOperator::Async => this.each(worlds, |this, world| {
-                        this.subshell(world.clone(), |this, world| this.chain(chain, vec![world]));
+                        let detached = World { input: Stream::Unknown, ..world.clone() };
+                        this.subshell(detached, |this, world| this.chain(chain, vec![world]));
                         vec![world.with_status(Status::Success)]
                     }),
                 },
@@ -271,11 +274,11 @@ impl<'a> Interpreter<'a> {
             match stream {
                 Stream::Text(_) if is_one_command && printed.len() == 1 => return stream.clone(),
                 Stream::Lines(more) if self.budget.spend(more.len()) => lines.extend(more.iter().cloned()),
-                _ => return Stream::Unknown,
+                _ => return Stream::Piped,
             }
         }
         lines.dedup();
-        if lines.is_empty() { Stream::Unknown } else { Stream::Lines(lines.into()) }
+        if lines.is_empty() { Stream::Piped } else { Stream::Lines(lines.into()) }
     }
 
     /// Runs a substitution, and gives what it prints.
@@ -294,16 +297,16 @@ impl<'a> Interpreter<'a> {
     /// A trap may run before any command. Gives `world`, and each that a trap can turn it into.
     pub(super) fn spring_traps(&mut self, world: World) -> Vec<World> {
         let mut worlds = vec![world.clone()];
-        if self.scope.in_trap {
-            return worlds;
-        }
-        self.scope.in_trap = true;
-        for trap in &world.shell.setup.traps {
+        let (traps, earlier) = (&world.shell.setup.traps, self.sprung.len());
+        self.budget.spend(traps.len() * earlier / 8);
+        let fresh: Vec<Trap> = traps.iter().filter(|trap| !self.sprung.contains(trap)).cloned().collect();
+        self.sprung.extend_from_slice(&fresh);
+        for trap in &fresh {
             let after = self.script(&trap.script, world.clone());
             let changed = after.into_iter().filter(|it| !trap.only_on_exit && it.flow != Flow::Exit);
             worlds.extend(changed.map(|it| it.with_flow(Flow::Next)));
         }
-        self.scope.in_trap = false;
+        self.sprung.truncate(earlier);
         settle(worlds, &mut self.budget)
     }
 }

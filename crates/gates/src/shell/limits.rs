@@ -8,6 +8,8 @@ pub(super) const MAX_LENGTH: usize = 4 << 20;
 pub(super) const MAX_NESTING: usize = 40;
 /// Words from the braces or the glob of one word.
 pub(super) const MAX_EXPANSION: usize = 20_000;
+/// Bytes in a variable. A longer value is unknown.
+pub(super) const MAX_VALUE: usize = 64 << 10;
 /// States of the shell that are kept apart. Past this, the values in which they differ become unknown.
 pub(super) const MAX_WORLDS: usize = 32;
 /// Steps for a whole line. A step is about one word, one folder entry, or [`BYTES_PER_STEP`] of text.

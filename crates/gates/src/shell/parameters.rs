@@ -32,7 +32,8 @@ impl Held {
         let counts_empty = matches!(test, ParameterTestType::UnsetOrNull);
         let word = match self {
             Self::One(Value::Unset) => return Some(true),
-            Self::One(Value::Text(word)) => word,
+            // A listing may have no names.
+            Self::One(Value::Text(word)) if word.names.is_none() => word,
             Self::One(_) => return None,
             Self::All { elements, .. } => match elements.first() {
                 None => return Some(true),
@@ -158,7 +159,8 @@ impl Interpreter<'_> {
         };
         let held = self.held(parameter, *indirect, world);
         let parts = self.conditional_word(outline.unwrap_or_default(), None, Quoting::Bare, world);
-        let pattern = fields::pattern(&parts);
+        let changes_case = matches!(expression, E::UppercasePattern { .. } | E::LowercasePattern { .. });
+        let pattern = fields::pattern(&parts).filter(|_| !changes_case || outline.is_none_or(str::is_empty));
         let replacement = match expression {
             E::ReplaceSubstring { replacement: Some(text), .. } => {
                 joined(self.conditional_word(text, None, Quoting::Bare, world))
@@ -196,6 +198,7 @@ impl Interpreter<'_> {
             Parameter::NamedWithIndex { name, index } => {
                 let index = self.expand_text(index, world);
                 let index = self.subscript(name, &index, world);
+                self.budget.spend(self.value(name, world).words().len() / 256);
                 Held::One(index.map_or(Value::Unknown, |index| self.value(name, world).element(index)))
             }
             Parameter::NamedWithAllIndices { name, concatenate } => {
@@ -204,7 +207,10 @@ impl Interpreter<'_> {
             Parameter::Positional(0) | Parameter::Special(SpecialParameter::ShellName) => {
                 Held::One(world.shell.name.clone())
             }
-            Parameter::Positional(place) => Held::One(world.shell.arguments.element(*place as usize - 1)),
+            Parameter::Positional(place) => {
+                self.budget.spend(world.shell.arguments.words().len().min(*place as usize) / 256);
+                Held::One(world.shell.arguments.element(*place as usize - 1))
+            }
             Parameter::Special(SpecialParameter::AllPositionalParameters { concatenate }) => {
                 Held::All { elements: world.shell.arguments.elements(), joins: *concatenate }
             }
@@ -243,8 +249,13 @@ impl Interpreter<'_> {
             _ => (PartKind::Split, PartKind::Gap),
         };
         out.extend(joins.then(|| quoting.result(Word::default())));
+        let mut follows_hole = false;
         for (at, word) in elements.into_iter().enumerate() {
-            out.extend((at > 0).then(|| Part { word: gap.clone(), kind: gap_kind }));
+            // A hole that may be no element at all takes in the gaps around it.
+            let is_hole = word.uncertainty == Uncertainty::Words && word.names.is_none();
+            let gap = if is_hole || follows_hole { Word::default() } else { gap.clone() };
+            follows_hole = is_hole;
+            out.extend((at > 0).then_some(Part { word: gap, kind: gap_kind }));
             out.push(Part { word, kind });
         }
     }
@@ -298,8 +309,8 @@ fn edit(expression: &ParameterExpr, text: &str, pattern: &Pattern, replacement: 
         E::RemoveLargestPrefixPattern { .. } => text[cuts.rfind(ends_prefix).unwrap_or(0)..].to_owned(),
         E::RemoveSmallestSuffixPattern { .. } => text[..cuts.rfind(starts_suffix).unwrap_or(text.len())].to_owned(),
         E::RemoveLargestSuffixPattern { .. } => text[..cuts.find(starts_suffix).unwrap_or(text.len())].to_owned(),
-        E::UppercasePattern { pattern: None, .. } if text.is_ascii() => text.to_ascii_uppercase(),
-        E::LowercasePattern { pattern: None, .. } if text.is_ascii() => text.to_ascii_lowercase(),
+        E::UppercasePattern { .. } if text.is_ascii() => text.to_ascii_uppercase(),
+        E::LowercasePattern { .. } if text.is_ascii() => text.to_ascii_lowercase(),
         E::ReplaceSubstring { match_kind, .. } => match match_kind {
             SubstringMatchKind::Prefix => {
                 cuts.rfind(ends_prefix).map_or(text.to_owned(), |at| [replacement, &text[at..]].concat())

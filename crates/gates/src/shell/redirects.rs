@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use brush_parser::ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as To, IoRedirect};
-use toolgate_domain::Direction;
 use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::{Direction, EntryKind};
 
+use super::files::absolute;
 use super::interpreter::Interpreter;
 use super::syntax::Piece;
 use super::world::{Status, Stream, World};
@@ -41,6 +42,11 @@ impl Interpreter<'_> {
         worlds
     }
 
+    fn is_plain_file(&self, path: &Word, world: &World) -> bool {
+        let path = path.literal().and_then(|path| absolute(path, &world.shell.folder));
+        path.is_some_and(|path| self.surroundings.disk.kind(&path) == Ok(Some(EntryKind::File)))
+    }
+
     fn redirect(&mut self, redirect: &IoRedirect, opened: &mut Opened, world: &mut World) {
         let (descriptor, kind, target) = match redirect {
             IoRedirect::File(descriptor, kind, To::Filename(target) | To::Duplicate(target)) => {
@@ -56,6 +62,8 @@ impl Interpreter<'_> {
                 }
                 return;
             }
+            // The parser adds this for `|&`.
+            IoRedirect::File(Some(2), _, To::Fd(_)) => return,
             // The outline has none of these.
             IoRedirect::File(..) | IoRedirect::HereDocument(..) => {
                 return self.findings.unknown(&redirect.to_string(), "it does not parse as bash");
@@ -63,13 +71,13 @@ impl Interpreter<'_> {
         };
         let is_reading = matches!(kind, Kind::Read | Kind::ReadAndWrite | Kind::DuplicateInput);
         let descriptor = descriptor.unwrap_or(if is_reading { 0 } else { 1 });
-        let typed = self.pieces.typed(&target.value);
+        let typed = self.typed(&target.value);
         if descriptor == 0 {
             if let Some((piece, "")) = self.pieces.take(&target.value).filter(|_| typed.starts_with('<'))
                 && let Piece::Process(program) = &*piece
             {
                 let printed = self.substitute(program, &World { input: Stream::Unknown, ..world.clone() });
-                opened.input = Some(if let Stream::Text(_) = printed { Stream::Unknown } else { printed });
+                opened.input = Some(if let Stream::Text(_) = printed { Stream::Piped } else { printed });
                 return;
             }
             opened.input = Some(Stream::Unknown);
@@ -84,6 +92,12 @@ impl Interpreter<'_> {
         let mut paths = Vec::new();
         self.expand(&target.value, world, &mut paths);
         opened.may_fail |= !matches!(paths.as_slice(), [only] if matches!(only.text.as_str(), "/dev/null" | "1" | "2"));
+        if descriptor == 0
+            && matches!(kind, Kind::Read)
+            && paths.first().is_some_and(|path| self.is_plain_file(path, world))
+        {
+            opened.input = Some(Stream::Piped);
+        }
         for path in &paths {
             let is_copy = match kind {
                 Kind::DuplicateInput => true,

@@ -8,6 +8,7 @@ use toolgate_domain::shell::{Uncertainty, Word};
 
 use super::fields::append;
 use super::interpreter::Interpreter;
+use super::limits::MAX_VALUE;
 use super::syntax::{is_name, name_length};
 use super::world::{Attributes, Value, Variable, World};
 
@@ -102,7 +103,9 @@ impl Interpreter<'_> {
             if matches!(name, "BASH_ALIASES" | "BASH_CMDS") {
                 self.findings.unknown(name, "it changes what a name runs");
             }
-            self.variable_mut(name, world).value = value;
+            let is_too_long = value.words().iter().any(|word| word.text.len() > MAX_VALUE);
+            self.budget.spend(value.words().len() / 16);
+            self.variable_mut(name, world).value = if is_too_long { Value::Unknown } else { value };
         }
     }
 

@@ -1,5 +1,7 @@
 //! Expands a word's outline: braces, tildes, parameters and substitutions.
 
+use std::borrow::Cow;
+
 use brush_parser::word::{Parameter, SpecialParameter};
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
@@ -180,12 +182,22 @@ impl Interpreter<'_> {
                 }
                 out.push(quoting.result(Word::unknown(Uncertainty::Text)));
             }
-            Piece::Unreadable => out.push(self.unreadable(&self.pieces.typed(mark), quoting)),
+            Piece::Unreadable => {
+                let typed = self.typed(mark);
+                out.push(self.unreadable(&typed, quoting));
+            }
         }
     }
 
+    /// An outline as it was typed.
+    pub(super) fn typed<'o>(&mut self, outline: &'o str) -> Cow<'o, str> {
+        let typed = self.pieces.typed(outline);
+        self.budget.spend(typed.len() / 256);
+        typed
+    }
+
     fn unreadable(&mut self, typed: &str, quoting: Quoting) -> Part {
-        self.findings.unknown(typed, "it does not parse as bash");
+        self.findings.unknown(typed, "how bash reads it is not certain");
         self.expansion.may_abort = true;
         quoting.result(Word::unknown(Uncertainty::Text))
     }
@@ -193,7 +205,7 @@ impl Interpreter<'_> {
 
 fn push_printed(stream: Stream, quoting: Quoting, out: &mut Vec<Part>) {
     match stream {
-        Stream::Unknown => out.push(quoting.result(Word::unknown(Uncertainty::Text))),
+        Stream::Unknown | Stream::Piped => out.push(quoting.result(Word::unknown(Uncertainty::Text))),
         Stream::Text(word) => out.push(quoting.result(Word::clone(&word))),
         Stream::Lines(lines) if lines.len() > 1 && quoting == Quoting::Double => {
             push_printed(Stream::Unknown, quoting, out)

@@ -41,8 +41,11 @@ pub(super) enum Status {
 /// What is known of the text on a stream.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(super) enum Stream {
+    /// Nothing. It may be a terminal, or `/dev/null`.
     #[default]
     Unknown,
+    /// It is a pipe or a file.
+    Piped,
     /// Exactly this and a newline.
     Text(Rc<Word>),
     /// Any number of lines, each like one of these: a name of a file, or a number.
@@ -158,13 +161,31 @@ impl Value {
         }
     }
 
+    /// The words that are stored.
+    pub(super) fn words(&self) -> &[Word] {
+        match self {
+            Self::Unknown | Self::Unset => &[],
+            Self::Text(word) => std::slice::from_ref(word),
+            Self::List(words) => words,
+        }
+    }
+
     pub(super) fn element(&self, index: usize) -> Self {
         match self {
             Self::Text(_) if index > 0 => Self::Unset,
-            Self::List(words) if words.iter().take(index + 1).any(|it| it.uncertainty == Uncertainty::Words) => {
-                Self::Unknown
+            Self::List(words) => {
+                match words.iter().take(index.saturating_add(1)).position(|it| it.uncertainty == Uncertainty::Words) {
+                    None => words.get(index).map_or(Self::Unset, |word| word.clone().into()),
+                    Some(at)
+                        if words.len() - at < 5
+                            && words[at].names.is_some()
+                            && words[at..].iter().all(|it| *it == words[at]) =>
+                    {
+                        one_of(words[at].clone()).into()
+                    }
+                    Some(_) => Self::Unknown,
+                }
             }
-            Self::List(words) => words.get(index).map_or(Self::Unset, |word| word.clone().into()),
             _ => self.clone(),
         }
     }
@@ -218,7 +239,7 @@ impl World {
     /// For input that several commands read. Each takes some, so none can count on exact text.
     pub(super) fn sharing_input(self) -> Self {
         match self.input {
-            Stream::Text(_) => Self { input: Stream::Unknown, ..self },
+            Stream::Text(_) => Self { input: Stream::Piped, ..self },
             _ => self,
         }
     }
@@ -227,6 +248,17 @@ impl World {
     pub(super) fn weight(&self) -> usize {
         let Shell { variables, pushed, setup, .. } = &*self.shell;
         (variables.len() + pushed.len() + setup.functions.len() + setup.aliases.len() + setup.traps.len()) / 32
+    }
+
+    /// About how many steps it takes to compare the long values that the two do not share.
+    fn comparison(&self, other: &Self) -> usize {
+        if Rc::ptr_eq(&self.shell, &other.shell) {
+            return 0;
+        }
+        let [ours, theirs] = [self, other]
+            .map(|it| it.shell.variables.values().map(|it| it.value.words()).chain([it.shell.arguments.words()]));
+        let apart = ours.zip(theirs).filter(|(one, two)| one.len() == two.len() && !std::ptr::eq(*one, *two));
+        apart.flat_map(|(words, _)| words).map(|word| 64 + word.text.len()).sum::<usize>() / 4096
     }
 
     /// Takes in `other`, if one world can stand for both. Unless it `widens`, no value may be lost.
@@ -290,7 +322,8 @@ fn merge(worlds: Vec<World>, widens: bool, budget: &mut Budget) -> Vec<World> {
     let mut kept: Vec<World> = Vec::new();
     let mut rest = worlds.into_iter();
     while let Some(world) = rest.next() {
-        if !budget.spend((1 + world.weight()) * (1 + kept.len() / 4)) {
+        let comparisons: usize = kept.iter().map(|kept| kept.comparison(&world)).sum();
+        if !budget.spend((1 + world.weight()) * (1 + kept.len() * if widens { 4 } else { 1 }) + comparisons) {
             break;
         }
         if !kept.iter_mut().any(|kept| kept.absorb(&world, widens)) {
@@ -303,4 +336,13 @@ fn merge(worlds: Vec<World>, widens: bool, budget: &mut Budget) -> Vec<World> {
         }
     }
     kept
+}
+
+/// One of the words that `word` stands for.
+pub(super) fn one_of(word: Word) -> Word {
+    match word.uncertainty {
+        Uncertainty::Words if word.names.is_some() => Word { uncertainty: Uncertainty::Text, ..word },
+        Uncertainty::Words => Word::unknown(Uncertainty::Text),
+        _ => word,
+    }
 }

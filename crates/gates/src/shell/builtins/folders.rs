@@ -7,7 +7,7 @@ use toolgate_domain::shell::Word;
 
 use super::{Flags, either};
 use crate::shell::commands::Call;
-use crate::shell::files::lexical;
+use crate::shell::files::{absolute, lexical};
 use crate::shell::globs::DISK_STEPS;
 use crate::shell::interpreter::Interpreter;
 use crate::shell::world::{Folder, Status, Value, World};
@@ -77,7 +77,7 @@ impl Interpreter<'_> {
         let has_search_path = world.shell.tampered
             || world.shell.variables.get("CDPATH").is_some_and(|it| !it.value.word().text.is_empty());
         (!(is_searched && has_search_path)).then_some(())?;
-        let named = Path::new(if target.starts_with('/') { "/" } else { world.shell.folder.as_deref()? }).join(target);
+        let named = absolute(target, &world.shell.folder)?;
         self.budget.spend(DISK_STEPS + named.as_os_str().len() / 4).then_some(())?;
         (!self.passes_new_link(&named.join("_"))).then_some(())?;
         let disk = self.surroundings.disk;

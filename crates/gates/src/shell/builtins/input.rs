@@ -4,10 +4,10 @@ use toolgate_domain::shell::{Uncertainty, Word};
 
 use super::{Flags, either};
 use crate::shell::commands::Call;
-use crate::shell::control::one_of;
+
 use crate::shell::interpreter::Interpreter;
 use crate::shell::variables::Named;
-use crate::shell::world::{Stream, Value, World};
+use crate::shell::world::{Stream, Value, World, one_of};
 
 impl Interpreter<'_> {
     pub(super) fn read(&mut self, call: Call<'_>, mut world: World) -> Vec<World> {

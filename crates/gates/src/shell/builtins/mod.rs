@@ -26,6 +26,11 @@ pub(super) fn is_declaration(name: &str) -> bool {
     matches!(name, "declare" | "export" | "local" | "readonly" | "typeset")
 }
 
+/// Whether the builtin's words play the same part wherever they stand.
+pub(super) fn takes_only_text(name: &str) -> bool {
+    is_declaration(name) || matches!(name, "echo" | "printf" | ":")
+}
+
 /// Whether assignments before the builtin outlast it in a POSIX shell.
 pub(super) fn keeps_assignments(name: &str) -> bool {
     const SPECIAL: [&str; 15] = [
@@ -46,18 +51,20 @@ impl<'a> Interpreter<'a> {
             "." | "source" => Self::source,
             "alias" | "hash" => Self::bind_names,
             "break" | "continue" => Self::leave_loop,
-            "builtin" | "command" | "exec" => Self::wrapper,
+            // The last two are zsh's.
+            "builtin" | "command" | "exec" | "noglob" | "nocorrect" => Self::wrapper,
             "cd" => Self::cd,
             "compgen" | "complete" | "enable" | "fc" => Self::obscure,
             "declare" | "export" | "local" | "readonly" | "typeset" => Self::declare,
             "dirs" | "popd" | "pushd" => Self::folder_stack,
-            "disown" | "echo" | "type" | "ulimit" | "umask" | "unalias" => |_, _, world| either(world),
+            "disown" | "echo" | "pwd" | "type" | "ulimit" | "umask" | "unalias" => |_, _, world| either(world),
             "eval" => Self::eval,
             "exit" | "return" => Self::exit,
             "getopts" | "printf" | "wait" => Self::set_by_name,
+            "jobs" if Flags::read(call.arguments(), "").has('x') => Self::wrapper,
             "let" => Self::arithmetic,
             "mapfile" | "readarray" => Self::mapfile,
-            "pwd" => |_, _, world| either(world),
+
             "read" => Self::read,
             "set" => Self::set,
             "shift" => Self::shift,

@@ -89,6 +89,7 @@ impl Interpreter<'_> {
             let trap = Trap { script: Rc::new(script.clone()), only_on_exit };
             if !world.shell.setup.traps.contains(&trap) {
                 world.setup_mut().traps.push(trap);
+                self.spring_traps(world.clone());
             }
         }
         either(world)

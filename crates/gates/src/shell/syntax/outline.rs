@@ -14,6 +14,7 @@ impl Scanner<'_> {
         let mut out = String::with_capacity(self.rest().len().min(256));
         let mut nesting = Nesting::default();
         let mut here_documents = Vec::new();
+        let (start, mut has_here_document, mut is_ambiguous) = (self.at, false, false);
         loop {
             let Some(next) = self.peek() else {
                 (!in_substitution).then_some(())?;
@@ -48,12 +49,21 @@ impl Scanner<'_> {
                 '<' | '>' if self.sees("<(") || self.sees(">(") => self.placed_word(&mut nesting, &mut out)?,
                 '<' if !self.sees("<<<") && self.eat("<<") => {
                     here_documents.push(self.here_operator(&mut out)?);
+                    has_here_document = true;
                     nesting.next = Next::Argument;
                 }
-                '<' | '>' | '&' | '|' | ';' => self.operator(&mut nesting, &mut out)?,
+                '<' | '>' | '&' | '|' | ';' => {
+                    self.operator(&mut nesting, &mut out)?;
+                    is_ambiguous |= in_substitution && has_here_document && next == ';' && starts_command(self.rest());
+                }
                 _ => self.placed_word(&mut nesting, &mut out)?,
             }
             (self.budget.has_room(nesting.depth()) && self.budget.spend(nesting.readings())).then_some(())?;
+        }
+        // In a substitution, bash 5.2 can lose a `;` that follows a here-document, and so joins two commands.
+        if is_ambiguous {
+            out.push_str("\n: ");
+            self.set_aside(Piece::Unreadable, start, &mut out)?;
         }
         let tokens = uncached_tokenize_str(&out, &OPTIONS.tokenizer_options()).ok()?;
         parse_tokens(&tokens, &OPTIONS).ok()
@@ -189,6 +199,12 @@ impl Scanner<'_> {
         }
         Some(())
     }
+}
+
+fn starts_command(text: &str) -> bool {
+    let first = text.trim_start_matches(' ').split([' ', '\n', ';', ')']).next().unwrap_or_default();
+    let is_end = text.trim_start_matches(' ').starts_with(')');
+    !is_end && !matches!(first, "then" | "else" | "elif" | "fi" | "do" | "done" | "}")
 }
 
 fn ends_word(next: char) -> bool {
