@@ -20,8 +20,10 @@ const SECRET_ENDINGS: [&str; 15] = [
 ];
 
 /// These say so only as the last part of a name: `STRIPE_KEY` but not `key_count`.
-const SECRET_LAST_PARTS: [&str; 14] = [
+const SECRET_LAST_PARTS: [&str; 16] = [
     "key",
+    "keys",
+    "passwords",
     "pass",
     "pw",
     "pwd",
@@ -55,7 +57,7 @@ pub(super) fn is_secret_name(name: &str) -> bool {
         });
     }
     // Alone, these are mostly a sort key and the working folder.
-    let is_everyday = count == 1 && matches!(name, "key" | "Key" | "PWD");
+    let is_everyday = count == 1 && matches!(name, "key" | "Key" | "keys" | "PWD");
     !is_everyday
         && !name.starts_with("--no-")
         && !is_among(last, &HARMLESS_LAST_PARTS)

@@ -55,6 +55,10 @@ struct Scan<'t> {
     echo: Option<usize>,
     /// What an `echo` pipes into the command at hand.
     piped: Option<Range<usize>>,
+    /// Whether the command at hand reads a secret from its input.
+    reads_secret: bool,
+    /// Whether a here-document may have begun. Its values need no quotes.
+    in_document: bool,
     /// In order, and apart.
     secrets: Vec<Range<usize>>,
 }
@@ -97,15 +101,31 @@ impl<'t> Scan<'t> {
             }
             match byte {
                 b'\\' if !is_in_name(self.byte(self.at + 1)) || self.byte(self.at + 1) == b'n' => self.at += 1,
+                b'<' if self.byte(self.at + 1) == b'<' => {
+                    self.here_input();
+                    continue;
+                }
                 b'"' | b'\'' if self.quote.is_none() => self.quote = Some(byte),
                 b'"' | b'\'' if self.quote == Some(byte) => self.quote = None,
                 b'|' | b';' | b'&' | b'\n' if self.quote.is_none() => {
-                    self.options = &[];
+                    (self.options, self.reads_secret) = (&[], false);
                     self.piped = self.echo.take().filter(|_| byte == b'|').map(|start| start..self.at);
                 }
                 _ => {}
             }
             self.at += 1;
+        }
+    }
+
+    /// At `<<` or `<<<`.
+    fn here_input(&mut self) {
+        let is_string = self.byte(self.at + 2) == b'<';
+        self.at = self.skip_blanks(self.skip(self.at, |byte| byte == b'<'));
+        self.in_document |= !is_string;
+        match std::mem::take(&mut self.reads_secret) {
+            true if is_string => self.value(self.at, Reach::Word),
+            true => self.hide(self.at..self.bytes.len()),
+            false => {}
         }
     }
 
@@ -124,7 +144,8 @@ impl<'t> Scan<'t> {
         let (word, end) = (self.text.get(start..self.at).unwrap_or_default(), self.at);
         let previous = std::mem::replace(&mut self.previous_word, word);
         let before = start.checked_sub(1).map_or(b' ', |at| self.byte(at));
-        if let Some(piped) = self.piped.take_if(|_| takes_secret_input(word)) {
+        self.reads_secret |= takes_secret_input(word);
+        if let Some(piped) = self.piped.take_if(|_| self.reads_secret) {
             let later = self.secrets.split_off(self.secrets.partition_point(|secret| secret.start < piped.end));
             self.hide(piped);
             self.secrets.extend(later);
@@ -137,7 +158,7 @@ impl<'t> Scan<'t> {
             self.key_block(end);
         } else if let Some(value) = self.program_option(word, start) {
             self.value(value, Reach::Word);
-        } else if word == "Bearer" && self.byte(end) == b' ' {
+        } else if self.byte(end) == b' ' && (word == "Bearer" || is_sql_password(previous, word)) {
             self.value(end + 1, Reach::Word);
         } else if is_secret_name(word) || (word == "key" && b"?&".contains(&before)) {
             self.named_value(word, before, previous);
@@ -173,9 +194,9 @@ impl<'t> Scan<'t> {
         let sign = self.skip_blanks(after_quote);
         let (value, reach) = match (self.byte(sign), self.byte(sign + 1)) {
             (b'=', b'=' | b'~') | (b':', b':') => return,
-            (b'=' | b':', b'>' | b'=') => (self.skip_blanks(sign + 2), Reach::Word),
+            (b'=' | b':' | b'+', b'>' | b'=') => (self.skip_blanks(sign + 2), Reach::Word),
             (b'=', _) if sign > end => (self.skip_blanks(sign + 1), Reach::Word),
-            (b'=', _) => (sign + 1, if is_quote(before) { Reach::Phrase } else { Reach::Word }),
+            (b'=', _) => (sign + 1, if is_quote(before) || self.in_document { Reach::Phrase } else { Reach::Word }),
             (b':', _) => (self.skip_blanks(sign + 1), if is_closed { Reach::Word } else { Reach::Phrase }),
             (b',', _) if is_closed && name.starts_with('-') => (self.skip_blanks(sign + 1), Reach::Word),
             (next, _) if sign > after_quote && next != b'-' => {
@@ -209,8 +230,14 @@ impl<'t> Scan<'t> {
             let goes_on = self.quote.is_none() && !b",}]".contains(&self.byte(after));
             let end = if goes_on { self.unquoted_end(after, Reach::Word) } else { after };
             (if end > after { start..end } else { opening + 1..close }, end)
-        } else if self.rest(start).starts_with("$(") {
-            return;
+        } else if let Some(opener) = ["$(", "`", "("].into_iter().find(|it| self.rest(start).starts_with(it)) {
+            let inner = start + opener.len();
+            // A command that fetches the secret does not show it.
+            if opener != "(" && !["echo", "printf"].iter().any(|it| self.rest(inner).trim_start().starts_with(it)) {
+                return;
+            }
+            let end = self.closing(inner, if opener == "`" { b'`' } else { b')' }, false).0;
+            (inner..end, end)
         } else {
             let end = self.unquoted_end(start, reach);
             (start..end, end)
@@ -291,6 +318,10 @@ impl<'t> Scan<'t> {
             self.hide(start..self.rest(start).find("-----END").map_or(self.bytes.len(), |end| start + end));
         }
     }
+}
+
+fn is_sql_password(previous: &str, word: &str) -> bool {
+    word.eq_ignore_ascii_case("by") && previous.eq_ignore_ascii_case("identified")
 }
 
 /// Whether a value gives nothing away: a switch, or a variable where the shell expands one.

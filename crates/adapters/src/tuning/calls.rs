@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toolgate_domain::tuning::{Expectation, History, Past, PastCall, TuningError};
-use toolgate_domain::{Decision, Host, Places};
+use toolgate_domain::{Decision, Host, Places, Request};
 
 use super::cannot;
 use super::progress::Progress;
@@ -97,6 +97,10 @@ pub fn expectations(mut file: CallFile) -> Result<Vec<Expectation>, TuningError>
     file.each(|past, text, line| {
         let Test { expect, name } =
             serde_json::from_slice(text).map_err(|error| format!("the line is not a test: {error}"))?;
+        // Such a call is denied, so a test with a misspelt field would pass without meeting any rule.
+        if let Request::Malformed(problem) = &past.call.request {
+            return Err(problem.clone());
+        }
         let names = match expect {
             Expected::One(name) => vec![name],
             Expected::Any(names) if names.is_empty() => return Err("\"expect\" is an empty list".to_owned()),

@@ -82,9 +82,10 @@ impl PolicyText {
             return Ok(self.text.clone());
         }
         let text = rewrite(&self.text, edit).map_err(|error| cannot("edit", &self.path, error))?;
+        let gap = format!("\"{GAP}\": null");
         match loses_a_comment {
             true => Err(cannot("edit", &self.path, "a comment inside a rule would be lost; move it above the rule")),
-            false => Ok(text.replace(&format!("\"{GAP}\": null"), "")),
+            false => Ok(text.replace(&format!("{gap} "), "").replace(&gap, "")),
         }
     }
 

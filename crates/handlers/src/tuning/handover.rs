@@ -2,68 +2,17 @@
 
 use toolgate_domain::wildcard;
 
-/// Programs that run the code or the command that they are given.
-const RUNS_ANYTHING: [&str; 35] = [
-    "bash",
-    "sh",
-    "zsh",
-    "dash",
-    "ksh",
-    "fish",
-    "pwsh",
-    "powershell",
-    "source",
-    ".",
-    "python",
-    "pypy",
-    "ipython",
-    "node",
-    "nodejs",
-    "deno",
-    "bun",
-    "tsx",
-    "ts-node",
-    "ruby",
-    "perl",
-    "php",
-    "lua",
-    "Rscript",
-    "julia",
-    "osascript",
-    "npx",
-    "bunx",
-    "pnpx",
-    "uvx",
-    "sudo",
-    "doas",
-    "su",
-    "ssh",
-    "tmux",
-];
+/// Programs that run the code that they are given.
+const INTERPRETERS: &str = "bash sh zsh dash ksh fish pwsh powershell source . python pypy ipython node nodejs deno bun \
+                            tsx ts-node ruby perl php lua Rscript julia osascript ssh tmux";
 
 /// What follows one of those for it to run anything.
-const CODE_OPTIONS: [&str; 8] = ["", "-c ", "-e ", "-p ", "-r ", "-m ", "--eval ", "-y "];
+const CODE_OPTIONS: [&str; 7] = ["", "-c ", "-e ", "-p ", "-r ", "-m ", "--eval "];
 
-/// Subcommands that do the same.
-const RUNNERS: [&str; 17] = [
-    "npm exec",
-    "pnpm exec",
-    "pnpm dlx",
-    "yarn dlx",
-    "yarn exec",
-    "bun x",
-    "deno run",
-    "deno eval",
-    "uv run",
-    "poetry run",
-    "pipenv run",
-    "pipx run",
-    "conda run",
-    "bundle exec",
-    "mise exec",
-    "docker run",
-    "docker exec",
-];
+/// Commands that run the command or the package that comes next.
+const RUNNERS: &str = "npx -y,npx,bunx,pnpx,uvx,sudo,doas,su,npm exec,pnpm exec,pnpm dlx,yarn dlx,yarn exec,bun x,\
+                       deno run,deno eval,uv run,poetry run,pipenv run,pipx run,conda run,bundle exec,mise exec,\
+                       go run,docker run,docker exec,kubectl exec";
 
 /// A word that no pattern names.
 const ANYTHING: &str = "\u{1}";
@@ -77,9 +26,14 @@ pub(super) fn handover(pattern: &str) -> Option<String> {
     let (stem, star) = name.strip_suffix('*').map_or((name, ""), |stem| (stem, "*"));
     let stem = Some(stem.trim_end_matches(is_version)).filter(|stem| !stem.is_empty()).unwrap_or(stem);
     let pattern = format!("{stem}{star} {rest}");
-    let programs = RUNS_ANYTHING.iter().flat_map(|program| CODE_OPTIONS.map(|option| format!("{program} {option}")));
-    let mut starts = programs.chain(RUNNERS.map(|runner| format!("{runner} ")));
-    starts.find(|start| wildcard::matches(pattern.trim_end(), &format!("{start}{ANYTHING}"))).map(|start| start + "…")
+    let pattern = pattern.trim_end();
+    let runners = || RUNNERS.split(',').map(|runner| format!("{runner} "));
+    let programs = INTERPRETERS.split(' ').flat_map(|program| CODE_OPTIONS.map(|option| format!("{program} {option}")));
+    if let Some(start) = programs.chain(runners()).find(|it| wildcard::matches(pattern, &format!("{it}{ANYTHING}"))) {
+        return Some(start + "…");
+    }
+    let (runner, inner) = runners().find_map(|runner| pattern.strip_prefix(&runner).map(|inner| (runner, inner)))?;
+    Some(runner + &handover(inner)?)
 }
 
 #[cfg(test)]
@@ -96,6 +50,9 @@ mod tests {
             ("bash *", true),
             ("uv *", true),
             ("sudo *", true),
+            ("npx -y tsx *", true),
+            ("uv run python -c *", true),
+            ("uv run pytest *", false),
             ("python -m pytest *", false),
             ("python --version", false),
             ("npx tsc *", false),

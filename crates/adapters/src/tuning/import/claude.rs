@@ -160,6 +160,7 @@ impl Rule<'_> {
             }
             "Write" | "MultiEdit" | "NotebookEdit" | "Glob" | "Grep" | "LS" => {
                 self.path(!matches!(tool, "Glob" | "Grep" | "LS"), specifier);
+                self.translation.notes.pop_if(|note| note.rule == self.written);
                 self.translation.widen(self.written, "Claude Code ignores a path on this tool, but here it holds");
             }
             "WebFetch" => self.domain(specifier),
@@ -176,7 +177,9 @@ impl Rule<'_> {
             return self.omit(why);
         }
         self.whole_tool(tool);
-        self.translation.widen(&*self.written, format!("{why}, so it holds for the whole tool"));
+        if self.translation.notes.last().is_none_or(|note| note.rule != self.written) {
+            self.translation.widen(&*self.written, format!("{why}, so it holds for the whole tool"));
+        }
     }
 
     fn whole_tool(&mut self, tool: &str) {
@@ -224,9 +227,9 @@ impl Rule<'_> {
                 });
             };
             let outside: Vec<String> = patterns.iter().filter(|pattern| !pattern.starts_with("./")).cloned().collect();
-            let boundary = [surface::EXTERNAL_READ, surface::EXTERNAL_WRITE];
+            let boundary = if edits { surface::EXTERNAL_WRITE } else { surface::EXTERNAL_READ };
             add(self.translation, if edits { WRITERS } else { &["read"] }, &patterns, self.action);
-            return add(self.translation, &boundary[..=usize::from(edits)], &outside, self.action);
+            return add(self.translation, &[boundary], &outside, self.action);
         }
         if pattern.starts_with('!') {
             return self.omit("an exception to a restriction cannot be told apart here");

@@ -141,7 +141,8 @@ fn is_plain_tool(name: &str) -> bool {
     )
     .faults
     .is_empty();
-    is_accepted && !surface::ALL.contains(&name) && !name.starts_with("mcp__")
+    let is_name = name.chars().all(|character| character.is_ascii_alphanumeric() || "_-.:*?".contains(character));
+    is_name && is_accepted && !surface::ALL.contains(&name) && !name.starts_with("mcp__")
 }
 
 /// Adds a rule on commands, whose pattern is in our syntax but may speak of more than one command's words.
@@ -184,7 +185,7 @@ fn add_command(translation: &mut Translation, written: &str, pattern: &str, acti
     let (surface, pattern) = match (longest.filter(|command| !command.replace('*', "").trim().is_empty()), target) {
         (_, Some(file)) if !file.starts_with(['&', '*']) && !file.starts_with("/dev/") => ("write", file.to_owned()),
         (Some(command), _) => (surface::BASH, command),
-        (None, _) => return translation.omit(written, format!("{why}; the host goes on enforcing this rule itself")),
+        (None, _) => return translation.omit(written, why),
     };
     translation.widen(written, format!("{why}, so it became {surface} \"{pattern}\""));
     add(translation, &[surface], &[pattern], action);

@@ -88,7 +88,7 @@ pub(super) fn translate(files: &[SettingsFile]) -> Result<Translation, TuningErr
         for (name, _) in agents.filter(|(_, agent)| agent.get("permission").or(agent.get("tools")).is_some()) {
             translation.omit(
                 format!("{group}.{name}"),
-                "an agent's own rules stay with OpenCode, which goes on enforcing them",
+                "an agent's own rules go in the front matter of toolgate's agents/NAME.md",
             );
         }
     }
@@ -159,8 +159,14 @@ fn carry(translation: &mut Translation, rule: &Rule, subject: Subject, surfaces:
         Subject::File if is_absolute || pattern.starts_with("./") => {
             (pattern, Some("OpenCode matches this key against plain paths from the project"))
         }
-        // From the project, as there: a leading star here would also match the folders above it.
-        Subject::File if pattern.starts_with('*') && rule.action != Decision::Deny => (format!("./{pattern}"), None),
+        // Here a leading star also matches the folders above the project, so a rule that loosens starts from it.
+        Subject::File if pattern.starts_with('*') && (rule.allows() || rule.action < strictest) => {
+            if !rule.allows() {
+                // There it also holds outside the project.
+                add(translation, surfaces, std::slice::from_ref(&pattern), strictest);
+            }
+            (format!("./{pattern}"), None)
+        }
         Subject::Folder if !pattern.ends_with("/*") || !(is_absolute || pattern.starts_with('*')) => {
             (pattern, Some("OpenCode matches this key against a file's absolute folder and /*"))
         }

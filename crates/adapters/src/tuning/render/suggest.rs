@@ -34,7 +34,8 @@ impl Printer<'_> {
         }
         for (number, suggestion) in (1..).zip(rules) {
             let rule = self.style.bold(visible(&suggestion.rule.to_string()));
-            writeln!(self.output, "{number:4}. {rule}  {}", counted(suggestion.count, "ask"))?;
+            let added = if is_applied(&suggestion.rule) { ", added" } else { "" };
+            writeln!(self.output, "{number:4}. {rule}  {}{added}", counted(suggestion.count, "ask"))?;
             self.examples(&suggestion.examples)?;
         }
         if !withheld.is_empty() {
@@ -67,7 +68,11 @@ impl Printer<'_> {
         let start = if file.is_from_starter() { ", starting from the starter policy" } else { "" };
         match applied.len() {
             _ if rules.is_empty() => Ok(()),
-            0 => writeln!(self.output, "--apply adds them to {path}{start}; --apply --only 1,3 adds just those."),
+            0 => writeln!(
+                self.output,
+                "Read them first: a no in an agent's own dialog never reaches toolgate.\n\
+                 --apply adds them to {path}{start}; --apply --only 1,3 adds just those."
+            ),
             count => writeln!(self.output, "Added {} to {path}{start}.", counted(count, "rule")),
         }
     }

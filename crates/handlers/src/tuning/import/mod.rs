@@ -3,6 +3,7 @@
 //! The host's allows go before the policy's asks and denies, and its asks and denies go last. Where that puts a looser
 //! rule after one of the policy's restrictions, the restriction is said again after it.
 
+mod reach;
 mod witness;
 
 use toolgate_domain::tuning::{Edit, Fate, Import, ImportNote, NewRule, Translation, TuningError};
@@ -22,7 +23,7 @@ struct Merge<'a> {
 
 impl Tuning<'_> {
     /// The edits that bring `translation` into the draft's file, checked on the engine.
-    pub fn import(self, translation: Translation, draft: &Draft<'_>) -> Result<Import, TuningError> {
+    pub fn import(self, mut translation: Translation, draft: &Draft<'_>) -> Result<Import, TuningError> {
         let unedited = draft.edited(&[])?;
         let base = unedited.stack(self.project);
         // Only the nearest project files are read, so a new one would take those above it out of force.
@@ -31,7 +32,10 @@ impl Tuning<'_> {
         {
             return Err(TuningError(format!("this project's policy lies in {}; import from there", above.display())));
         }
-        let source = by_surface(&translation, &base);
+        let mut source = by_surface(&translation, &base);
+        for (_, rules) in source.iter_mut().filter(|(surface, _)| surface == surface::BASH) {
+            reach::keep_denies(self, rules, &mut translation)?;
+        }
         let mut merge = Merge { tuning: self, base, import: Import { notes: translation.notes, ..Import::default() } };
         translation.fallback.inspect(|&action| merge.fallback(action));
         for (surface, rules) in &source {
@@ -60,7 +64,8 @@ fn by_surface(translation: &Translation, base: &Stack) -> Vec<(String, Vec<NewRu
         rules.retain(|earlier| earlier.pattern != rule.pattern);
         if rule.is_catch_all() {
             // A specific restriction also holds for other tools, so the catch-all does not make it needless.
-            rules.retain(|earlier| earlier.action.restricts() && earlier.action == rule.action);
+            rules.retain(|earlier| earlier.action.restricts() && earlier.action <= rule.action);
+            rules.iter_mut().for_each(|earlier| earlier.action = rule.action);
             rules.insert(0, rule.clone());
         } else {
             rules.push(rule.clone());
@@ -111,7 +116,15 @@ impl Merge<'_> {
                 .into_iter()
                 .chain(default.filter(|it| it.action == Decision::Deny));
             if let Some(stricter) = stricter.into_iter().find(|own| own.action > rule.action) {
-                self.note(Fate::Omitted, rule, format!("it would lift the policy's {stricter}"));
+                let why = format!("it would lift the policy's {stricter}");
+                // The ask must still hold against the exceptions to that deny, and for the tools that it misses.
+                if rule.action == Decision::Ask && !rule.is_catch_all() {
+                    let reason = twin.and_then(|twin| NewRule::from(twin).reason);
+                    self.import.edits.push(Edit::AddLast(NewRule { action: Decision::Deny, reason, ..rule.clone() }));
+                    self.note(Fate::Widened, rule, format!("as an ask {why}, so it denies"));
+                } else {
+                    self.note(Fate::Omitted, rule, why);
+                }
                 continue;
             }
             let is_exception = source[..at].iter().any(|earlier| {
@@ -168,6 +181,11 @@ impl Merge<'_> {
     fn restate(&mut self, surface: &str, source: &[NewRule], merged: &Stack) {
         let now = merged.rules_on(surface);
         let overlap = |one: &str, other: &str| self.tuning.overlap(surface, one, other);
+        let before = self.base.rules_on(surface);
+        let came_after = |later: &Rule, own: &NewRule| {
+            let mut after = before.iter().rev().take_while(|it| *it.pattern != *own.pattern);
+            after.any(|it| it.pattern == later.pattern && it.action == later.action)
+        };
         let is_lifted = |own: &NewRule| {
             let Some(at) = now.iter().rposition(|it| *it.pattern == *own.pattern && it.action >= own.action) else {
                 return true;
@@ -175,10 +193,11 @@ impl Merge<'_> {
             let imported = now[at + 1..]
                 .iter()
                 .filter(|it| !it.is_catch_all() && source.contains(&NewRule { reason: None, ..NewRule::from(**it) }));
-            imported.into_iter().any(|later| later.action < own.action && overlap(&later.pattern, &own.pattern))
+            let mut new = imported.filter(|later| !came_after(later, own));
+            new.any(|later| later.action < own.action && overlap(&later.pattern, &own.pattern))
         };
         let floor = source.first().filter(|rule| rule.is_catch_all()).map_or(Decision::Allow, |rule| rule.action);
-        let own = self.base.rules_on(surface).into_iter().filter(|rule| rule.is_restriction());
+        let own = before.iter().copied().filter(|rule| rule.is_restriction());
         let own: Vec<NewRule> = own.map(|rule| NewRule { surface: surface.to_owned(), ..rule.into() }).collect();
         let asks = own.iter().filter(|rule| rule.action == Decision::Ask && is_lifted(rule));
         let asks: Vec<NewRule> = asks.map(|ask| NewRule { action: ask.action.max(floor), ..ask.clone() }).collect();

@@ -58,6 +58,7 @@ impl Tuning<'_> {
                 None => (dead_patterns::flaw(rule, file))
                     .or_else(|| hidden(index, rule, file))
                     .or_else(|| self.bare_folder(rule, file))
+                    .or_else(|| double_star(rule, file))
                     .or_else(|| hands_over(rule)),
             };
             flaws.extend(flaw.map(|flaw| (rule.origin.line, flaw)));
@@ -121,6 +122,18 @@ fn hidden(index: usize, rule: &Rule, file: &PolicyFile) -> Option<Flaw> {
             ),
             format!("the last match wins, so move \"{pattern}\" above it"),
         ),
+    })
+}
+
+/// In other tools `a/**/b` also matches `a/b`.
+fn double_star(rule: &Rule, file: &PolicyFile) -> Option<Flaw> {
+    let missed = rule.pattern.replace("/**/", "/");
+    let mut rules = file.rules_on(&rule.surface).map(|(_, other)| other);
+    let is_missed = surface::takes_paths(&rule.surface)
+        && !rules.any(|other| other.action == rule.action && covers(&other.pattern, &missed));
+    is_missed.then(|| {
+        let problem = format!("{rule} misses \"{missed}\": here /**/ stands for at least one folder");
+        Flaw::warning("double-star", problem, format!("add \"{missed}\""))
     })
 }
 

@@ -1,13 +1,15 @@
 //! Picks the fewest rules that lift the most calls. A call may need several, so rules are weighed in bundles.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use toolgate_domain::tuning::NewRule;
 
 use super::SuggestLimits;
 use super::demand::Demand;
 
+/// Only this many rules are weighed, which bounds the work however long the history is.
+const MOST_CANDIDATES: usize = 1000;
 /// The most rules that are taken in one step.
 const LARGEST_BUNDLE: usize = 4;
 /// How many bundles are weighed exactly in one step.
@@ -54,23 +56,37 @@ pub(super) fn choose(
     chosen.into_iter().map(|id| choice.rules[id].clone()).collect()
 }
 
+/// The rules that most calls could use.
+fn candidates(demand: &Demand) -> Vec<&NewRule> {
+    let mut totals: HashMap<&NewRule, u64> = HashMap::new();
+    for (needs, calls) in demand.groups() {
+        needs.iter().flatten().for_each(|rule| *totals.entry(rule).or_default() += calls);
+    }
+    let mut rules: Vec<(Reverse<u64>, &NewRule)> =
+        totals.into_iter().map(|(rule, total)| (Reverse(total), rule)).collect();
+    rules.sort_unstable();
+    rules.into_iter().take(MOST_CANDIDATES).map(|(_, rule)| rule).collect()
+}
+
 impl<'d> Choice<'d> {
     fn new(demand: &'d Demand) -> Self {
-        let (mut rules, mut ranks, mut ids) = (Vec::new(), Vec::new(), HashMap::new());
-        let mut id_of = |(rank, rule): (usize, &'d NewRule)| {
-            let id = *ids.entry(rule).or_insert(rules.len());
-            if id == rules.len() {
-                rules.push(rule);
-                ranks.push(rank);
+        let rules = candidates(demand);
+        let ids: HashMap<&NewRule, RuleId> = rules.iter().copied().zip(0..).collect();
+        let mut ranks = vec![usize::MAX; rules.len()];
+        let mut groups: BTreeMap<Vec<Vec<RuleId>>, u64> = BTreeMap::new();
+        for (needs, calls) in demand.groups() {
+            let mut id_of = |(rank, rule): (usize, &NewRule)| {
+                let id = *ids.get(rule)?;
+                ranks[id] = rank.min(ranks[id]);
+                Some(id)
+            };
+            let needs: Vec<Vec<RuleId>> =
+                needs.iter().map(|need| need.iter().enumerate().filter_map(&mut id_of).collect()).collect();
+            if !needs.iter().any(Vec::is_empty) {
+                *groups.entry(needs).or_default() += calls;
             }
-            ranks[id] = rank.min(ranks[id]);
-            id
-        };
-        let groups = demand.groups().map(|(needs, calls)| Group {
-            needs: needs.iter().map(|need| need.iter().enumerate().map(&mut id_of).collect()).collect(),
-            calls: *calls,
-        });
-        let groups = groups.collect();
+        }
+        let groups = groups.into_iter().map(|(needs, calls)| Group { needs, calls }).collect();
         Self { statuses: vec![Status::Unvetted; rules.len()], rules, ranks, groups }
     }
 
@@ -125,11 +141,13 @@ impl<'d> Choice<'d> {
         best.map(|(_, bundle)| bundle)
     }
 
-    /// Most calls for each rule first. Among equals, the rules that are preferred and narrow.
+    /// Most calls for each rule first, but a rule that is nobody's first choice must lift a quarter more. Among equals,
+    /// the rules that are preferred and narrow.
     fn order(&self, gain: u64, bundle: &[RuleId]) -> impl Ord + use<> {
         let rank: usize = bundle.iter().map(|&id| self.ranks[id]).sum();
         let length: usize = bundle.iter().map(|&id| self.rules[id].pattern.len()).sum();
-        (Reverse(gain * WHOLE / bundle.len() as u64), rank, Reverse(length), bundle.to_vec())
+        let weight = if rank == 0 { 5 } else { 4 };
+        (Reverse(gain * weight * WHOLE / bundle.len() as u64), rank, Reverse(length), bundle.to_vec())
     }
 
     /// The bundles that would lift some call, the most promising first.

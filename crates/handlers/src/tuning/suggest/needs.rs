@@ -71,18 +71,22 @@ impl<'a> Proposer<'a> {
                 let PathTarget::Named(file) = &path.target else { return Vec::new() };
                 let is_in_folder = matches!(finding.about.grant, Some(Grant::Folder(..)));
                 let root = self.tuning.disk.resolve(project).unwrap_or_default();
-                let mut folders: Vec<&Path> = nearest.ancestors().filter(|_| is_in_folder).collect();
-                folders.retain(|folder| self.is_narrow(folder, &root, is_write(surface), *folder == nearest));
+                let is_narrow =
+                    |folder: &&Path| self.is_narrow(folder, &root, is_write(surface), *folder == nearest.as_path());
+                let mut folders: Vec<&Path> =
+                    nearest.ancestors().take_while(|it| is_in_folder && is_narrow(it)).collect();
                 // The middle of a deep tree makes for neither a narrow rule nor a useful one.
                 if folders.len() > MOST_FOLDERS {
                     folders.drain(1..=folders.len() - MOST_FOLDERS);
                 }
-                match folders.is_empty() {
-                    true if is_in_folder && file.resolved == *nearest && is_write(surface) => Vec::new(),
-                    true => self.path(&file.resolved).into_iter().collect(),
-                    false => folders.into_iter().filter_map(|folder| self.folder(folder)).collect(),
-                }
+                // One file at the top of a project is no reason to open all of it.
+                let is_alone = folders.is_empty() || *nearest == root;
+                let is_written_folder = is_in_folder && file.resolved == *nearest && is_write(surface);
+                let alone = self.path(&file.resolved).filter(|_| is_alone && !is_written_folder);
+                alone.into_iter().chain(folders.into_iter().filter_map(|folder| self.folder(folder))).collect()
             }
+            // Any name but `server:tool` may also be a whole server's, or every call's.
+            (_, Some(Grant::Value { value, .. })) if surface == surface::MCP && !value.contains(':') => Vec::new(),
             // A tool that toolgate knows nothing of has no value but `*`.
             (_, Some(Grant::Value { value, .. })) if value == "*" && !surface::ALL.contains(&surface) => {
                 vec![value.clone()]
@@ -92,10 +96,10 @@ impl<'a> Proposer<'a> {
         }
     }
 
-    /// Whether everything in `folder` is still one thing: not a whole project, nor everybody's settings, nor the system.
+    /// Whether everything in `folder` is still one thing: at most a project, never everybody's settings or the system.
     fn is_narrow(&self, folder: &Path, root: &Path, writes: bool, is_nearest: bool) -> bool {
         let is_hidden = |part: Component<'_>| part.as_os_str().as_encoded_bytes().starts_with(b".");
-        if self.home.starts_with(folder) || root.starts_with(folder) {
+        if self.home.starts_with(folder) || (root.starts_with(folder) && root != folder) {
             return false;
         }
         if let Some(inside) = folder.strip_prefix(root).ok().filter(|_| !self.home.starts_with(root)) {

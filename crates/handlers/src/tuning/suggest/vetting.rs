@@ -13,11 +13,12 @@ use crate::tuning::replay::{Judgement, Replay, fingerprint};
 use crate::tuning::{Draft, Tuning};
 
 /// No proposed prefix has more words.
-pub(super) const LONGEST_PREFIX: usize = 5;
+const LONGEST_PREFIX: usize = 5;
 
 /// Ways to go on from a prefix that make some program destructive. The table of programs says which.
-const DESTRUCTIVE_ENDINGS: [&str; 16] = [
-    "x",
+const DESTRUCTIVE_ENDINGS: [&str; 15] = [
+    "drop",
+    "delete x",
     "--force x",
     "-f x",
     "--hard",
@@ -26,18 +27,22 @@ const DESTRUCTIVE_ENDINGS: [&str; 16] = [
     "--delete x",
     "-- .",
     "-X DELETE x",
-    "drop",
     "clear",
-    "delete x",
     "rm x",
     "remove x",
     "prune",
     "destroy",
 ];
 
-/// Tools that toolgate cannot see into, but whose names say that they run code.
-const CODE_TOOLS: [&str; 12] =
-    ["bash", "shell", "sh", "exec", "execute", "eval", "python", "repl", "terminal", "command", "workflow", "codemode"];
+/// Words by which a tool or a subcommand that toolgate cannot see into says that it cannot be undone.
+const DESTROYS: &str =
+    "delete remove rm drop destroy purge prune wipe kill uninstall reset rebase merge publish deploy";
+/// Programs that can send anything to any host.
+const SENDS: &str = "curl wget http https xh nc ncat socat scp sftp rsync";
+/// Words by which a subcommand says that it runs what comes next.
+const RUNS_THE_REST: &str = "exec execute eval shell ssh";
+/// More words by which a tool says that it runs code.
+const RUNS_CODE: &str = "bash sh powershell evaluate run python script repl terminal command sql workflow codemode";
 
 /// What the history rules out, by fingerprint.
 #[derive(Default)]
@@ -56,6 +61,13 @@ fn key(surface: &str, pattern: &str) -> u64 {
         surface
     };
     fingerprint((kind, pattern))
+}
+
+fn says(name: &str, lists: &[&str]) -> bool {
+    // Where the name is in camel case, a word also starts at each capital.
+    let spaced: String = name.chars().flat_map(|it| it.is_uppercase().then_some(' ').into_iter().chain([it])).collect();
+    let mut words = [name, &spaced].into_iter().flat_map(|name| name.split(|it: char| !it.is_alphabetic()));
+    words.any(|word| lists.iter().flat_map(|list| list.split(' ')).any(|listed| word.eq_ignore_ascii_case(listed)))
 }
 
 fn prefixes<'a>(words: &'a [&str], proposer: &'a Proposer<'_>) -> impl Iterator<Item = u64> {
@@ -147,27 +159,38 @@ impl Vetting<'_, '_> {
         if self.vetoes.refused.contains(key) {
             return Some("you refused a call that it covers".to_owned());
         }
-        if rule.is_catch_all() && rule.surface.split(['_', '-']).any(|word| CODE_TOOLS.contains(&word)) {
-            return Some("this tool runs code".to_owned());
+        let tool = match &*rule.surface {
+            surface::MCP => &rule.pattern,
+            _ if rule.is_catch_all() => &rule.surface,
+            _ => "",
+        };
+        if says(tool, &[DESTROYS, RUNS_THE_REST, RUNS_CODE]) {
+            return Some("by its name, this tool runs code or does what cannot be undone".to_owned());
         }
         if let Some(prefix) = rule.pattern.strip_suffix(" *").filter(|_| rule.surface == surface::BASH) {
             if let Some(command) = handover(&rule.pattern).or_else(|| self.destructive_form(prefix)) {
                 return Some(format!("it would also allow `{command}`"));
             }
-            if self.vetoes.destructive.contains(key) || prefix.split(' ').count() > LONGEST_PREFIX {
+            if prefix.split(' ').any(|word| SENDS.split(' ').any(|program| word == program)) {
+                return Some("it would allow sending anything to any host".to_owned());
+            }
+            let last = prefix.rsplit(' ').next().unwrap_or_default();
+            let is_risky = says(prefix, &[DESTROYS]) || says(last, &[RUNS_THE_REST]);
+            if is_risky || self.vetoes.destructive.contains(key) || prefix.split(' ').count() > LONGEST_PREFIX {
                 return Some("it would also allow destructive commands or arbitrary code".to_owned());
             }
         }
         self.lifted_restriction(rule)
     }
 
-    /// A command with this prefix that an approval would remember only word for word.
+    /// A command with this prefix that an approval would remember more narrowly: word for word, or with a subcommand.
     fn destructive_form(&mut self, prefix: &str) -> Option<String> {
+        let is_narrower =
+            |remembered| !matches!(remembered, Remembered::Prefix(count) if count < prefix.split(' ').count());
         DESTRUCTIVE_ENDINGS.iter().map(|ending| format!("{prefix} {ending}")).find(|line| {
             let judgement = self.replay.judge(&PastCall::new(ToolCall::shell(line), self.tuning.project));
-            judgement.objections().any(|finding| {
-                matches!(&finding.about.intent, AccessIntent::Command(it) if !matches!(it.remembered, Remembered::Prefix(_)))
-            })
+            let mut intents = judgement.objections().map(|finding| &finding.about.intent);
+            intents.any(|intent| matches!(intent, AccessIntent::Command(command) if is_narrower(command.remembered)))
         })
     }
 

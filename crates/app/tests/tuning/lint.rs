@@ -1,0 +1,68 @@
+use super::*;
+
+/// The kind and the mend of each finding.
+fn findings(policy: &str) -> Vec<String> {
+    let report = &parse_lines(&Sandbox::with_policy(policy).run(&["lint", "--json"]).stdout)[0];
+    let line = |it: &Value| format!("{}: {}", it["kind"].as_str().unwrap(), it["mend"].as_str().unwrap());
+    report["findings"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn the_starter_policy_is_clean() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.run(&["lint", "--strict"]).stdout, "0 errors, 0 warnings in 1 file.\n");
+    sandbox.run(&["init"]);
+    assert_eq!(sandbox.json(&["lint", "--strict", &format!("../{POLICY}")], "")["findings"], json!([]));
+}
+
+#[test]
+fn each_kind_of_flaw_is_found_with_its_mend() {
+    let hands_over = "hands-over: name the scripts, modules or commands that may run";
+    let cases = [
+        (r#""bash": {"rm *": "deny", "*": "allow"}"#, r#"hidden: the last match wins, so move "*" above it"#),
+        (r#""bash": {"git log *": "allow", "git *": "allow"}"#, "needless: remove it"),
+        (r#""bash": {"git diff:*": "allow"}"#, r#"never-matches: write "git diff *""#),
+        (r#""bash": {"cd a && make": "allow"}"#, "never-matches: write a rule for each command"),
+        (r#""bash": {"ls | wc": "allow"}"#, "never-matches: allow each of its commands"),
+        (r#""webfetch": {"a.example/b": "deny"}"#, r#"never-matches: write "*://a.example/b""#),
+        (r#""path": {"*.{key,pem}": "deny"}"#, "never-matches: write a rule for each alternative"),
+        (r#""websearch": {"rust": "allow"}"#, "never-matches: give the tool one action"),
+        (r#""path": {"~/.ssh": "deny"}"#, r#"bare-folder: write "~/.ssh/*""#),
+        (r#""read": {"secrets/": "deny"}"#, r#"bare-folder: write "secrets/*""#),
+        (r#""write": {"~/project": "allow"}"#, r#"bare-folder: write "~/project/*""#),
+        (r#""path": {"a/**/*.key": "deny"}"#, r#"double-star: add "a/*.key""#),
+        (r#""bassh": {"rm *": "deny", "mv *": "deny"}"#, r#"misspelt-surface: write "bash""#),
+        (r#""glob": "allow""#, r#"misspelt-surface: write "find""#),
+        (r#""bash": {"rm *": "deny", "rm *": "allow"}"#, "repeated-key: merge the two, or remove one"),
+        (r#""bash": "alow""#, r#"broken: did you mean "allow"?"#),
+        (r#""bash": {"python *": "allow"}"#, hands_over),
+        (r#""bash": {"bash *": "allow"}"#, hands_over),
+    ];
+    for (rules, finding) in cases {
+        assert_eq!(findings(&format!(r#"{{"permission": {{{rules}}}}}"#)), [finding], "{rules}");
+    }
+}
+
+#[test]
+fn sound_rules_are_left_alone() {
+    let rules = json!({
+        "*": "ask",
+        "bash": {"*": "ask", "git *": "allow", "git push *": "deny", "npm run test:*": "allow", "curl * | sh": "deny"},
+        "path": {"*": "allow", "a/**/b": "deny", "a/b": "deny", "~/.ssh": "deny", "~/.ssh/*": "deny"},
+        "my_tool": "allow",
+    });
+    assert_eq!(findings(&json!({"permission": rules}).to_string()), [""; 0]);
+}
+
+#[test]
+fn a_finding_has_its_line_and_only_an_error_fails() {
+    let sandbox = Sandbox::new();
+    sandbox.write("project/.toolgate/config.json", "{\n  \"yoloMode\": true\n}\n");
+    let ran = sandbox.run(&["lint"]);
+    let start = "~/project/.toolgate/config.json:2: warning: yoloMode has no effect outside a global file [no-effect]";
+    assert!(ran.status == Some(0) && ran.stdout.starts_with(start), "{ran:?}");
+    assert_eq!(sandbox.run(&["lint", "--strict"]).status, Some(1));
+    sandbox.write(POLICY, r#"{"permission": {"path": {"~/.aws": "deny"}}}"#);
+    assert_eq!(sandbox.run(&["lint"]).status, Some(1));
+    assert_eq!(sandbox.run(&["lint", "gone.json"]).status, Some(2));
+}

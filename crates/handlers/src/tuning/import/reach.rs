@@ -1,0 +1,46 @@
+//! An ask reaches more commands here than in a host: `git push origin *` also meets `git push --force origin`. That is
+//! stricter, unless the ask is an exception to a deny.
+
+use std::sync::Arc;
+
+use toolgate_domain::shell::ArgumentKind;
+use toolgate_domain::tuning::{NewRule, PastCall, Translation, TuningError};
+use toolgate_domain::{AccessIntent, Decision, PolicyFiles, ToolCall, surface};
+
+use crate::tuning::Tuning;
+use crate::tuning::replay::Replay;
+
+/// Turns into a deny each ask on commands that would lift more of an earlier deny than the host's did.
+pub(super) fn keep_denies(
+    tuning: Tuning<'_>,
+    rules: &mut [NewRule],
+    translation: &mut Translation,
+) -> Result<(), TuningError> {
+    let mut replay = Replay::new(tuning, Arc::new(PolicyFiles::default()))?;
+    for at in 0..rules.len() {
+        let (earlier, ask) = (&rules[..at], &rules[at]);
+        let meets = |deny: &&NewRule| {
+            deny.action == Decision::Deny && tuning.overlap(surface::BASH, &deny.pattern, &ask.pattern)
+        };
+        let Some(deny) = earlier.iter().rfind(meets).filter(|_| ask.action == Decision::Ask) else { continue };
+        if !names_a_whole_command(&ask.pattern, tuning, &mut replay) {
+            let why =
+                format!("here an ask also matches with more options, and would lift more of {deny}, so it denies");
+            translation.widen(ask.to_string(), why);
+            rules[at].action = Decision::Deny;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the pattern is a program, any subcommands, and a star.
+fn names_a_whole_command(pattern: &str, tuning: Tuning<'_>, replay: &mut Replay<'_>) -> bool {
+    let Some(words) = pattern.strip_suffix('*').map(str::trim_end).filter(|words| !words.contains(['*', '?'])) else {
+        return false;
+    };
+    let judgement = replay.judge(&PastCall::new(ToolCall::shell(words), tuning.project));
+    judgement.findings().iter().all(|finding| match &finding.about.intent {
+        AccessIntent::Command(command) => command.arguments.iter().all(|it| it.kind == ArgumentKind::Subcommand),
+        intent => *intent != AccessIntent::UnknownCommand,
+    })
+}
