@@ -4,6 +4,7 @@ mod bench;
 mod cache;
 mod e2e;
 mod lint;
+mod order;
 mod package;
 mod process;
 mod shims;
@@ -24,6 +25,8 @@ enum Task {
     E2e(e2e::Options),
     /// Measure toolgate beside its peers (Linux, with GNU time)
     Bench(bench::Options),
+    /// Rewrite the list of the functions that a hook runs, for the linker (Linux, with valgrind)
+    Order(order::Options),
     /// Package the crates, install from the packages and from git, and try each binary
     Package(package::Options),
     /// The measuring of `bench`, inside its namespace
@@ -40,6 +43,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Shims => shims::run()?,
         Task::E2e(options) => e2e::run(&options)?,
         Task::Bench(options) => bench::run(options)?,
+        Task::Order(options) => order::run(&options)?,
         Task::Package(options) => package::run(&options)?,
         Task::Measure { setup } => bench::run_inside(&serde_json::from_str(&setup)?)?,
         Task::Scenario(inside) => e2e::run_inside(&inside)?,

@@ -60,6 +60,7 @@ pub(crate) fn metadata_of(workspace: &Path) -> Result<Metadata> {
 pub(crate) enum Profile {
     Debug,
     Release,
+    ReleaseWithSymbols,
 }
 
 /// The binary that the user named, or else a fresh build.
@@ -67,10 +68,11 @@ pub(crate) fn binary(given: Option<&Path>, profile: Profile) -> Result<PathBuf> 
     if let Some(given) = given {
         return given.canonicalize().with_context(|| format!("cannot find {}", given.display()));
     }
-    let (name, folder) = match profile {
-        Profile::Debug => ("dev", "debug"),
-        Profile::Release => ("release", "release"),
+    let (arguments, folder): (&[&str], _) = match profile {
+        Profile::Debug => (&[], "debug"),
+        Profile::Release => (&["--release"], "release"),
+        Profile::ReleaseWithSymbols => (&["--release", "--config", "profile.release.strip=false"], "release"),
     };
-    checked(cargo().args(["build", "--package", "toolgate", "--profile", name]))?;
+    checked(cargo().args(["build", "--package", "toolgate"]).args(arguments))?;
     Ok(metadata()?.target_directory.join(folder).join("toolgate"))
 }

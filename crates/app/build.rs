@@ -1,0 +1,16 @@
+//! Most of a hook's time and memory go to loading the binary, so on Linux it is linked to load less.
+
+use std::env;
+
+fn main() {
+    println!("cargo::rerun-if-changed=hook_order.ld");
+    let variable = |name| env::var(name).unwrap_or_default();
+    // Not every linker reads such a script, so a build that may have chosen its own is left alone.
+    let is_default = variable("RUSTC_LINKER").is_empty() && variable("CARGO_ENCODED_RUSTFLAGS").is_empty();
+    if is_default && variable("PROFILE") == "release" && variable("TARGET").ends_with("-linux-gnu") {
+        // The unwinder, which would otherwise be a shared library of its own.
+        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
+        // The kernel maps code 64 KB at a time, so scattered functions would bring in most of the binary.
+        println!("cargo::rustc-link-arg-bins=-T{}/hook_order.ld", variable("CARGO_MANIFEST_DIR"));
+    }
+}
