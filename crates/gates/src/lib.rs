@@ -24,6 +24,7 @@ mod gates;
 mod path_syntax;
 mod pipeline;
 mod programs;
+mod repeats;
 mod runner;
 mod scene;
 pub mod shell;

@@ -1,6 +1,5 @@
 //! Finds what a call would run and touch, before any gate has its say.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +12,7 @@ use url::Url;
 
 use crate::file_access::{FileAccess, Manner};
 use crate::path_syntax::Reader;
+use crate::repeats::without_repeats;
 use crate::scene::Scene;
 use crate::shell::{self, Access, Analysis, Cause, Surroundings, Target, Usage};
 use crate::{tree_scan, trees};
@@ -39,12 +39,7 @@ impl Survey {
         let mut surveyor = Surveyor { scene, survey: Self::default() };
         surveyor.request(request, settings)?;
         let mut survey = surveyor.survey;
-        if survey.accesses.len() > 1 {
-            let mut seen = HashSet::new();
-            let is_first: Vec<bool> = survey.accesses.iter().map(|access| seen.insert(access)).collect();
-            let mut is_first = is_first.into_iter();
-            survey.accesses.retain(|_| is_first.next().unwrap_or(true));
-        }
+        survey.accesses = without_repeats(survey.accesses);
         if let Err(limit) = tree_scan::add_restricted_files(&mut survey.accesses, scene) {
             survey.over_limit = Some(limit);
         }

@@ -20,9 +20,10 @@ const APP: &str = "toolgate";
 const XTASK: &str = "xtask";
 
 /// All that an inner crate may depend on: libraries that it uses without I/O, a runtime or a wire format.
-const PURE_LIBRARIES: [&str; 9] = [
+const PURE_LIBRARIES: [&str; 10] = [
     "async-trait",
     "brush-parser",
+    "foldhash",
     "globset",
     "mockall",
     "strsim",

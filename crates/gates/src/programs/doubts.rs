@@ -1,7 +1,6 @@
 //! An option that the table lacks may or may not take a value. The command is taken to do what any reading does.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use toolgate_domain::Direction;
 use toolgate_domain::shell::{ArgumentKind, Standing, Uncertainty, Word};
 

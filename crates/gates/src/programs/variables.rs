@@ -95,5 +95,5 @@ pub(super) fn does_nothing(helper: &str) -> bool {
 
 /// Whether one of the patterns, which spaces divide, matches.
 pub(super) fn is_among(name: &str, patterns: &str) -> bool {
-    patterns.split(' ').any(|pattern| wildcard::matches(pattern, name))
+    patterns.split_ascii_whitespace().any(|pattern| wildcard::matches(pattern, name))
 }

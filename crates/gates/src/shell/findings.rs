@@ -1,13 +1,14 @@
 //! Gathers an [`Analysis`], with each thing in it once.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use toolgate_domain::shell::ShellCommand;
 use toolgate_domain::wildcard::HOLE;
 
 use super::{Access, Analysis, UnknownCommand};
+use crate::repeats::without_repeats;
 
 const MAX_SHOWN: usize = 500;
 
@@ -81,13 +82,4 @@ impl Findings {
 pub(super) fn shown(text: &str) -> String {
     let (start, rest) = text.split_at(text.floor_char_boundary(MAX_SHOWN));
     start.replace(HOLE, "…") + if rest.is_empty() { "" } else { "…" }
-}
-
-fn without_repeats<T: Eq + std::hash::Hash>(mut items: Vec<T>) -> Vec<T> {
-    if items.len() > 1 {
-        let mut seen = HashSet::with_capacity(items.len());
-        let mut is_first = items.iter().map(|item| seen.insert(item)).collect::<Vec<_>>().into_iter();
-        items.retain(|_| is_first.next().unwrap_or(true));
-    }
-    items
 }

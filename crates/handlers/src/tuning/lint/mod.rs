@@ -109,7 +109,12 @@ fn hidden(index: usize, rule: &Rule, file: &PolicyFile) -> Option<Flaw> {
         // A specific ask or deny reaches further than a catch-all that is as strict, and than any allow with `|`.
         let reaches_further = (later.is_catch_all() && rule.is_restriction() && rule.action <= later.action)
             || (!later.is_catch_all() && rule.pattern.contains('|') && !later.action.restricts());
-        !reaches_further && covers(&later.pattern, &rule.pattern)
+        // `~/.ssh/*` also covers where that folder leads if it is a link, which `*/.ssh/*` does not.
+        let follows_links = surface::takes_paths(&rule.surface)
+            && later.action == rule.action
+            && !rule.pattern.starts_with('*')
+            && later.pattern.starts_with("*/");
+        !reaches_further && !follows_links && covers(&later.pattern, &rule.pattern)
     })?;
     let (pattern, line) = (&hider.pattern, hider.origin.line);
     Some(match hider.action == rule.action {
