@@ -77,9 +77,11 @@ impl FileSystem for Disk {
                 continue;
             }
             for (name, kind) in self.list(&path) {
+                let is_hidden = options.skip_hidden && name.as_encoded_bytes().starts_with(b".");
                 path.push(name);
-                let is_ignored = ignores.as_mut().is_some_and(|ignores| {
-                    ignores.matched(path.strip_prefix(root).unwrap_or(&path), kind == EntryKind::Folder).is_ignore()
+                let is_ignored = ignores.as_mut().map_or(is_hidden, |ignores| {
+                    let rule = ignores.matched(path.strip_prefix(root).unwrap_or(&path), kind == EntryKind::Folder);
+                    rule.is_ignore() || (is_hidden && !rule.is_whitelist())
                 });
                 match if is_ignored { WalkStep::Skip } else { visit(&path, kind) } {
                     WalkStep::Stop => return,

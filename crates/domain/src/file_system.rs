@@ -40,6 +40,8 @@ pub struct WalkOptions {
     pub git_ignore: bool,
     /// Leave out what `.ignore` files name.
     pub dot_ignore: bool,
+    /// Leave out names that start with a dot, unless an ignore file that is heeded lets them in with `!`.
+    pub skip_hidden: bool,
     /// Enter folders through links.
     pub follow_links: bool,
     /// How deep to go. The root's own entries are at depth 1.

@@ -78,6 +78,9 @@ impl FileSystem for MemoryFileSystem {
             }
             above.push(resolved);
             for (name, kind) in self.list(&folder) {
+                if options.skip_hidden && name.as_encoded_bytes().starts_with(b".") {
+                    continue;
+                }
                 let path = folder.join(name);
                 let enters = kind == EntryKind::Folder || (options.follow_links && kind == EntryKind::Link);
                 match visit(&path, kind) {

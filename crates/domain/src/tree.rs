@@ -9,8 +9,6 @@ pub struct Tree {
     pub root: PathBuf,
     /// What the walk itself leaves out.
     pub walk: WalkOptions,
-    /// Whether names that start with a dot are left out.
-    pub skips_hidden: bool,
     /// Whether a link in the tree is opened, so that its target is what is touched.
     pub opens_links: bool,
     /// The command's own filters.

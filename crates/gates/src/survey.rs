@@ -60,9 +60,8 @@ impl Surveyor<'_> {
     fn request(&mut self, request: &Request, settings: &Settings) -> Result<(), GateError> {
         match request {
             Request::Files(files) if files.is_empty() => self.survey.malformed = Some("it names no file".to_owned()),
-            Request::Files(files) if files.len() > MAX_PATHS => {
-                self.survey.over_limit = Some(format!("the limit is {MAX_PATHS} files in a call"));
-            }
+            Request::Files(files) if self.are_too_many(files.len()) => {}
+            Request::Mcp { paths, .. } | Request::Other { paths } if self.are_too_many(paths.len()) => {}
             Request::Files(files) => return files.iter().try_for_each(|file| self.file(file)),
             Request::Shell { line, folder } => return self.shell(line, folder.as_deref(), settings),
             Request::Mcp { paths, .. } | Request::Other { paths } => {
@@ -91,6 +90,13 @@ impl Surveyor<'_> {
         }
         let Scene { call, places, disk, .. } = self.scene;
         Reader { folder: &call.folder, home: &places.home, disk: *disk }.readings(given, syntax, creates)
+    }
+
+    fn are_too_many(&mut self, paths: usize) -> bool {
+        if paths > MAX_PATHS {
+            self.survey.over_limit = Some(format!("the limit is {MAX_PATHS} files in a call"));
+        }
+        paths > MAX_PATHS
     }
 
     fn is_too_long(&mut self, bytes: usize) -> bool {

@@ -2,12 +2,15 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::path::Path;
 
+use super::Policy;
 use crate::shell::{Argument, ArgumentKind, ShellCommand};
 
 pub(super) struct CommandText<'c> {
     pub(super) command: &'c ShellCommand,
     pub(super) home: &'c str,
+    root: &'c Path,
     base_name: &'c str,
     is_literal: bool,
     vouchable: OnceCell<Vec<String>>,
@@ -15,9 +18,10 @@ pub(super) struct CommandText<'c> {
 }
 
 impl<'c> CommandText<'c> {
-    pub(super) fn new(command: &'c ShellCommand, home: &'c str) -> Self {
+    pub(super) fn new(command: &'c ShellCommand, policy: &'c Policy) -> Self {
+        let (home, root) = (&policy.home_text, &policy.resolved_root);
         let (base_name, is_literal) = (command.base_name(), command.is_literal());
-        Self { command, home, base_name, is_literal, vouchable: OnceCell::new(), restrictable: OnceCell::new() }
+        Self { command, home, root, base_name, is_literal, vouchable: OnceCell::new(), restrictable: OnceCell::new() }
     }
 
     /// A quick test that spares most rules any further look: whether the command has a pattern's first two words, as
@@ -30,7 +34,7 @@ impl<'c> CommandText<'c> {
         }
         match rest.strip_prefix(b" ").map(split_plain) {
             Some((word @ [b'a'..=b'z', ..], [] | [b' ', ..])) if self.is_literal && !name.is_empty() => {
-                arguments.iter().any(|argument| starts_with(&argument.word.text, word))
+                arguments.iter().any(|argument| argument.file.is_some() || starts_with(&argument.word.text, word))
             }
             _ => true,
         }
@@ -46,6 +50,18 @@ impl<'c> CommandText<'c> {
     pub(super) fn restrictable(&self) -> impl Iterator<Item = &str> {
         let is_global = |kind| matches!(kind, ArgumentKind::HarmlessGlobal | ArgumentKind::Global);
         self.restrictable.get_or_init(|| self.spell(self.base_name, is_global)).iter().map(String::as_str)
+    }
+
+    /// A file of the project as it is named from the root, if the argument names it otherwise.
+    pub(super) fn named_from_root(&self, argument: &Argument) -> Option<String> {
+        let mut names = Vec::new();
+        for name in argument.file.as_ref()?.path.strip_prefix(self.root).ok()? {
+            match name.to_str()? {
+                ".." => drop(names.pop()?),
+                name => names.push(name),
+            }
+        }
+        Some(if names.is_empty() { ".".to_owned() } else { names.join("/") }).filter(|it| *it != argument.word.text)
     }
 
     fn spell(&self, name: &str, skips: impl Fn(ArgumentKind) -> bool) -> Vec<String> {

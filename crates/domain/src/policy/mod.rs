@@ -4,6 +4,7 @@ mod command_text;
 mod file;
 mod lookup;
 mod naming;
+mod operands;
 mod opinion;
 mod path_pattern;
 mod restricting;

@@ -61,7 +61,7 @@ impl<'p> Hearing<'p, '_> {
             AccessIntent::Command(command) => self.command(command),
             AccessIntent::Pipeline(stages) => {
                 let found = self.layers.look_up(surface::BASH, |_, rule| match rule.action.restricts() {
-                    true => restricting::reaches_pipeline(&rule.pattern, stages, &self.policy.home_text),
+                    true => restricting::reaches_pipeline(&rule.pattern, stages, self.policy),
                     false => Match::No,
                 });
                 self.note(surface::BASH.into(), &found, Voice::Restrictions, Basis::Rule);
@@ -178,7 +178,7 @@ impl<'p> Hearing<'p, '_> {
     }
 
     fn command(&mut self, command: &ShellCommand) {
-        let text = CommandText::new(command, &self.policy.home_text);
+        let text = CommandText::new(command, self.policy);
         let found = self.layers.look_up(surface::BASH, |id, rule| {
             if rule.action.restricts() {
                 return restricting::reaches(&rule.pattern, &text);

@@ -2,15 +2,27 @@
 
 use std::sync::Arc;
 
+use super::Policy;
 use super::command_text::{CommandText, expand_home, is_option};
 use super::lookup::Match;
-use crate::shell::{Argument, ArgumentKind, OptionUse, ShellCommand, Uncertainty};
+use super::operands::{compare, match_operands};
+use crate::shell::{Argument, ArgumentKind, OptionUse, ShellCommand, Uncertainty, Word};
 use crate::wildcard::{self, has_wildcards};
 
 /// Whether the restricting `pattern` reaches the command.
 pub(super) fn reaches(pattern: &str, text: &CommandText<'_>) -> Match {
-    let elsewhere = without_folder(pattern, text.command).map_or(Match::No, |pattern| reaches_named(pattern, text));
-    elsewhere.max(reaches_named(pattern, text))
+    let command = text.command;
+    let reaches = |pattern: Option<&str>| pattern.map_or(Match::No, |pattern| reaches_named(pattern, text));
+    let renamed = command.usual_name.as_deref().and_then(|name| pattern.strip_prefix(name));
+    let renamed = renamed.filter(|rest| rest.starts_with(' ')).map(|rest| [command.base_name(), rest].concat());
+    let as_written = reaches_named(pattern, text).max(reaches(without_quotes(pattern).as_deref()));
+    as_written.max(reaches(without_folder(pattern, command))).max(reaches(renamed.as_deref()))
+}
+
+/// A pattern that quotes some text, less the quotes. One such as `echo "*` is about the quotes themselves.
+fn without_quotes(pattern: &str) -> Option<String> {
+    let quoted = &pattern[pattern.bytes().position(|byte| matches!(byte, b'"' | b'\''))?..];
+    quoted.contains(char::is_alphanumeric).then(|| pattern.replace(['"', '\''], ""))
 }
 
 /// A pattern that starts with a program's path, less the folder, if the command could run that program by another path.
@@ -47,7 +59,7 @@ fn reaches_named(pattern: &str, text: &CommandText<'_>) -> Match {
     // No unknown word is held against a pattern that names no program, such as `* --force *`, and none makes a pipe.
     let meets_unknowns = !program.starts_with('*') && !pattern.contains('|');
     let by_syntax = match [command.base_name(), &command.program].iter().any(|name| wildcard::matches(program, name)) {
-        true => by_syntax(&tokens.collect::<Vec<_>>(), command),
+        true => by_syntax(&tokens.collect::<Vec<_>>(), text),
         // `git*push*` names its program too.
         false if program.split('*').next() == Some(command.base_name()) => Match::No,
         false => return Match::No,
@@ -63,7 +75,7 @@ fn reaches_named(pattern: &str, text: &CommandText<'_>) -> Match {
 }
 
 /// Whether a pattern with `|` reaches a pipeline: its stages must turn up in order.
-pub(super) fn reaches_pipeline(pattern: &str, stages: &[Vec<Arc<ShellCommand>>], home: &str) -> Match {
+pub(super) fn reaches_pipeline(pattern: &str, stages: &[Vec<Arc<ShellCommand>>], policy: &Policy) -> Match {
     if !pattern.contains('|') {
         return Match::No;
     }
@@ -71,7 +83,8 @@ pub(super) fn reaches_pipeline(pattern: &str, stages: &[Vec<Arc<ShellCommand>>],
         let mut stages = stages.iter();
         pattern.split('|').map(str::trim).all(|wanted| {
             stages.any(|stage| {
-                wanted == "*" || stage.iter().any(|command| reaches(wanted, &CommandText::new(command, home)) >= least)
+                wanted == "*"
+                    || stage.iter().any(|command| reaches(wanted, &CommandText::new(command, policy)) >= least)
             })
         })
     };
@@ -85,16 +98,9 @@ fn could_match_words(pattern: &str, text: &str, command: &ShellCommand) -> bool 
     has_free_text && !pattern.split(' ').any(is_option) && wildcard::could_match(pattern, text)
 }
 
-fn compare(pattern: &str, text: &str) -> Match {
-    match wildcard::matches(pattern, text) {
-        true => Match::Yes,
-        false if wildcard::could_match(pattern, text) => Match::Maybe,
-        false => Match::No,
-    }
-}
-
 /// Matches the options that the pattern names wherever they stand, and the rest of it against the operands.
-fn by_syntax(tokens: &[&str], command: &ShellCommand) -> Match {
+fn by_syntax(tokens: &[&str], text: &CommandText<'_>) -> Match {
+    let command = text.command;
     let mut options = Match::Yes;
     let mut names_options = false;
     let mut wanted: Vec<&str> = Vec::new();
@@ -110,7 +116,9 @@ fn by_syntax(tokens: &[&str], command: &ShellCommand) -> Match {
             if rest.is_empty() && last.ends_with('*') {
                 wanted.push("*");
             }
-        } else if *token != "--" {
+        } else if *token == "--" {
+            options = options.min(has_marked_off_operand(command));
+        } else {
             wanted.push(token);
         }
     }
@@ -125,7 +133,29 @@ fn by_syntax(tokens: &[&str], command: &ShellCommand) -> Match {
     if is_bare {
         return Match::No;
     }
-    options.min(match_operands(&wanted, &operands))
+    options.min(match_operands(&wanted, &operands).max(match_from_root(&wanted, &operands, text)))
+}
+
+/// Whether a command has what `--` in a pattern stands for. Before a file, the mark may be left out.
+fn has_marked_off_operand(command: &ShellCommand) -> Match {
+    let is_one = |argument: &Argument| match argument.kind {
+        _ if argument.word.text == "--" => Match::Yes,
+        kind if !is_operand(kind) => Match::No,
+        _ if argument.word.uncertainty > Uncertainty::Number => Match::Maybe,
+        _ => argument.file.is_some().into(),
+    };
+    command.arguments.iter().map(is_one).max().unwrap_or(Match::No)
+}
+
+/// Matches with the project's files named from its root, so that `.git` meets `./.git` and `$PWD/.git`.
+fn match_from_root(wanted: &[&str], operands: &[&Argument], text: &CommandText<'_>) -> Match {
+    // `./*` is not every operand.
+    let plain =
+        wanted.iter().map(|it| it.strip_prefix("./").filter(|rest| !rest.starts_with(['*', '?'])).unwrap_or(it));
+    let respell = |it: &Argument| Some(Argument { word: Word::known(text.named_from_root(it)?), ..it.clone() });
+    let respelled: Vec<_> = operands.iter().copied().map(respell).collect();
+    let operands: Vec<_> = respelled.iter().zip(operands).map(|(new, old)| new.as_ref().unwrap_or(old)).collect();
+    match_operands(&plain.collect::<Vec<_>>(), &operands)
 }
 
 fn is_operand(kind: ArgumentKind) -> bool {
@@ -184,79 +214,4 @@ fn find_options(token: &str, next: Option<&str>, command: &ShellCommand) -> (Mat
 fn follows_unknown_option(name: &str, value: &str, command: &ShellCommand) -> Match {
     let pairs = command.arguments.windows(2).filter(|pair| wildcard::matches(name, &pair[0].word.text));
     pairs.map(|pair| compare(value, &pair[1].word.text)).max().unwrap_or(Match::No)
-}
-
-fn match_operands(wanted: &[&str], operands: &[&Argument]) -> Match {
-    // `reached[n]`: how certain it is that the tokens so far match, and that the next may start at operand `n`.
-    let mut reached = vec![Match::No; operands.len() + 1];
-    reached[0] = Match::Yes;
-    for (index, token) in wanted.iter().enumerate() {
-        let is_path = *token != "*" && (token.contains('/') || token.starts_with(['.', '*']));
-        // A path may be any operand. Any other word must come next, but for the values of unknown options.
-        for (at, operand) in operands.iter().enumerate() {
-            if is_path || operand.kind == ArgumentKind::OperandOrValue {
-                reached[at + 1] = reached[at + 1].max(reached[at]);
-            }
-        }
-        let starts = reached.iter().copied().enumerate().filter(|&(_, sure)| sure > Match::No);
-        if has_wildcards(token) && !is_path {
-            return match_rest_from(starts, &wanted[index..].join(" "), operands);
-        }
-        let mut next = vec![Match::No; reached.len()];
-        for (at, sure) in starts.take_while(|&(at, _)| at < operands.len()) {
-            next[at + 1] = sure.min(compare_operand(token, operands[at]));
-            // An unknown that splits can stand for this token and the next ones too.
-            if operands[at].word.uncertainty == Uncertainty::Words {
-                next[at] = next[at].max(next[at + 1]);
-            }
-        }
-        let best = next.iter().copied().max().unwrap_or(Match::No);
-        if best == Match::No || (is_path && index + 1 == wanted.len()) {
-            return best;
-        }
-        reached = next;
-    }
-    // The operands that are left must be no operands at all.
-    let left = operands.iter().zip(&reached[1..]);
-    left.fold(reached[0], |sure, (operand, &ends_here)| sure.min(could_vanish(operand)).max(ends_here))
-}
-
-fn match_rest_from(mut starts: impl Iterator<Item = (usize, Match)>, pattern: &str, operands: &[&Argument]) -> Match {
-    /// Keeps the work linear in the number of operands. A start that is not tried could have matched.
-    const MOST_STARTS: usize = 64;
-    let tried = starts.by_ref().take(MOST_STARTS).map(|(at, sure)| sure.min(match_rest(pattern, &operands[at..])));
-    tried.max().unwrap_or(Match::No).max(starts.next().map_or(Match::No, |_| Match::Maybe))
-}
-
-fn compare_operand(token: &str, operand: &Argument) -> Match {
-    let text = operand.word.text.as_str();
-    let without_slash = |text: &'_ str| text.trim_end_matches('/').to_owned();
-    match compare(token, text) {
-        Match::No if token.ends_with('/') || text.ends_with('/') => {
-            compare(&without_slash(token), &without_slash(text))
-        }
-        Match::Maybe if operand.word.uncertainty == Uncertainty::Number && text.len() == 1 => {
-            if token.contains(|it: char| it.is_ascii_digit()) { Match::Maybe } else { Match::No }
-        }
-        found => found,
-    }
-}
-
-fn match_rest(pattern: &str, operands: &[&Argument]) -> Match {
-    if pattern == "*" {
-        return Match::Yes;
-    }
-    let text = operands.iter().map(|operand| operand.word.text.as_str()).collect::<Vec<_>>().join(" ");
-    // A leading `* ` stood for options too, so it may match nothing.
-    let without_leading = pattern.strip_prefix("* ").map_or(Match::No, |pattern| compare(pattern, &text));
-    compare(pattern, &text).max(without_leading)
-}
-
-/// Whether an operand that the pattern has no place for could be no operand at all.
-fn could_vanish(operand: &Argument) -> Match {
-    match operand.kind {
-        ArgumentKind::OperandOrValue => Match::Yes,
-        _ if operand.word.could_be_option() => Match::Maybe,
-        _ => Match::No,
-    }
 }

@@ -10,6 +10,8 @@ pub struct ShellCommand {
     pub typed: String,
     /// The program's name or path. A command whose name is unknown is not a `ShellCommand`.
     pub program: String,
+    /// Another name of the same program, by which restrictions reach it too: `pip` for `pip3`.
+    pub usual_name: Option<String>,
     /// The words after the program, in order.
     pub arguments: Vec<Argument>,
     /// Every option among the arguments, global ones included, with clusters taken apart.

@@ -22,6 +22,8 @@ pub struct Names {
     pub tree: Tree,
     /// What stands before each path below the root: `src` for `find src`, and nothing for `ls src`.
     pub start: String,
+    /// Other trees whose names were printed with these.
+    pub others: Vec<Arc<Names>>,
 }
 
 /// The most that the holes of a word could be.

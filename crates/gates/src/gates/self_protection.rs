@@ -150,11 +150,7 @@ impl Protected {
         match &manner.tree {
             _ if self.holders.iter().any(could_plant_one) => true,
             None => manner.removes && holds_one(),
-            Some(tree)
-                if tree.filter == Default::default() && !tree.skips_hidden && tree.walk == Default::default() =>
-            {
-                holds_one()
-            }
+            Some(tree) if tree.filter == Default::default() && tree.walk == Default::default() => holds_one(),
             Some(_) if !holds_one() => false,
             Some(tree) => {
                 let (mut found, mut budget) = (false, trees::MAX_ENTRIES);

@@ -8,15 +8,18 @@ use super::words::{assignment, base_name, splits};
 use super::{FileUse, Inner, Invocation, Runs, doubts};
 use crate::shell::{Cause, Usage};
 
+const MOST_DOUBTS: usize = 8;
+
 /// What a command does if the user has declared it a wrapper, and it has a command inside.
 pub(super) fn wrapper(program: &str, arguments: &[Word], settings: &Settings) -> Option<Invocation> {
     let candidates = settings.command_wrappers.iter().filter_map(|(key, wrapper)| {
         let mut names = key.split_whitespace();
         let name = names.next().filter(|name| [program, base_name(program)].contains(name))?;
-        let (start, subcommands) = command_start(wrapper, names, arguments)?;
-        Some((subcommands, start, wrapper.transparent && [program, vouched_name(program)].contains(&name)))
+        let start = move |valued| command_start(wrapper, names.clone(), arguments, valued);
+        Some((start(0)?, start, wrapper.transparent && [program, vouched_name(program)].contains(&name)))
     });
-    let (subcommands, start, is_transparent) = candidates.max_by_key(|(subcommands, ..)| subcommands.len())?;
+    let (Start { at: start, subcommands, doubts }, other_start, is_transparent) =
+        candidates.max_by_key(|(start, ..)| start.subcommands.len())?;
     let assignments = arguments[start..].iter().map_while(assignment);
     let environment: Vec<_> = assignments.map(|(name, value)| (name.to_owned(), value)).collect();
     let (own, words) = arguments.split_at(start + environment.len());
@@ -39,15 +42,35 @@ pub(super) fn wrapper(program: &str, arguments: &[Word], settings: &Settings) ->
         false => Inner::new(Runs::Words(words.to_vec())),
     };
     invocation.inner.push(Inner { in_runner: !is_transparent, environment, ..inner });
+    // An option that the user did not list may take a value too, and then the command starts later.
+    let later = (1..=MOST_DOUBTS).take_while(|_| doubts > 0).map_while(other_start);
+    for (valued, Start { at, doubts, .. }) in (1..).zip(later).take_while(|(valued, it)| *valued <= it.doubts) {
+        let words = arguments[at..].iter().skip_while(|word| assignment(word).is_some()).cloned().collect();
+        invocation.inner.push(Inner { in_runner: true, ..Inner::new(Runs::Words(words)) });
+        if valued == MOST_DOUBTS && doubts > MOST_DOUBTS {
+            invocation.unknown = Some("it has too many options that are not known".into());
+        }
+    }
     Some(invocation)
 }
 
-/// Where the command starts, and the places of the wrapper's subcommands.
+struct Start {
+    /// Where the command starts.
+    at: usize,
+    /// The places of the wrapper's subcommands.
+    subcommands: Vec<usize>,
+    /// How many options before it are not listed and could take the next word.
+    doubts: usize,
+}
+
+/// Reads the wrapper's own words, taking the first `valued` options that are in doubt to have a value.
 fn command_start<'k>(
     wrapper: &CommandWrapper,
     subcommands: impl Iterator<Item = &'k str>,
     arguments: &[Word],
-) -> Option<(usize, Vec<usize>)> {
+    valued: usize,
+) -> Option<Start> {
+    let mut doubts = 0;
     let mut subcommands = subcommands.peekable();
     let (mut at, mut places, mut operands, mut options_ended) = (0, Vec::new(), 0, false);
     loop {
@@ -58,15 +81,17 @@ fn command_start<'k>(
             let ends_cluster = |name: &str| {
                 name.len() == 2 && !text.starts_with("--") && text.find(&name[1..]) == Some(text.len() - 1)
             };
-            at += usize::from(
-                wrapper.value_options.iter().any(|name| name == text || (name.is_ascii() && ends_cluster(name))),
-            );
+            let is_listed =
+                wrapper.value_options.iter().any(|name| name == text || (name.is_ascii() && ends_cluster(name)));
+            let is_in_doubt = !is_listed && !text.contains('=') && !arguments.get(at + 1)?.text.starts_with('-');
+            doubts += usize::from(is_in_doubt);
+            at += usize::from(is_listed || (is_in_doubt && doubts <= valued));
         } else if let Some(subcommand) = subcommands.next() {
             (subcommand == text).then(|| places.push(at))?;
         } else if operands < wrapper.skip_operands {
             operands += 1;
         } else {
-            return Some((at, places));
+            return Some(Start { at, subcommands: places, doubts });
         }
         at += 1;
     }

@@ -1,10 +1,11 @@
 //! What one reading of a command touches and runs, as far as the table says.
 
-use toolgate_domain::shell::{Standing, Uncertainty, Word};
+use toolgate_domain::shell::{ArgumentKind, OptionUse, Standing, Uncertainty, Word};
 use toolgate_domain::{Direction, Tree};
 
+use super::placing::Placing;
 use super::reading::{Given, Operand, Reading};
-use super::table::{Mark, Role, Trait};
+use super::table::{Mark, OptionSpec, Role, Trait};
 use super::words::{assignment, derived, is_list, joined, splits};
 use super::{FileUse, Inner, Invocation, Output, Runs, jq_filter, pathspec};
 use crate::shell::{Cause, Usage};
@@ -35,6 +36,11 @@ pub(super) fn with_trees(reading: &Reading<'_>, tree: impl Fn(&Word) -> Option<T
     add_operands(reading, &tree, &mut invocation);
     reading.options.iter().for_each(|option| add_option(reading, option, &mut invocation));
     add_command(reading, &mut invocation);
+    add_shorthands(reading, &mut invocation);
+    add_folder_content(reading, &mut invocation);
+    for operand in reading.operands.iter().filter(|_| entry.is(Trait::Targets)) {
+        invocation.kinds[operand.at] = ArgumentKind::OperandOrValue;
+    }
     if reading.may_hide_option && entry.is(Trait::Reader) {
         add_hidden_options(reading, &mut invocation);
     }
@@ -139,6 +145,35 @@ fn add_word(reading: &Reading<'_>, word: &Word, at: Option<usize>, role: Role, i
             invocation.files.extend(value.filter(|it| !it.text.is_empty()).map(|it| FileUse::new(it, role)));
         }
         _ => invocation.files.push(FileUse::new(word.clone(), role).at(at)),
+    }
+}
+
+/// Rules see `-D` as `-d` and `-f` too, and those two as `-D`.
+fn add_shorthands(reading: &Reading<'_>, invocation: &mut Invocation) {
+    for (short, parts) in reading.entry.shorthands() {
+        if reading.has(short) || parts.clone().all(|part| reading.has(part)) {
+            let implied = parts.chain([short]).filter(|name| !reading.has(name));
+            let specs = implied.filter_map(|name| OptionSpec::find(reading.entry.options, name));
+            invocation.options.extend(specs.map(|spec| OptionUse { spellings: spec.spellings(), value: None }));
+        }
+    }
+}
+
+/// Which files a formatter, a build or a patch writes in a folder is not known, so a new name in it is judged.
+fn add_folder_content(reading: &Reading<'_>, invocation: &mut Invocation) {
+    let is_written = |file: &&mut FileUse| {
+        file.cause != Cause::Guess && matches!(file.usage, Usage::Content(direction) if direction.writes())
+    };
+    let mut names_output = false;
+    for file in invocation.files.iter_mut().filter(is_written) {
+        names_output = true;
+        if !reading.entry.is_native && file.tree.is_none() {
+            file.placing = Placing::WithContent;
+        }
+    }
+    let fills = reading.entry.is(Trait::Fills) || reading.marked(Mark::Fills).is_some();
+    if fills && !names_output && reading.marked(Mark::Keeps).is_none() {
+        invocation.files.push(FileUse::new(Word::known("*"), Role::Write));
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) struct Invocation {
     /// What each word after the program is taken for.
     pub(crate) kinds: Vec<ArgumentKind>,
     pub(crate) options: Vec<OptionUse>,
+    pub(crate) usual_name: Option<String>,
     pub(crate) standing: Standing,
     pub(crate) remembered: Remembered,
     /// The option that would make something else run under this name, such as `-c core.pager`.

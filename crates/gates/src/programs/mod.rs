@@ -27,7 +27,7 @@ pub(crate) use invocation::{Feed, FileUse, Inner, Invocation, Listing, Output, R
 use table::{Entry, Trait};
 use toolgate_domain::Settings;
 use toolgate_domain::shell::{Standing, Word, vouched_name};
-pub(crate) use variables::hijacks;
+pub(crate) use variables::{helpers, hijacks};
 
 /// What `program`, a name or a path, does with `arguments`.
 pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -> Invocation {
@@ -42,6 +42,7 @@ pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -
     });
     let (known_name, entry) = found.unwrap_or((name.into(), Entry::default()));
     let mut invocation = doubts::every_reading(&known_name, entry, arguments);
+    invocation.usual_name = table::usual_name(&known_name, &entry);
     if known_name != vouched_name(program) {
         distrust(&mut invocation, entry, arguments);
     }

@@ -100,6 +100,8 @@ pub(super) fn named(word: &Word, at: Option<usize>, role: Role) -> Vec<FileUse> 
         return Vec::new();
     }
     let itself = FileUse::new(spec.path.clone(), role).placed(spec.placing()).at(at.filter(|_| spec.path == *word));
+    // What git restores in a folder is all that it tracks there.
+    let itself = FileUse { tree: (role == Role::Write).then(tracked), ..itself };
     std::iter::once(itself).chain(spec.is_pattern().then(|| spec.files(role, tracked()))).collect()
 }
 
@@ -113,13 +115,18 @@ pub(super) fn shown(word: &Word, at: Option<usize>, is_marked_off: bool) -> Vec<
         Uncertainty::Number => Vec::new(),
         _ => named(word, at, Role::Read),
     };
-    // Without `--`, git takes a word for a path only if there is such a file.
-    if let (Some(itself), Some(_)) = (files.first_mut(), word.literal()) {
-        itself.cause = Cause::Guess;
-    }
+    files.iter_mut().take(1).filter(|_| word.literal().is_some()).for_each(may_be_revision);
     files.extend(word.text.split("..").filter(|_| !word.text.contains("../")).filter_map(|end| in_object(word, end)));
     files.extend(in_object(word, &word.text).filter(|file| !files.contains(file)));
     files
+}
+
+/// Without `--`, git takes a word for a path only if there is such a file.
+pub(super) fn may_be_revision(file: &mut FileUse) {
+    file.cause = Cause::Guess;
+    if file.placing == Placing::AsNamed {
+        file.placing = Placing::UnlessBranch;
+    }
 }
 
 /// The path in `REVISION:PATH`, `:PATH` or `:STAGE:PATH`.

@@ -16,6 +16,10 @@ pub(super) enum Placing {
     AsNamed,
     /// A folder's names are read. Of anything else only the metadata is, as by `ls`.
     Listed,
+    /// If the path is a folder, some file in it is used too.
+    WithContent,
+    /// From the working folder, but only if its first name is there: a word with a slash may be a branch.
+    UnlessBranch,
     /// If the path is a folder, the file has this name in it, as the target of `cp` has.
     Into(String),
     /// From the folder in which this link will lie, as the text of a symbolic link is.
@@ -38,7 +42,13 @@ impl FileUse {
         let path = match &self.placing {
             Placing::AsNamed => named,
             Placing::Listed if disk.is_folder(&named) => return vec![(named, Usage::Content(Direction::Read))],
-            Placing::Listed => named,
+            Placing::WithContent if disk.is_folder(&named) => {
+                return vec![(named.join("*"), self.usage), (named, self.usage)];
+            }
+            Placing::UnlessBranch if Path::new(text).iter().take(1).any(|top| !disk.exists(&folder.join(top))) => {
+                return Vec::new();
+            }
+            Placing::Listed | Placing::WithContent | Placing::UnlessBranch => named,
             Placing::Into(name) if disk.is_folder(&named) => named.join(name),
             // The line itself may make the folder first.
             Placing::Into(name) if text.ends_with('/') => named.join(name),

@@ -38,6 +38,9 @@ pub(super) fn of(reading: &Reading<'_>, invocation: &Invocation) -> Remembered {
             }
         };
     }
+    if reading.top.is(Trait::Groups) {
+        return through_query(reading).map_or(Remembered::Words, prefix);
+    }
     let is_stranger = entry.traits == 0 && [entry.operands, entry.options, entry.like] == [""; 3] && next == 0;
     match words.get(next).filter(|word| is_name(word)) {
         Some(_) if entry.is(Trait::Task) || is_stranger => prefix(next + 1),
@@ -45,6 +48,15 @@ pub(super) fn of(reading: &Reading<'_>, invocation: &Invocation) -> Remembered {
         _ if entry.is(Trait::Runner) => Remembered::Words,
         _ => prefix(next),
     }
+}
+
+/// The place after the verb, if that only asks. A shorter prefix would take in every verb of its group.
+fn through_query(reading: &Reading<'_>) -> Option<usize> {
+    const QUERIES: [&str; 9] = ["describe", "get", "info", "list", "logs", "ls", "search", "show", "status"];
+    let first = reading.kinds.iter().position(|kind| *kind == ArgumentKind::Subcommand)?;
+    let mut names = reading.words[first..].iter().take_while(|word| is_name(word));
+    let verb = names.position(|word| word.text.split('-').next().is_some_and(|verb| QUERIES.contains(&verb)))?;
+    Some(first + verb + 1)
 }
 
 fn takes_code_from_input(reading: &Reading<'_>) -> bool {

@@ -3,8 +3,8 @@
 use toolgate_domain::shell::Word;
 use toolgate_domain::wildcard;
 
-use super::table;
 use super::words::base_name;
+use super::{Inner, table};
 
 /// What the loader, the C library or a shell that starts obeys. Any program may be a shell script.
 const OF_EVERY_PROGRAM: &str = "PATH LD_* DYLD_* GCONV_PATH GLIBC_TUNABLES BASH_ENV BASH_FUNC_* SHELLOPTS BASHOPTS PS4 \
@@ -69,6 +69,23 @@ pub(crate) fn hijacks(name: &str, value: &Word, program: &str) -> bool {
     let upper = is_npm.then(|| name.to_ascii_uppercase());
     let name = upper.as_deref().unwrap_or(name);
     !is_harmless && [OF_TOOLS, HELPERS, FLAGS, "GIT_TRACE*"].iter().any(|names| is_among(name, names))
+}
+
+/// The lines of shell among these variables that a program may run as its pager, its editor or the like.
+pub(crate) fn helpers<'v>(variables: impl Iterator<Item = (&'v str, &'v Word)>, program: &str) -> Vec<Inner> {
+    let is_line =
+        |name| is_among(name, HELPERS) || is_among(name, "GIT_EXTERNAL_DIFF GIT_SSH* GIT_PROXY_COMMAND RSYNC_RSH");
+    let lines: Vec<_> = variables
+        .filter(|(name, value)| {
+            value.literal().is_some_and(|it| !it.is_empty()) && is_line(name) && hijacks(name, value, program)
+        })
+        .take(16)
+        .collect();
+    // Without this, a helper would be found to run itself without end.
+    let environment: Vec<_> = lines.iter().map(|(name, _)| (name.to_string(), Word::known(""))).collect();
+    let inner =
+        |line: &Word| Inner { in_runner: true, environment: environment.clone(), ..Inner::script(line.clone()) };
+    lines.iter().map(|(_, line)| inner(line)).collect()
 }
 
 fn is_harmless(name: &str, value: &str) -> bool {

@@ -8,7 +8,6 @@ use toolgate_domain::shell::{Argument, ArgumentKind, ShellCommand, Standing, Unc
 
 use super::braces;
 use super::builtins::{is_declaration, keeps_assignments, takes_only_text};
-
 use super::interpreter::Interpreter;
 use super::limits::COMMAND_STEPS;
 use super::syntax::name_length;
@@ -115,6 +114,7 @@ impl<'c> Call<'c> {
         ShellCommand {
             typed: self.typed.to_owned(),
             program: self.name.text.clone(),
+            usual_name: invocation.usual_name.take(),
             arguments: self.arguments().iter().zip(kinds).map(argument).collect(),
             options: std::mem::take(&mut invocation.options),
             standing: invocation.standing,

@@ -7,7 +7,6 @@ use toolgate_domain::shell::{FileOperand, OptionUse, ShellCommand, Standing, Unc
 use toolgate_domain::wildcard::HOLE;
 
 use super::commands::{Call, doubled};
-
 use super::fields::append;
 use super::files::absolute;
 use super::interpreter::{Interpreter, Scope};
@@ -23,6 +22,11 @@ impl Interpreter<'_> {
         command.hijacked_by = command.hijacked_by.or_else(|| self.hijacker(&call.name.text, world));
         // What runs under a wrapper's name may then be no wrapper.
         let is_genuine = command.hijacked_by.is_none();
+        if !is_genuine {
+            let values =
+                world.shell.variables.iter().filter_map(|(name, it)| Some((&**name, it.value.words().first()?)));
+            invocation.inner.extend(programs::helpers(values, &call.name.text));
+        }
         command.standing = match command.standing {
             Standing::Privileged => Standing::Privileged,
             _ if self.scope.in_runner => Standing::NoRuleNeeded,
@@ -72,7 +76,15 @@ impl Interpreter<'_> {
         let size = |it: &Variable| 1 + it.value.words().first().map_or(0, |word| word.text.len() / 256);
         self.budget.spend(world.shell.variables.values().map(size).sum::<usize>() / 4);
         let mut set = world.shell.variables.iter().filter(|(name, it)| it.value != Value::Unset || &***name == "PATH");
-        let found = set.find(|(name, variable)| programs::hijacks(name, &variable.value.word(), program));
+        // To zsh `path` is `PATH`. To bash it is an everyday name, so it counts only where it leads to such a program.
+        let holds_program = |folder: &Word| {
+            let folder = folder.literal().and_then(|it| absolute(it, &world.shell.folder));
+            folder.is_some_and(|it| !program.contains('/') && self.surroundings.disk.exists(&it.join(program)))
+        };
+        let found = set.find(|(name, variable)| match &***name {
+            "path" => variable.value.words().iter().take(64).any(holds_program),
+            name => programs::hijacks(name, &variable.value.word(), program),
+        });
         found
             .map(|(name, _)| name.to_string())
             .or_else(|| world.shell.tampered.then(|| "an unknown variable".to_owned()))
@@ -173,14 +185,15 @@ impl Interpreter<'_> {
                 if may_have_no_items && feed.placeholder.is_none() {
                     batches.push(&[]);
                 }
-                for words in batches {
-                    let runs = fed(&inner.runs, feed.placeholder.as_deref(), words);
-                    let printed = self.capture(false, |this| this.run_inner(&runs, call, world.clone()));
-                    self.printed.push(printed);
-                    if self.budget.exceeded.is_some() {
-                        break;
+                let printed = self.capture(false, |this| {
+                    for words in batches {
+                        this.run_inner(&fed(&inner.runs, feed.placeholder.as_deref(), words), call, world.clone());
+                        if this.budget.exceeded.is_some() {
+                            break;
+                        }
                     }
-                }
+                });
+                self.printed.push(printed);
             }
         }
         self.scope = outer;

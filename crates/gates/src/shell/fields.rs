@@ -173,6 +173,14 @@ impl Interpreter<'_> {
         }
     }
 
+    /// A glob shows the names in the folder that its fixed `start` leads to, as `echo ~/*` does.
+    fn list_for_glob(&mut self, start: &str, world: &World) {
+        let folder = start.rfind('/').map_or(".", |slash| &start[..=slash]);
+        if folder != "." || world.shell.folder.as_deref() != self.surroundings.folder.to_str() {
+            self.look_at(&Word::known(folder), folder, world);
+        }
+    }
+
     fn finish_field(&mut self, Field { mut word, glob, is_intricate }: Field, world: &World, out: &mut Vec<Word>) {
         // Text next to a listing joins only its first or last name.
         if word.uncertainty == Uncertainty::Words && word.text.len() > 1 {
@@ -188,6 +196,9 @@ impl Interpreter<'_> {
             Some(_) if !is_intricate => self.glob(&pattern, &world.shell.folder, options),
             _ => Globbed::Unknown,
         };
+        if matches!(globbed, Globbed::Paths(_)) {
+            self.list_for_glob(&word.text[..first], world);
+        }
         match globbed {
             Globbed::Paths(paths) if !paths.is_empty() || options.nullglob => {
                 out.extend(paths.into_iter().map(Word::known))

@@ -99,8 +99,11 @@ impl Interpreter<'_> {
             return Vec::new();
         }
         if let Some(names) = names {
-            let tree = named_tree(file, names, folder);
-            return vec![tree.map_or_else(unknown, |tree| access(Target::Tree(Arc::new(tree)), file.usage))];
+            self.budget.spend(DISK_STEPS * names.others.len());
+            let trees = std::iter::once(names).chain(&names.others).map(|names| named_tree(file, names, folder));
+            return trees
+                .map(|tree| tree.map_or_else(unknown, |it| access(Target::Tree(Arc::new(it)), file.usage)))
+                .collect();
         }
         let start = if text.starts_with('/') { Some("/") } else { folder.as_deref() };
         let start = match start.filter(|_| *uncertainty <= Uncertainty::Number) {
@@ -116,6 +119,11 @@ impl Interpreter<'_> {
                 self.accesses(&file, typed, folder)
             });
             return each.collect();
+        }
+        // The shell leaves the tilde of `--key=~/.ssh/id`, and many programs expand it themselves.
+        if is_guess && let Some(below) = text.strip_prefix("~/") {
+            let paths = [self.surroundings.places.home.join(below), start.join(text)];
+            return paths.map(|path| access(Target::Path(path), file.usage)).into();
         }
         if is_guess && !self.could_be_path(text, start) {
             return Vec::new();
@@ -150,12 +158,16 @@ impl Interpreter<'_> {
     pub(super) fn listed(&mut self, listing: &Listing, folder: &Folder) -> Word {
         let disk = self.surroundings.disk;
         self.budget.spend(DISK_STEPS);
+        // `xargs grep -l` prints some of the names that it is given.
+        if listing.root.names.is_some() && listing.root.text.len() == 1 && listing.tree.walk.max_depth == Some(0) {
+            return Word { uncertainty: Uncertainty::Words, ..listing.root.clone() };
+        }
         let names = listing.root.literal().and_then(|start| {
             let root = absolute(start, folder)?;
             // `ls FILE` prints the name that it was given.
             let is_bare = listing.bare && (disk.is_folder(&root) || (self.changes.has_written && !disk.exists(&root)));
             let start = if is_bare { String::new() } else { start.to_owned() };
-            Some(Arc::new(Names { tree: Tree { root, ..listing.tree.clone() }, start }))
+            Some(Arc::new(Names { tree: Tree { root, ..listing.tree.clone() }, start, others: Vec::new() }))
         });
         Word { names, ..Word::unknown(Uncertainty::Words) }
     }

@@ -1,9 +1,10 @@
 //! Expands a word's outline: braces, tildes, parameters and substitutions.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use brush_parser::word::{Parameter, SpecialParameter};
-use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::shell::{Names, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
 use super::braces;
@@ -207,6 +208,9 @@ fn push_printed(stream: Stream, quoting: Quoting, out: &mut Vec<Part>) {
     match stream {
         Stream::Unknown | Stream::Piped => out.push(quoting.result(Word::unknown(Uncertainty::Text))),
         Stream::Text(word) => out.push(quoting.result(Word::clone(&word))),
+        Stream::Lines(lines) if let Some(names) = any_of(&lines) => {
+            out.push(quoting.result(Word { names: Some(Arc::new(names)), ..Word::unknown(Uncertainty::Words) }));
+        }
         Stream::Lines(lines) if lines.len() > 1 && quoting == Quoting::Double => {
             push_printed(Stream::Unknown, quoting, out)
         }
@@ -217,6 +221,15 @@ fn push_printed(stream: Stream, quoting: Quoting, out: &mut Vec<Part>) {
             }
         }
     }
+}
+
+/// The names of all of `lines`, if there are several and each is nothing but a listing.
+fn any_of(lines: &[Word]) -> Option<Names> {
+    let listings =
+        lines.iter().map(|line| line.names.clone().filter(|it| line.text.len() == 1 && it.others.is_empty()));
+    let mut others = listings.collect::<Option<Vec<_>>>()?;
+    let last = others.pop().filter(|_| !others.is_empty())?;
+    Some(Names { others, ..Names::clone(&last) })
 }
 
 /// The parameter that follows a `$` without braces, and the text after it.

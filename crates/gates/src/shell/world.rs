@@ -78,7 +78,6 @@ pub(super) type Folder = Option<Rc<str>>;
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Setup {
     pub(super) functions: BTreeMap<String, Function>,
-
     pub(super) aliases: BTreeMap<String, Rc<str>>,
     pub(super) traps: Vec<Trap>,
     pub(super) options: Options,

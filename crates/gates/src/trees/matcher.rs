@@ -39,10 +39,6 @@ impl<'p> Candidate<'p> {
         Self { below_root, kind, root_name }
     }
 
-    pub(super) fn is_hidden(&self) -> bool {
-        self.below_root.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-    }
-
     pub(super) fn may_be_folder(&self) -> bool {
         self.kind.is_none_or(|kind| kind == EntryKind::Folder)
     }

@@ -42,18 +42,16 @@ pub(crate) fn for_each_file(
     } else {
         // A walk that heeds ignore files never shows what a filter admits in spite of them. So one walk learns what
         // they leave, and a second heeds none.
-        let overrides_ignores = selection.admit.is_some() && (tree.walk.git_ignore || tree.walk.dot_ignore);
+        let heeding_none = WalkOptions { git_ignore: false, dot_ignore: false, skip_hidden: false, ..tree.walk };
+        let overrides_ignores = selection.admit.is_some() && tree.walk != heeding_none;
         let unignored = overrides_ignores.then(|| unignored(&selection, &mut walker)).transpose()?;
-        let options = match unignored {
-            Some(_) => WalkOptions { git_ignore: false, dot_ignore: false, ..tree.walk },
-            None => tree.walk,
-        };
+        let options = if overrides_ignores { heeding_none } else { tree.walk };
         let mut admitted_folders: HashSet<PathBuf> = HashSet::new();
         _ = walker.walk(root, options, &mut |path, kind| {
             let entry = selection.candidate(path, kind);
             let in_admitted = || path.parent().is_some_and(|folder| admitted_folders.contains(folder));
             let is_ignored = unignored.as_ref().is_some_and(|left| !left.contains(path) && !in_admitted());
-            if (is_ignored || selection.hides(&entry)) && !selection.admits(&entry) {
+            if is_ignored && !selection.admits(&entry) {
                 return WalkStep::Skip;
             }
             if entry.may_be_folder() && unignored.as_ref().is_some_and(|left| !left.contains(path)) {
@@ -90,14 +88,13 @@ pub(crate) fn searched(root: PathBuf, search: &Search) -> Tree {
     }
 }
 
-/// Every entry that ignore files leave, in the folders that the walk will enter.
+/// Every entry that is neither ignored nor hidden, in the folders that the walk will enter.
 fn unignored(selection: &Selection<'_>, walker: &mut Walker<'_>) -> Result<HashSet<PathBuf>, TooLarge> {
     let mut left = HashSet::new();
     let mut note = |path: &Path, kind| {
         let entry = selection.candidate(path, kind);
         left.insert(path.to_path_buf());
-        let is_hidden = selection.hides(&entry) && !selection.admits(&entry);
-        if is_hidden || selection.prunes(&entry) { WalkStep::Skip } else { WalkStep::Continue }
+        if selection.prunes(&entry) { WalkStep::Skip } else { WalkStep::Continue }
     };
     // The second walk looks at each of these again, and pays for it then.
     let mut budget = *walker.budget;
@@ -163,10 +160,6 @@ impl<'t> Selection<'t> {
     fn candidate<'p>(&'p self, path: &'p Path, kind: EntryKind) -> Candidate<'p> {
         let is_followed = kind == EntryKind::Link && self.tree.walk.follow_links;
         Candidate::new(path.strip_prefix(self.root).unwrap_or(path), (!is_followed).then_some(kind), self.root_name)
-    }
-
-    fn hides(&self, entry: &Candidate<'_>) -> bool {
-        self.tree.skips_hidden && entry.is_hidden()
     }
 
     fn keeps(&self, entry: &Candidate<'_>) -> bool {

@@ -65,8 +65,7 @@ fn rg(globs: &[&str]) -> Tree {
     let globs: Vec<Word> = globs.iter().copied().map(Word::known).collect();
     Tree {
         filter: ripgrep::filter(globs.iter().map(|glob| (glob, false)), &Word::known(".")),
-        walk: WalkOptions { git_ignore: true, ..WalkOptions::default() },
-        skips_hidden: true,
+        walk: WalkOptions { git_ignore: true, skip_hidden: true, ..WalkOptions::default() },
         ..Tree::default()
     }
 }

@@ -62,10 +62,10 @@ fn tree(reading: &Reading<'_>, root: &Word) -> Tree {
         walk: WalkOptions {
             git_ignore: heeds_ignores && !reading.has("--no-ignore-vcs"),
             dot_ignore: heeds_ignores,
+            skip_hidden: !reading.has_any(&["-u", "-H"]),
             follow_links: reading.has("-L"),
             max_depth: reading.value("-d").and_then(|depth| depth.literal()?.parse().ok()),
         },
-        skips_hidden: !reading.has_any(&["-u", "-H"]),
         filter: TreeFilter {
             keep: Some(EntryTest::All(keep.chain([EntryTest::Depth(1)]).collect())),
             prune: Some(excluded),

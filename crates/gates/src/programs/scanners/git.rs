@@ -1,6 +1,6 @@
 //! git: its settings, and the subcommands whose operands are pathspecs or trees.
 
-use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::shell::{OptionUse, Uncertainty, Word};
 use toolgate_domain::{EntryTest, Tree, WalkOptions};
 
 use super::grep::printed_names;
@@ -8,7 +8,7 @@ use super::{copying, git_config};
 use crate::programs::pathspec::{self, Pathspec};
 use crate::programs::placing::Placing;
 use crate::programs::reading::{Given, Operand, Reading};
-use crate::programs::table::{Mark, Role, Trait};
+use crate::programs::table::{Mark, OptionSpec, Role, Trait};
 use crate::programs::words::{derived, splits};
 use crate::programs::{FileUse, Invocation, Listing, Output, effects};
 use crate::shell::Cause;
@@ -25,6 +25,7 @@ pub(super) fn git(reading: &mut Reading<'_>) -> Invocation {
         "ls-files" => ls_files(reading),
         "diff" => diff(reading),
         "branch" | "tag" | "remote" => list_or_change(reading),
+        "push" => push(reading),
         "log" | "rev-list" => log(reading),
         "rev-parse" => rev_parse(reading),
         "config" => {
@@ -65,7 +66,7 @@ fn checkout(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = with_pathspecs(reading, Role::Write);
     if !has_mark {
         invocation.files.retain(|_| !is_new_branch);
-        invocation.files.iter_mut().filter(|file| file.argument.is_some()).for_each(|file| file.cause = Cause::Guess);
+        invocation.files.iter_mut().filter(|file| file.argument.is_some()).for_each(pathspec::may_be_revision);
     }
     invocation
 }
@@ -179,6 +180,19 @@ fn list_or_change(reading: &mut Reading<'_>) -> Invocation {
         reading.entry = reading.entry.with(Trait::Reader);
     }
     effects::of(reading)
+}
+
+/// Rules see `+main` as `--force`, and `:main` as `--delete`.
+fn push(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    for (sign, option) in [('+', "--force"), (':', "--delete")] {
+        let is_implied = reading.operand_words().skip(1).any(|word| word.text.len() > 1 && word.text.starts_with(sign));
+        if let Some(spec) = OptionSpec::find(reading.entry.options, option).filter(|_| is_implied) {
+            invocation.options.push(OptionUse { spellings: spec.spellings(), value: None });
+            reading.entry = reading.entry.with(Trait::Exact);
+        }
+    }
+    invocation
 }
 
 /// The options that choose commits and leave the output's form alone.

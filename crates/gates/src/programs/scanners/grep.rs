@@ -106,10 +106,10 @@ fn rg_tree(reading: &Reading<'_>, root: &Word) -> Tree {
         walk: WalkOptions {
             git_ignore: heeds_ignores && heeds_git,
             dot_ignore: heeds_ignores && !reading.has("--no-ignore-dot"),
+            skip_hidden: skips_hidden,
             follow_links: reading.has("-L"),
             max_depth: reading.value("--max-depth").and_then(|depth| depth.literal()?.parse().ok()),
         },
-        skips_hidden,
         opens_links: reading.has("-L"),
         leave_out,
         ..Tree::default()
@@ -166,7 +166,7 @@ pub(super) fn printed_names(reading: &Reading<'_>, invocation: &Invocation, prin
     let is_plain = reading.is_understood()
         && !reading.has_any(&["-c", "--count-matches", "--json", "--stats", "--label", "--path-separator", "--help"]);
     match listings(invocation) {
-        names if prints_names && is_plain && !names.is_empty() => Output::Names(names),
+        names if prints_names && is_plain && (!names.is_empty() || invocation.files.is_empty()) => Output::Names(names),
         _ => Output::Unknown,
     }
 }

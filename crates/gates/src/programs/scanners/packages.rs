@@ -18,15 +18,19 @@ const RUNNING_SETTINGS: [&str; 8] =
 /// `npx rimraf@5` and `uvx ruff==0.5` run `rimraf` and `ruff`.
 pub(super) fn runner(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = effects::of(reading);
-    for inner in invocation.inner.iter_mut().filter(|_| reading.command.is_some()) {
+    let Some(start) = reading.command else { return invocation };
+    let mut unversioned = None;
+    for inner in &mut invocation.inner {
         if let Runs::Words(words) = &mut inner.runs
             && let Some(package) = words.first_mut()
             && let Some((end, _)) = package.text.char_indices().skip(1).find(|(_, it)| "@=<>[".contains(*it))
             && !package.text.starts_with(['/', '.'])
         {
             *package = derived(package, &package.text[..end]);
+            unversioned = Some(also(&[reading.program], &[&reading.words[..start], words].concat()));
         }
     }
+    invocation.inner.extend(unversioned);
     invocation
 }
 
@@ -97,6 +101,10 @@ fn also(start: &[&str], rest: &[Word]) -> Inner {
 
 /// A toolchain may be a folder, whose programs then run.
 pub(super) fn cargo(reading: &mut Reading<'_>) -> Invocation {
+    // `--check` may also follow `--`.
+    if reading.path == "cargo fmt" && reading.words.iter().all(|word| word.text != "--check") {
+        reading.entry = reading.entry.with(Trait::Fills);
+    }
     let mut invocation = effects::of(reading);
     let toolchain = reading.words.first().filter(|word| word.text.starts_with('+'));
     let folder = toolchain.filter(|word| word.literal().is_none_or(|name| name.contains('/')));

@@ -1,11 +1,11 @@
 //! Small utilities whose operands have a syntax of their own.
 
-use toolgate_domain::shell::{ArgumentKind, Standing, Uncertainty, Word};
+use toolgate_domain::shell::{ArgumentKind, OptionUse, Standing, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{EntryTest, Tree, TreeFilter, TreeFolders, WalkOptions};
 
 use crate::programs::reading::Reading;
-use crate::programs::table::Role;
+use crate::programs::table::{OptionSpec, Role};
 use crate::programs::{FileUse, Invocation, Listing, Output, effects};
 
 pub(super) fn ls(reading: &mut Reading<'_>) -> Invocation {
@@ -19,8 +19,11 @@ pub(super) fn ls(reading: &mut Reading<'_>) -> Invocation {
         .any(|it| it.is("--color") && it.value.as_ref().is_none_or(|when| !["never", "auto"].contains(&&*when.text)));
     if effects::is_plain_output(reading) && !colours {
         let tree = Tree {
-            walk: WalkOptions { max_depth: Some(usize::from(!is_itself)), ..WalkOptions::default() },
-            skips_hidden: !reading.has("-A"),
+            walk: WalkOptions {
+                max_depth: Some(usize::from(!is_itself)),
+                skip_hidden: !reading.has("-A"),
+                ..WalkOptions::default()
+            },
             opens_links: true,
             filter: TreeFilter { keep: (!is_itself).then_some(EntryTest::Depth(1)), ..TreeFilter::default() },
             folders: TreeFolders::Named,
@@ -53,6 +56,23 @@ pub(super) fn date(reading: &mut Reading<'_>) -> Invocation {
         invocation.output = Output::Number;
     }
     invocation
+}
+
+/// Rules see `-s KILL` as `-9` too.
+pub(super) fn kill(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let as_option =
+        |signal: &Word| OptionSpec::find(reading.entry.options, &format!("-{}", signal.text.to_uppercase()));
+    let signals = reading.values("-s").filter_map(as_option);
+    invocation.options.extend(signals.map(|spec| OptionUse { spellings: spec.spellings(), value: None }));
+    invocation
+}
+
+/// Deleting spaces leaves a number or a listed name as it is.
+pub(super) fn tr(reading: &mut Reading<'_>) -> Invocation {
+    let words: Vec<_> = reading.words.iter().map(|word| word.text.as_str()).collect();
+    let output = if words == ["-d", " "] { Output::InputLines } else { Output::Unknown };
+    Invocation { output, ..effects::of(reading) }
 }
 
 pub(super) fn seq(reading: &mut Reading<'_>) -> Invocation {

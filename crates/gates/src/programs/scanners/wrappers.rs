@@ -106,6 +106,10 @@ pub(super) fn shell(reading: &mut Reading<'_>) -> Invocation {
                 && (file.could_be_option() || file.text.starts_with("/dev/") || file.text.starts_with("/proc/"))
             {
                 invocation.unknown = Some("the shell's script is not known".into());
+            } else if let Some(path) = file.literal().filter(|_| !is_inert) {
+                // A restriction on `./deploy.sh` holds for `sh deploy.sh` too.
+                operands[0] = Word::known(if path.contains('/') { path.to_owned() } else { format!("./{path}") });
+                invocation.inner.push(Inner { in_runner: true, ..Inner::new(Runs::Words(operands)) });
             }
             return invocation;
         }

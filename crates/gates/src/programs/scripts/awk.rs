@@ -23,6 +23,10 @@ pub(crate) fn effects(program: &str) -> Effects {
     if !effects.runs.is_empty() && tokens.list.contains(&Name("ENVIRON")) {
         effects.cannot_name(COMPUTED_COMMAND);
     }
+    // A loop over the environment shows what a bare `env` does.
+    if tokens.list.windows(2).any(|pair| pair == [Name("in"), Name("ENVIRON")]) {
+        effects.runs.push("env".to_owned());
+    }
     if effects.reads.iter().chain(&effects.writes).any(|name| name.starts_with("/inet")) {
         effects.cannot_name("its awk program opens a network connection");
     }

@@ -1,6 +1,7 @@
 //! One entry of the table, read where it stands.
 
 use std::borrow::Cow;
+use std::str::Split;
 
 use super::{Mark, Role, Trait};
 
@@ -15,6 +16,8 @@ pub(in crate::programs) struct Entry<'t> {
     pub(in crate::programs) scanner: &'t str,
     /// The usual spelling of a subcommand that has several, which restrictions should see too.
     pub(in crate::programs) means: &'t str,
+    /// Options that are short for several others, such as `-D=-d,-f`.
+    pub(in crate::programs) short: &'t str,
     pub(in crate::programs) is_native: bool,
 }
 
@@ -33,6 +36,7 @@ impl<'t> Entry<'t> {
                 Some(("like", name)) => entry.like = name,
                 Some(("scanner", name)) => entry.scanner = name,
                 Some(("means", words)) => entry.means = words,
+                Some(("short", options)) => entry.short = options,
                 _ => {}
             }
             rest = after;
@@ -48,6 +52,12 @@ impl<'t> Entry<'t> {
 
     pub(in crate::programs) fn with(self, added: Trait) -> Self {
         Self { traits: self.traits | (1 << added as u32), ..self }
+    }
+
+    /// Each option that is short for several, and those.
+    pub(in crate::programs) fn shorthands(&self) -> impl Iterator<Item = (&'t str, Split<'t, char>)> + use<'t> {
+        let pairs = self.short.split_ascii_whitespace().filter_map(|item| item.split_once('='));
+        pairs.map(|(short, parts)| (short, parts.split(',')))
     }
 
     /// Each operand's role, and whether it repeats.

@@ -7,6 +7,7 @@
 //!   is: reader gnu                   its traits: see `Trait`
 //!   operands: read*                  the role of each operand, where `*` repeats one: see `Role`
 //!   like: git log                    another entry, whose options it has too
+//!   short: -D=-d,-f                  an option that is short for several others
 //!   scanner: sort                    code for what this syntax cannot say: see `scanners`
 //!   -r|--reverse                     a flag, with all its spellings
 //!   -k|--key=  -o|--output=output    options with a value, and its role; without a role it is text
@@ -75,6 +76,18 @@ pub(super) fn program(base_name: &str) -> Option<Entry<'static>> {
     let unversioned = unversioned(base_name);
     let has_version = unversioned.len() < base_name.len();
     find(base_name).or_else(|| has_version.then(|| find(unversioned))?.filter(|entry| entry.is(Trait::Versioned)))
+}
+
+/// The name that people write in a rule, if the program has another: `pip` for `pip3`, and `sed` for `gsed`.
+pub(super) fn usual_name(name: &str, entry: &Entry<'static>) -> Option<String> {
+    let is_same = |other: &&str| find(other).is_some_and(|other| std::ptr::eq(other.options, entry.options));
+    let usual = match name {
+        "." => Some("source"),
+        "docker-compose" => Some("docker compose"),
+        _ if entry.is(Trait::Versioned) => Some(unversioned(name)).filter(|usual| *usual != name),
+        _ => name.strip_prefix('g').filter(is_same),
+    };
+    usual.map(str::to_owned)
 }
 
 pub(super) fn unversioned(name: &str) -> &str {

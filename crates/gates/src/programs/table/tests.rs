@@ -41,6 +41,9 @@ fn every_word_of_every_entry_is_in_the_vocabulary() {
                 "is" => value.split(' ').all(|word| Trait::named(word).is_some()),
                 "operands" => value.split(' ').all(|word| Role::named(word.trim_end_matches('*')).is_some()),
                 "like" => find(value).is_some(),
+                "short" => entry.shorthands().all(|(short, parts)| {
+                    parts.chain([short]).all(|option| OptionSpec::find(entry.options, option).is_some())
+                }),
                 "scanner" => scanners::named(value).is_some(),
                 "means" => find(&format!("{} {value}", name.split(' ').next().unwrap())).is_some(),
                 _ => false,

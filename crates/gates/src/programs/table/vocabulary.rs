@@ -110,6 +110,12 @@ vocabulary! {
         Interpreter = "interpreter",
         /// Its first operand names what it runs, so an approval includes that.
         Task = "task",
+        /// Each operand is a task of its own, so a restriction on one holds wherever it stands.
+        Targets = "targets",
+        /// Its subcommands nest deeper than the table goes, and end in a verb.
+        Groups = "groups",
+        /// Unless it is told which file to write, it writes in its working folder whatever its input says.
+        Fills = "fills",
         /// It reads and writes files that cannot be named.
         Writes = "writes",
         /// It runs what cannot be named.
@@ -128,6 +134,8 @@ vocabulary! {
         Reads = "reads",
         /// Files are written that cannot be named.
         Writes = "writes",
+        /// Files in the working folder are written, whichever its input says.
+        Fills = "fills",
         /// The files that would be changed are only read.
         Keeps = "keeps",
         /// It stands in for the first operand, as `grep -e` does.

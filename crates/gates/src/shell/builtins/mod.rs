@@ -64,7 +64,6 @@ impl<'a> Interpreter<'a> {
             "jobs" if Flags::read(call.arguments(), "").has('x') => Self::wrapper,
             "let" => Self::arithmetic,
             "mapfile" | "readarray" => Self::mapfile,
-
             "read" => Self::read,
             "set" => Self::set,
             "shift" => Self::shift,
@@ -148,7 +147,8 @@ impl<'a> Interpreter<'a> {
             self.changes.has_reopened_streams |= is_exec;
             return either(world);
         }
-        if flags.has('c') {
+        // git and busybox choose what to do by the name that `-a` gives them.
+        if flags.has('c') || flags.has('a') {
             world.tamper();
         }
         self.inner_call(call, flags.operands, |this, inner| match is_exec {
