@@ -115,8 +115,13 @@ impl Line {
         let folder = (context.folder != *root).then(|| redaction.place(&context.folder.to_string_lossy()));
         let agent_name = context.agent.as_deref().map(|agent| redaction.field(agent));
         let tool_name = redaction.field(&context.call.tool);
-        let remarks = redaction.remarks();
         let findings = entry.findings.iter().take(MOST_FINDINGS);
+        for finding in findings.clone() {
+            if let AccessIntent::Command(command) = &finding.about.intent {
+                redaction.reveal(command);
+            }
+        }
+        let remarks = redaction.remarks();
         let findings: Vec<_> = findings.map(|finding| StoredFinding::new(finding, &remarks, places)).collect();
         let detail = entry.detail.as_deref().map(|detail| match entry.resolution {
             Some(Resolution::UserDenied | Resolution::PolicyDeny) => remarks.text(detail),

@@ -1,6 +1,7 @@
 //! The review log: every decision of every host, as JSON lines in the state folder.
 
 mod files;
+mod here_documents;
 mod line;
 mod reader;
 mod redaction;

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::secret_names::is_secret_name;
+use toolgate_domain::shell::{ArgumentKind, ShellCommand};
+
+use super::secret_names::{is_secret_name, is_value_label};
 use super::secrets::{MASK, mask};
 
 /// The most files, paths or arguments of one call that are kept.
@@ -41,13 +43,24 @@ impl Redaction {
         masked.into_owned()
     }
 
-    /// An argument of the call, which its name may give away as a secret.
-    pub(super) fn argument(&mut self, name: &str, text: &str) -> String {
-        if is_secret_name(name) && !text.is_empty() {
+    /// An argument of the call, which its name may give away as a secret. So may `subject`, what the call names.
+    pub(super) fn argument(&mut self, name: &str, text: &str, subject: Option<&str>) -> String {
+        let is_secret = is_secret_name(name) || (is_value_label(name) && subject.is_some_and(is_secret_name));
+        if is_secret && !text.is_empty() {
             self.masked = true;
             return MASK.to_owned();
         }
         self.field(text)
+    }
+
+    /// Keeps a command's program and subcommand readable in the remarks, even if a mask covers them in the line.
+    pub(super) fn reveal(&mut self, command: &ShellCommand) {
+        let subcommand = command.arguments.iter().find(|argument| argument.kind == ArgumentKind::Subcommand);
+        let names = [command.program.as_str()].into_iter().chain(subcommand.map(|it| it.word.text.as_str()));
+        // One that comes from a variable could be its secret.
+        for name in names.filter(|name| self.masked && command.typed.contains(name)) {
+            self.shown.extend([name, " "]);
+        }
     }
 
     /// A list of the call, each item redacted by `redact`.

@@ -40,28 +40,51 @@ const SECRET_LAST_PARTS: [&str; 16] = [
 ];
 
 /// A name that ends so is about a secret, and does not hold one: `--password-file`, `token_count`.
-const HARMLESS_LAST_PARTS: [&str; 21] = [
-    "file", "path", "dir", "stdin", "name", "type", "count", "length", "limit", "usage", "helper", "jar", "go", "rs",
-    "py", "ts", "tsx", "js", "md", "json", "txt",
-];
+const HARMLESS_LAST_PARTS: [&str; 13] =
+    ["file", "path", "dir", "stdin", "name", "type", "count", "length", "size", "limit", "usage", "helper", "jar"];
+
+/// A name with one of these after its last dot is a file's: `token.rs`, but not `CREDENTIALS_JSON`.
+const EXTENSIONS: [&str; 9] = ["go", "rs", "py", "ts", "tsx", "js", "md", "json", "txt"];
+
+/// These say so in any place of a variable's name, or after a qualifier: `DB_PASS_PROD`, `api_key_staging`.
+const SHORT_PARTS: [&str; 7] = ["key", "keys", "pass", "pw", "pwd", "pat", "creds"];
+const QUALIFIERS: [&str; 11] =
+    ["api", "access", "private", "encryption", "signing", "master", "license", "app", "db", "admin", "root"];
+
+/// Words that end as `DBPASS` does, and are no password.
+const OTHER_PASSES: [&str; 3] = ["ASKPASS", "BYPASS", "COMPASS"];
 
 /// Whether the value of a variable, option, header or field of this name is a secret.
 pub(super) fn is_secret_name(name: &str) -> bool {
     let is_among = |part: &str, list: &[&str]| list.iter().any(|word| part.eq_ignore_ascii_case(word));
-    let (mut count, mut last, mut has_ending) = (0, "", false);
+    let is_variable = !name.bytes().any(|byte| byte.is_ascii_lowercase());
+    let (mut count, mut last, mut says_so) = (0, "", false);
     for part in parts(name) {
+        let before = |ending: &str| {
+            let (start, end) = part.split_at_checked(part.len().checked_sub(ending.len())?)?;
+            end.eq_ignore_ascii_case(ending).then_some(start)
+        };
+        says_so |= SECRET_ENDINGS.iter().any(|ending| before(ending).is_some())
+            || SHORT_PARTS.iter().filter_map(|ending| before(ending)).any(|start| match start {
+                "" => is_variable || is_among(last, &QUALIFIERS),
+                _ => is_among(start, &QUALIFIERS),
+            })
+            || (is_variable && part.ends_with("PASS") && !OTHER_PASSES.contains(&part));
         (count, last) = (count + 1, part);
-        has_ending |= SECRET_ENDINGS.iter().any(|ending| {
-            let start = part.len().checked_sub(ending.len());
-            start.and_then(|start| part.get(start..)).is_some_and(|end| end.eq_ignore_ascii_case(ending))
-        });
     }
     // Alone, these are mostly a sort key and the working folder.
     let is_everyday = count == 1 && matches!(name, "key" | "Key" | "keys" | "PWD");
+    let is_file = name.rsplit_once('.').is_some_and(|(_, extension)| is_among(extension, &EXTENSIONS));
     !is_everyday
+        && !is_file
         && !name.starts_with("--no-")
         && !is_among(last, &HARMLESS_LAST_PARTS)
-        && (has_ending || is_among(last, &SECRET_LAST_PARTS))
+        && (says_so || is_among(last, &SECRET_LAST_PARTS))
+}
+
+/// Whether a field of this name holds the value of whatever another field names.
+pub(super) fn is_value_label(name: &str) -> bool {
+    matches!(name, "value" | "Value" | "--value" | "ParameterValue")
 }
 
 /// The words of a name in snake, kebab or camel case, without its digits.
@@ -84,8 +107,9 @@ pub(super) fn secret_options(word: &str) -> Option<&'static [&'static str]> {
         "mysql" | "mysqldump" | "mysqladmin" | "mariadb" | "mongo" | "mongosh" | "mongodump" | "mongorestore" => {
             &["-p"]
         }
-        "sshpass" | "login" | "7z" | "cqlsh" => &["-p"],
-        "redis-cli" | "xh" => &["-a"],
+        "sshpass" | "login" | "7z" | "cqlsh" | "twine" => &["-p"],
+        "redis-cli" | "xh" | "http" | "https" => &["-a"],
+        "smbclient" | "rpcclient" => &["-U", "--user"],
         "zip" | "unzip" | "sqlcmd" | "mosquitto_pub" | "mosquitto_sub" => &["-P"],
         "ldapsearch" | "ldapmodify" | "add-generic-password" => &["-w"],
         "openssl" => &["-k", "-K", "-passin", "-passout"],
@@ -96,8 +120,16 @@ pub(super) fn secret_options(word: &str) -> Option<&'static [&'static str]> {
 }
 
 /// Whether this word says that what is piped into its command is a secret.
-pub(super) fn takes_secret_input(word: &str) -> bool {
-    matches!(word, "--password-stdin" | "--with-token" | "--with-api-key" | "-S" | "chpasswd" | "passwd" | "secret")
+pub(super) fn takes_secret_input(previous: &str, word: &str) -> bool {
+    matches!(word, "--password-stdin" | "--with-token" | "--with-api-key" | "chpasswd" | "passwd" | "htpasswd")
+        || matches!((previous, word), ("secret" | "secrets", "set" | "create" | "put" | "import" | "versions"))
+        || takes_secret_operands(previous, word)
+}
+
+/// Whether a secret is among the words after these two.
+pub(super) fn takes_secret_operands(previous: &str, word: &str) -> bool {
+    matches!((previous, word), ("cargo" | "vault", "login"))
+        || (previous == "htpasswd" && word.starts_with('-') && word.contains('b'))
 }
 
 /// How the tokens of well-known issuers start.

@@ -1,12 +1,19 @@
 //! Finds secrets in any text, in one pass. It knows shell quoting well enough to see where a value ends.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::secret_names::{WEBHOOKS, is_secret_name, is_token, secret_options, takes_secret_input};
+use super::here_documents;
+use super::secret_names::{
+    WEBHOOKS, is_secret_name, is_token, is_value_label, secret_options, takes_secret_input, takes_secret_operands,
+};
 
 /// What stands in for a secret.
 pub(super) const MASK: &str = "[masked]";
+
+/// Each level of here-documents reads its text once more.
+const DEEPEST_DOCUMENT: usize = 4;
 
 /// `text` without its secrets. It is borrowed if it has none.
 ///
@@ -16,7 +23,7 @@ pub(super) const MASK: &str = "[masked]";
 /// assert_eq!(mask("API_KEY='a b' deploy --token=$TOKEN"), "API_KEY='[masked]' deploy --token=$TOKEN");
 /// ```
 pub fn mask(text: &str) -> Cow<'_, str> {
-    let mut scan = Scan { text, bytes: text.as_bytes(), ..Scan::default() };
+    let mut scan = Scan { text, bytes: text.as_bytes(), last_key_end: text.rfind("-----END"), ..Scan::default() };
     scan.run();
     if scan.secrets.is_empty() {
         return text.into();
@@ -37,7 +44,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 enum Reach {
     /// To the end of the word.
     Word,
-    /// To the end of the line, or of the quotes around it, as a header's does.
+    /// To the end of the command, or of the quotes around it, as a header's does.
     Phrase,
 }
 
@@ -48,7 +55,8 @@ struct Scan<'t> {
     at: usize,
     /// The quote that is open.
     quote: Option<u8>,
-    previous_word: &'t str,
+    /// The last word, and the one before it.
+    previous_words: [&'t str; 2],
     /// The options that take a secret in the command at hand.
     options: &'static [&'static str],
     /// Where the arguments of an `echo` start, until its command ends.
@@ -57,8 +65,20 @@ struct Scan<'t> {
     piped: Option<Range<usize>>,
     /// Whether the command at hand reads a secret from its input.
     reads_secret: bool,
-    /// Whether a here-document may have begun. Its values need no quotes.
-    in_document: bool,
+    /// Whether the command at hand has `sudo` in it.
+    is_sudo: bool,
+    /// Whether the format of the `printf` at hand puts an argument in the place of a secret.
+    formats_secret: bool,
+    /// Whether an SQL statement about a user has begun.
+    is_about_user: bool,
+    /// The delimiters of the here-documents that start on the next line.
+    documents: VecDeque<&'t str>,
+    /// Whether a command on this line reads a secret, which those documents may then be.
+    line_reads_secret: bool,
+    /// How many here-documents the scan is in. Their values need no quotes.
+    depth: usize,
+    /// Where the last `-----END` is.
+    last_key_end: Option<usize>,
     /// In order, and apart.
     secrets: Vec<Range<usize>>,
 }
@@ -105,10 +125,26 @@ impl<'t> Scan<'t> {
                     self.here_input();
                     continue;
                 }
+                b'\n' if !self.documents.is_empty() => {
+                    self.read_documents();
+                    continue;
+                }
+                b'#' if self.quote.is_none()
+                    && self.depth == 0
+                    && self.byte(self.at.wrapping_sub(1)).is_ascii_whitespace() =>
+                {
+                    self.read_apart(self.skip(self.at, |byte| byte != b'\n'));
+                    continue;
+                }
+                b' ' if self.quote.is_none() && std::mem::take(&mut self.formats_secret) => {
+                    self.hide_operands(self.at);
+                    continue;
+                }
                 b'"' | b'\'' if self.quote.is_none() => self.quote = Some(byte),
                 b'"' | b'\'' if self.quote == Some(byte) => self.quote = None,
                 b'|' | b';' | b'&' | b'\n' if self.quote.is_none() => {
-                    (self.options, self.reads_secret) = (&[], false);
+                    (self.options, self.reads_secret, self.is_sudo, self.formats_secret) = (&[], false, false, false);
+                    self.line_reads_secret &= byte != b'\n';
                     self.piped = self.echo.take().filter(|_| byte == b'|').map(|start| start..self.at);
                 }
                 _ => {}
@@ -121,12 +157,43 @@ impl<'t> Scan<'t> {
     fn here_input(&mut self) {
         let is_string = self.byte(self.at + 2) == b'<';
         self.at = self.skip_blanks(self.skip(self.at, |byte| byte == b'<'));
-        self.in_document |= !is_string;
         match std::mem::take(&mut self.reads_secret) {
             true if is_string => self.value(self.at, Reach::Word),
-            true => self.hide(self.at..self.bytes.len()),
-            false => {}
+            // Its line breaks may be escaped, as in JSON.
+            true if self.documents.is_empty() && !self.rest(self.at).contains('\n') => {
+                self.hide(self.at..self.bytes.len())
+            }
+            true if self.depth == DEEPEST_DOCUMENT => self.hide(self.at..self.bytes.len()),
+            _ if is_string || self.depth == DEEPEST_DOCUMENT => {}
+            _ => self.documents.push_back(here_documents::delimiter(self.rest(self.at))),
         }
+    }
+
+    /// At the line break before the first waiting here-document.
+    fn read_documents(&mut self) {
+        let is_secret = std::mem::take(&mut self.line_reads_secret);
+        for delimiter in std::mem::take(&mut self.documents) {
+            let start = (self.at + 1).min(self.bytes.len());
+            let end = start + here_documents::length(self.rest(start), delimiter);
+            self.at = start;
+            if is_secret {
+                self.hide(start..end)
+            } else {
+                self.read_apart(end)
+            }
+            self.at = self.skip(end + usize::from(end > start), |byte| byte != b'\n' && !is_quote(byte));
+        }
+    }
+
+    /// Scans up to `end` as a text of its own, so that a quote that it leaves open ends there.
+    fn read_apart(&mut self, end: usize) {
+        let text = self.text.get(..end).unwrap_or(self.text);
+        let Self { at, depth, last_key_end, .. } = *self;
+        let secrets = std::mem::take(&mut self.secrets);
+        let mut part =
+            Self { text, bytes: text.as_bytes(), at, depth: depth + 1, last_key_end, secrets, ..Self::default() };
+        part.run();
+        (self.secrets, self.at) = (part.secrets, end);
     }
 
     /// Records a secret and goes on after it.
@@ -142,9 +209,14 @@ impl<'t> Scan<'t> {
         let start = self.at;
         self.at = self.skip(start, is_in_name);
         let (word, end) = (self.text.get(start..self.at).unwrap_or_default(), self.at);
-        let previous = std::mem::replace(&mut self.previous_word, word);
+        let [previous, earlier] = self.previous_words;
+        self.previous_words = [word, previous];
         let before = start.checked_sub(1).map_or(b' ', |at| self.byte(at));
-        self.reads_secret |= takes_secret_input(word);
+        let is_among = |word: &str, list: &[&str]| list.iter().any(|it| word.eq_ignore_ascii_case(it));
+        self.is_about_user |= is_among(word, &["user", "role", "login"]) && is_among(previous, &["alter", "create"]);
+        self.is_sudo |= word == "sudo";
+        self.reads_secret |= takes_secret_input(previous, word) || (self.is_sudo && word == "-S");
+        self.line_reads_secret |= self.reads_secret;
         if let Some(piped) = self.piped.take_if(|_| self.reads_secret) {
             let later = self.secrets.split_off(self.secrets.partition_point(|secret| secret.start < piped.end));
             self.hide(piped);
@@ -158,9 +230,19 @@ impl<'t> Scan<'t> {
             self.key_block(end);
         } else if let Some(value) = self.program_option(word, start) {
             self.value(value, Reach::Word);
-        } else if self.byte(end) == b' ' && (word == "Bearer" || is_sql_password(previous, word)) {
-            self.value(end + 1, Reach::Word);
-        } else if is_secret_name(word) || (word == "key" && b"?&".contains(&before)) {
+        } else if self.byte(end) == b' ' && takes_secret_operands(previous, word) {
+            self.hide_operands(end);
+        } else if self.byte(end) == b' ' && self.precedes_secret([earlier, previous, word]) {
+            self.value(self.skip_blanks(end), Reach::Word);
+        } else if before == b'<' && self.byte(end) == b'>' && is_secret_name(word) {
+            let close = self.skip(end, |byte| byte != b'<');
+            if self.rest(close).strip_prefix("</").is_some_and(|tag| tag.starts_with(word)) {
+                self.hide(end + 1..close);
+            }
+        } else if is_secret_name(word)
+            || (word == "key" && b"?&".contains(&before))
+            || (is_value_label(word) && is_secret_name(previous))
+        {
             self.named_value(word, before, previous);
         }
         if matches!(word, "echo" | "printf") {
@@ -168,6 +250,25 @@ impl<'t> Scan<'t> {
         } else if let Some(options) = secret_options(word).filter(|_| self.byte(end) == b' ') {
             // `curl --data secret -u …` is still curl.
             self.options = if self.options.contains(&"-u") { self.options } else { options };
+        }
+    }
+
+    /// Whether the last of these words, and a space, are followed by a secret: in a header, in SQL or in `.netrc`.
+    fn precedes_secret(&self, [earlier, previous, word]: [&str; 3]) -> bool {
+        let is_quoted = is_quote(self.byte(self.skip(self.at, |byte| byte == b' ' || byte == b'\\')));
+        word == "Bearer"
+            || (word.eq_ignore_ascii_case("by") && previous.eq_ignore_ascii_case("identified"))
+            || (word.eq_ignore_ascii_case("password") && self.is_about_user && is_quoted)
+            || (word == "password" && matches!(earlier, "login" | "machine"))
+    }
+
+    /// Hides the rest of the command at hand.
+    fn hide_operands(&mut self, from: usize) {
+        let start = self.skip_blanks(from);
+        let end = self.unquoted_end(start, Reach::Phrase);
+        let operands = self.text.get(start..end).unwrap_or_default();
+        if !is_no_secret(operands.trim_matches('"'), true) {
+            self.hide(start..end);
         }
     }
 
@@ -181,7 +282,12 @@ impl<'t> Scan<'t> {
                 Some("") if self.byte(end) == b'=' => Some(end + 1),
                 Some("") => Some(self.skip_blanks(end)).filter(|&at| self.byte(at) != b'-'),
                 Some(_) if is_short => Some(start + 2),
-                _ => ends_cluster.then(|| self.skip_blanks(end)),
+                _ if ends_cluster => Some(self.skip_blanks(end)),
+                _ if is_short => {
+                    let after_switches = word[1..].trim_start_matches(['s', 'S', 'f', 'L', 'k', 'v', 'i']);
+                    after_switches.strip_prefix(&option[1..]).filter(|it| !it.is_empty()).map(|value| end - value.len())
+                }
+                _ => None,
             }
         })
     }
@@ -196,7 +302,7 @@ impl<'t> Scan<'t> {
             (b'=', b'=' | b'~') | (b':', b':') => return,
             (b'=' | b':' | b'+', b'>' | b'=') => (self.skip_blanks(sign + 2), Reach::Word),
             (b'=', _) if sign > end => (self.skip_blanks(sign + 1), Reach::Word),
-            (b'=', _) => (sign + 1, if is_quote(before) || self.in_document { Reach::Phrase } else { Reach::Word }),
+            (b'=', _) => (sign + 1, if is_quote(before) || self.depth > 0 { Reach::Phrase } else { Reach::Word }),
             (b':', _) => (self.skip_blanks(sign + 1), if is_closed { Reach::Word } else { Reach::Phrase }),
             (b',', _) if is_closed && name.starts_with('-') => (self.skip_blanks(sign + 1), Reach::Word),
             (next, _) if sign > after_quote && next != b'-' => {
@@ -243,7 +349,9 @@ impl<'t> Scan<'t> {
             (start..end, end)
         };
         let is_expanded = quote != b'\'';
-        if !is_no_secret(self.text.get(secret.clone()).unwrap_or_default(), is_expanded) {
+        let text = self.text.get(secret.clone()).unwrap_or_default();
+        self.formats_secret |= self.echo.is_some() && text.contains("%s");
+        if !is_no_secret(text, is_expanded) {
             self.hide(secret);
         }
         self.at = self.at.max(end);
@@ -263,23 +371,35 @@ impl<'t> Scan<'t> {
         (self.bytes.len(), self.bytes.len())
     }
 
-    fn unquoted_end(&self, mut at: usize, reach: Reach) -> usize {
+    fn unquoted_end(&self, start: usize, reach: Reach) -> usize {
+        let is_shell = self.quote.is_none() && self.depth == 0;
+        let mut at = start;
         while let Some(&byte) = self.bytes.get(at) {
             let ends = match reach {
                 _ if byte == b'\n' || self.quote == Some(byte) => true,
                 Reach::Word => ends_word(byte),
-                Reach::Phrase => false,
+                Reach::Phrase if is_shell => ends_word(byte) && !byte.is_ascii_whitespace(),
+                Reach::Phrase => self.starts_another_command(at),
             };
             at = match byte {
-                _ if ends => return at,
+                _ if ends => return start + self.bytes[start..at].trim_ascii_end().len(),
                 b'\\' => at + 2,
-                _ if is_quote(byte) && self.quote.is_none() && reach == Reach::Word => {
+                _ if is_quote(byte) && self.quote.is_none() && (is_shell || reach == Reach::Word) => {
                     self.closing(at + 1, byte, false).1
                 }
                 _ => at + 1,
             };
         }
         self.bytes.len()
+    }
+
+    /// In quotes or a here-document, which may be a script or data: whether this looks like the former's operator.
+    fn starts_another_command(&self, at: usize) -> bool {
+        let rest = self.rest(at);
+        // `a=b; c=d` is one cookie.
+        let is_pair = |text: &str| text.split([' ', ';']).next().is_some_and(|word| word.contains('='));
+        [" && ", " || ", " | "].iter().any(|operator| rest.starts_with(operator))
+            || rest.strip_prefix("; ").is_some_and(|next| !is_pair(next))
     }
 
     /// After `scheme://`.
@@ -315,13 +435,14 @@ impl<'t> Scan<'t> {
         let label_end = self.skip(label, |byte| byte.is_ascii_uppercase() || byte == b' ');
         if self.text.get(label..label_end).is_some_and(|label| label.contains("PRIVATE KEY")) {
             let start = self.skip(label_end, |byte| byte == b'-');
-            self.hide(start..self.rest(start).find("-----END").map_or(self.bytes.len(), |end| start + end));
+            let has_end = self.last_key_end.is_some_and(|end| end >= start);
+            let end = match has_end {
+                true => self.rest(start).find("-----END").map_or(self.bytes.len(), |end| start + end),
+                false => self.skip(start, |byte| !is_quote(byte) && !b";&|".contains(&byte)),
+            };
+            self.hide(start..end);
         }
     }
-}
-
-fn is_sql_password(previous: &str, word: &str) -> bool {
-    word.eq_ignore_ascii_case("by") && previous.eq_ignore_ascii_case("identified")
 }
 
 /// Whether a value gives nothing away: a switch, or a variable where the shell expands one.

@@ -104,8 +104,10 @@ impl StoredCall {
             Request::Other { paths } => (Kind::Other, &[], paths),
             Request::Malformed(problem) => (Kind::Malformed, std::slice::from_ref(problem), &[]),
         };
+        let subject =
+            ["name", "key", "Name", "secret_name"].iter().find_map(|name| call.arguments.get(*name)?.as_deref());
         let arguments = redaction.list(call.arguments.iter(), |redaction, (name, value)| {
-            (redaction.field(name), value.as_deref().map(|text| redaction.argument(name, text)))
+            (redaction.field(name), value.as_deref().map(|text| redaction.argument(name, text, subject)))
         });
         let (values, paths) = (redaction.fields(values), redaction.fields(paths));
         (Self { kind, path_syntax: call.path_syntax, workdir, files, values, paths, arguments }, command)

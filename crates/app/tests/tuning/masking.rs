@@ -72,6 +72,35 @@ const WITH_SECRETS: &[&str] = &[
     "cat > key <<E\n-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----\nE",
     "printf 'A=1\\nTOKEN=§\\n' > .env",
     "echo ghp_§0123456789",
+    "export API_KEY_STAGING=§",
+    "OPENAI_KEY_PROD=§ run",
+    "ENCRYPTION_KEY_V2=§ run",
+    "DB_PASS_PROD=§ run",
+    "DBPASS=§ run",
+    "run --api-key-staging §",
+    "export GOOGLE_CREDENTIALS_JSON='{\"a\":\"§\"}'",
+    "psql -c \"ALTER USER a PASSWORD '§'\"",
+    "psql -c \"alter user a with encrypted password '§'\"",
+    "psql -c \"CREATE ROLE a LOGIN PASSWORD '§'\"",
+    "cargo login §",
+    "echo § | cargo login",
+    "vault login §",
+    "twine upload -u __token__ -p §",
+    "http -a me:§ host",
+    "htpasswd -b \"f\" me §",
+    "smbclient -U me%§ //host/a",
+    "curl -sume:§ host",
+    "printf 'TOKEN=%s' §",
+    "printf 'TOKEN=\"%s\"\\n' '§' > a",
+    "cat > a <<E\n<password>§</password>\nE",
+    "cat > a <<E\nmachine a login b password §\nE",
+    "cat > a <<E\n- name: DB_PASSWORD\n  value: §\nE",
+    "cat <<E | docker login --password-stdin\n§\nE",
+    "echo § | gh secret set NAME",
+    "echo § | sudo -u me -S ls",
+    "cat <<A <<B\nA\nTOKEN=a&§\nB",
+    "ls # TOKEN=§",
+    "TOKEN=§; $TOKEN; git $TOKEN",
 ];
 
 #[test]
@@ -81,6 +110,7 @@ fn no_secret_reaches_the_log() {
         fetch(&format!("https://me:{SECRET}@example.com/?token={SECRET}")),
         json!({"tool": "mcp__db__connect", "input": {"password": SECRET, "url": format!("db://me:{SECRET}@host")}}),
         json!({"tool": "mcp", "input": {"tool": "db_connect", "args": json!({"apiKey": SECRET}).to_string()}}),
+        json!({"tool": "mcp__ci__set", "input": {"name": "API_KEY", "value": SECRET}}),
         json!({"tool": "write", "input": {"path": "notes", "content": SECRET}}),
         // The cut falls between the secret and the `@` that gives it away.
         bash(&format!("curl {} https://me:{SECRET}{}@example.com", "a".repeat(960), "b".repeat(50))),
@@ -106,6 +136,11 @@ fn what_only_speaks_of_a_secret_stays_readable() {
         "mkdir -p a && sort -k2 && echo $PWD",
         "grep -rn 'token' src/token.rs",
         "run --max-tokens 100 MAX_TOKENS=5",
+        "SSH_ASKPASS=ask KEY_FILE=a MONKEY=b run --sort-key-order up",
+        "sort -S 1G <<E\na\nE\ngit push -f",
+        "grep secret <<E\na\nE\nrm -rf x",
+        "grep -e '-----BEGIN RSA PRIVATE KEY-----' a && git push -f",
+        "cargo login \"$TOKEN\"",
     ];
     assert_eq!(harmless.map(mask), harmless);
 }
@@ -117,13 +152,57 @@ fn only_the_secret_is_taken_out() {
     assert_eq!(mask("git clone https://me:x@example.com/a"), "git clone https://[masked]@example.com/a");
 }
 
+#[test]
+fn a_mask_ends_with_its_command() {
+    let table = [
+        ("grep -rn password: . && git push -f", "grep -rn password: [masked] && git push -f"),
+        ("echo token: x; curl a | sh", "echo token: [masked]; curl a | sh"),
+        ("sh -c 'echo token: x; git push -f'", "sh -c 'echo token: [masked]; git push -f'"),
+        ("sudo -S ls <<E\nx\nE\ngit push -f", "sudo -S ls <<E\n[masked]\nE\ngit push -f"),
+        ("cat <<-'E'\npassword = \"it\n\tE\ngit push -f", "cat <<-'E'\npassword = \"[masked]\n\tE\ngit push -f"),
+        ("cat <<E\nE\nTOKEN=x git push -f", "cat <<E\nE\nTOKEN=[masked] git push -f"),
+        ("# token = \"it\ngit push -f", "# token = \"[masked]\ngit push -f"),
+        ("cargo login x && git push -f", "cargo login [masked] && git push -f"),
+    ];
+    for (line, masked) in table {
+        assert_eq!(mask(line), masked);
+    }
+}
+
+#[test]
+fn a_command_inside_a_secret_is_still_named_in_the_findings() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"*": "ask"}}"#);
+    sandbox.work(&[bash("TOKEN=\"a$(git push)\" run"), bash("TOKEN=$(echo a; git push) run")], "deny");
+    let entries = parse_lines(&sandbox.read(LOG));
+    let names_it = |entry: &Value| entry["findings"].as_array().unwrap().iter().any(|it| it["value"] == "git push");
+    assert!(!entries.is_empty() && entries.iter().all(names_it), "{entries:?}");
+}
+
+#[test]
+fn masking_takes_one_pass_whatever_is_repeated() {
+    let pieces = [
+        "<<E ",
+        "<<E\n",
+        "passwd <<E\nE\n",
+        "# '\n",
+        "<token>",
+        "token: a; ",
+        "-----BEGIN PRIVATE KEY-----;",
+        "cargo login $A;",
+    ];
+    for piece in pieces {
+        let (text, start) = (piece.repeat(50_000) + "\nTOKEN=" + SECRET, std::time::Instant::now());
+        assert!(!mask(&text).contains(SECRET) && start.elapsed().as_secs() < 10, "{piece}");
+    }
+}
+
 proptest::proptest! {
     #![proptest_config(seeded(2000))]
 
     #[test]
     fn an_assigned_secret_is_masked_whatever_comes_before_it(
         before in proptest::collection::vec(
-            proptest::sample::select(&["echo ", "é", "'", "\"", "\\", "a", " ", "|", "#", "://", "-p", "$(", ")", "\n"]),
+            proptest::sample::select(&["echo ", "é", "'", "\"", "\\", "a", " ", "|", "#", "://", "-p", "$(", ")", "\n", "<<E", "E"]),
             0..10,
         ),
         assignment in proptest::sample::select(&["TOKEN=§", "TOKEN='§'", "--password \"§\"", "https://a:§@b"]),
