@@ -2,6 +2,7 @@
 
 pub(crate) mod external_directory;
 pub(crate) mod path;
+mod protected_commands;
 pub(crate) mod self_protection;
 pub(crate) mod skill_read;
 pub(crate) mod tool;

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use toolgate_domain::shell::ShellCommand;
 use toolgate_domain::{AccessIntent, Gate, GateDescriptor, PathTarget, Places, below, normalise};
 
+use super::protected_commands;
 use crate::file_access::FileAccess;
 use crate::scene::Scene;
 use crate::survey::Survey;
@@ -23,36 +23,44 @@ struct HostFolder {
 
 const HOST_FOLDERS: [HostFolder; 6] = [
     HostFolder { user: |places| &places.config, project: ".toolgate", holds: &[] },
-    HostFolder { user: |places| &places.pi, project: ".pi", holds: &["settings.json", "extensions", "agents"] },
-    HostFolder { user: |places| &places.claude, project: ".claude", holds: &["settings.json", "settings.local.json"] },
-    HostFolder { user: |places| &places.codex, project: ".codex", holds: &["hooks.json", "config.toml"] },
-    HostFolder { user: |places| &places.gemini, project: ".gemini", holds: &["settings.json", "trustedFolders.json"] },
+    HostFolder {
+        user: |places| &places.pi,
+        project: ".pi",
+        holds: &["settings.json", "extensions", "agents", "npm", "git"],
+    },
+    HostFolder {
+        user: |places| &places.claude,
+        project: ".claude",
+        holds: &["settings.json", "settings.local.json", "plugins"],
+    },
+    HostFolder {
+        user: |places| &places.codex,
+        project: ".codex",
+        holds: &["hooks.json", "config.toml", "plugins", ".env"],
+    },
+    HostFolder {
+        user: |places| &places.gemini,
+        project: ".gemini",
+        holds: &["settings.json", "trustedFolders.json", "extensions", ".env"],
+    },
     HostFolder {
         user: |places| &places.opencode,
         project: ".opencode",
-        holds: &["opencode.json", "opencode.jsonc", "config.json", "plugin", "plugins"],
+        holds: &[
+            "opencode.json",
+            "opencode.jsonc",
+            "config.json",
+            "plugin",
+            "plugins",
+            "tool",
+            "tools",
+            "node_modules",
+            "package.json",
+        ],
     },
 ];
 const LOOSE_PROJECT_FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 const ADMINISTRATOR_FOLDERS: [&str; 3] = ["/etc/claude-code", "/etc/codex", "/etc/gemini-cli"];
-
-/// The `toolgate` commands that change nothing, and the words that make them.
-const READING_COMMANDS: [&str; 13] = [
-    "check",
-    "completions",
-    "diff",
-    "doctor",
-    "grants",
-    "help",
-    "import",
-    "lint",
-    "log",
-    "man",
-    "schema",
-    "suggest",
-    "test",
-];
-const CHANGING_WORDS: [&str; 3] = ["--apply", "--revoke", "revoke"];
 
 /// Remembers where the protected places lead, which takes a hundred looks at the disk to learn.
 #[derive(Default)]
@@ -71,25 +79,9 @@ impl SelfProtection {
             survey.accesses.iter().filter(|access| access.manner.direction.writes() && access.manner.meets_path);
         let files = changes.filter(|access| protected.is_changed_by(access, scene));
         let files = files.map(|access| GateDescriptor::new(Gate::Path, AccessIntent::SelfProtection, &access.shown));
-        files.chain(survey.commands().filter_map(|command| own_command(command, scene.places))).collect()
-    }
-}
-
-fn own_command(command: &ShellCommand, places: &Places) -> Option<GateDescriptor> {
-    let name = command.base_name();
-    if name != "toolgate" && places.binary.as_ref().and_then(|binary| binary.file_name()).is_none_or(|own| own != name)
-    {
-        return None;
-    }
-    let words = || command.arguments.iter().map(|argument| &argument.word);
-    let subcommand = words().find(|word| !word.text.starts_with('-'))?.literal()?;
-    let changes =
-        subcommand != "check" && words().any(|word| CHANGING_WORDS.iter().any(|it| word.text.starts_with(it)));
-    let descriptor = |intent| GateDescriptor::new(Gate::Path, intent, &command.typed);
-    match subcommand {
-        "approve" => Some(descriptor(AccessIntent::SelfApproval).noting("only the user may approve a call")),
-        _ if READING_COMMANDS.contains(&subcommand) && !changes => None,
-        _ => Some(descriptor(AccessIntent::SelfProtection)),
+        files
+            .chain(survey.commands().filter_map(|command| protected_commands::objection(command, scene.places)))
+            .collect()
     }
 }
 
