@@ -1,4 +1,4 @@
-//! `cargo xtask shims`: the JavaScript that the binary embeds is linted, formatted and well typed.
+//! `cargo xtask shims`: the JavaScript that the binary embeds is linted, formatted, well typed and tested.
 
 use anyhow::Result;
 

@@ -176,7 +176,8 @@ export const Toolgate = async ({ client, directory }) => {
     },
     /** @param {{ command: string, sessionID: string }} typed */
     "command.execute.before": async ({ command, sessionID }) => {
-      const { data = [] } = await client.command.list();
+      const { data } = await client.command.list();
+      if (!data) throw new Error(`toolgate could not tell whether /${command} is a skill, so it is blocked.`);
       if (data.some(({ name, source }) => name === command && source === "skill")) {
         await gate({ tool: "skill", sessionID, callID: `/${command}` }, { name: command });
       }
