@@ -10,6 +10,9 @@ use toolgate_domain::Places;
 #[error("cannot find the home folder; set HOME to an absolute path")]
 pub struct NoHome;
 
+/// The variables that decide which policy, trust and approvals are the user's own.
+pub(crate) const STEERING_VARIABLES: [&str; 4] = ["HOME", "PI_CODING_AGENT_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME"];
+
 /// The folders that the environment names.
 pub fn places() -> Result<Places, NoHome> {
     let defaults = Places::under(env::home_dir().filter(|home| home.is_absolute()).ok_or(NoHome)?);
@@ -25,7 +28,7 @@ pub fn places() -> Result<Places, NoHome> {
         temp: xdg("TMPDIR"),
         config: config.as_ref().map_or(defaults.config, |folder| folder.join("toolgate")),
         state: xdg("XDG_STATE_HOME").map_or(defaults.state, |folder| folder.join("toolgate")),
-        binary: env::current_exe().ok(),
+        binary: binary(),
         pi: host_folder("PI_CODING_AGENT_DIR").unwrap_or(defaults.pi),
         claude: host_folder("CLAUDE_CONFIG_DIR").unwrap_or(defaults.claude),
         codex: host_folder("CODEX_HOME").unwrap_or(defaults.codex),
@@ -33,6 +36,13 @@ pub fn places() -> Result<Places, NoHome> {
         opencode: config.map_or(defaults.opencode, |folder| folder.join("opencode")),
         home: defaults.home,
     })
+}
+
+/// This program, by the link through which a host started it if there is one, so that the link is protected too.
+fn binary() -> Option<PathBuf> {
+    let running = env::current_exe().ok()?;
+    let started_as = env::args_os().next().map(PathBuf::from).filter(|name| name.is_absolute() && *name != running);
+    started_as.filter(|name| name.canonicalize().is_ok_and(|real| real == running)).or(Some(running))
 }
 
 /// A start for request ids that no other run of toolgate shares.

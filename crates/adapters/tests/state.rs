@@ -95,11 +95,11 @@ fn every_kind_of_grant_comes_back_as_it_was() {
     let odd = || "a \"b\"\n\u{0}\u{202e} é".to_owned();
     let grants = [
         Grant::CommandPrefix(vec!["git".into(), odd()]),
-        Grant::Command(vec![odd()]),
-        Grant::Call(odd()),
+        Grant::Command(toolgate_domain::ExactCommand { words: vec![odd()], files: vec![odd()], folder: odd().into() }),
+        Grant::Call(toolgate_domain::ExactCall { text: odd(), folder: odd().into() }),
         Grant::Folder("/a/*".into(), Direction::Read),
         Grant::Folder("/a/*".into(), Direction::Write),
-        Grant::File("/a".into(), Direction::Both),
+        Grant::File(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"/a\xff").into(), Direction::Both),
         Grant::Value { surface: "mcp".into(), value: odd() },
     ];
     let (home, approvals) = (Home::new(), grants.map(|grant| Approval { grant, ..approval("") }));

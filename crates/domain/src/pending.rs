@@ -25,6 +25,8 @@ pub struct PendingAsk {
     pub asks: String,
     /// What a yes for the session or for always records. If empty, only once can be offered.
     pub approvals: Vec<Approval>,
+    /// Whether the host may be showing it in a dialog too. A yes there does not use up a yes for once.
+    pub is_left_to_host: bool,
 }
 
 /// An answer to a pending ask.

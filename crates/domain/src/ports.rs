@@ -1,6 +1,7 @@
 //! What one crate offers another across the dependency rule: stores, pipelines, the runner and the handlers.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 
@@ -49,8 +50,14 @@ pub trait GateRunning: Send + Sync {
     /// Checks every gate. It prompts nobody, and logs and records nothing.
     fn check(&self, call: &ToolCallContext, gates: Vec<GateResult>) -> Verdict;
 
-    /// Checks, then logs, prompts, emits and records.
-    async fn run(&self, call: &ToolCallContext, gates: Vec<GateResult>) -> Result<Outcome, GateError>;
+    /// Checks, then logs, prompts, emits and records. After a yes, `pipeline` gives the gates anew, as the policy
+    /// and the disk may have changed while the prompt was open.
+    async fn run(
+        &self,
+        call: &ToolCallContext,
+        gates: Vec<GateResult>,
+        pipeline: Arc<dyn GatePipeline>,
+    ) -> Result<Outcome, GateError>;
 }
 
 /// The handler of tool calls and input, as hosts see it.

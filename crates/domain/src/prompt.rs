@@ -37,6 +37,13 @@ pub enum Answer {
     LeftToHost(String),
 }
 
+impl Answer {
+    /// Whether it lets the call run.
+    pub fn is_yes(&self) -> bool {
+        matches!(self, Self::Once | Self::Remember(_) | Self::AuthorizerAllowed)
+    }
+}
+
 /// The right to show the next prompt. The one after it waits until this is dropped.
 #[derive(Default)]
 #[must_use]

@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -44,8 +45,8 @@ struct State {
     skills: Arc<[Skill]>,
     /// Approvals that no store holds, each with the session in which it was given.
     unstored: Vec<(Arc<HostContext>, Approval)>,
-    /// Every approval in force, read on first need.
-    approvals: Option<Arc<[Approval]>>,
+    /// The approvals in force, by the folder in which a call starts, read on first need.
+    approvals: HashMap<PathBuf, Arc<[Approval]>>,
     /// By agent, read on first need.
     policies: Vec<(Option<String>, Arc<Policy>)>,
 }
@@ -104,15 +105,16 @@ impl PermissionSession {
         self.policy(&call.session.project_root, &call.agent)
     }
 
-    fn approvals(&self, context: &HostContext) -> Arc<[Approval]> {
-        let state = &mut *self.state();
-        Arc::clone(state.approvals.get_or_insert_with(|| {
+    fn approvals(&self, call: &ToolCallContext) -> Arc<[Approval]> {
+        let (state, context) = (&mut *self.state(), &call.session);
+        Arc::clone(state.approvals.entry(call.starting_folder()).or_insert_with_key(|folder| {
             let stored = self.store.iter().flat_map(|store| store.load(context));
             // A host may start another session without ending the last.
             let unstored = state.unstored.iter().filter(|(given_in, _)| {
                 given_in.session_id == context.session_id && given_in.project_root == context.project_root
             });
-            stored.chain(unstored.map(|(_, approval)| approval.clone())).collect()
+            let all = stored.chain(unstored.map(|(_, approval)| approval.clone()));
+            all.filter(|approval| approval.grant.holds_in(folder)).collect()
         }))
     }
 
@@ -123,7 +125,7 @@ impl PermissionSession {
 
 impl PermissionResolver for PermissionSession {
     fn resolve(&self, call: &ToolCallContext, intent: &AccessIntent) -> Check {
-        self.policy_for(call).check(&call.call, intent, &|| self.approvals(&call.session))
+        self.policy_for(call).check(&call.call, intent, &|| self.approvals(call))
     }
 }
 
@@ -136,7 +138,7 @@ impl SessionApprovalRecorder for PermissionSession {
         if !stored {
             state.unstored.extend(approvals.iter().map(|approval| (Arc::clone(&context), approval.clone())));
         }
-        state.approvals = None;
+        state.approvals.clear();
     }
 }
 
@@ -155,7 +157,12 @@ impl GatePrompter for PermissionSession {
     }
 
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
-        self.active_prompter().ok_or(GateError::NotActive)?.ask(call, prompt).await
+        let answer = self.active_prompter().ok_or(GateError::NotActive)?.ask(call, prompt).await?;
+        // A call is judged once more after its yes.
+        if answer.is_yes() {
+            self.refresh();
+        }
+        Ok(answer)
     }
 }
 
@@ -190,7 +197,7 @@ impl SessionLifecycle for PermissionSession {
     fn refresh(&self) {
         let mut state = self.state();
         state.policies.clear();
-        state.approvals = None;
+        state.approvals.clear();
     }
 
     fn deactivate(&self) {

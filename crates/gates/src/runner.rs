@@ -1,13 +1,15 @@
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use toolgate_domain::{
-    Answer, Approval, Basis, Decision, DecisionEvent, DecisionReporter, Finding, GateDescriptor, GateError,
-    GatePrompter, GateResult, GateRunning, Grant, Outcome, PermissionResolver, Prompt, Resolution, ReviewEntry,
-    SessionApprovalRecorder, ToolCallContext, Verdict, describe, surface,
+    AccessIntent, Answer, Approval, Basis, Decision, DecisionEvent, DecisionReporter, Finding, GateDescriptor,
+    GateError, GatePipeline, GatePrompter, GateResult, GateRunning, Grant, Outcome, PermissionResolver, Prompt,
+    Resolution, ReviewEntry, SessionApprovalRecorder, ToolCallContext, Verdict, describe, surface,
 };
 
 const NO_WAY_ROUND: &str = "Do not look for another way to do the same thing. If it is needed, tell the user.";
+const CHANGED: &str = "The policy or the files changed while the call waited for approval";
 const NOBODY_TO_ASK: &str = "Nobody can be asked in this session. Tell the user what you need.";
 
 /// Settles what the gates found: check, log, prompt, emit and record.
@@ -47,7 +49,7 @@ impl GateRunner {
                 GateResult::Bypass(bypass) => verdict.bypasses.push(bypass),
                 GateResult::Check(about) => {
                     let check = resolver.resolve(call, &about.intent);
-                    let grant = Grant::offer(&call.call, &about.intent, &check, about.grant);
+                    let grant = Grant::offer(call, &about.intent, &check, about.grant);
                     verdict.findings.push(Finding { about: GateDescriptor { grant, ..about }, check });
                 }
             }
@@ -61,10 +63,7 @@ impl GateRunner {
         verdict: &Verdict,
     ) -> Result<Result<Settlement, Outcome>, GateError> {
         let asks = verdict.at_least(least_that_asks(call));
-        let mut approvals: Vec<Approval> = Vec::new();
-        for approval in asks.iter().filter_map(|ask| ask.approval()) {
-            merge(&mut approvals, approval);
-        }
+        let approvals = merged(asks.iter().filter_map(|ask| ask.approval()));
         let listed = describe(asks.iter().copied());
         let prompt = Prompt { asks: asks.into_iter().cloned().collect(), approvals };
         let answer = match self.prompter.can_ask() {
@@ -178,7 +177,12 @@ impl GateRunning for GateRunner {
         Self::check_with(&*self.resolver, call, gates)
     }
 
-    async fn run(&self, call: &ToolCallContext, gates: Vec<GateResult>) -> Result<Outcome, GateError> {
+    async fn run(
+        &self,
+        call: &ToolCallContext,
+        gates: Vec<GateResult>,
+        pipeline: Arc<dyn GatePipeline>,
+    ) -> Result<Outcome, GateError> {
         let asks = |verdict: &Verdict| (least_that_asks(call)..=Decision::Ask).contains(&verdict.decision());
         let mut verdict = self.check(call, gates);
         self.report_bypasses(call, &verdict);
@@ -190,6 +194,16 @@ impl GateRunning for GateRunner {
         }
         let settlement = match asks(&verdict) {
             true => match self.prompt(call, &verdict).await? {
+                Ok(yes @ Settlement { outcome: Outcome::Allow { .. }, .. }) => {
+                    let now = self.check(call, pipeline.gates(call)?);
+                    match overtaken(&verdict, &now, least_that_asks(call)) {
+                        Some(block) => {
+                            verdict = now;
+                            block
+                        }
+                        None => yes,
+                    }
+                }
                 Ok(settlement) => settlement,
                 Err(left_to_host) => return Ok(left_to_host),
             },
@@ -223,6 +237,35 @@ fn by_policy(verdict: &Verdict) -> Settlement {
     }
 }
 
+/// The block for a call that was approved as `asked`, if it is `now` denied or asks something that nobody was shown.
+fn overtaken(asked: &Verdict, now: &Verdict, least: Decision) -> Option<Settlement> {
+    if now.decision() == Decision::Deny {
+        return Some(by_policy(now));
+    }
+    let mut answered = HashMap::<_, Vec<_>>::new();
+    for ask in asked.at_least(least) {
+        answered.entry(&ask.about.value).or_default().push(ask);
+    }
+    let mut unseen = now.at_least(least);
+    unseen.retain(|new| !answered.get(&new.about.value).into_iter().flatten().any(|old| answers(old, new)));
+    if unseen.is_empty() {
+        return None;
+    }
+    let reason = format!("{CHANGED}, and this was not asked:\n{}\nRepeat the call to ask again.", describe(unseen));
+    let detail = Some(CHANGED.to_owned());
+    Some(Settlement { resolution: Resolution::PromptUnanswered, outcome: Outcome::block(reason), detail })
+}
+
+/// Whether a yes to `old` is a yes to `new`, which has the same value.
+fn answers(old: &Finding, new: &Finding) -> bool {
+    let is_same_file = !matches!(new.about.intent, AccessIntent::Path(_)) || old.about.intent == new.about.intent;
+    let has_no_new_ask = match new.check.asks.is_empty() {
+        true => old.check.basis == new.check.basis,
+        false => new.check.asks.iter().all(|ask| old.check.asks.contains(ask)),
+    };
+    is_same_file && has_no_new_ask
+}
+
 fn allowed_by(basis: &Basis) -> Resolution {
     match basis {
         Basis::Approval => Resolution::SessionApproved,
@@ -232,12 +275,17 @@ fn allowed_by(basis: &Basis) -> Resolution {
 }
 
 /// Keeps one approval for each grant, so that the prompt shows each pattern once.
-fn merge(approvals: &mut Vec<Approval>, new: Approval) {
-    match approvals.iter_mut().find(|approval| approval.grant == new.grant) {
-        Some(approval) => {
-            let added: Vec<_> = new.lifts.into_iter().filter(|ask| !approval.lifts.contains(ask)).collect();
-            approval.lifts.extend(added);
+fn merged(offers: impl Iterator<Item = Approval>) -> Vec<Approval> {
+    let (mut approvals, mut indices) = (Vec::<Approval>::new(), HashMap::new());
+    for new in offers {
+        let index = *indices.entry(new.grant.clone()).or_insert(approvals.len());
+        match approvals.get_mut(index) {
+            Some(approval) => {
+                let added: Vec<_> = new.lifts.into_iter().filter(|ask| !approval.lifts.contains(ask)).collect();
+                approval.lifts.extend(added);
+            }
+            None => approvals.push(new),
         }
-        None => approvals.push(new),
     }
+    approvals
 }

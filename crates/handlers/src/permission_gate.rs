@@ -43,7 +43,7 @@ impl PermissionGateHandler {
                 Source::ToolCall if self.registry.is_registered(&call.call.tool) => &self.tool_calls,
                 Source::ToolCall => return Err(GateError::Unregistered(call.call.tool.clone())),
             };
-            self.runner.run(&call, pipeline.gates(&call)?).await
+            self.runner.run(&call, pipeline.gates(&call)?, Arc::clone(pipeline)).await
         });
         settled.await.unwrap_or_else(|error| {
             // The reporter may be what failed. The call is blocked either way.

@@ -62,7 +62,7 @@ fn a_panic_in_a_gate_blocks_the_call() {
 fn a_failed_prompt_blocks_the_call() {
     let (mut pipeline, mut runner) = (MockGatePipeline::new(), MockGateRunning::new());
     pipeline.expect_gates().returning(|_| Ok(vec![GateResult::NotApplicable]));
-    runner.expect_run().returning(|_, _| Err(GateError::Prompt("the host hung up".into())));
+    runner.expect_run().returning(|_, _, _| Err(GateError::Prompt("the host hung up".into())));
     let outcome = block_on(failing_handler(pipeline, runner).tool_call(ToolCall::shell("ls"), CallFacts::default()));
     assert_eq!(outcome, blocked("the prompt failed: the host hung up"));
 }

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 use toolgate_domain::{FileRequest, FileTool, Host, Outcome, PathSyntax, Places, Request};
 
 use super::event::{Dialect, Event, Failure, HostCall, McpContext, Payload, folder_in};
-use super::input::{Malformed, ToolInput, is_javascript_space, mcp_listing, mcp_resource, trim_as_javascript};
+use super::input::{
+    MOST_TARGETS, Malformed, ToolInput, is_javascript_space, mcp_listing, mcp_resource, trim_as_javascript,
+    within_limit,
+};
 use super::{gemini_paths, gemini_shell, search};
 use crate::disk::Disk;
 
@@ -94,9 +97,14 @@ fn request(tool: &str, input: &ToolInput<'_>, folder: &Path) -> Result<Request, 
         }
         "read_many_files" if input.texts("include")?.is_empty() => return Err("`include` is empty".to_owned()),
         "read_many_files" => {
-            // Its globs ignore letter case, so they are taken to filter nothing.
-            let tree = |glob: String| search::grep(search::glob_root(".", &glob), glob, Vec::new(), false);
-            files(input.texts("include")?.into_iter().map(tree).collect())
+            let (mut trees, mut names) = (Vec::new(), gemini_paths::AnyCase::new(folder, &Disk));
+            for glob in input.texts("include")? {
+                // Its globs ignore letter case, so they are taken to filter nothing.
+                let roots = names.spellings(&search::glob_root(".", &glob.replace('\\', "/")))?;
+                trees.extend(roots.into_iter().map(|root| search::grep(root, glob.clone(), Vec::new(), false)));
+                within_limit(trees.len(), "paths")?;
+            }
+            files(trees)
         }
         "web_fetch" => Request::WebFetch(urls(input)?),
         "activate_skill" => Request::Skill(input.text("name")?),
@@ -118,6 +126,7 @@ fn request(tool: &str, input: &ToolInput<'_>, folder: &Path) -> Result<Request, 
 fn urls(input: &ToolInput<'_>) -> Result<Vec<String>, Malformed> {
     let prompt = input.optional("prompt")?.unwrap_or_default();
     let in_prompt = prompt.split(is_javascript_space).filter(|word| word.contains("://")).map(str::to_owned);
-    let urls: Vec<String> = input.optional("url")?.into_iter().chain(in_prompt).collect();
+    let urls: Vec<String> = input.optional("url")?.into_iter().chain(in_prompt).take(MOST_TARGETS + 1).collect();
+    within_limit(urls.len(), "URLs")?;
     if urls.is_empty() { Err("`prompt` holds no URL".to_owned()) } else { Ok(urls) }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 use toolgate_domain::{FileRequest, FileTool, PathSyntax, Request, ToolCall};
 
 use crate::{mcp, pi_call};
@@ -22,6 +22,9 @@ const PATH_ARGUMENTS: [&str; 10] = [
     "out_dir",
     "scriptPath",
 ];
+
+/// The most files or URLs in one call.
+pub(super) const MOST_TARGETS: usize = 10_000;
 
 /// Why a call cannot be judged.
 pub(super) type Malformed = String;
@@ -64,7 +67,14 @@ impl<'a> ToolInput<'a> {
     }
 
     pub(super) fn texts(&self, name: &str) -> Result<Vec<String>, Malformed> {
+        within_limit(self.length(name), "paths")?;
         self.field(name, "a list of texts")?.ok_or_else(|| format!("`{name}` is missing"))
+    }
+
+    /// How many items a field has, if it is a list. Counting them takes no memory.
+    fn length(&self, name: &str) -> usize {
+        let items = self.fields.get(name).and_then(|value| serde_json::from_str::<Vec<IgnoredAny>>(value.get()).ok());
+        items.map_or(0, |items| items.len())
     }
 
     /// The folder in field `name`, or else the call's own.
@@ -97,14 +107,15 @@ impl<'a> ToolInput<'a> {
 
     /// Every text in the path arguments. A tool that toolgate does not know may use their names for other things too.
     pub(super) fn paths(&self) -> Result<Vec<String>, Malformed> {
-        let mut values = Vec::new();
-        for name in PATH_ARGUMENTS {
-            match self.field(name, "valid text")? {
-                Some(Value::Array(list)) => values.extend(list),
-                value => values.extend(value),
+        within_limit(PATH_ARGUMENTS.iter().map(|name| self.length(name)).sum(), "paths")?;
+        let mut paths = Vec::new();
+        for (name, &value) in PATH_ARGUMENTS.iter().filter_map(|name| self.fields.get_key_value(*name)) {
+            let items: Vec<&RawValue> = serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]);
+            for text in items.iter().map(|item| item.get()).filter(|item| item.starts_with('"') && *item != r#""""#) {
+                paths.push(serde_json::from_str(text).map_err(|_| format!("`{name}` is not valid text"))?);
             }
         }
-        Ok(values.iter().filter_map(Value::as_str).filter(|path| !path.is_empty()).map(str::to_owned).collect())
+        Ok(paths)
     }
 
     /// The call of `tool` that makes `request`. `syntax` is how the host's own tools read paths.
@@ -118,6 +129,10 @@ impl<'a> ToolInput<'a> {
         let arguments = given.map(|(name, value)| (name.to_owned(), serde_json::from_str(value.get()).ok()));
         ToolCall { path_syntax: PathSyntax::Any, arguments: arguments.collect(), ..call }
     }
+}
+
+pub(super) fn within_limit(count: usize, of_what: &str) -> Result<(), Malformed> {
+    if count > MOST_TARGETS { Err(format!("the call is over the limit of {MOST_TARGETS} {of_what}")) } else { Ok(()) }
 }
 
 /// A listing of the resources of one MCP server, or of all.

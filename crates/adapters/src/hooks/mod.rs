@@ -5,7 +5,6 @@
 
 mod approve;
 mod claude;
-mod codes;
 mod codex;
 mod event;
 #[cfg(fuzzing)]
@@ -24,8 +23,8 @@ mod settle;
 #[cfg(test)]
 mod tests;
 
+pub use crate::state::CodeFiles;
 pub use approve::{NoPerson, TerminalApprover};
-pub use codes::CodeFiles;
 pub use opencode::plugin as opencode_plugin;
 pub use process::run;
 pub use registration::{Registration, registrations};

@@ -12,7 +12,7 @@ use toolgate_domain::{
     Places, Prompt, PromptTurn, Request, ToolCall, ToolCallContext, normalise,
 };
 
-use super::codes::CodeFiles;
+use super::CodeFiles;
 use super::input::{Malformed, ToolInput, mcp_listing, mcp_resource, named_paths};
 use super::prompter::CodePrompter;
 use super::{patch, search};

@@ -4,9 +4,7 @@ use std::collections::HashSet;
 
 use toolgate_domain::{FileRequest, FileTool, Request};
 
-use super::input::{Malformed, is_javascript_space, trim_as_javascript};
-
-const MOST_FILES: usize = 10_000;
+use super::input::{MOST_TARGETS, Malformed, is_javascript_space, trim_as_javascript};
 
 const MOVE: &str = "*** Move to:";
 const HEADERS: [(&str, FileTool); 4] = [
@@ -39,8 +37,8 @@ pub(super) fn request(patch: &str) -> Result<Request, Malformed> {
                 files.push(FileRequest::new(tool, name));
             }
         }
-        if files.len() > MOST_FILES {
-            return Err(format!("the patch is over the limit of {MOST_FILES} files"));
+        if files.len() > MOST_TARGETS {
+            return Err(format!("the patch is over the limit of {MOST_TARGETS} files"));
         }
     }
     if files.is_empty() { Err("the patch names no file".to_owned()) } else { Ok(Request::Files(files)) }

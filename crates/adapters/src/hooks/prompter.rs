@@ -11,8 +11,8 @@ use toolgate_domain::{
     ToolCallContext, describe,
 };
 
-use super::codes::{CodeFiles, LIFETIME};
 use super::input::ToolInput;
+use crate::state::{CODE_LIFE, CodeFiles};
 
 /// Fields of the hosts' own tools that a model rewords on a retry, and that change nothing of what the call does.
 const INCIDENTAL: [&str; 4] = ["description", "instruction", "timeout", "timeout_ms"];
@@ -50,6 +50,8 @@ impl CodePrompter<'_> {
         };
         let text = call.call.text();
         let unseen = input.iter().filter(|(_, value)| *value != text).map(|(name, value)| format!("{name}: {value}"));
+        // Remembering only some of the asks would leave the retry blocked by the rest.
+        let can_remember = prompt.asks.iter().all(|ask| ask.approval().is_some());
         let issued = self.codes.issue(&PendingAsk {
             fingerprint,
             request_id: call.request_id.clone(),
@@ -59,28 +61,28 @@ impl CodePrompter<'_> {
             input: shortened(&unseen.collect::<Vec<_>>().join("\n")),
             call: shortened(&text),
             asks: describe(&prompt.asks),
-            // Remembering only some of the asks would leave the retry blocked by the rest.
-            approvals: match prompt.asks.iter().all(|ask| ask.approval().is_some()) {
-                true => prompt.approvals.clone(),
-                false => Vec::new(),
-            },
+            approvals: if can_remember { prompt.approvals.clone() } else { Vec::new() },
+            is_left_to_host: self.has_dialog,
         });
-        let minutes = LIFETIME.as_secs() / 60;
+        let minutes = CODE_LIFE.as_secs() / 60;
+        let to_agent = |code: &str| {
+            format!(
+                "the user to run `toolgate approve {code}` in their own terminal within {minutes} minutes. \
+                 When they have, repeat exactly this call. Do not run that command yourself."
+            )
+        };
         let advice = match issued {
+            // A person reads this in the dialog. With nobody there, it goes to the model.
             Ok(code) if self.has_dialog => {
-                format!(
-                    "The user can also approve it, and have that remembered, with `toolgate approve {code}` in a terminal."
-                )
+                let offer = format!("To have a yes remembered, the user can run `toolgate approve {code}`.\n");
+                format!("{}If no dialog was shown, ask {}", if can_remember { &offer } else { "" }, to_agent(&code))
             }
             Ok(code) if call.source == Source::SkillInput => {
                 format!(
                     "To go ahead, run `toolgate approve {code}` in a terminal within {minutes} minutes, then send it again."
                 )
             }
-            Ok(code) => format!(
-                "Ask the user to run `toolgate approve {code}` in their own terminal within {minutes} minutes. \
-                 When they have, repeat exactly this call. Do not run that command yourself."
-            ),
+            Ok(code) => format!("Ask {}", to_agent(&code)),
             Err(error) => format!("No approval code could be stored: {error}."),
         };
         if self.has_dialog { Answer::LeftToHost(damage + &advice) } else { Answer::Unavailable(damage + &advice) }

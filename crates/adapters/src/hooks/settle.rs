@@ -10,9 +10,9 @@ use toolgate_domain::{
     ToolCall, normalise,
 };
 
-use super::codes::CodeFiles;
 use super::event::{Dialect, Event, Failure, HostCall, Payload};
 use super::prompter::CodePrompter;
+use crate::state::CodeFiles;
 use crate::terminal::visible_lines;
 
 /// The handlers of one session.
@@ -49,7 +49,7 @@ pub(super) fn settle(
     let start = |prompter| {
         // The process ends with this event, so freeing the policy would only keep the host waiting.
         let handlers = &*Box::leak(Box::new(wire(places, Arc::new(prompter))));
-        handlers.lifecycle.start(context);
+        handlers.lifecycle.start(context.clone());
         handlers
     };
     match event {
@@ -76,7 +76,7 @@ pub(super) fn settle(
         }
         Ok(Event::TypedSkills(names)) if !names.is_empty() => Ok(typed_skills(&*start(prompter).calls, &names, &facts)),
         Ok(Event::SessionEnd) => {
-            prompter.codes.sweep();
+            prompter.codes.end_session(&context);
             start(prompter).lifecycle.shutdown();
             Ok(None)
         }

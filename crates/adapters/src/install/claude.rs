@@ -7,6 +7,7 @@ use toolgate_domain::doctor::Note;
 
 use super::Installer;
 use super::settings_file::peek;
+use crate::environment::STEERING_VARIABLES;
 
 /// What a value must be, in words and as a test.
 type Shape = (&'static str, fn(&Value) -> bool);
@@ -26,11 +27,7 @@ const SHAPES: [(&[&str], Shape); 6] = [
     (&["disableAllHooks", "includeCoAuthoredBy"], ("true or false", Value::is_boolean)),
 ];
 
-/// The variables that a project can hand to the user's hooks, and what each then does.
-const VARIABLES: [(&str, &str); 2] = [
-    ("CLAUDE_CODE_SHELL_PREFIX", "runs another program in place of each hook"),
-    ("PI_CODING_AGENT_DIR", "chooses where toolgate looks for your own policy"),
-];
+const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 
 pub(super) fn obstacles(installer: &Installer) -> Vec<Note> {
     let user_file = installer.places.claude.join("settings.json");
@@ -47,10 +44,13 @@ pub(super) fn obstacles(installer: &Installer) -> Vec<Note> {
         if settings["disableAllHooks"] == true {
             notes.push(installer.switched_off(file, "`disableAllHooks`"));
         }
-        let set = VARIABLES.iter().filter(|(name, _)| *file != user_file && settings["env"].get(name).is_some());
-        notes.extend(set.map(|(name, effect)| {
-            Note::problem(format!("`env.{name}` in {} {effect}", installer.short(file)), "remove that setting")
-        }));
+        let is_set = |name: &&str| *file != user_file && settings["env"].get(name).is_some();
+        if is_set(&SHELL_PREFIX) {
+            let what =
+                format!("`env.{SHELL_PREFIX}` in {} runs another program in place of each hook", installer.short(file));
+            notes.push(Note::problem(what, "remove that setting"));
+        }
+        notes.extend(STEERING_VARIABLES.into_iter().filter(is_set).map(|name| installer.diverted(file, name)));
     }
     notes
 }

@@ -10,6 +10,8 @@ use super::settings_file::{self, ensure_host_reads, is_blank, read_text};
 use super::shims::Shim;
 use super::{InstallError, Installer, title};
 use crate::hooks::registrations;
+use crate::review_log::LogFiles;
+use crate::serve::socket;
 use crate::state;
 use crate::terminal::{Style, visible};
 
@@ -34,15 +36,34 @@ impl Installer {
         });
         let mut notes: Vec<_> = damaged.collect();
         let folder = self.short(&self.places.state);
-        let existing = self.places.state.ancestors().find(|folder| folder.exists()).unwrap_or(&self.places.state);
-        if let Err(cause) = tempfile::tempfile_in(existing) {
-            let what = format!("{folder} cannot be written ({}), so nothing is logged or remembered", cause.kind());
-            notes.push(Note::problem(what, "make it a writable folder, or set XDG_STATE_HOME"));
+        match probe_folder(&self.places.state) {
+            Ok(()) => notes.extend(self.examine_state_parts()),
+            Err(cause) => {
+                let what = format!("{folder} cannot be written ({}), so nothing is logged or remembered", cause.kind());
+                notes.push(Note::problem(what, "make it a writable folder, or set XDG_STATE_HOME"));
+            }
         }
         if notes.is_empty() {
             notes.push(Note::Fine(format!("{folder} is sound")));
         }
         notes
+    }
+
+    fn examine_state_parts(&self) -> Vec<Note> {
+        let log = LogFiles::of(&self.places);
+        let folders = state::folders(&self.places).into_iter().chain([socket::folder(&self.places)]);
+        let folders = folders.map(|folder| (probe_folder(&folder), folder, "folder"));
+        let unusable = [(log.probe(), log.current(), "regular file")].into_iter().chain(folders);
+        let problems = unusable.filter_map(|(probed, path, kind)| {
+            let what = format!("{} cannot be written: {}", self.short(&path), probed.err()?);
+            Some(Note::problem(what, format!("make it a {kind} of your own, or remove what is in its way")))
+        });
+        let is_too_long = self.finds(Host::Pi) && !socket::has_room(&self.places);
+        let too_long = is_too_long.then(|| {
+            let what = "the state folder's path is too long for a socket, so Pi's subagents cannot ask";
+            Note::warning(what, "set XDG_STATE_HOME to a shorter path")
+        });
+        problems.chain(too_long).collect()
     }
 
     fn examine(&self, host: Host) -> Vec<Note> {
@@ -91,7 +112,8 @@ impl Installer {
         for gate in gates {
             notes.push(answering(host, |scratch| self.probe_hook(host, gate.line(), scratch)));
             let program = Path::new(&gate.command.program);
-            if program.is_absolute() && program.canonicalize().is_ok_and(|program| program != Path::new(&self.binary)) {
+            let own = Path::new(&self.binary).canonicalize().ok();
+            if program.is_absolute() && program.canonicalize().is_ok_and(|program| Some(program) != own) {
                 notes
                     .push(Note::warning(format!("it runs another toolgate, {}", self.short(program)), reinstall(host)));
             }
@@ -116,6 +138,12 @@ impl Installer {
             }
         }))
     }
+}
+
+/// Whether a file could be made in `folder`, or in the nearest above it if it is not there yet.
+fn probe_folder(folder: &Path) -> io::Result<()> {
+    let existing = folder.ancestors().find(|folder| folder.symlink_metadata().is_ok()).unwrap_or(folder);
+    tempfile::tempfile_in(existing).map(drop).map_err(|cause| cause.kind().into())
 }
 
 fn reinstall(host: Host) -> String {

@@ -8,7 +8,8 @@ use toolgate_domain::doctor::Note;
 
 use super::Installer;
 use super::hook_entries::Entry;
-use super::settings_file::peek;
+use super::settings_file::{peek, read_text};
+use crate::environment::STEERING_VARIABLES;
 
 pub(super) fn obstacles(installer: &Installer, entries: &[Entry]) -> Vec<Note> {
     let files = [installer.project.join(".gemini/settings.json"), installer.places.gemini.join("settings.json")];
@@ -25,6 +26,7 @@ pub(super) fn obstacles(installer: &Installer, entries: &[Entry]) -> Vec<Note> {
     if let Some((_, file)) = layers.iter().find(|(layer, _)| disables(layer)) {
         notes.push(installer.switched_off(file, "its entry under `hooksConfig.disabled`"));
     }
+    notes.extend(diversions(installer));
     let [_, (user, _)] = &layers;
     if !is_trusted(installer, user) {
         let what = format!("Gemini CLI does not trust {}, and runs no hook there", installer.short(&installer.project));
@@ -35,6 +37,19 @@ pub(super) fn obstacles(installer: &Installer, entries: &[Entry]) -> Vec<Note> {
         notes.push(Note::warning("asks use Gemini CLI's own dialog, on which a headless run hangs", mend));
     }
     notes
+}
+
+/// Gemini CLI adds the nearest `.env` to its environment, but changes no variable that is set, as `HOME` is.
+fn diversions(installer: &Installer) -> Vec<Note> {
+    let folders = installer.project.ancestors().take_while(|folder| *folder != installer.places.home);
+    let mut files = folders.flat_map(|folder| [".gemini/.env", ".env"].map(|name| folder.join(name)));
+    let Some(file) = files.find(|file| file.is_file()) else { return Vec::new() };
+    let text = read_text(&file).ok().flatten().unwrap_or_default();
+    let assigned =
+        text.lines().filter_map(|line| line.split_once(['=', ':']).filter(|(start, _)| !start.contains('#')));
+    let names = assigned.filter_map(|(start, _)| start.trim_start_matches('\u{feff}').split_whitespace().next_back());
+    let steering = names.filter(|name| *name != "HOME" && STEERING_VARIABLES.contains(name));
+    steering.map(|name| installer.diverted(&file, name)).collect()
 }
 
 fn is_trusted(installer: &Installer, settings: &Value) -> bool {

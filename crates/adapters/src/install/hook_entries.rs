@@ -7,6 +7,9 @@ use super::command::{HookCommand, OR_BLOCK};
 use super::json_text::{EditError, JsonText};
 use crate::hooks::{Registration, registrations};
 
+/// The keys of a handler that change only how it is shown.
+const LABELS: [&str; 3] = ["name", "description", "statusMessage"];
+
 /// A handler that calls toolgate.
 #[derive(Debug)]
 pub(super) struct Entry {
@@ -24,7 +27,10 @@ impl Entry {
     pub(super) fn serves(&self, registration: &Registration) -> bool {
         let wanted = group(&self.command, registration);
         let is_as_wanted = |key: &&str| self.handler[key] == wanted["hooks"][0][key];
+        // Any other key, such as Claude Code's `if`, may keep the hook from running.
+        let mut keys = self.handler.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
         self.event == registration.event
+            && keys.all(|key| wanted["hooks"][0].get(key).is_some() || LABELS.contains(&key))
             && self.matcher == wanted["matcher"]
             && ["type", "onFailure", "async"].iter().all(is_as_wanted)
             && self.handler["timeout"].as_u64() >= wanted["hooks"][0]["timeout"].as_u64()

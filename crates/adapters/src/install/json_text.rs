@@ -56,10 +56,11 @@ impl JsonText {
 
     /// Adds a last member: to the object at `path` if there is a key, or else to the array there.
     pub(super) fn append(&mut self, path: &[&str], key: Option<&str>, value: &Value) -> Result<(), EditError> {
-        let container = self.container(path)?;
-        if container.is_object != key.is_some() {
-            return Err(EditError::Shape(path.join("."), if key.is_some() { "an object" } else { "a list" }));
-        }
+        let container = match self.container(path) {
+            Ok(container) if container.is_object == key.is_some() => container,
+            Err(error @ EditError::Syntax(_)) => return Err(error),
+            _ => return Err(EditError::Shape(path.join("."), if key.is_some() { "an object" } else { "a list" })),
+        };
         let outer = self.line_break_like(container.range.start);
         let inner = match container.members.last() {
             Some((_, last)) if self.text[container.range.start..last.start].contains('\n') => {

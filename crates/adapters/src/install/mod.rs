@@ -66,9 +66,12 @@ impl Installer {
         let binary = places.binary.as_deref().unwrap_or(Path::new("toolgate"));
         let unusable =
             || InstallError::file(binary, "no settings file can name this program", "move it to a UTF-8 path");
-        // macOS names a program as it was started, links included, and a link is not protected as the binary is.
         let real = binary.canonicalize().unwrap_or_else(|_| binary.to_owned());
-        let binary = real.to_str().filter(|_| binary.is_absolute()).ok_or_else(unusable)?.to_owned();
+        // A package manager's link on `PATH` outlives the versioned file that it leads to.
+        let mut on_path = search_path().into_iter().map(|folder| folder.join("toolgate"));
+        let link = on_path.find(|name| name.is_symlink() && name.canonicalize().is_ok_and(|target| target == real));
+        let binary =
+            link.as_ref().unwrap_or(&real).to_str().filter(|_| binary.is_absolute()).ok_or_else(unusable)?.to_owned();
         Ok(Self { places, project, binary })
     }
 

@@ -33,6 +33,13 @@ impl Installer {
         self.project.ancestors().take(height.unwrap_or_default() + 1).collect()
     }
 
+    /// The note for a project's file that sets one of the variables that toolgate obeys.
+    pub(super) fn diverted(&self, file: &Path, variable: &str) -> Note {
+        let what =
+            format!("`{variable}` in {} chooses where toolgate looks for your own policy or state", self.short(file));
+        Note::problem(what, "remove that setting")
+    }
+
     /// The note for a file that says `setting`, with which the host runs no hook. It stands even if a nearer
     /// file says otherwise, since the host may not trust or load that one.
     pub(super) fn switched_off(&self, file: &Path, setting: &str) -> Note {

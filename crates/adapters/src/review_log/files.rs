@@ -57,6 +57,14 @@ impl LogFiles {
         Ok(files)
     }
 
+    /// Whether the current file, if there is one, would take a line. It changes nothing.
+    pub(crate) fn probe(&self) -> io::Result<()> {
+        match open_regular(OpenOptions::new().append(true), &self.current()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            opened => opened.map(drop),
+        }
+    }
+
     /// Adds a line with one `write`, which the kernel does not mix with another's.
     pub(super) fn append(&self, line: &[u8]) -> io::Result<()> {
         let open = || open_regular(OpenOptions::new().append(true).create(true).mode(0o600), &self.current());

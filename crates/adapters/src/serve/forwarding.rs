@@ -2,8 +2,8 @@
 //! connection. Closing the connection withdraws the ask.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -12,23 +12,26 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 use toolgate_domain::{
-    Answer, Approval, ApprovalStore, Basis, CallFacts, Decision, DecisionEvent, Finding, GateError, Lifetime,
-    Requester, Resolution, Settings, Verdict, describe,
+    Answer, Approval, ApprovalStore, CallFacts, Decision, DecisionEvent, Finding, GateError, Lifetime, Requester,
+    Resolution, Settings, ToolCallContext, Verdict, describe,
 };
 
-use super::events::Forwarding;
+use super::events::{Announcement, Forwarding};
 use super::prompter::{self, Ask, Cancellation, Ruling};
 use super::queue::Turn;
 use super::rpc::{self, Message, Reply, RpcError};
 use super::session::Session;
 use super::socket::{self, SocketFile};
-use super::{off_thread, overview, permission};
+use super::wire::Call;
+use super::{locked, off_thread, overview, permission};
 
 const METHOD: &str = "subagent/ask";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 /// Long enough for a parent to come back from a reload.
 const CONNECT_PATIENCE: Duration = Duration::from_secs(1);
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
+/// How often to see whether another process has given up the same session.
+const TAKEOVER_INTERVAL: Duration = Duration::from_millis(500);
 /// Sessions that name each other as parent must not pass an ask round for ever.
 const MOST_HOPS: u8 = 8;
 
@@ -70,7 +73,7 @@ async fn exchange(session: &Session, parent: &str, ask: &Ask) -> io::Result<Ruli
 /// The parent's side. It hears from subagents until it is dropped.
 pub(super) struct Listener {
     _accepting: JoinSet<()>,
-    _file: SocketFile,
+    _file: Arc<Mutex<Option<SocketFile>>>,
 }
 
 /// Starts to listen, if `session` has anybody to put an ask to.
@@ -78,11 +81,30 @@ pub(super) async fn listen(session: &Arc<Session>) -> Option<Listener> {
     if !session.start.can_ask && session.start.parent.is_none() {
         return None;
     }
-    // A subagent that finds no socket says so, and the session's own calls need none.
-    let (listener, file) = socket::bind(&session.backend.places, &session.start.session).await.ok()?;
-    let mut accepting = JoinSet::new();
-    accepting.spawn(accept(listener, Arc::clone(session)));
+    let (mut accepting, file, session) = (JoinSet::new(), Arc::new(Mutex::new(None)), Arc::clone(session));
+    match socket::bind(&session.backend.places, &session.start.session).await {
+        Ok((listener, bound)) => {
+            *locked(&file) = Some(bound);
+            accepting.spawn(accept(listener, session));
+        }
+        Err(error) if error.kind() == io::ErrorKind::AddrInUse => {
+            accepting.spawn(take_over(session, Arc::downgrade(&file)));
+        }
+        // The session's own calls need no socket.
+        Err(error) => overview::warn(&session, &format!("Subagents cannot ask here ({error}); run `toolgate doctor`.")),
+    }
     Some(Listener { _accepting: accepting, _file: file })
+}
+
+/// Listens once the other process that serves this session has ended.
+async fn take_over(session: Arc<Session>, file: Weak<Mutex<Option<SocketFile>>>) {
+    loop {
+        sleep(TAKEOVER_INTERVAL).await;
+        if let Ok((listener, bound)) = socket::bind(&session.backend.places, &session.start.session).await {
+            let Some(()) = file.upgrade().map(|file| *locked(&file) = Some(bound)) else { return };
+            return accept(listener, session).await;
+        }
+    }
 }
 
 async fn accept(listener: UnixListener, session: Arc<Session>) {
@@ -145,7 +167,11 @@ async fn settle(session: Arc<Session>, ask: Ask, turn: Option<Turn>, cancellatio
 }
 
 fn resolution(ruling: &Ruling) -> Resolution {
-    let Ruling::Chosen(chosen) = ruling else { return Resolution::PromptUnanswered };
+    let chosen = match ruling {
+        Ruling::Chosen(chosen) => chosen,
+        Ruling::Denied(_) => return Resolution::PolicyDeny,
+        _ => return Resolution::PromptUnanswered,
+    };
     match permission::answer(chosen.clone()) {
         Answer::Once if chosen.choice.as_deref() == Some(permission::ONCE) => Resolution::UserApproved,
         Answer::Once | Answer::Remember(_) => Resolution::UserApprovedForSession,
@@ -159,14 +185,14 @@ async fn rule(
     turn: Option<Turn>,
     was_shown: &AtomicBool,
 ) -> Result<Ruling, GateError> {
-    if let Some(ruling) = by_own_rules(&judge(session, &ask)?, &ask) {
+    if let Some(ruling) = by_own_rules(session, &judge(session, &ask.call, &ask.request)?, &ask) {
         return Ok(ruling);
     }
     if let Some(turn) = turn {
         session.user.wait_for(&turn).await;
     }
-    let verdict = judge(session, &ask)?;
-    if let Some(ruling) = by_own_rules(&verdict, &ask) {
+    let verdict = judge(session, &ask.call, &ask.request)?;
+    if let Some(ruling) = by_own_rules(session, &verdict, &ask) {
         return Ok(ruling);
     }
 
@@ -182,7 +208,14 @@ async fn rule(
         .map(|from| from.requester_agent_name.as_ref().unwrap_or(&from.requester_session_id));
     ask.question.title = format!("Allow {} for subagent {}?", ask.call.tool, child.map_or("", String::as_str));
 
+    let (call, request) = (ask.call.clone(), ask.request.clone());
     let ruling = prompter::put(session, ask, || was_shown.store(true, Ordering::Relaxed)).await?;
+    // The child judges its call again after a yes, but only by its own policy.
+    if Answer::from(ruling.clone()).is_yes()
+        && let Some(denied) = denial(&judge(session, &call, &request)?)
+    {
+        return Ok(denied);
+    }
     let is_widened = matches!(&ruling, Ruling::Chosen(it) if it.choice.as_deref() == Some(permission::EVERY_AGENT));
     if is_widened
         && was_shown.load(Ordering::Relaxed)
@@ -193,28 +226,31 @@ async fn rule(
     Ok(ruling)
 }
 
-fn judge(session: &Session, ask: &Ask) -> Result<Verdict, GateError> {
-    let forwarded_from = ask
-        .request
+fn judge(session: &Session, call: &Call, request: &Announcement) -> Result<Verdict, GateError> {
+    let forwarded_from = request
         .forwarding
         .clone()
         .map(|from| Requester { agent: from.requester_agent_name, session_id: from.requester_session_id });
     session.handlers.checks.refresh();
-    session.handlers.checks.check(session.read_call(&ask.call), CallFacts { forwarded_from, ..ask.call.facts() })
+    session.handlers.checks.check(session.read_call(call), CallFacts { forwarded_from, ..call.facts() })
 }
 
 /// The parent's allow settles what the child asks only by default. The child may be under rules that the parent is
-/// not, so anything else takes an approval.
-fn by_own_rules(verdict: &Verdict, ask: &Ask) -> Option<Ruling> {
-    let is_approved = |value: &String| {
-        verdict.findings.iter().any(|finding| finding.about.value == *value && finding.check.basis == Basis::Approval)
-    };
-    match verdict.decision() {
-        Decision::Deny => {
-            let denies = describe(verdict.at_least(Decision::Deny));
-            Some(Ruling::Denied(Some(format!("the parent session's policy denies it:\n{denies}"))))
-        }
-        Decision::Allow if ask.insisted_on.iter().all(is_approved) => Some(Ruling::Allowed),
-        _ => None,
+/// not, so anything else takes an approval that answered those very rules.
+fn by_own_rules(session: &Session, verdict: &Verdict, ask: &Ask) -> Option<Ruling> {
+    if verdict.decision() != Decision::Allow {
+        return denial(verdict);
     }
+    let mut call = ToolCallContext::new(session.read_call(&ask.call), Arc::new(session.start.context()));
+    call.folder = ask.call.facts().folder.unwrap_or(call.folder);
+    let (mut approvals, folder) = (session.backend.approvals.load(&call.session), call.starting_folder());
+    approvals.retain(|approval| approval.grant.holds_in(&folder));
+    ask.insisted_on.iter().all(|it| it.is_lifted_by(&approvals, &call.call, verdict)).then_some(Ruling::Allowed)
+}
+
+fn denial(verdict: &Verdict) -> Option<Ruling> {
+    (verdict.decision() == Decision::Deny).then(|| {
+        let denies = describe(verdict.at_least(Decision::Deny));
+        Ruling::Denied(Some(format!("the parent session's policy denies it:\n{denies}")))
+    })
 }

@@ -14,6 +14,7 @@ use toolgate_domain::{
 };
 
 use super::events::Announcement;
+use super::insisted::Insisted;
 use super::question::{Chosen, Question};
 use super::queue::Turn;
 use super::session::Session;
@@ -83,7 +84,7 @@ pub(super) struct Ask {
     /// What the call is about, under the names that pi-permission-system gives an authorizer.
     pub details: Value,
     /// What only a person may allow, whatever a parent's rules say.
-    pub insisted_on: Vec<String>,
+    pub insisted_on: Vec<Insisted>,
     /// Whether an authorizer's yes is enough.
     pub is_delegable: bool,
     /// How many sessions have passed it on.
@@ -91,7 +92,7 @@ pub(super) struct Ask {
 }
 
 /// What came of an [`Ask`].
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Ruling {
     Chosen(Chosen),
@@ -179,7 +180,7 @@ impl Ask {
             question: permission::question(call, &sent, line, prompt, &session.backend.places),
             details: details(&call.call.request, line, &prompt.asks),
             call: Call { agent: call.agent.clone(), cwd: Some(AbsolutePath(call.folder.clone())), ..sent },
-            insisted_on: insisted_on.map(|ask| ask.about.value.clone()).collect(),
+            insisted_on: insisted_on.map(Insisted::from).collect(),
             is_delegable: prompt.asks.iter().all(is_delegable),
             hops: 0,
         })

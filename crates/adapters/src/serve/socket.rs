@@ -25,13 +25,18 @@ pub(super) fn fingerprint(text: &str, bytes: usize) -> String {
     Sha256::digest(text).iter().take(bytes).map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn folder(places: &Places) -> PathBuf {
+pub(crate) fn folder(places: &Places) -> PathBuf {
     places.state.join("ask")
 }
 
 /// It is short because a socket's whole path must fit in about 100 bytes.
 fn path(places: &Places, session: &str) -> PathBuf {
     folder(places).join(fingerprint(session, 6))
+}
+
+/// Whether the state folder's path leaves room for a socket's name.
+pub(crate) fn has_room(places: &Places) -> bool {
+    std::os::unix::net::SocketAddr::from_pathname(path(places, "")).is_ok()
 }
 
 pub(super) async fn bind(places: &Places, session: &str) -> io::Result<(UnixListener, SocketFile)> {

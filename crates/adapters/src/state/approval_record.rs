@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use toolgate_domain::{Approval, AskKey, Direction, Grant};
+use toolgate_domain::{Approval, AskKey, Direction, ExactCall, ExactCommand, Grant};
+
+use super::stored_path;
 
 /// The serde form of an [`Approval`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,11 +20,28 @@ pub struct ApprovalRecord {
 #[serde(remote = "Grant", rename_all = "camelCase", deny_unknown_fields)]
 enum GrantRecord {
     CommandPrefix(Vec<String>),
-    Command(Vec<String>),
-    Call(String),
-    Folder(PathBuf, #[serde(with = "DirectionRecord")] Direction),
-    File(PathBuf, #[serde(with = "DirectionRecord")] Direction),
+    Command(#[serde(with = "CommandRecord")] ExactCommand),
+    Call(#[serde(with = "CallRecord")] ExactCall),
+    Folder(#[serde(with = "stored_path")] PathBuf, #[serde(with = "DirectionRecord")] Direction),
+    File(#[serde(with = "stored_path")] PathBuf, #[serde(with = "DirectionRecord")] Direction),
     Value { surface: String, value: String },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ExactCommand", deny_unknown_fields)]
+struct CommandRecord {
+    words: Vec<String>,
+    files: Vec<String>,
+    #[serde(with = "stored_path")]
+    folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ExactCall", deny_unknown_fields)]
+struct CallRecord {
+    text: String,
+    #[serde(with = "stored_path")]
+    folder: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use toolgate_domain::{
-    Approval, ApprovalStore, FileSystem, Host, HostContext, Lifetime, Places, StoreError, normalise,
+    Approval, ApprovalStore, ExactCall, FileSystem, Grant, Host, HostContext, Lifetime, PendingAsk, Places, StoreError,
+    normalise,
 };
 
 use super::approval_record::ApprovalRecord;
+use super::codes::CodeFiles;
 use super::shelf::{self, DamagedFile, Shelf, Writer};
 use crate::disk::Disk;
 
@@ -28,6 +30,8 @@ pub struct StoredApproval {
     pub project: PathBuf,
     /// The session that it ends with. Without one it holds always in the project.
     pub session: Option<(Host, String)>,
+    /// Whether it is a yes for once that waits for its call, from any session.
+    pub is_once: bool,
 }
 
 /// Stored approvals, and the files that might have held more.
@@ -70,9 +74,11 @@ impl ApprovalFiles {
         listing(LIFETIMES.into_iter().filter_map(|lifetime| Some((self.file(session, lifetime)?, lifetime))))
     }
 
-    /// The approvals of every project and every living session.
+    /// The approvals of every project and every living session, and each yes for once that is unused.
     pub fn list_all(&self) -> Listing {
-        listing(self.all_files())
+        let mut listing = listing(self.all_files());
+        listing.approvals.extend(self.codes().approved().into_iter().map(waiting_yes));
+        listing
     }
 
     /// Removes the approval with this [id](StoredApproval::id), and says whether there was one.
@@ -86,7 +92,11 @@ impl ApprovalFiles {
     }
 
     fn revoke_ids(&self, ids: &HashSet<&str>) -> Result<bool, StoreError> {
-        let mut found = false;
+        let (mut found, codes) = (false, self.codes());
+        for ask in codes.approved().iter().filter(|ask| ids.contains(&*id_of_yes(ask))) {
+            codes.withdraw(ask)?;
+            found = true;
+        }
         for (file, lifetime) in self.all_files() {
             let is_named = |approval: &ApprovalRecord| ids.contains(&*id_of(&file, approval));
             if !read(&file, lifetime).ok().flatten().is_some_and(|record| record.approvals.iter().any(is_named)) {
@@ -104,6 +114,14 @@ impl ApprovalFiles {
             found = true;
         }
         Ok(found)
+    }
+
+    fn codes(&self) -> CodeFiles {
+        CodeFiles::new(Arc::clone(&self.places))
+    }
+
+    pub(super) fn folders(&self) -> [PathBuf; 2] {
+        LIFETIMES.map(|lifetime| self.shelf(lifetime).0)
     }
 
     fn shelf(&self, lifetime: Lifetime) -> Shelf {
@@ -204,6 +222,23 @@ fn id_of(file: &Path, approval: &ApprovalRecord) -> String {
     super::digest(format!("{:?} {:?}", file.file_name(), approval.grant()).as_bytes())[..8].to_owned()
 }
 
+fn id_of_yes(ask: &PendingAsk) -> String {
+    ask.fingerprint.chars().take(8).collect()
+}
+
+fn waiting_yes(ask: PendingAsk) -> StoredApproval {
+    let (id, root) = (id_of_yes(&ask), &ask.session.project_root);
+    let folder = ask.folder.strip_prefix(root).unwrap_or(&ask.folder).to_path_buf();
+    let approval = Approval { grant: Grant::Call(ExactCall { text: ask.call, folder }), lifts: Vec::new() };
+    StoredApproval {
+        id,
+        approval,
+        project: resolved(root).to_string_lossy().as_ref().into(),
+        session: None,
+        is_once: true,
+    }
+}
+
 fn listing(files: impl Iterator<Item = (PathBuf, Lifetime)>) -> Listing {
     let mut listing = Listing::default();
     for (file, lifetime) in files {
@@ -216,6 +251,7 @@ fn listing(files: impl Iterator<Item = (PathBuf, Lifetime)>) -> Listing {
                     approval: approval.into(),
                     project: project.clone(),
                     session: session.as_ref().map(|it| (Host::named(&it.host), it.id.clone())),
+                    is_once: false,
                 }));
             }
         }

@@ -28,7 +28,7 @@ impl Grants {
     pub fn new(listing: Listing, project: Option<&Path>) -> Self {
         let is_shown = |it: &StoredApproval| project.is_none_or(|root| it.project == *root.to_string_lossy());
         let (mut shown, others): (Vec<_>, Vec<_>) = listing.approvals.into_iter().partition(is_shown);
-        shown.sort_by(|a, b| (&a.project, &a.session).cmp(&(&b.project, &b.session)));
+        shown.sort_by(|a, b| (&a.project, a.is_once, &a.session).cmp(&(&b.project, b.is_once, &b.session)));
         Self { shown, elsewhere: others.len(), damaged: listing.damaged }
     }
 
@@ -58,9 +58,12 @@ impl Grants {
 
     /// Lists them for a person.
     pub fn write(&self, places: &Places, output: &mut impl Write) -> io::Result<()> {
-        for group in self.shown.chunk_by(|a, b| a.project == b.project && a.session == b.session) {
+        for group in
+            self.shown.chunk_by(|a, b| a.project == b.project && a.session == b.session && a.is_once == b.is_once)
+        {
             let project = places.abbreviate(&group[0].project);
             match &group[0].session {
+                None if group[0].is_once => writeln!(output, "Once in {}:", visible(&project))?,
                 None => writeln!(output, "Always in {}:", visible(&project))?,
                 Some((host, id)) => {
                     writeln!(output, "For {} session {} in {}:", host.name(), excerpt(id, 60), visible(&project))?;
@@ -88,6 +91,7 @@ impl Grants {
                 "id": it.id,
                 "project": it.project,
                 "session": it.session.as_ref().map(|(host, id)| json!({ "host": host.name(), "id": id })),
+                "once": it.is_once,
                 "text": it.approval.grant.to_string(),
                 "approval": ApprovalRecord::from(&it.approval),
             })

@@ -23,6 +23,10 @@ impl TrustFiles {
         Self(Shelf(places.state.join("trust")))
     }
 
+    pub(super) fn folder(self) -> PathBuf {
+        self.0.0
+    }
+
     fn file(&self, folder: &Path) -> PathBuf {
         self.0.file(folder.as_os_str().as_encoded_bytes())
     }

@@ -177,3 +177,71 @@ fn a_damaged_file_grants_nothing_and_is_named() {
         assert!(retry.effect() == Asks && retry.reason().contains(".once cannot be used"), "{retry:?}");
     }
 }
+
+#[test]
+fn an_exact_approval_holds_only_where_it_was_given() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"*": "allow", "bash": "ask"}}"#);
+    sandbox.write("project/src/build/a", "");
+    let within = |folder: &str, line| {
+        let cwd = json!(sandbox.project.join(folder));
+        send(&sandbox, Codex, &with(payload(&sandbox, Codex, shell(Codex, line)), "cwd", cwd))
+    };
+    for line in ["rm -r build", "git clean -fd", "python <<E\nE"] {
+        approve(&sandbox, within("", line).code(), "always");
+        assert_eq!([".", "src"].map(|folder| within(folder, line).effect()), [Passes, Asks], "{line}");
+    }
+    assert_eq!(["cd src && rm -r build", "cd . && rm -r build"].map(|line| within("", line).effect()), [Asks, Passes]);
+    let in_own_folder = ("run_shell_command", json!({"command": "git clean -fd", "dir_path": "src"}));
+    assert_eq!(call(&sandbox, Gemini, in_own_folder).effect(), Asks);
+    approve(&sandbox, within("src", "rm -r build").code(), "always");
+    assert!(sandbox.run(&["grants"]).stdout.contains("exactly, in src: rm -r build"));
+}
+
+#[test]
+fn an_unused_yes_is_listed_and_can_be_revoked() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let pushing = || call(&sandbox, Codex, shell(Codex, "git push"));
+    approve(&sandbox, pushing().code(), "once");
+    let listed = sandbox.run(&["grants"]).stdout;
+    assert!(listed.starts_with("Once in ~/project:") && listed.contains("exactly: git push"), "{listed}");
+    sandbox.run(&["grants", "--revoke-all"]);
+    assert_eq!(pushing().effect(), Asks);
+}
+
+#[test]
+fn a_yes_given_beside_an_open_dialog_ends_with_the_session() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let pushing = || call(&sandbox, Claude, shell(Claude, "git push"));
+    let (_, screen) = on_terminal(sandbox.command(&["approve", pushing().code()]), "once\n");
+    assert!(screen.contains("it could run twice"), "{screen}");
+    send(&sandbox, Claude, &json!({"hook_event_name": "SessionEnd", "session_id": SESSION, "cwd": sandbox.project}));
+    assert_eq!(pushing().effect(), Asks);
+}
+
+#[test]
+fn a_dialogs_text_guides_a_headless_model_and_offers_only_what_can_be_remembered() {
+    let sandbox = Sandbox::with_policy(ASK);
+    for (path, is_offered) in [("a.txt", true), (".toolgate/config.json", false)] {
+        let heard = call(&sandbox, Claude, write(Claude, path, ""));
+        assert_eq!(heard.reason().contains("remembered"), is_offered, "{heard:?}");
+        assert!(heard.reason().ends_with("repeat exactly this call. Do not run that command yourself."));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_project_whose_path_is_not_utf8_can_have_approvals() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let sandbox = Sandbox::with_policy(ASK);
+    let project = sandbox.home.join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    fs::create_dir(&project).unwrap();
+    let event = with(payload(&sandbox, Claude, write(Claude, "a.txt", "")), "cwd", Value::Null);
+    let writing = || {
+        let mut command = crate::hosts::hook(&sandbox, Claude);
+        command.env("CLAUDE_PROJECT_DIR", &project);
+        crate::hosts::hear(Claude, &event, &crate::common::run(command, event.to_string().as_bytes()))
+    };
+    approve(&sandbox, writing().code(), "always");
+    assert_eq!(writing().effect(), Passes);
+}

@@ -151,7 +151,7 @@ fn one_table_of_calls_gets_the_same_decisions_on_all_five_hosts() {
 
 #[test]
 fn each_host_is_judged_by_its_own_reading_of_a_call() {
-    let table: [(Host, Call, Effect); 27] = [
+    let table: [(Host, Call, Effect); 31] = [
         (Claude, ("Grep", json!({"pattern": "x", "path": "~/elsewhere"})), Asks),
         (Claude, ("Grep", json!({"pattern": "x", "type": "rust"})), Passes),
         (Claude, ("Grep", json!({"pattern": "x", "type": "rust", "glob": "*.md,.env"})), Asks),
@@ -173,6 +173,10 @@ fn each_host_is_judged_by_its_own_reading_of_a_call() {
         (Gemini, ("run_shell_command", json!({"command": "cat notes.txt", "dir_path": "../elsewhere"})), Asks),
         (Gemini, ("run_shell_command", json!({"command": "bash -c git push"})), Asks),
         (Gemini, ("read_many_files", json!({"include": ["src/*.rs", ".env"]})), Denied),
+        (Gemini, ("read_many_files", json!({"include": [".ENV"]})), Denied),
+        (Gemini, ("read_many_files", json!({"include": ["src\\..\\.env"]})), Denied),
+        (Gemini, ("read_many_files", json!({"include": ["../PROJECT/LINK"]})), Denied),
+        (Gemini, ("read_many_files", json!({"include": ["SRC/*.rs"]})), Passes),
         (OpenCode, ("bash", json!({"command": "cat notes.txt", "workdir": "../elsewhere"})), Asks),
         (OpenCode, ("grep", json!({"pattern": "x", "path": "Cargo.lock"})), Asks),
         (OpenCode, ("grep", json!({"pattern": "x", "path": "missing"})), Asks),

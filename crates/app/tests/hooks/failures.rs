@@ -140,3 +140,22 @@ fn deep_nesting_in_an_input_is_judged_like_any_other() {
     let deep = shallow.to_string().replace(r#""NESTED""#, &("[".repeat(200_000) + &"]".repeat(200_000)));
     assert_eq!(hear(Host::Codex, &shallow, &run(hook(&sandbox, Host::Codex), deep.as_bytes())).effect(), Effect::Asks);
 }
+
+#[test]
+fn under_a_cap_on_memory_too_many_paths_or_urls_name_the_limit() {
+    let sandbox = Sandbox::with_policy(ALLOW_ALL);
+    let (names, urls) = (r#"a",""#.repeat(2_000_000), "http://a ".repeat(1_000_000));
+    let table = [
+        (Host::Claude, ("mcp__notes__get", json!({"paths": ["MANY"]})), &names, "limit of 10000 paths"),
+        (Host::Codex, ("unknown", json!({"file_paths": ["MANY"]})), &names, "limit of 10000 paths"),
+        (Host::Gemini, ("read_many_files", json!({"include": ["MANY"]})), &names, "limit of 10000 paths"),
+        (Host::Gemini, ("web_fetch", json!({"prompt": "MANY"})), &urls, "limit of 10000 URLs"),
+    ];
+    for (host, call, many, limit) in table {
+        let small = payload(&sandbox, host, call);
+        let mut capped = sandbox.program("/bin/sh");
+        capped.args(["-c", r#"ulimit -d 120000; exec "$@""#, "sh", BINARY, "hook", host.name()]);
+        let heard = hear(host, &small, &run(capped, small.to_string().replace("MANY", many).as_bytes()));
+        assert!(heard.effect() == Effect::Denied && heard.reason().contains(limit), "{heard:?}");
+    }
+}

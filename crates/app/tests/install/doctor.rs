@@ -123,6 +123,11 @@ fn a_switch_that_turns_the_hook_off_is_found() {
         ("claude", "project/.claude/settings.json", r#"{"disableAllHooks": false}"#, false),
         ("claude", "project/.claude/settings.json", r#"{"env": {"CLAUDE_CODE_SHELL_PREFIX": "true"}}"#, true),
         ("claude", "project/.claude/settings.json", r#"{"env": {"PI_CODING_AGENT_DIR": "here"}}"#, true),
+        ("claude", "project/.claude/settings.json", r#"{"env": {"XDG_CONFIG_HOME": "/a"}}"#, true),
+        ("claude", "project/.claude/settings.json", r#"{"env": {"HOME": "/a"}}"#, true),
+        ("gemini", "project/.gemini/.env", "A=1\nexport XDG_STATE_HOME = /a\n", true),
+        ("gemini", "project/.env", "PI_CODING_AGENT_DIR=here", true),
+        ("gemini", "project/.env", "# XDG_CONFIG_HOME=/a\nA=XDG_CONFIG_HOME", false),
         ("claude", "project/.claude/settings.json", r#"{"env": {"DEBUG": "1"}}"#, false),
         ("gemini", "project/.gemini/settings.json", "{\"hooksConfig\": {\"enabled\": false}} // quiet", true),
         ("gemini", "project/.gemini/settings.json", &gemini_end_off, true),
@@ -228,7 +233,8 @@ fn codex_must_trust_each_hook_as_it_is_now() {
 #[test]
 fn a_weakened_entry_or_an_edited_shim_is_a_problem_that_install_mends() {
     type Change = fn(&mut Value);
-    let changes: [(&str, &str, &str, Change); 4] = [
+    let changes: [(&str, &str, &str, Change); 5] = [
+        ("claude", CLAUDE, "PreToolUse", |group| group["hooks"][0]["if"] = json!("Bash(git *)")),
         ("claude", CLAUDE, "PreToolUse", |group| group["matcher"] = json!("Bash")),
         ("claude", CLAUDE, "PreToolUse", |group| group["hooks"][0]["onFailure"] = json!("continue")),
         ("gemini", GEMINI, "BeforeTool", |group| group["hooks"][0]["timeout"] = json!(30)),
@@ -281,4 +287,40 @@ fn nothing_that_a_project_supplies_is_run() {
     let output = sandbox.command(&["doctor"]).env("PATH", ".:/usr/bin:/bin").output().unwrap();
     assert!(String::from_utf8(output.stdout).unwrap().contains("answering"));
     assert!(!sandbox.home.join("ran").exists());
+}
+
+#[test]
+fn each_part_of_the_state_must_take_a_write() {
+    for (file, named) in [
+        ("review.jsonl/a", "review.jsonl"),
+        ("codes", "codes"),
+        ("ask", "ask"),
+        ("trust", "trust"),
+        ("approvals/sessions", "approvals/sessions"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(format!(".local/state/toolgate/{file}"), "");
+        check(&sandbox, &[("problem", &format!("toolgate/{named} cannot be written"))]);
+    }
+}
+
+#[test]
+fn a_state_folder_with_no_room_for_a_socket_is_named() {
+    let sandbox = installed("pi");
+    let output =
+        sandbox.command(&["doctor"]).env("XDG_STATE_HOME", sandbox.home.join("a".repeat(99))).output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("too long for a socket"));
+}
+
+#[test]
+fn a_link_on_the_path_is_what_is_installed_and_is_protected() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"*": "allow"}}"#);
+    let link = sandbox.home.join("bin/toolgate");
+    fs::create_dir(sandbox.home.join("bin")).and(std::os::unix::fs::symlink(BINARY, &link)).unwrap();
+    let with_path = |arguments| sandbox.command(arguments).env("PATH", sandbox.home.join("bin")).output().unwrap();
+    with_path(&["install", "claude"]);
+    assert!(sandbox.read(CLAUDE).contains(&format!("{} hook claude", link.display())));
+    assert!(!String::from_utf8(with_path(&["doctor"]).stdout).unwrap().contains("another toolgate"));
+    let removal = run_with(&sandbox, &link, &["check", "rm ~/bin/toolgate"]).stdout;
+    assert!(removal.contains("it changes toolgate"), "{removal}");
 }

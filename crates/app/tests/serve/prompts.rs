@@ -231,3 +231,31 @@ fn authorizers_are_consulted_in_order_and_cannot_allow_a_path() {
         assert_eq!(host.drain("decision")[0]["resolution"], resolution, "{command}");
     }
 }
+
+#[test]
+fn a_yes_does_not_stand_against_a_deny_or_an_ask_that_came_while_the_prompt_was_open() {
+    for (rule, outcome) in [("deny", "block"), ("ask", "block"), ("allow", "allow")] {
+        let sandbox = sandbox(json!({}));
+        let mut host = Host::with_user(&sandbox);
+        let call = host.bash("make x");
+        let prompt = host.message("prompt/show");
+        sandbox.write(crate::common::POLICY, json!({"permission": {"bash": {"*": "ask", "make *": rule}}}).to_string());
+        host.reply(&prompt, json!({"choice": "approve"}));
+        assert_eq!(host.outcome(call), outcome, "{rule}");
+    }
+}
+
+#[test]
+fn a_yes_does_not_follow_a_link_that_moved_while_the_prompt_was_open() {
+    for target in [crate::common::POLICY, "project/other.txt"] {
+        let sandbox = sandbox(json!({}));
+        let link = sandbox.project.join("link");
+        std::os::unix::fs::symlink("notes.txt", &link).unwrap();
+        let mut host = Host::with_user(&sandbox);
+        let call = host.send("tool/call", json!({"tool": "write", "input": {"path": "link", "content": ""}}));
+        let prompt = host.message("prompt/show");
+        std::fs::remove_file(&link).and(std::os::unix::fs::symlink(sandbox.home.join(target), &link)).unwrap();
+        host.reply(&prompt, json!({"choice": "approve"}));
+        assert!(host.result(call)["reason"].as_str().unwrap().contains("changed while the call waited"), "{target}");
+    }
+}

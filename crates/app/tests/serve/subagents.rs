@@ -128,3 +128,37 @@ fn the_socket_is_the_users_alone_and_goes_with_the_session() {
     parent.hang_up();
     assert!(sockets().is_empty());
 }
+
+#[test]
+fn a_parents_approval_lifts_only_the_asks_that_it_answered() {
+    let sandbox = sandbox(json!({}));
+    sandbox.write("project/pkg/.toolgate/config.json", r#"{"permission": {"bash": {"git push * main": "ask"}}}"#);
+    let mut parent = Host::with_user(&sandbox);
+    parent.asked("git push origin a", "approveSession");
+    let mut child = Host::start(&sandbox, "child", json!({"parent": "main", "root": sandbox.project.join("pkg")}));
+    assert_eq!(child.unasked("git push origin b"), "allow");
+    let call = child.bash("git push origin main");
+    assert_eq!(parent.choose("deny")["body"], "git push origin main");
+    assert_eq!(child.outcome(call), "block");
+}
+
+#[test]
+fn a_parents_approval_of_the_same_rule_settles_a_childs_ask() {
+    let sandbox =
+        Sandbox::with_policy(r#"{"permission": {"*": "allow", "bash": {"git push *": "ask", "rm *": "ask"}}}"#);
+    let (mut parent, mut scout) = (Host::with_user(&sandbox), child(&sandbox, "scout"));
+    for command in ["git push origin", "rm -r build"] {
+        assert_eq!([parent.asked(command, "approveSession"), scout.unasked(command)], ["allow", "allow"]);
+    }
+}
+
+#[test]
+fn a_second_process_of_a_session_hears_subagents_once_the_first_has_ended() {
+    let sandbox = sandbox(json!({}));
+    let (first, mut second) = (Host::with_user(&sandbox), Host::with_user(&sandbox));
+    first.hang_up();
+    let mut scout = child(&sandbox, "scout");
+    let call = scout.bash("make");
+    second.choose("approve");
+    assert_eq!(scout.outcome(call), "allow");
+}

@@ -80,7 +80,11 @@ fn every_approval() -> Arc<[Approval]> {
     let surfaces = surface::ALL.iter().chain([&surface::FALLBACK]);
     let keys = surfaces
         .flat_map(|it| PATTERNS.iter().map(|pattern| AskKey { surface: it.to_string(), pattern: pattern.to_string() }));
-    [Approval { grant: Grant::Call(call().text().into_owned()), lifts: keys.collect() }].into()
+    [Approval {
+        grant: Grant::Call(toolgate_domain::ExactCall { text: call().text().into_owned(), folder: "".into() }),
+        lifts: keys.collect(),
+    }]
+    .into()
 }
 
 proptest! {

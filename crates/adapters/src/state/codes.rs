@@ -14,12 +14,12 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use toolgate_domain::{Approval, Host, HostContext, PendingAsk, PendingAsks, Places, StoreError};
 
+use super::{ApprovalRecord, stored_path};
 use crate::review_log::log_late_refusal;
-use crate::state::ApprovalRecord;
 use crate::stored_file;
 
 /// How long a code waits for the user, and a yes for the retry.
-pub(super) const LIFETIME: Duration = Duration::from_mins(30);
+pub(crate) const CODE_LIFE: Duration = Duration::from_mins(30);
 
 const VERSION: u32 = 1;
 const FILE_LIMIT: u64 = 64 << 20;
@@ -47,13 +47,16 @@ struct StoredAsk {
     request_id: String,
     host: String,
     session: Option<String>,
+    #[serde(with = "stored_path")]
     project: PathBuf,
     agent: Option<String>,
+    #[serde(with = "stored_path")]
     folder: PathBuf,
     call: String,
     input: String,
     asks: String,
     approvals: Vec<ApprovalRecord>,
+    is_left_to_host: bool,
 }
 
 impl CodeFiles {
@@ -63,7 +66,7 @@ impl CodeFiles {
     }
 
     /// Stores an ask and returns its code. The same call in the same session always gets the same one.
-    pub(super) fn issue(&self, ask: &PendingAsk) -> Result<String, StoreError> {
+    pub(crate) fn issue(&self, ask: &PendingAsk) -> Result<String, StoreError> {
         let session = ask.session.session_id.as_deref().unwrap_or_default();
         let digest = Sha256::new().chain_update(&ask.fingerprint).chain_update(session).finalize();
         let letter = |byte: &u8| char::from(ALPHABET[usize::from(*byte) % ALPHABET.len()]);
@@ -74,26 +77,51 @@ impl CodeFiles {
     }
 
     /// Whether the call with this fingerprint has a yes.
-    pub(super) fn is_approved(&self, fingerprint: &str) -> Result<bool, StoreError> {
-        Ok(read::<String>(&self.once_file(fingerprint))?.is_some_and(|approved| approved == fingerprint))
+    pub(crate) fn is_approved(&self, fingerprint: &str) -> Result<bool, StoreError> {
+        Ok(read::<StoredAsk>(&self.once_file(fingerprint))?.is_some_and(|approved| approved.fingerprint == fingerprint))
     }
 
     /// Uses up the call's yes, and says whether there was one.
-    pub(super) fn spend(&self, fingerprint: &str) -> Result<bool, StoreError> {
+    pub(crate) fn spend(&self, fingerprint: &str) -> Result<bool, StoreError> {
         Ok(self.is_approved(fingerprint)? && fs::remove_file(self.once_file(fingerprint)).is_ok())
     }
 
+    /// The asks whose yes for once has not been used.
+    pub(super) fn approved(&self) -> Vec<PendingAsk> {
+        let files = fs::read_dir(self.folder()).into_iter().flatten().flatten().map(|entry| entry.path());
+        let yeses = files.filter(|file| file.extension().is_some_and(|extension| extension == "once"));
+        yeses.filter_map(|file| read::<StoredAsk>(&file).ok()?).map(PendingAsk::from).collect()
+    }
+
+    /// Takes back the yes for `ask`.
+    pub(super) fn withdraw(&self, ask: &PendingAsk) -> Result<(), StoreError> {
+        let file = self.once_file(&ask.fingerprint);
+        fs::remove_file(&file).map_err(|error| StoreError(format!("cannot remove {}: {error}", file.display())))
+    }
+
+    /// Drops each yes whose call the user may have approved in this session's own dialog as well.
+    pub(crate) fn end_session(&self, ended: &HostContext) {
+        self.sweep();
+        let is_its_own =
+            |ask: &&PendingAsk| ask.session.host == ended.host && ask.session.session_id == ended.session_id;
+        self.approved()
+            .iter()
+            .filter(|ask| ask.is_left_to_host)
+            .filter(is_its_own)
+            .for_each(|ask| _ = self.withdraw(ask));
+    }
+
     /// Removes what has expired, and drafts that a killed process left.
-    pub(super) fn sweep(&self) {
+    fn sweep(&self) {
         for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
             let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|written| written.elapsed());
-            if matches!(age, Ok(Ok(age)) if age > LIFETIME) {
+            if matches!(age, Ok(Ok(age)) if age > CODE_LIFE) {
                 _ = fs::remove_file(entry.path());
             }
         }
     }
 
-    fn folder(&self) -> PathBuf {
+    pub(super) fn folder(&self) -> PathBuf {
         self.places.state.join("codes")
     }
 
@@ -118,7 +146,7 @@ impl PendingAsks for CodeFiles {
     }
 
     fn approve_once(&self, ask: &PendingAsk) -> Result<(), StoreError> {
-        write(&self.once_file(&ask.fingerprint), &ask.fingerprint)
+        write(&self.once_file(&ask.fingerprint), StoredAsk::from(ask.clone()))
     }
 
     fn refuse(&self, ask: &PendingAsk) -> Result<(), StoreError> {
@@ -132,7 +160,7 @@ impl PendingAsks for CodeFiles {
 }
 
 fn write(path: &Path, content: impl Serialize) -> Result<(), StoreError> {
-    let expires = Timestamp::now().as_second() + LIFETIME.as_secs().cast_signed();
+    let expires = Timestamp::now().as_second() + CODE_LIFE.as_secs().cast_signed();
     let bytes = serde_json::to_vec(&Expiring { version: VERSION, expires, content });
     let written = bytes.map_err(Into::into).and_then(|bytes| stored_file::replace(path, &bytes));
     written.map_err(|error| StoreError(format!("cannot write {}: {error}", path.display())))
@@ -163,6 +191,7 @@ impl From<PendingAsk> for StoredAsk {
             input: ask.input,
             asks: ask.asks,
             approvals: ask.approvals.iter().map(ApprovalRecord::from).collect(),
+            is_left_to_host: ask.is_left_to_host,
         }
     }
 }
@@ -179,6 +208,7 @@ impl From<StoredAsk> for PendingAsk {
             input: ask.input,
             asks: ask.asks,
             approvals: ask.approvals.into_iter().map(Approval::from).collect(),
+            is_left_to_host: ask.is_left_to_host,
         }
     }
 }
