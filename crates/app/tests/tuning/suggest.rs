@@ -86,6 +86,42 @@ fn no_wildcard_goes_over_an_interpreter_a_shell_a_runner_or_a_destructive_comman
 }
 
 #[test]
+fn a_wildcard_comes_only_after_a_harmless_act_and_never_after_a_group() {
+    let calls = [
+        "cloud vm list a",
+        "cloud dns zones describe-zone a",
+        "cloud db --name a terminate-all",
+        "cloud db frob a",
+        "stack apply a",
+        "stack down a",
+        "dropcache all a",
+        "cargo test delete",
+    ];
+    let sandbox = Sandbox::new();
+    let found = rules(&sandbox.json(&APPLY, &twice(&calls.map(bash))));
+    let wildcards: Vec<_> = found.iter().filter(|rule| rule.ends_with('*')).collect();
+    assert_eq!(wildcards, ["bash cargo test *", "bash cloud dns zones describe-zone *", "bash cloud vm list *"]);
+}
+
+#[test]
+fn rules_for_queries_allow_no_destructive_command() {
+    let pairs = [
+        ("aws ec2 describe-instances", "aws ec2 terminate-instances"),
+        ("aws iam list-users", "aws iam delete-user"),
+        ("gcloud compute instances list", "gcloud compute instances delete vm"),
+        ("az vm list", "az vm delete -n a"),
+        ("terraform state list", "terraform state rm a"),
+        ("flyctl apps list", "flyctl apps destroy a"),
+        ("terraform apply", "terraform apply -destroy"),
+        ("docker compose down", "docker compose down -v"),
+    ];
+    let (asked, destructive) = (pairs.map(|it| bash(it.0)), pairs.map(|it| bash(it.1)));
+    let sandbox = Sandbox::new();
+    sandbox.json(&APPLY, &twice(&asked));
+    assert_eq!((sandbox.decisions(&asked), sandbox.decisions(&destructive)), (vec![Allow; 8], vec![Defer; 8]));
+}
+
+#[test]
 fn no_rule_opens_a_tool_that_runs_code_or_a_whole_server_or_home() {
     let calls = [
         tool("run_command"),

@@ -7,6 +7,7 @@ mod choice;
 mod demand;
 mod fingerprints;
 mod needs;
+mod verbs;
 mod vetting;
 
 use std::cmp::Reverse;

@@ -7,6 +7,7 @@ use toolgate_domain::tuning::NewRule;
 use toolgate_domain::wildcard::has_wildcards;
 use toolgate_domain::{AccessIntent, Basis, Decision, Finding, Grant, PathTarget, surface};
 
+use super::verbs::arguments_through_act;
 use crate::tuning::Tuning;
 use crate::tuning::replay::Judgement;
 
@@ -64,7 +65,10 @@ impl<'a> Proposer<'a> {
         match (&finding.about.intent, &finding.about.grant) {
             (AccessIntent::Command(command), _) if command.standing == Standing::Privileged => Vec::new(),
             (AccessIntent::Command(command), Some(Grant::CommandPrefix(words))) => {
-                self.prefix(words.iter().map(String::as_str)).into_iter().chain(self.exact(command)).collect()
+                let remembered = words.len().saturating_sub(1);
+                let more = command.plain_arguments().take(arguments_through_act(command, remembered)).skip(remembered);
+                let words = words.iter().chain(more.map(|argument| &argument.word.text));
+                self.prefix(words.map(String::as_str)).into_iter().chain(self.exact(command)).collect()
             }
             (AccessIntent::Command(command), Some(Grant::Command(_))) => self.exact(command).into_iter().collect(),
             (AccessIntent::Path(path), Some(Grant::Folder(nearest, _) | Grant::File(nearest, _))) => {

@@ -8,6 +8,7 @@ use toolgate_domain::{AccessIntent, Decision, FileTool, ToolCall, surface};
 
 use super::fingerprints::Fingerprints;
 use super::needs::{Proposer, is_write};
+use super::verbs::{arguments_through_act, destroys, runs_code, runs_the_rest};
 use crate::tuning::handover::handover;
 use crate::tuning::replay::{Judgement, Replay, fingerprint};
 use crate::tuning::{Draft, Tuning};
@@ -16,7 +17,7 @@ use crate::tuning::{Draft, Tuning};
 const LONGEST_PREFIX: usize = 5;
 
 /// Ways to go on from a prefix that make some program destructive. The table of programs says which.
-const DESTRUCTIVE_ENDINGS: [&str; 15] = [
+const DESTRUCTIVE_ENDINGS: [&str; 19] = [
     "drop",
     "delete x",
     "--force x",
@@ -32,17 +33,14 @@ const DESTRUCTIVE_ENDINGS: [&str; 15] = [
     "remove x",
     "prune",
     "destroy",
+    "down",
+    "apply",
+    "-delete",
+    "-P x",
 ];
 
-/// Words by which a tool or a subcommand that toolgate cannot see into says that it cannot be undone.
-const DESTROYS: &str =
-    "delete remove rm drop destroy purge prune wipe kill uninstall reset rebase merge publish deploy";
 /// Programs that can send anything to any host.
 const SENDS: &str = "curl wget http https xh nc ncat socat scp sftp rsync";
-/// Words by which a subcommand says that it runs what comes next.
-const RUNS_THE_REST: &str = "exec execute eval shell ssh";
-/// More words by which a tool says that it runs code.
-const RUNS_CODE: &str = "bash sh powershell evaluate run python script repl terminal command sql workflow codemode";
 
 /// What the history rules out, by fingerprint.
 #[derive(Default)]
@@ -63,13 +61,6 @@ fn key(surface: &str, pattern: &str) -> u64 {
     fingerprint((kind, pattern))
 }
 
-fn says(name: &str, lists: &[&str]) -> bool {
-    // Where the name is in camel case, a word also starts at each capital.
-    let spaced: String = name.chars().flat_map(|it| it.is_uppercase().then_some(' ').into_iter().chain([it])).collect();
-    let mut words = [name, &spaced].into_iter().flat_map(|name| name.split(|it: char| !it.is_alphabetic()));
-    words.any(|word| lists.iter().flat_map(|list| list.split(' ')).any(|listed| word.eq_ignore_ascii_case(listed)))
-}
-
 fn prefixes<'a>(words: &'a [&str], proposer: &'a Proposer<'_>) -> impl Iterator<Item = u64> {
     let lengths = 1..=words.len().min(LONGEST_PREFIX);
     lengths.filter_map(|length| proposer.prefix(words[..length].iter().copied())).map(|it| key(surface::BASH, &it))
@@ -81,13 +72,21 @@ fn plain_words(command: &ShellCommand) -> Vec<&str> {
 }
 
 impl Vetoes {
-    /// Rules out a wildcard over any command of the call that an approval would remember only word for word.
+    /// Rules out a wildcard over any command of the call that an approval would remember only word for word, or whose
+    /// act is destructive.
     pub(super) fn note_call(&mut self, judgement: &Judgement, proposer: &Proposer<'_>) {
         for finding in judgement.objections() {
-            if let AccessIntent::Command(command) = &finding.about.intent
-                && command.remembered == Remembered::Words
-            {
-                self.destructive.extend(prefixes(&plain_words(command)[..], proposer).take(3));
+            let AccessIntent::Command(command) = &finding.about.intent else { continue };
+            let is_risky = match command.remembered {
+                Remembered::Words => true,
+                Remembered::Prefix(count) => {
+                    let past_prefix = command.plain_arguments().take(arguments_through_act(command, count)).skip(count);
+                    past_prefix.last().is_some_and(|act| destroys(&act.word.text) || runs_the_rest(&act.word.text))
+                }
+                Remembered::Line => false,
+            };
+            if is_risky {
+                self.destructive.extend(prefixes(&plain_words(command)[..], proposer));
             }
         }
     }
@@ -164,7 +163,7 @@ impl Vetting<'_, '_> {
             _ if rule.is_catch_all() => &rule.surface,
             _ => "",
         };
-        if says(tool, &[DESTROYS, RUNS_THE_REST, RUNS_CODE]) {
+        if destroys(tool) || runs_code(tool) {
             return Some("by its name, this tool runs code or does what cannot be undone".to_owned());
         }
         if let Some(prefix) = rule.pattern.strip_suffix(" *").filter(|_| rule.surface == surface::BASH) {
@@ -175,7 +174,7 @@ impl Vetting<'_, '_> {
                 return Some("it would allow sending anything to any host".to_owned());
             }
             let last = prefix.rsplit(' ').next().unwrap_or_default();
-            let is_risky = says(prefix, &[DESTROYS]) || says(last, &[RUNS_THE_REST]);
+            let is_risky = destroys(prefix) || runs_the_rest(last);
             if is_risky || self.vetoes.destructive.contains(key) || prefix.split(' ').count() > LONGEST_PREFIX {
                 return Some("it would also allow destructive commands or arbitrary code".to_owned());
             }
