@@ -81,6 +81,7 @@ fn request(tool: &str, fields: Fields<'_>, servers: &dyn Fn() -> Vec<String>) ->
         return file_request(file_tool, fields).map(|file| Request::Files(vec![file]));
     }
     Ok(match name.as_str() {
+        _ if name.trim().is_empty() => return Err("the tool has no name".to_owned()),
         "bash" => Request::Shell { line: fields.required("command")?, folder: None },
         "powershell" => Request::ForeignShell { line: fields.required("command")? },
         "skill" => Request::Skill(fields.required("name")?),

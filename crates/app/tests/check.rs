@@ -75,13 +75,16 @@ fn each_command_and_file_is_shown_with_its_rule_and_the_change_that_would_allow_
 #[test]
 fn the_exit_status_tells_the_decision_or_a_misuse() {
     let sandbox = Sandbox::with_policy(RULES);
-    let table: [(&[&str], i32); 8] = [
+    let table: [(&[&str], i32); 11] = [
         (&["check", "git status"], 0),
         (&["check", "--tool", "read", "README.md"], 0),
         (&["check", "--tool", "read", ".env"], 1),
         (&["check", "--tool", "mcp", r#"{"tool": "fs:read", "arguments": {"path": ".env"}}"#], 1),
         (&["check", "--tool", "skill", "deploy"], 3),
+        (&["check", "--tool", "ls"], 3),
         (&["check"], 2),
+        (&["check", "--tool", "read"], 2),
+        (&["check", "--policy", "missing.json", "ls"], 2),
         (&["check", "--cwd", "missing", "ls"], 2),
         (&["check", "--tool", "mcp", r#"{"tool":"#], 2),
     ];
@@ -90,20 +93,135 @@ fn the_exit_status_tells_the_decision_or_a_misuse() {
     }
 }
 
+/// Does as the remedy for a call says, after which the call must be allowed. Gives the text that was shown.
+#[track_caller]
+fn follow_remedy(sandbox: &Sandbox, call: &[&str]) -> String {
+    let check = |more: &[&str]| sandbox.run(&[&["check"], call, more].concat());
+    let shown = check(&[]).stdout;
+    let remedy = &serde_json::from_str::<Value>(&check(&["--json"]).stdout).unwrap()["remedy"];
+    assert_eq!(remedy["remaining"], json!([]), "{shown}");
+    if remedy["init"] == true {
+        assert_eq!(sandbox.run(&["init"]).status, Some(0));
+    }
+    for (list, action) in [("remove", None), ("add", Some("allow"))] {
+        for rule in remedy[list].as_array().unwrap() {
+            let [file, surface, pattern] = ["file", "surface", "pattern"].map(|field| rule[field].as_str().unwrap());
+            let mut policy: Value =
+                jsonc_parser::parse_to_serde_value(&sandbox.read(file), &Default::default()).unwrap();
+            let rules = &mut policy["permission"][surface];
+            match action {
+                Some(action) => rules[pattern] = json!(action),
+                None => drop(rules.as_object_mut().unwrap().shift_remove(pattern)),
+            }
+            sandbox.write(file, policy.to_string());
+        }
+    }
+    if remedy["trust"] == true {
+        sandbox.run(&["trust", "--yes"]);
+    }
+    assert_eq!(check(&[]).status, Some(0), "{shown}");
+    shown
+}
+
 #[test]
 fn the_change_that_is_offered_does_allow_the_call() {
     for line in ["make install", "cat .env", "cat ../x > out.txt", "grep -r KEY .", "sudo ls", "rm -r '../a b'"] {
         let sandbox = Sandbox::with_policy(RULES);
         sandbox.write("project/.env", "");
-        let answer: Value = serde_json::from_str(&sandbox.run(&["check", "--json", line]).stdout).unwrap();
-        assert_ne!(answer["decision"], "allow", "{line}");
-        let mut policy: Value = serde_json::from_str(RULES).unwrap();
-        for rule in answer["remedy"]["add"].as_array().unwrap() {
-            policy["permission"][rule["surface"].as_str().unwrap()][rule["pattern"].as_str().unwrap()] = json!("allow");
-        }
-        sandbox.write(POLICY, policy.to_string());
-        assert_eq!(sandbox.run(&["check", line]).status, Some(0), "{line}");
+        follow_remedy(&sandbox, &[line]);
     }
+}
+
+#[test]
+fn a_rule_that_no_later_allow_would_lift_is_to_be_removed() {
+    let cases = [
+        (json!({"bash": {"*": "allow", "ls * | wc *": "deny"}}), "ls a | wc -l"),
+        (json!({"bash": {"make": "allow", "*": "ask"}}), "make"),
+        (json!({"bash": {"make": "deny", "m*": "ask"}}), "make"),
+    ];
+    for (permission, line) in cases {
+        let shown = follow_remedy(&Sandbox::with_policy(&json!({"permission": permission}).to_string()), &[line]);
+        assert!(
+            shown.contains("To allow it, remove from ~/.config/toolgate/config.json:\n  under \"bash\":"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn a_remedy_in_a_projects_file_minds_its_folder_and_its_trust() {
+    let project = |permission: Value| {
+        let sandbox = Sandbox::with_policy(RULES);
+        sandbox.write("project/.toolgate/config.json", json!({"permission": permission}).to_string());
+        sandbox
+    };
+    let trusted = project(json!({"bash": {"*": "ask", "make *": "allow"}}));
+    assert!(follow_remedy(&trusted, &["make x"]).contains("To allow it, run `toolgate trust` in ~/project"));
+    assert!(follow_remedy(&trusted, &["npm test"]).contains("Then run `toolgate trust`"));
+    assert_eq!(trusted.run(&["check", "make x"]).status, Some(0));
+
+    assert!(!follow_remedy(&project(json!({"bash": {"npm *": "deny"}})), &["npm test"]).contains("trust`"));
+    let below = project(json!({"path": {"src/secret*": "deny"}}));
+    below.write("project/src/secret.txt", "");
+    assert!(follow_remedy(&below, &["--cwd", "src", "cat secret.txt"]).contains(r#""./src/secret.txt""#));
+}
+
+#[test]
+fn a_remedy_keeps_the_starters_protection_and_the_users_settings() {
+    let sandbox = Sandbox::with_policy(r#"{"promptMaxRows": 30}"#);
+    assert!(sandbox.run(&["check", "--policy", &format!("../{POLICY}"), "make"]).stdout.contains("init --print"));
+    follow_remedy(&sandbox, &["make"]);
+    assert_eq!(sandbox.run(&["check", "cat .env"]).status, Some(1));
+    assert!(sandbox.read(POLICY).contains("promptMaxRows"));
+}
+
+#[test]
+fn where_no_narrow_rule_would_do_none_is_offered() {
+    let unknown = "No narrow rule allows what cannot be known. Spell it out with nothing computed, and check again.";
+    let cases = [
+        ("cat \"$F\"", unknown),
+        ("rm -rf $X", unknown),
+        ("git status \"", "Mend its syntax, and check again."),
+        ("PATH=/x git status", "No narrow rule allows `git status` while something else may run under its name."),
+        ("rm -rf *", "* and ? are wildcards in a pattern."),
+        ("cat '../a?'", "* and ? are wildcards in a pattern."),
+        ("find . -name '*.o' -delete", "* and ? are wildcards in a pattern."),
+    ];
+    for (line, advice) in cases {
+        let shown = Sandbox::with_policy(RULES).run(&["check", line]).stdout;
+        assert!(shown.trim_end().ends_with(advice) && !shown.contains("To allow"), "{shown}");
+    }
+}
+
+#[test]
+fn a_misspelt_agent_or_tool_is_pointed_out_and_a_nameless_tool_is_denied() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"*": "allow"}}"#);
+    sandbox.write(".config/toolgate/agents/rev.md", "---\npermission:\n  bash: deny\n---\n");
+    assert_eq!(sandbox.run(&["check", "--agent", "rev", "ls"]).stderr, "");
+    assert!(sandbox.run(&["check", "--agent", "rev.md", "ls"]).stderr.contains("no agents/rev.md.md has"));
+    assert!(sandbox.run(&["check", "--tool", "bsah", "ls"]).stderr.contains("did you mean \"bash\"?"));
+    assert_eq!(decisions(&sandbox.run_with_input(&["check", "--batch"], r#"{"tool": ""}"#).stdout), ["deny"]);
+}
+
+#[test]
+fn a_rule_on_a_url_holds_as_people_write_it() {
+    let rules = json!({
+        "*": "allow", "Bücher.de": "deny", "*.пример.рф": "deny", "*café*": "deny", "dot.example.": "deny",
+        "https://münchen.de:8443/*": "deny", "https://a.example/über uns/*": "deny",
+    });
+    let sandbox = Sandbox::with_policy(&json!({"permission": {"webfetch": rules}}).to_string());
+    let fetch = |url| sandbox.run(&["check", "--tool", "webfetch", url]).status;
+    let denied = [
+        "https://bücher.de/",
+        "xn--bcher-kva.de",
+        "https://www.пример.рф/a",
+        "https://lecafé.fr",
+        "https://dot.example",
+        "https://münchen.de:8443/a",
+        "https://a.example/%C3%BCber%20uns/a",
+    ];
+    assert_eq!(denied.map(fetch), [Some(1); 7]);
+    assert_eq!(["https://bucher.de", "https://a.example/uber"].map(fetch), [Some(0); 2]);
 }
 
 #[test]

@@ -114,6 +114,30 @@ Settings that need trust:
 }
 
 #[test]
+fn nearer_files_lift_no_deny_from_further_up_until_they_are_trusted() {
+    let agent = |rules: &str| format!("---\npermission:\n  {rules}\n---\n");
+    let deny = r#"{"permission": {"path": {"vendor/x/secret": "deny"}}}"#;
+    let cases = [
+        ("config.json", deny.to_owned(), "{}".to_owned()),
+        ("config.json", deny.to_owned(), r#"{"permission": {"path": {"secret": "allow"}}}"#.to_owned()),
+        ("agents/a.md", agent("path: {vendor/x/secret: deny}"), agent("skill: ask")),
+    ];
+    for ((file, outer, nearer), trust) in cases.iter().flat_map(|case| [(case, "--yes"), (case, "--dry-run")]) {
+        let sandbox = Sandbox::new();
+        sandbox.write(format!("project/.toolgate/{file}"), outer);
+        sandbox.run(&["trust", trust]);
+        sandbox.write("project/vendor/x/secret", "");
+        sandbox.write(format!("project/vendor/x/.toolgate/{file}"), nearer);
+        let check = |line| sandbox.run(&["check", "--agent", "a", "--cwd", "vendor/x", line]).status;
+        assert_eq!(["cat secret", "grep -r a ."].map(check), [DENY, ASK], "{nearer}");
+        let shown = sandbox.run(&["trust", "--yes", "--cwd", "vendor/x"]).stdout;
+        assert!(shown.contains(&format!("/project/.toolgate/{file} no longer applies here")), "{shown}");
+        assert!(!shown.contains("only tighten"), "{shown}");
+        assert_eq!(check("cat secret"), ALLOW);
+    }
+}
+
+#[test]
 fn a_broken_project_cannot_be_trusted() {
     let sandbox = Sandbox::new();
     sandbox.write(PROJECT, r#"{"permission": {"skill": "alow"}}"#);

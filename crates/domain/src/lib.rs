@@ -46,6 +46,7 @@ pub mod surface;
 mod tree;
 pub mod trust;
 pub mod tuning;
+pub mod typography;
 mod verdict;
 pub mod wildcard;
 

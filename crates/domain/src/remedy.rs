@@ -1,14 +1,18 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::Finding;
+use crate::{Finding, Rule};
 
-/// What it would take for a call to be allowed.
+/// What it would take for a call to be allowed: steps that together do allow it, or else the obstacles.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Remedy {
+    /// The rules to take out.
+    pub removals: Vec<Rule>,
     /// The allows to add.
     pub additions: Vec<Addition>,
-    /// What still objects once they are added.
+    /// Whether the project's files must then be trusted.
+    pub needs_trust: bool,
+    /// What no narrow rule lifts.
     pub obstacles: Vec<Finding>,
 }
 
@@ -19,6 +23,6 @@ pub struct Addition {
     pub surface: String,
     /// The pattern.
     pub pattern: String,
-    /// The file whose rule it must come after. `None` for the user's own file.
+    /// The file that it goes into. `None` where the starter policy stands in for the user's own.
     pub file: Option<Arc<Path>>,
 }

@@ -252,6 +252,6 @@ impl ToolCallGateInputs for PermissionSession {
 
     fn policy_files(&self, call: &ToolCallContext) -> Vec<PathBuf> {
         let policy = self.policy_for(call);
-        policy.files().files.iter().filter_map(|file| file.path().map(Path::to_path_buf)).collect()
+        policy.files().heard().filter_map(|file| file.path().map(Path::to_path_buf)).collect()
     }
 }

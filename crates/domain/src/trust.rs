@@ -42,6 +42,8 @@ pub struct ProjectSnapshot {
     pub files: Vec<Arc<PolicyFile>>,
     /// What is wrong with the project's files.
     pub faults: Vec<Arc<PolicyFault>>,
+    /// The files further up, which trusting these takes out of force here.
+    pub outer: Vec<PathBuf>,
     /// Whether they are trusted.
     pub standing: Standing,
 }
@@ -94,16 +96,20 @@ impl TrustReview {
     pub fn is_worth_asking(&self) -> bool {
         matches!(self.project.standing, Standing::Untrusted | Standing::Changed)
             && self.project.faults.is_empty()
-            && (!self.rules.is_empty() || self.settings.iter().any(|setting| setting.loosens))
+            && (!self.rules.is_empty()
+                || !self.project.outer.is_empty()
+                || self.settings.iter().any(|setting| setting.loosens))
     }
 
-    /// One line for each rule that loosens and each setting, with its file. They hold the project's own text.
+    /// One line for each rule that loosens, each setting, and each file that is replaced. They hold the project's own text.
     pub fn lines(&self) -> Vec<String> {
         let short = |file: &Path| file.strip_prefix(&self.project.folder).unwrap_or(file).display().to_string();
         let rules = self.rules.iter().map(|rule| {
             format!("{rule} ({}:{})", rule.origin.file.as_deref().map(short).unwrap_or_default(), rule.origin.line)
         });
-        rules.chain(self.settings.iter().map(|setting| format!("{setting} ({})", short(&setting.file)))).collect()
+        let settings = self.settings.iter().map(|setting| format!("{setting} ({})", short(&setting.file)));
+        let outer = self.project.outer.iter().map(|file| format!("{} no longer applies here", file.display()));
+        rules.chain(settings).chain(outer).collect()
     }
 }
 

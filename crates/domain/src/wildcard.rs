@@ -8,6 +8,9 @@ use std::collections::BTreeMap;
 /// Marks unknown text. No argument or file name can hold a NUL, so it cannot be forged.
 pub const HOLE: char = '\0';
 
+/// The most bytes of a pattern. Matching takes at worst its length times the text's.
+pub const LONGEST_PATTERN: usize = 4096;
+
 /// Whether `text` holds `*` or `?`.
 pub fn has_wildcards(text: &str) -> bool {
     text.bytes().any(|byte| byte == b'*' || byte == b'?')

@@ -31,4 +31,4 @@ pub use agent_prep::AgentPrepHandler;
 pub use approve::{ApproveError, ApproveHandler};
 pub use lifecycle::SessionLifecycleHandler;
 pub use permission_gate::PermissionGateHandler;
-pub use remedy::smallest_change;
+pub use remedy::RemedySearch;

@@ -20,12 +20,14 @@ const APP: &str = "toolgate";
 const XTASK: &str = "xtask";
 
 /// All that an inner crate may depend on: libraries that it uses without I/O, a runtime or a wire format.
-const PURE_LIBRARIES: [&str; 10] = [
+const PURE_LIBRARIES: [&str; 12] = [
     "async-trait",
     "brush-parser",
     "foldhash",
     "globset",
+    "idna",
     "mockall",
+    "percent-encoding",
     "strsim",
     "thiserror",
     "tracing",

@@ -4,10 +4,12 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 
 use serde::Deserialize;
 use serde_json::Value;
+use toolgate_domain::typography::{CURLY_QUOTES, USE_STRAIGHT_QUOTES};
 use toolgate_domain::{CallChecking, CallFacts, ToolCall};
 
 use super::Answer;
 use crate::pi_call;
+use crate::tuning::NOT_UTF8;
 
 /// The longest line. A 20 MB `write` fits, even with every character escaped once.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
@@ -36,13 +38,24 @@ pub fn parse_line(line: &[u8], servers: &dyn Fn() -> Vec<String>) -> Result<(Too
     if line.len() > MAX_LINE_BYTES {
         return Err(format!("the line is over the limit of {MAX_LINE_BYTES} bytes"));
     }
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    if !line.trim_ascii_start().starts_with(b"{") {
+    let line = str::from_utf8(line).map_err(|_| format!("the line {NOT_UTF8}"))?;
+    let line = line.trim_start_matches('\u{feff}').trim_ascii_end();
+    if !line.trim_ascii_start().starts_with('{') {
         return Err("the line is not a call: expected an object with \"tool\" and \"input\"".to_owned());
     }
-    let Line { tool, input, agent } =
-        serde_json::from_slice(line.trim_ascii_end()).map_err(|error| format!("the line is not a call: {error}"))?;
+    let Line { tool, input, agent } = serde_json::from_str(line).map_err(|error| not_a_call(line, &error))?;
     Ok((pi_call::tool_call(&tool, &input, servers), CallFacts { agent, ..CallFacts::default() }))
+}
+
+fn not_a_call(line: &str, error: &serde_json::Error) -> String {
+    let problem = format!("the line is not a call: {error}");
+    match line.split_at_checked(error.column().saturating_sub(1)) {
+        Some((_, rest)) if rest.starts_with(CURLY_QUOTES) => format!("{problem}; {USE_STRAIGHT_QUOTES}"),
+        Some((before, _)) if before.ends_with('\r') => {
+            format!("{problem}; end each line with LF or CRLF, not CR alone")
+        }
+        _ => problem,
+    }
 }
 
 /// Answers lines, in order and as they come.

@@ -42,7 +42,11 @@ struct RuleJson<'a> {
 
 #[derive(Debug, Serialize)]
 struct RemedyJson<'a> {
+    remove: Vec<RuleJson<'a>>,
     add: Vec<AdditionJson<'a>>,
+    /// Whether the starter policy must be written out first.
+    init: bool,
+    trust: bool,
     remaining: Vec<FindingJson<'a>>,
 }
 
@@ -94,8 +98,14 @@ impl<'a> Answer<'a> {
             pattern: &addition.pattern,
             file: addition.file.as_deref().unwrap_or(own_file).display().to_string(),
         });
-        let remedy =
-            RemedyJson { add: add.collect(), remaining: remedy.obstacles.iter().map(FindingJson::of).collect() };
+        let remedy = RemedyJson {
+            remove: remedy.removals.iter().map(RuleJson::of).collect(),
+            add: add.collect(),
+            init: remedy.additions.iter().any(|it| it.file.is_none())
+                || remedy.removals.iter().any(|it| it.origin.file.is_none()),
+            trust: remedy.needs_trust,
+            remaining: remedy.obstacles.iter().map(FindingJson::of).collect(),
+        };
         Self { remedy: (self.decision != Decision::Allow.name()).then_some(remedy), ..self }
     }
 
@@ -108,14 +118,6 @@ impl<'a> Answer<'a> {
 
 impl<'a> FindingJson<'a> {
     fn of(finding: &'a Finding) -> Self {
-        let rule = |rule: &'a Rule| RuleJson {
-            surface: &rule.surface,
-            pattern: &rule.pattern,
-            action: rule.action.name(),
-            layer: rule.origin.layer.name(),
-            file: rule.origin.file.as_ref().map(|file| file.display().to_string()),
-            line: rule.origin.line,
-        };
         Self {
             gate: finding.about.gate.name(),
             action: finding.verb(),
@@ -123,7 +125,20 @@ impl<'a> FindingJson<'a> {
             decision: finding.check.decision.without_host().name(),
             deferred: finding.check.decision == Decision::Defer,
             reason: finding.explain(),
-            rule: finding.check.rule.as_ref().map(rule),
+            rule: finding.check.rule.as_ref().map(RuleJson::of),
+        }
+    }
+}
+
+impl<'a> RuleJson<'a> {
+    fn of(rule: &'a Rule) -> Self {
+        Self {
+            surface: &rule.surface,
+            pattern: &rule.pattern,
+            action: rule.action.name(),
+            layer: rule.origin.layer.name(),
+            file: rule.origin.file.as_ref().map(|file| file.display().to_string()),
+            line: rule.origin.line,
         }
     }
 }

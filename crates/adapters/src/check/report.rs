@@ -2,6 +2,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::Path;
 
+use toolgate_domain::wildcard::has_wildcards;
 use toolgate_domain::{AccessIntent, Addition, Basis, Decision, Finding, Gate, Places, Remedy, Verdict};
 
 use crate::terminal::{Style, excerpt, visible};
@@ -16,8 +17,10 @@ pub struct Report<'a> {
     pub remedy: &'a Remedy,
     /// The user's policy file.
     pub own_file: &'a Path,
-    /// Whether the starter policy stands in for that file.
-    pub on_starter: bool,
+    /// Whether that is the file that `toolgate init` writes.
+    pub is_own_file_global: bool,
+    /// The project root.
+    pub root: &'a Path,
     /// For writing `~`.
     pub places: &'a Places,
     /// Colour or none.
@@ -73,20 +76,48 @@ impl Report<'_> {
     }
 
     fn write_remedy(&self, output: &mut impl Write) -> io::Result<()> {
-        let mut additions: Vec<&Addition> = self.remedy.additions.iter().collect();
-        additions.sort_by_key(|addition| (&addition.file, &addition.surface));
-        for in_file in additions.chunk_by(|a, b| a.file == b.file) {
-            let file = self.places.abbreviate(in_file[0].file.as_deref().unwrap_or(self.own_file));
-            let first = if self.on_starter && in_file[0].file.is_none() { "run `toolgate init`, then " } else { "" };
-            writeln!(output, "\nTo allow it, {first}add to {}:", visible(&file))?;
-            for on_surface in in_file.chunk_by(|a, b| a.surface == b.surface) {
-                let rules: Vec<_> = on_surface.iter().map(|it| format!("{}: \"allow\"", quote(&it.pattern))).collect();
-                // Not as a whole key: pasted beside the surface's own, it would replace that, denies and all.
-                writeln!(output, "  last under {}:  {}", quote(&on_surface[0].surface), rules.join(", "))?;
-            }
+        let Remedy { removals, additions, needs_trust, obstacles } = self.remedy;
+        let removals = removals.iter().map(|rule| {
+            let line = format!("under {}:  {}: \"{}\"", quote(&rule.surface), quote(&rule.pattern), rule.action);
+            (rule.origin.file.as_deref(), "remove from", line)
+        });
+        let mut additions: Vec<&Addition> = additions.iter().collect();
+        additions.sort_by_key(|addition| &addition.surface);
+        // Not as a whole key: pasted beside the surface's own, it would replace that, denies and all.
+        let additions = additions.into_iter().map(|it| {
+            (
+                it.file.as_deref(),
+                "add to",
+                format!("last under {}:  {}: \"allow\"", quote(&it.surface), quote(&it.pattern)),
+            )
+        });
+        let mut edits: Vec<_> = removals.chain(additions).collect();
+        edits.sort_by_key(|(file, ..)| *file);
+        let first = match edits.first() {
+            Some((None, ..)) if self.is_own_file_global => "run `toolgate init`, then ",
+            Some((None, ..)) => "copy in the `permission` that `toolgate init --print` shows, then ",
+            _ => "",
+        };
+        let mut opening = format!("\nTo allow it, {first}");
+        for alike in edits.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let (file, verb, _) = &alike[0];
+            writeln!(output, "{opening}{verb} {}:", visible(&self.places.abbreviate(file.unwrap_or(self.own_file))))?;
+            alike.iter().try_for_each(|(.., line)| writeln!(output, "  {line}"))?;
+            opening = "Then ".to_owned();
+        }
+        if *needs_trust {
+            let why = if edits.is_empty() { "until then its files only tighten" } else { "an edit ends the trust" };
+            writeln!(
+                output,
+                "{opening}run `toolgate trust` in {}: {why}.",
+                visible(&self.places.abbreviate(self.root))
+            )?;
         }
         let mut said = HashSet::new();
-        for advice in self.remedy.obstacles.iter().map(advice).filter(|advice| said.insert(advice.clone())) {
+        // A whole surface is denied only while no rule allows a part of it.
+        let is_telling =
+            |it: &&Finding| obstacles.len() == 1 || !matches!(it.about.intent, AccessIntent::WholeSurface(_));
+        for advice in obstacles.iter().filter(is_telling).map(advice).filter(|advice| said.insert(advice.clone())) {
             writeln!(output, "\n{}", self.shorten(&advice))?;
         }
         Ok(())
@@ -97,22 +128,35 @@ impl Report<'_> {
     }
 }
 
+/// As JSON, with JSON's own escapes for what must not reach a terminal.
 fn quote(text: &str) -> String {
-    visible(&serde_json::Value::from(text).to_string()).into_owned()
+    let escape = |character: char| match visible(&character.to_string()) {
+        shown if shown.chars().eq([character]) => shown.into_owned(),
+        _ => character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
+    serde_json::Value::from(text).to_string().chars().map(escape).collect()
 }
 
-/// What to do about an objection that no added rule lifts.
-fn advice(obstacle: &Finding) -> String {
-    let value = excerpt(&obstacle.about.value, VALUE_WIDTH);
-    let rule = match &obstacle.check.rule {
-        Some(rule) => format!("change {rule} ({}) to allow", rule.origin),
-        None => format!("allow \"*\" on {}", obstacle.check.surface),
-    };
-    match &obstacle.check.basis {
-        Basis::Broken(fault) => format!("To allow it, first mend {fault}"),
-        Basis::SelfProtection => format!("No policy allows `{value}`: toolgate protects itself."),
-        Basis::Malformed | Basis::OverLimit => "No policy allows a call that cannot be judged.".to_owned(),
-        Basis::Unknown => format!("To allow it, spell out `{value}` with nothing computed, or {rule}."),
-        _ => format!("To allow `{value}`, {rule}."),
+/// What to do about an objection that no narrow rule lifts.
+fn advice(Finding { about, check }: &Finding) -> String {
+    let value = excerpt(&about.value, VALUE_WIDTH);
+    match (&check.basis, &about.intent) {
+        (Basis::Broken(fault), _) => format!("To allow it, first mend {fault}"),
+        (Basis::SelfProtection, _) => format!("No policy allows `{value}`: toolgate protects itself."),
+        (Basis::Malformed | Basis::OverLimit, _) => "No policy allows a call that cannot be judged.".to_owned(),
+        (_, AccessIntent::UnknownCommand) if about.note.as_ref().is_some_and(|why| why.contains("does not parse")) => {
+            "Mend its syntax, and check again.".to_owned()
+        }
+        (Basis::Unknown, _) | (_, AccessIntent::UnknownCommand) => {
+            "No narrow rule allows what cannot be known. Spell it out with nothing computed, and check again."
+                .to_owned()
+        }
+        (_, AccessIntent::Command(command)) if command.hijacked_by.is_some() => {
+            format!("No narrow rule allows `{value}` while something else may run under its name.")
+        }
+        _ if has_wildcards(&about.value) => {
+            format!("No rule can name just `{value}`: * and ? are wildcards in a pattern.")
+        }
+        _ => format!("No narrow rule allows `{value}`."),
     }
 }

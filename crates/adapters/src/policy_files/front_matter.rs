@@ -3,6 +3,7 @@
 //! The other fields belong to other programs, whose readers take much that is not YAML, so they are never parsed.
 //! They are only searched for rules that were meant for us and would otherwise be lost.
 
+use toolgate_domain::typography::{CURLY_QUOTES, has_no_width, is_false_space};
 use toolgate_domain::{Decision, surface};
 
 use super::mistake::{Mistake, Mistakes, nearest, quoted};
@@ -52,11 +53,21 @@ struct Line<'t> {
 
 impl<'t> Line<'t> {
     fn indent(&self) -> usize {
-        self.text.len() - self.text.trim_start().len()
+        self.indentation().count()
+    }
+
+    /// Pasted text is often indented with other spaces than YAML's.
+    fn indentation(&self) -> impl Iterator<Item = char> {
+        let blanks = self.text[..self.text.len() - self.content().len()].chars().filter(|it| !has_no_width(*it));
+        blanks.map(|blank| if blank == '\t' { blank } else { ' ' })
+    }
+
+    fn content(&self) -> &'t str {
+        self.text.trim_start_matches(|it: char| it.is_whitespace() || is_false_space(it))
     }
 
     fn key(&self) -> &'t str {
-        self.text.split_once([':', '=']).map_or(self.text, |(key, _)| key).trim().trim_matches(['"', '\''])
+        self.content().split([':', '=']).next().unwrap_or_default().trim().trim_matches(['"', '\''])
     }
 
     /// What follows the key, without a comment.
@@ -68,12 +79,16 @@ impl<'t> Line<'t> {
     /// Whether some value on the line is an action, and nothing more.
     fn holds_an_action(&self) -> bool {
         let mut values = self.text.split([':', '=']).skip(1).filter_map(|rest| rest.split([',', '}', '#']).next());
-        values.any(|value| Decision::named(value.trim().trim_matches(['"', '\''])).is_some())
+        values.any(|value| Decision::named(unquoted(value.trim())).is_some())
     }
 
     fn looks_like_ours(&self) -> bool {
         nearest(self.key(), &[KEY]).is_some()
     }
+}
+
+fn unquoted(text: &str) -> &str {
+    text.trim_matches(|it| it == '"' || it == '\'' || CURLY_QUOTES.contains(&it))
 }
 
 /// Rules in a field that is not `permission`.
@@ -82,9 +97,9 @@ fn misplaced_rules(field: &[Line<'_>], follows_ours: bool) -> Option<Mistake> {
     if is_prose || !field.iter().any(Line::holds_an_action) {
         return None;
     }
-    let name = head.key().to_lowercase();
+    let name = unquoted(head.key()).to_lowercase();
     // Any name may be a tool's, but other programs' fields do say `ask` and `allow`.
-    let denies = head.value().trim_matches(['"', '\'']).eq_ignore_ascii_case(Decision::Deny.name());
+    let denies = unquoted(head.value()).eq_ignore_ascii_case(Decision::Deny.name());
     if head.looks_like_ours() {
         Some(Mistake::unknown("key", head.key(), &[KEY]).at(head.number))
     } else if name == surface::FALLBACK || surface::ALL.contains(&&*name) || (follows_ours && denies) {
@@ -116,14 +131,13 @@ fn rules_in_the_body<'t>(lines: impl Iterator<Item = Line<'t>>) -> Option<Mistak
 
 fn in_place(lines: &[Line<'_>]) -> String {
     // YAML forbids indenting with tabs, but where no line uses spaces their meaning is plain.
-    let tabs_only = !lines.iter().any(|line| line.text[..line.indent()].contains(' '));
+    let tabs_only = !lines.iter().any(|line| line.indentation().any(|blank| blank == ' '));
     let (mut yaml, mut number) = (String::new(), 1);
     for line in lines {
         yaml.extend((number..line.number).map(|_| '\n'));
         number = line.number;
-        let text = if tabs_only { line.text.trim_start_matches('\t') } else { line.text };
-        yaml.extend((text.len()..line.text.len()).map(|_| ' '));
-        yaml.push_str(text);
+        yaml.extend(line.indentation().map(|blank| if tabs_only { ' ' } else { blank }));
+        yaml.push_str(line.content());
     }
     yaml + "\n"
 }

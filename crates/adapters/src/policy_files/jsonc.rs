@@ -6,6 +6,7 @@ use std::mem::discriminant;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
+use toolgate_domain::typography::{CURLY_QUOTES, USE_STRAIGHT_QUOTES};
 
 use super::mistake::{Mistake, quoted};
 use super::node::{Member, Node, Notes, Value};
@@ -254,7 +255,7 @@ fn explain(error: &ParseError, text: &str) -> (String, &'static str) {
             return ("a text has no closing quote".to_owned(), "add one on the same line");
         }
         (ParseErrorKind::UnterminatedCommentBlock, _) => "end the comment with */",
-        (_, Some('“' | '”' | '„' | '‘' | '’')) => "use straight quotes",
+        (_, Some(quote)) if CURLY_QUOTES.contains(&quote) => USE_STRAIGHT_QUOTES,
         (_, Some('#' | ';')) => "start a comment with //, and put commas between values",
         (_, Some('<' | '=' | '>')) => "put a colon after a key, and remove any merge markers",
         (_, Some('`')) => "remove the Markdown fence",

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use toolgate_domain::trust::{Pin, ProjectSnapshot, Standing, TrustStore};
-use toolgate_domain::{Layer, Places, PolicyFiles, PolicySource, StoreError};
+use toolgate_domain::{Layer, Places, PolicyFile, PolicyFiles, PolicySource, StoreError};
 
 use super::cache::{Cache, Loaded};
 use super::mistake::Mistake;
@@ -31,6 +31,16 @@ impl PolicyLoader {
     pub fn only(places: Arc<Places>, file: impl AsRef<Path>) -> Self {
         let file = file.as_ref();
         Self { only: Some(std::path::absolute(file).unwrap_or_else(|_| file.to_path_buf())), ..Self::new(places) }
+    }
+
+    /// Every file that can be in force at `project_root`, for any agent.
+    pub fn every_file(&self, project_root: &Path) -> Vec<Arc<PolicyFile>> {
+        let mut files = self.snapshot(project_root).files;
+        files.retain(|file| file.layer() != Layer::Agent);
+        let names = locations::agent_files_in(locations::global_agent_folders(&self.places));
+        files.extend(names.iter().flat_map(|name| self.global_agent(name)).map(|it| Arc::clone(&it.file)));
+        files.sort_by_key(|file| file.layer());
+        files
     }
 
     fn global(&self) -> Vec<Arc<Loaded>> {
@@ -85,15 +95,19 @@ impl PolicySource for PolicyLoader {
         theirs.extend(agent.iter().flat_map(|name| project.agent(name)));
         let is_wanted = |path: &Path| path.ends_with("config.json") || agent.iter().any(|name| path.ends_with(name));
         let project_trusted = self.standing(project.folder(), &theirs, is_wanted) == Standing::Trusted;
+        let applies = |it: &Arc<Loaded>| self.only.is_none() || it.file.layer() != Layer::Project;
+        let mut outer = if project_trusted || theirs.is_empty() { Vec::new() } else { project.outer(&agent) };
+        outer.retain(|group| group.iter().all(applies));
 
         let mut all = self.global();
         all.extend(agent.iter().flat_map(|name| self.global_agent(name)));
-        all.extend(theirs.into_iter().filter(|it| self.only.is_none() || it.file.layer() != Layer::Project));
+        all.extend(theirs.into_iter().filter(applies));
         all.sort_by_key(|it| it.file.layer());
         PolicyFiles {
             files: all.iter().map(|it| Arc::clone(&it.file)).collect(),
-            faults: all.iter().flat_map(|it| it.faults.iter().cloned()).collect(),
+            faults: all.iter().chain(outer.iter().flatten()).flat_map(|it| it.faults.iter().cloned()).collect(),
             project_trusted,
+            outer: outer.iter().map(|group| group.iter().map(|it| Arc::clone(&it.file)).collect()).collect(),
         }
     }
 }
@@ -102,9 +116,10 @@ impl TrustStore for PolicyLoader {
     fn snapshot(&self, project_root: &Path) -> ProjectSnapshot {
         let project = Project::find(&self.cache, project_root);
         let (mut theirs, mut all) = (project.configs.clone(), self.global());
-        for name in project.agent_file_names() {
-            theirs.extend(project.agent(&name));
-            all.extend(self.global_agent(&name));
+        let agent_files = project.agent_file_names();
+        for name in &agent_files {
+            theirs.extend(project.agent(name));
+            all.extend(self.global_agent(name));
         }
         all.extend_from_slice(&theirs);
         all.sort_by_key(|it| it.file.layer());
@@ -113,6 +128,12 @@ impl TrustStore for PolicyLoader {
             pins: theirs.iter().map(|it| it.pin()).collect(),
             files: all.iter().map(|it| Arc::clone(&it.file)).collect(),
             faults: theirs.iter().flat_map(|it| it.faults.iter().cloned()).collect(),
+            outer: project
+                .outer(&agent_files)
+                .iter()
+                .flatten()
+                .filter_map(|it| it.file.path().map(Into::into))
+                .collect(),
             standing: self.standing(project.folder(), &theirs, |_| true),
         }
     }

@@ -1,13 +1,15 @@
 //! Where policy files lie, and getting their bytes.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use toolgate_domain::{Layer, Places};
+use toolgate_domain::{FileSystem, Layer, Places};
 
 use super::document::{self, SIZE_LIMIT};
 use super::mistake::Mistake;
+use crate::disk::Disk;
 use crate::stored_file;
 
 /// A project's files under its folder, in the order in which they apply.
@@ -38,7 +40,17 @@ pub(super) fn agent_file_name(agent: &str) -> Option<String> {
 
 /// The user's own files for an agent, in the order in which they apply.
 pub(super) fn global_agent_files(places: &Places, file_name: &str) -> [PathBuf; 2] {
-    [&places.pi, &places.config].map(|folder| folder.join("agents").join(file_name))
+    global_agent_folders(places).map(|folder| folder.join(file_name))
+}
+
+pub(super) fn global_agent_folders(places: &Places) -> [PathBuf; 2] {
+    [&places.pi, &places.config].map(|folder| folder.join("agents"))
+}
+
+/// The names of the agents' files in `folders`.
+pub(super) fn agent_files_in(folders: impl IntoIterator<Item = PathBuf>) -> BTreeSet<String> {
+    let entries = folders.into_iter().flat_map(|folder| Disk.list(&folder));
+    entries.filter_map(|(name, _)| name.into_string().ok()).filter(|name| name.ends_with(".md")).collect()
 }
 
 /// The folder that holds the `.pi` or `.toolgate` in which a project's file lies.

@@ -29,6 +29,7 @@ pub use init::{InitError, init};
 pub use loader::PolicyLoader;
 pub use locations::{global_files, own_global_file};
 pub use node::RepeatedKey;
+pub use permission::surface_meant_by;
 pub use trust_dialog::{confirm_trust, write_review};
 
 /// The text of the policy that is in force while no global file has a `permission`.

@@ -1,5 +1,7 @@
 //! Turns the value of `permission` into rules.
 
+use toolgate_domain::typography::{CURLY_QUOTES, USE_STRAIGHT_QUOTES, is_false_space};
+use toolgate_domain::wildcard::LONGEST_PATTERN;
 use toolgate_domain::{Decision, PolicyFile, WrittenRule, surface, wildcard};
 
 use super::mistake::{Mistake, Mistakes, quoted};
@@ -7,9 +9,6 @@ use super::node::{Member, Node, Value};
 
 /// The key that holds the rules.
 pub(super) const KEY: &str = "permission";
-
-/// Matching takes at worst a pattern's length times the text's, so the first is bounded.
-const LONGEST_PATTERN: usize = 4096;
 
 /// Adds the rules of `permission` to `file`. A rule whose action cannot be read asks.
 ///
@@ -21,7 +20,9 @@ pub(super) fn add_rules(permission: &Node<'_>, cut_short: bool, file: &mut Polic
         return mistakes.note(mistake.within(KEY).at(permission.line));
     };
     for (place, (key, node)) in surfaces.iter().enumerate() {
-        if let Some(mistake) = check_length(key).err().or_else(|| misspelt_surface(key)) {
+        if let Some(mistake) =
+            check_length(key).and_then(|()| check_typography(key, false)).err().or_else(|| misspelt_surface(key))
+        {
             mistakes.note(mistake.at(node.line));
             continue;
         }
@@ -37,6 +38,7 @@ pub(super) fn add_rules(permission: &Node<'_>, cut_short: bool, file: &mut Polic
         let rules = written.filter_map(|(pattern, node)| {
             let mut note = |mistake: Mistake| mistakes.note(mistake.within(key).at(node.line));
             check_pattern(pattern).map_err(&mut note).ok()?;
+            check_typography(pattern, surface::takes_paths(&key.to_lowercase())).map_err(&mut note).ok()?;
             let (action, reason) = action(node).map_err(note).unwrap_or((Decision::Ask, None));
             let action = if may_lack_exceptions && pattern == "*" { action.min(Decision::Ask) } else { action };
             Some(WrittenRule { pattern, action, reason, line: node.line })
@@ -56,6 +58,20 @@ fn check_pattern(pattern: &str) -> Result<(), Mistake> {
         return Err(Mistake::new(format!("the pattern {} matches nothing", quoted(pattern)), "use \"*\" for anything"));
     }
     check_length(pattern)
+}
+
+/// Such a key looks right and matches nothing. A file's name may well hold any space.
+fn check_typography(text: &str, is_path: bool) -> Result<(), Mistake> {
+    if text.starts_with(CURLY_QUOTES) {
+        return Err(Mistake::new(format!("{} starts with a curly quote", quoted(text)), USE_STRAIGHT_QUOTES));
+    }
+    match text.chars().find(|it| !is_path && is_false_space(*it)) {
+        Some(space) => Err(Mistake::new(
+            format!("{} holds the unseen character U+{:04X}", quoted(text), u32::from(space)),
+            "type it anew, with plain spaces",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn check_length(pattern: &str) -> Result<(), Mistake> {
@@ -101,12 +117,18 @@ fn misspelt_surface(key: &str) -> Option<Mistake> {
     }
     let name = key.to_lowercase();
     let problem = || format!("{} is not a known surface", quoted(key));
-    if let Some(meant) = surface::ALL.iter().find(|meant| is_slip_for(&name, meant)) {
+    if let Some(meant) = surface_meant_by(&name) {
         return Some(Mistake::new(problem(), format!("did you mean \"{meant}\"?")));
     }
     let bare = [surface::PATH, surface::EXTERNAL].into_iter().find(|bare| name.starts_with(&format!("{bare}_")))?;
     let mend = format!("use {bare}_read or {bare}_write; for a tool of this name, write ? in place of the _");
     Some(Mistake::new(problem(), mend))
+}
+
+/// The surface that `name` is a slip for.
+pub fn surface_meant_by(name: &str) -> Option<&'static str> {
+    let name = name.to_lowercase();
+    surface::ALL.into_iter().find(|meant| is_slip_for(&name, meant)).filter(|_| !surface::ALL.contains(&&*name))
 }
 
 /// Any name may be a tool's, so a short surface is recognised only by slips that no tool would be named after.

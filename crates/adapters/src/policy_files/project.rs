@@ -7,7 +7,7 @@ use std::sync::Arc;
 use toolgate_domain::{FileSystem, Layer, normalise};
 
 use super::cache::{Cache, Loaded};
-use super::locations::{PROJECT_AGENTS, PROJECT_CONFIGS, project_folder_of};
+use super::locations::{PROJECT_AGENTS, PROJECT_CONFIGS, agent_files_in, project_folder_of};
 use crate::disk::Disk;
 
 /// A project root, and the files at or above it that apply to every agent.
@@ -20,7 +20,8 @@ pub(super) struct Project<'c> {
 impl<'c> Project<'c> {
     pub(super) fn find(cache: &'c Cache, root: &Path) -> Self {
         let root = Disk.resolve(root).unwrap_or_else(|_| normalise(root));
-        Self { configs: nearest(cache, &root, &PROJECT_CONFIGS.map(Path::new), Layer::Project), cache, root }
+        let configs = by_folder(cache, &root, PROJECT_CONFIGS.map(PathBuf::from), Layer::Project).next();
+        Self { configs: configs.unwrap_or_default(), cache, root }
     }
 
     /// The folder that trust is recorded for, so that it holds wherever below it an agent starts.
@@ -30,22 +31,30 @@ impl<'c> Project<'c> {
 
     /// The project's files for one agent.
     pub(super) fn agent(&self, file_name: &str) -> Vec<Arc<Loaded>> {
+        self.agent_by_folder(file_name).next().unwrap_or_default()
+    }
+
+    /// The files further up whose place the nearest ones take, by layer and folder.
+    pub(super) fn outer<'n>(&self, agent_files: impl IntoIterator<Item = &'n String>) -> Vec<Vec<Arc<Loaded>>> {
+        let configs = by_folder(self.cache, &self.root, PROJECT_CONFIGS.map(PathBuf::from), Layer::Project).skip(1);
+        configs.chain(agent_files.into_iter().flat_map(|name| self.agent_by_folder(name).skip(1))).collect()
+    }
+
+    fn agent_by_folder(&self, file_name: &str) -> impl Iterator<Item = Vec<Arc<Loaded>>> {
         let files = PROJECT_AGENTS.map(|folder| Path::new(folder).join(file_name));
-        nearest(self.cache, &self.root, &files, Layer::ProjectAgent)
+        by_folder(self.cache, &self.root, files, Layer::ProjectAgent)
     }
 
     /// The name of every file that [`Self::agent`] could find.
     pub(super) fn agent_file_names(&self) -> BTreeSet<String> {
-        let folders = self.root.ancestors().flat_map(|above| PROJECT_AGENTS.map(|folder| above.join(folder)));
-        let names = folders.flat_map(|folder| Disk.list(&folder)).filter_map(|(name, _)| name.into_string().ok());
-        names.filter(|name| name.ends_with(".md")).collect()
+        agent_files_in(self.root.ancestors().flat_map(|above| PROJECT_AGENTS.map(|folder| above.join(folder))))
     }
 }
 
-/// Those of `files` that lie in the nearest folder, at or above `root`, that has any.
-fn nearest(cache: &Cache, root: &Path, files: &[impl AsRef<Path>], layer: Layer) -> Vec<Arc<Loaded>> {
-    let within = |folder: &Path| -> Vec<_> {
+/// Those of `files` that lie in each folder, at or above `root`, that has any. The nearest folder comes first.
+fn by_folder(cache: &Cache, root: &Path, files: [PathBuf; 2], layer: Layer) -> impl Iterator<Item = Vec<Arc<Loaded>>> {
+    let within = move |folder: &Path| -> Vec<_> {
         files.iter().filter_map(|file| cache.read(folder, &folder.join(file), layer)).collect()
     };
-    root.ancestors().map(within).find(|found| !found.is_empty()).unwrap_or_default()
+    root.ancestors().map(within).filter(|found| !found.is_empty())
 }

@@ -26,16 +26,21 @@ pub fn write_review(review: &TrustReview, places: &Places, output: &mut impl Wri
         )?;
     }
     let mut lines = review.lines();
-    let settings = lines.split_off(review.rules.len());
+    let mut settings = lines.split_off(review.rules.len());
+    let outer = settings.split_off(review.settings.len());
     let mut faults: Vec<_> = project.faults.iter().map(ToString::to_string).collect();
     if let Standing::Damaged(damage) = &project.standing {
         faults.push(damage.clone());
     }
-    if lines.is_empty() && settings.is_empty() && project.faults.is_empty() {
+    if lines.is_empty() && settings.is_empty() && outer.is_empty() && project.faults.is_empty() {
         writeln!(output, "\nThey only tighten your policy, which takes no trust.")?;
     }
-    let sections =
-        [("Rules that can loosen your policy", lines), ("Settings that need trust", settings), ("Faults", faults)];
+    let sections = [
+        ("Rules that can loosen your policy", lines),
+        ("Settings that need trust", settings),
+        ("With trust, they replace the files further up", outer),
+        ("Faults", faults),
+    ];
     for (heading, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
         writeln!(output, "\n{heading}:")?;
         lines.iter().try_for_each(|line| writeln!(output, "  {}", visible(line)))?;

@@ -1,10 +1,12 @@
 //! Files of calls in the batch format, with or without the decisions that are expected.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, Seek};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use toolgate_domain::tuning::{Expectation, History, Past, PastCall, TuningError};
 use toolgate_domain::{Decision, Host, Places, Request};
 
@@ -12,6 +14,7 @@ use super::cannot;
 use super::progress::Progress;
 use crate::check::batch;
 use crate::pi_call;
+use crate::policy_files::surface_meant_by;
 
 /// Calls in one project, one a line.
 pub struct CallFile {
@@ -82,6 +85,21 @@ struct Test {
     expect: Expected,
     #[serde(alias = "id")]
     name: Option<String>,
+    tool: String,
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
+}
+
+impl Test {
+    /// A slip that would make it test another call than the one that was meant. Any other key is a remark.
+    fn slip(&self) -> Option<String> {
+        let key = self.others.keys().find_map(|key| {
+            let is_near = |known: &&str| key != known && strsim::osa_distance(&key.to_lowercase(), known) <= 1;
+            Some(("key", key, ["input", "agent"].into_iter().find(is_near)?))
+        });
+        let (kind, found, meant) = key.or_else(|| Some(("tool", &self.tool, surface_meant_by(&self.tool)?)))?;
+        Some(format!("{found:?} is not a known {kind}; did you mean {meant:?}?"))
+    }
 }
 
 #[derive(Deserialize)]
@@ -95,8 +113,11 @@ enum Expected {
 pub fn expectations(mut file: CallFile) -> Result<Vec<Expectation>, TuningError> {
     let mut tests = Vec::new();
     file.each(|past, text, line| {
-        let Test { expect, name } =
-            serde_json::from_slice(text).map_err(|error| format!("the line is not a test: {error}"))?;
+        let test: Test = serde_json::from_slice(text).map_err(|error| format!("the line is not a test: {error}"))?;
+        if let Some(slip) = test.slip() {
+            return Err(slip);
+        }
+        let Test { expect, name, .. } = test;
         // Such a call is denied, so a test with a misspelt field would pass without meeting any rule.
         if let Request::Malformed(problem) = &past.call.request {
             return Err(problem.clone());

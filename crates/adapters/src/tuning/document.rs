@@ -9,7 +9,7 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRoo
 use toolgate_domain::tuning::{Edit, NewRule, PolicyDocument, TuningError};
 use toolgate_domain::{Decision, Layer, PolicyFile, surface};
 
-use super::cannot;
+use super::{NOT_UTF8, cannot};
 use crate::policy_files::{self, SIZE_LIMIT, STARTER};
 use crate::stored_file;
 
@@ -36,7 +36,11 @@ impl PolicyText {
     pub fn open(path: &Path, layer: Layer) -> Result<Self, TuningError> {
         let path = std::path::absolute(path).map_err(|error| cannot("read", path, error))?;
         let stored = stored_file::read(&path, SIZE_LIMIT).map_err(|error| cannot("read", &path, error))?;
-        let text = stored.clone().map(String::from_utf8).transpose().map_err(|error| cannot("read", &path, error))?;
+        let text = stored
+            .clone()
+            .map(String::from_utf8)
+            .transpose()
+            .map_err(|_| cannot("read", &path, format!("it {NOT_UTF8}")))?;
         let parsed = text.as_deref().map(|text| policy_files::parse(text, layer, Some(&path)));
         if let Some(fault) = parsed.as_ref().and_then(|parsed| parsed.faults.first()) {
             return Err(TuningError(fault.to_string()));

@@ -1,5 +1,5 @@
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -7,11 +7,11 @@ use toolgate_adapters::check::batch::Batch;
 use toolgate_adapters::check::{Answer, Report, input_from_word};
 use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::pi_call;
-use toolgate_adapters::policy_files::{PolicyLoader, own_global_file};
+use toolgate_adapters::policy_files::{PolicyLoader, own_global_file, surface_meant_by};
 use toolgate_adapters::state::ApprovalFiles;
-use toolgate_adapters::terminal::Style;
-use toolgate_domain::{ApprovalStore, CallChecking, CallFacts, Decision, Layer, PolicySource};
-use toolgate_handlers::smallest_change;
+use toolgate_adapters::terminal::{Style, visible};
+use toolgate_domain::{ApprovalStore, CallChecking, CallFacts, Decision, Layer, PolicySource, Request};
+use toolgate_handlers::RemedySearch;
 
 use super::Exit;
 use crate::wiring::Parts;
@@ -49,10 +49,14 @@ impl Check {
     pub(crate) fn run(self) -> Exit {
         let places = super::places()?;
         let root = super::project_root(self.cwd.as_deref())?;
+        if let Some(file) = self.policy.as_ref().filter(|file| !file.exists()) {
+            return Err(format!("cannot read {}: there is no such file", file.display()).into());
+        }
         let (policies, store): (Arc<dyn PolicySource>, Option<Arc<dyn ApprovalStore>>) = match &self.policy {
             Some(file) => (Arc::new(PolicyLoader::only(places.clone(), file)), None),
             None => (Arc::new(PolicyLoader::new(places.clone())), Some(Arc::new(ApprovalFiles::new(places.clone())))),
         };
+        self.agent.iter().try_for_each(|agent| warn_if_without_file(agent, &*policies, &root))?;
         let disk = Arc::new(RememberingDisk::default());
         let checker = |policies| {
             let parts = Parts { disk: disk.clone(), store: store.clone(), ..Parts::new(&places, policies) };
@@ -77,21 +81,33 @@ impl Check {
         let input =
             input_from_word(tool, self.value.as_deref()).map_err(|error| format!("the input is not JSON: {error}"))?;
         let call = pi_call::tool_call(tool, &input, &servers);
+        if let (Request::Malformed(problem), None) = (&call.request, &self.value) {
+            return Err(format!("--tool {tool} needs a value: {problem}").into());
+        }
+        if let Some(meant) = surface_meant_by(tool) {
+            writeln!(io::stderr(), "toolgate: {tool:?} is not a known tool; did you mean {meant:?}?")?;
+        }
         let verdict = engine.calls.check(call.clone(), CallFacts::default())?;
         let policy = engine.policy.active_policy()?;
-        let remedy = smallest_change(&verdict, &root, &places, |added| {
-            let mut files = policy.files().clone();
-            files.files.push(Arc::new(added));
+        let own_file = self.policy.as_ref().map_or_else(|| Ok(own_global_file(&places)), std::path::absolute)?;
+        let search = RemedySearch { files: policy.files(), own_file: &own_file, root: &root, places: &places };
+        let remedy = search.smallest_change(&verdict, |files| {
             checker(Arc::new(files)).calls.check(call.clone(), CallFacts::default())
         })?;
-        let own_file = self.policy.clone().unwrap_or_else(|| own_global_file(&places));
         if self.json {
             Answer::full(&verdict).with_remedy(&remedy, &own_file).write_line(&mut output)?;
         } else {
-            let on_starter = policy.files().files.iter().any(|file| file.layer() == Layer::Builtin);
             let style = Style::of(&io::stdout());
-            Report { verdict: &verdict, remedy: &remedy, own_file: &own_file, on_starter, places: &places, style }
-                .write(&mut output)?;
+            Report {
+                verdict: &verdict,
+                remedy: &remedy,
+                own_file: &own_file,
+                is_own_file_global: self.policy.is_none(),
+                root: &root,
+                places: &places,
+                style,
+            }
+            .write(&mut output)?;
         }
         output.flush()?;
         Ok(match verdict.decision() {
@@ -100,4 +116,16 @@ impl Check {
             Decision::Defer | Decision::Ask => ExitCode::from(3),
         })
     }
+}
+
+/// Any name is an agent's, so a misspelt one would be judged without its rules and without a word.
+pub(super) fn warn_if_without_file(agent: &str, policies: &dyn PolicySource, root: &Path) -> io::Result<()> {
+    if policies.load(root, Some(agent)).files.iter().any(|file| file.layer() >= Layer::Agent) {
+        return Ok(());
+    }
+    writeln!(
+        io::stderr(),
+        "toolgate: no agents/{}.md has a `permission`, so this agent has no rules of its own",
+        visible(agent)
+    )
 }

@@ -15,7 +15,8 @@ use super::Exit;
 pub(crate) enum Command {
     /// Write the starter policy out for editing
     ///
-    /// It overwrites nothing, and writes nothing if you have a policy from pi-permission-system.
+    /// It overwrites nothing: a file with only settings keeps them. It writes nothing if you have a policy from
+    /// pi-permission-system.
     Init {
         /// Print it instead
         #[arg(long)]

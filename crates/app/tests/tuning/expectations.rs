@@ -42,11 +42,25 @@ fn a_file_that_tests_nothing_or_cannot_be_read_does_not_pass() {
         ("// later\n", "has no tests"),
         (r#"{"tool": "ls"}"#, ":1: the line is not a test: missing field `expect`"),
         (r#"{"tool": "ls", "expect": "alow"}"#, ":1: \"alow\" is not allow, ask, deny or defer"),
+        (r#"{"tool": "ls", "expect": "allow", "agnet": "a"}"#, r#""agnet" is not a known key; did you mean "agent"?"#),
+        (r#"{"tool": "bsah", "expect": "ask"}"#, r#""bsah" is not a known tool; did you mean "bash"?"#),
+        ("{“tool”: “ls”}", "use straight quotes"),
+        ("{\"tool\": \"ls\"}\r{\"tool\": \"ls\"}", "not CR alone"),
         ("\nls", ":2: the line is not a call"),
         (r#"{"tool": "bash", "input": {"cmd": "rm x"}, "expect": "deny"}"#, ":1: `command` is missing"),
     ];
     for (text, cause) in cases {
         let ran = Sandbox::new().run_with_input(&["test", "-"], text);
         assert!(ran.status == Some(2) && ran.stderr.contains(cause), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_file_in_utf_16_is_called_that_by_every_command() {
+    let sandbox = Sandbox::new();
+    sandbox.write("project/a", Vec::from_iter("\u{feff}{}\n".encode_utf16().flat_map(u16::to_le_bytes)));
+    for command in ["test a", "suggest --calls a", "import claude a", "suggest --policy a"] {
+        let ran = sandbox.run(&Vec::from_iter(command.split(' ')));
+        assert!(ran.status == Some(2) && ran.stderr.contains("is not UTF-8 text; save it as UTF-8"), "{ran:?}");
     }
 }

@@ -139,6 +139,9 @@ fn a_projects_settings_go_into_its_own_file_and_wait_for_trust() {
 fn settings_that_cannot_be_understood_change_nothing() {
     let cases = [
         ("claude", CLAUDE, r#"{"permissions": {"deny": "Bash"}}"#, "\"permissions.deny\" is not a list of strings"),
+        ("claude", CLAUDE, "{“permissions”: {}}", "use straight quotes"),
+        ("claude", CLAUDE, r#"{"permission": {"bash": "deny"}}"#, "did you mean `import opencode`?"),
+        ("opencode", OPENCODE, CLAUDES, "did you mean `import claude`?"),
         ("claude", CLAUDE, "{\n\"permissions\": ", "line 2"),
         ("opencode", OPENCODE, r#"{"permission": {"bash": "denny"}}"#, "bash \"*\" is not allow, ask or deny"),
     ];
@@ -149,4 +152,19 @@ fn settings_that_cannot_be_understood_change_nothing() {
         assert!(ran.status == Some(2) && ran.stderr.contains(path) && ran.stderr.contains(cause), "{ran:?}");
         assert!(!sandbox.home.join(POLICY).exists());
     }
+}
+
+#[test]
+fn a_restriction_with_shell_syntax_is_widened_or_listed_however_it_is_spaced() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {}}"#);
+    let denies = ["*>*", "echo *>>*", "printf 'a' > *", "*>/etc/*", "cd a||make", "git  push *", "grep '>' *"];
+    let rules = denies.map(|pattern| format!("Bash({pattern})"));
+    let settings = json!({"permissions": {"deny": rules}, "sandbox": {"filesystem": {"denyRead": ["~/a"]}}});
+    sandbox.write(CLAUDE, settings.to_string());
+    let report = sandbox.json(&["import", "claude", "--apply"], "");
+    assert_eq!(each(&report["omitted"], "rule"), json!(["deny: Bash(*>*)", "sandbox"]));
+    assert_eq!(each(&report["widened"], "rule"), Value::from_iter(rules[1..5].iter().map(|it| format!("deny: {it}"))));
+    let lines = ["echo a >> b", "printf 'a' > b", "ls >/etc/a", "cd a||make", "git  push", "grep '>' a"];
+    assert_eq!(sandbox.decisions(&lines.map(bash)), [Deny; 6]);
+    assert_eq!(sandbox.json(&["lint"], "")["findings"], json!([]));
 }

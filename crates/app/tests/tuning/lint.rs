@@ -66,3 +66,13 @@ fn a_finding_has_its_line_and_only_an_error_fails() {
     assert_eq!(sandbox.run(&["lint"]).status, Some(1));
     assert_eq!(sandbox.run(&["lint", "gone.json"]).status, Some(2));
 }
+
+#[test]
+fn every_agents_file_is_linted() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".config/toolgate/agents/a.md", "---\npermission:\n  bash: alow\n---\n");
+    sandbox.write(".pi/agent/agents/b.md", "---\npermission:\n  bash: deny\npermission:\n  read: ask\n---\n");
+    sandbox.write("project/.pi/agents/a.md", "---\npermission:\n  path:\n    ~/.ssh: deny\n---\n");
+    let report = &parse_lines(&sandbox.run(&["lint", "--json"]).stdout)[0];
+    assert_eq!(each(&report["findings"], "kind"), json!(["broken", "repeated-key", "bare-folder"]));
+}

@@ -112,6 +112,25 @@ impl PolicyFile {
         self
     }
 
+    /// Adds an allow as the last rule under `key`, or under a new last key.
+    pub fn allow_last(&mut self, key: &str, pattern: &str) {
+        let existing = self.sections.iter().rposition(|section| *section.key == *key);
+        self.add(key, [WrittenRule { pattern, action: Decision::Allow, reason: None, line: 1 }]);
+        if let (Some(old), Some(new)) = (existing, self.sections.iter().rposition(|section| *section.key == *key))
+            && old < new
+        {
+            self.sections[old + 1..=new].rotate_right(1);
+        }
+    }
+
+    /// Takes one of [its rules](Self::rules) out.
+    pub fn remove(&mut self, rule: &Rule) {
+        let Some(at) = self.rules.iter().position(|it| it == rule) else { return };
+        self.rules.remove(at);
+        let shifted = |place: usize| place - usize::from(place > at);
+        self.sections.iter_mut().for_each(|it| it.rules = shifted(it.rules.start)..shifted(it.rules.end));
+    }
+
     /// Its layer.
     pub fn layer(&self) -> Layer {
         self.layer
@@ -191,6 +210,26 @@ pub struct PolicyFiles {
     pub faults: Vec<Arc<PolicyFault>>,
     /// Whether the user has trusted the project's files as they are now.
     pub project_trusted: bool,
+    /// The project files further up, which nearer ones replace only once they are trusted. Until then they tighten.
+    /// Each group is one folder's files of one layer.
+    pub outer: Vec<Vec<Arc<PolicyFile>>>,
+}
+
+impl PolicyFiles {
+    /// Every file that is heard, the [outer](Self::outer) ones included.
+    pub fn heard(&self) -> impl Iterator<Item = &Arc<PolicyFile>> {
+        self.files.iter().chain(self.outer.iter().flatten().filter(|_| !self.project_trusted))
+    }
+
+    /// The policy as it is further up: the user's files with each outer group in place of the project's.
+    pub(super) fn further_up(&self) -> impl Iterator<Item = Self> {
+        self.outer.iter().filter(|_| !self.project_trusted).map(|group| {
+            let own = self.files.iter().filter(|file| !file.layer().needs_trust());
+            let mut files: Vec<_> = own.chain(group).cloned().collect();
+            files.sort_by_key(|file| file.layer());
+            Self { files, project_trusted: true, ..Self::default() }
+        })
+    }
 }
 
 impl FromIterator<PolicyFile> for PolicyFiles {

@@ -42,6 +42,7 @@ pub struct Policy {
     resolved_root: Arc<Path>,
     /// One for each file.
     ties: Vec<Ties>,
+    further_up: Vec<Policy>,
 }
 
 /// What the disk has said so far about the patterns of one file.
@@ -66,6 +67,9 @@ impl Policy {
         let root = Base::new(project_root, &*disk);
         Self {
             ties: files.files.iter().map(|_| Ties::default()).collect(),
+            further_up: (files.further_up())
+                .map(|files| Self::new(files, project_root, Arc::clone(&places), Arc::clone(&disk)))
+                .collect(),
             files,
             settings: Arc::new(settings),
             home_text: places.home.to_string_lossy().into_owned(),
@@ -152,6 +156,8 @@ impl Policy {
                 opinions.extend(doubted.into_iter().filter(|opinion| opinion.decision != Decision::Allow));
             }
         }
+        let outer = self.further_up.iter().flat_map(|policy| policy.opinions(intent));
+        opinions.extend(outer.filter(|opinion| opinion.decision != Decision::Allow));
         opinions
     }
 

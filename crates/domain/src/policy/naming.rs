@@ -1,5 +1,7 @@
 //! How a rule sees a name or a URL. An allow takes it as written, and a restriction as a host would.
 
+use percent_encoding::percent_decode_str;
+
 use super::lookup::Match;
 use crate::{Rule, surface, wildcard};
 
@@ -49,12 +51,17 @@ pub(super) fn matches_url(rule: &Rule, host: &str, url: &str) -> bool {
     let pattern = &*rule.pattern;
     let (scheme, rest) = match pattern.split_once("://") {
         Some(parts) => parts,
-        None if wildcard::matches(&pattern.to_lowercase(), host) => return true,
+        None if matches_host(pattern, host) => return true,
         // No host has a path or a port, so the restriction can only mean a URL.
         None if rule.action.restricts() && pattern.contains(['/', ':']) => ("*", pattern),
         None => return false,
     };
-    if rule.action.restricts() && wildcard::matches(pattern, url) {
+    // A normalised URL has its spaces and its letters beyond ASCII escaped.
+    let matches_text = |pattern: &str, text: &str| {
+        wildcard::matches(pattern, text)
+            || (rule.action.restricts() && wildcard::matches(pattern, &percent_decode_str(text).decode_utf8_lossy()))
+    };
+    if rule.action.restricts() && matches_text(pattern, url) {
         return true;
     }
     // A star in the host stays in the host: `https://*.example.com/*` must not match `https://evil/.example.com/`.
@@ -63,6 +70,18 @@ pub(super) fn matches_url(rule: &Rule, host: &str, url: &str) -> bool {
     let names_site = rest.ends_with('*') || rule.action.restricts();
     let (host, path) = rest.split_once('/').unwrap_or((rest, if names_site { "*" } else { "" }));
     wildcard::matches(&scheme.to_lowercase(), url_scheme)
-        && wildcard::matches(&host.to_lowercase(), url_host)
-        && wildcard::matches(path, url_path)
+        && matches_host(host, url_host)
+        && matches_text(path, url_path)
+}
+
+/// A normalised host is in Punycode and has no final dot. Either may be followed by a port.
+fn matches_host(pattern: &str, host: &str) -> bool {
+    let in_unicode = |text: &str| {
+        let (name, port) = text.split_at(text.find(':').unwrap_or(text.len()));
+        idna::domain_to_unicode(name).0.trim_end_matches('.').to_owned() + port
+    };
+    match pattern.is_ascii() {
+        true => wildcard::matches(&pattern.trim_end_matches('.').to_lowercase(), host),
+        false => wildcard::matches(&in_unicode(pattern), &in_unicode(host)),
+    }
 }

@@ -8,7 +8,8 @@ use toolgate_domain::tuning::{Translation, TuningError};
 use toolgate_domain::wildcard::{self, has_wildcards};
 use toolgate_domain::{Decision, Places, surface};
 
-use super::{SettingsFile, add, add_command, claude_paths, is_plain_tool};
+use super::commands::add_command;
+use super::{SettingsFile, add, claude_paths, is_plain_tool};
 
 const READERS: &[&str] = &["read", "grep", "find", "ls"];
 const WRITERS: &[&str] = &["write", "edit"];
@@ -37,6 +38,10 @@ const PART_OF_A_SURFACE: [&str; 2] = ["MultiEdit", "NotebookEdit"];
 /// The parameters that `Tool(parameter:value)` is known to name.
 const PARAMETERS: [&str; 7] =
     ["run_in_background", "dangerouslyDisableSandbox", "timeout", "description", "model", "isolation", "subagent_type"];
+
+/// The settings beside `permissions` that restrict.
+const OTHER_RESTRICTIONS: [&str; 6] =
+    ["sandbox", "ignorePatterns", "disallowedTools", "allowedMcpServers", "deniedMcpServers", "disabledMcpjsonServers"];
 
 const ITS_OWN: &str = "Claude Code goes on enforcing it itself";
 
@@ -79,6 +84,9 @@ pub(super) fn translate(
                 .add(text.trim());
             }
         }
+    }
+    for key in OTHER_RESTRICTIONS.into_iter().filter(|key| files.iter().any(|file| file.settings.contains_key(*key))) {
+        translation.omit(key, "only \"permissions\" is imported; write what this forbids as rules of your own");
     }
     match mode {
         Some("plan") => {

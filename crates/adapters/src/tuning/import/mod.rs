@@ -5,16 +5,19 @@
 
 mod claude;
 mod claude_paths;
+mod commands;
 mod opencode;
 
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
+use jsonc_parser::errors::ParseError;
 use serde_json::{Map, Value};
 use toolgate_domain::tuning::{NewRule, Translation, TuningError};
+use toolgate_domain::typography::{CURLY_QUOTES, USE_STRAIGHT_QUOTES};
 use toolgate_domain::{Decision, Places, surface};
 
-use super::cannot;
+use super::{NOT_UTF8, cannot};
 use crate::policy_files::SIZE_LIMIT;
 use crate::stored_file;
 
@@ -43,10 +46,14 @@ impl SettingsFile {
         let Some(bytes) = stored_file::read(&path, SIZE_LIMIT).map_err(|error| cannot("read", &path, error))? else {
             return Ok(None);
         };
-        let text = String::from_utf8(bytes).map_err(|error| cannot("read", &path, error))?;
-        let settings: Option<Map<String, Value>> =
-            jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &ParseOptions::default())
-                .map_err(|error| cannot("read", &path, error))?;
+        let text = String::from_utf8(bytes).map_err(|_| cannot("read", &path, format!("it {NOT_UTF8}")))?;
+        let text = text.trim_start_matches('\u{feff}');
+        let not_json = |error: ParseError| match text.get(error.range().start..) {
+            Some(rest) if rest.starts_with(CURLY_QUOTES) => format!("{error}; {USE_STRAIGHT_QUOTES}"),
+            _ => error.to_string(),
+        };
+        let settings: Option<Map<String, Value>> = jsonc_parser::parse_to_serde_value(text, &ParseOptions::default())
+            .map_err(|error| cannot("read", &path, not_json(error)))?;
         Ok(Some(Self { path, settings: settings.unwrap_or_default() }))
     }
 
@@ -117,6 +124,16 @@ impl Source {
         places: &Places,
         policy_base: Option<&Path>,
     ) -> Result<Translation, TuningError> {
+        let (own_key, other_key, other_host) = match self {
+            Self::Claude => ("permissions", "permission", "opencode"),
+            Self::OpenCode => ("permission", "permissions", "claude"),
+        };
+        let is_others =
+            |file: &&SettingsFile| file.settings.contains_key(other_key) && !file.settings.contains_key(own_key);
+        if let Some(file) = files.iter().find(is_others) {
+            let problem = format!("it has \"{other_key}\" and no \"{own_key}\"; did you mean `import {other_host}`?");
+            return Err(file.malformed(&problem));
+        }
         match self {
             Self::Claude => claude::translate(files, places, policy_base),
             Self::OpenCode => opencode::translate(files),
@@ -143,50 +160,4 @@ fn is_plain_tool(name: &str) -> bool {
     .is_empty();
     let is_name = name.chars().all(|character| character.is_ascii_alphanumeric() || "_-.:*?".contains(character));
     is_name && is_accepted && !surface::ALL.contains(&name) && !name.starts_with("mcp__")
-}
-
-/// Adds a rule on commands, whose pattern is in our syntax but may speak of more than one command's words.
-fn add_command(translation: &mut Translation, written: &str, pattern: &str, action: Decision) {
-    let quoted = pattern.find(['"', '\'']).unwrap_or(pattern.len());
-    let is_separator =
-        |word: &&str| matches!(*word, "&&" | "||" | ";" | "&") || (action == Decision::Allow && word.contains('|'));
-    let is_redirect = |word: &&str| word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']);
-    let is_assignment = |word: &&str| {
-        word.split_once('=')
-            .is_some_and(|(name, _)| !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_'))
-    };
-    let spaced =
-        pattern[..quoted].replace("&&", " && ").replace("; ", " ; ").replace("\\ ;", "\\;") + &pattern[quoted..];
-    let words: Vec<&str> = spaced.split_whitespace().collect();
-    let syntax = &words[..spaced[..spaced.find(['"', '\'']).unwrap_or(spaced.len())].split_whitespace().count()];
-    let is_plain =
-        !syntax.iter().any(|word| is_separator(word) || is_redirect(word)) && !words.first().is_some_and(is_assignment);
-    let why = "toolgate matches each command by itself, without its assignments and redirects";
-    if is_plain && !words.is_empty() {
-        let is_piped_in_quotes = action == Decision::Allow && pattern.contains('|');
-        return match is_piped_in_quotes {
-            true => translation.omit(written, "an allow with | never matches in toolgate"),
-            false => add(translation, &[surface::BASH], &[pattern.trim().to_owned()], action),
-        };
-    }
-    if action == Decision::Allow {
-        return translation.omit(written, why);
-    }
-    // Any one part of what is restricted is enough to stop all of it. The longest says most.
-    let command = |part: &[&str]| {
-        let words: Vec<&str> =
-            part.iter().copied().skip_while(is_assignment).take_while(|word| !is_redirect(word)).collect();
-        words.join(" ")
-    };
-    let longest = words.split(is_separator).map(command).max_by_key(|command| command.replace('*', "").trim().len());
-    let redirect = words.iter().position(is_redirect).filter(|&at| words[at].contains('>'));
-    let target = redirect
-        .and_then(|at| Some(words[at].rsplit('>').next()?).filter(|it| !it.is_empty()).or(words.get(at + 1).copied()));
-    let (surface, pattern) = match (longest.filter(|command| !command.replace('*', "").trim().is_empty()), target) {
-        (_, Some(file)) if !file.starts_with(['&', '*']) && !file.starts_with("/dev/") => ("write", file.to_owned()),
-        (Some(command), _) => (surface::BASH, command),
-        (None, _) => return translation.omit(written, why),
-    };
-    translation.widen(written, format!("{why}, so it became {surface} \"{pattern}\""));
-    add(translation, &[surface], &[pattern], action);
 }

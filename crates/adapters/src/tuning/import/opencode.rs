@@ -5,7 +5,8 @@ use toolgate_domain::tuning::{Translation, TuningError};
 use toolgate_domain::wildcard::{self, has_wildcards};
 use toolgate_domain::{Decision, surface};
 
-use super::{SettingsFile, add, add_command, is_plain_tool};
+use super::commands::add_command;
+use super::{SettingsFile, add, is_plain_tool};
 
 /// What a key's patterns are matched against.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use toolgate_adapters::policy_files::PolicyLoader;
 use toolgate_adapters::tuning::render::Printer;
 use toolgate_adapters::tuning::{starter, written_policy};
-use toolgate_domain::trust::TrustStore;
 use toolgate_domain::tuning::Severity;
 
 use super::Workbench;
@@ -15,7 +14,7 @@ use crate::commands::Exit;
 /// Exits 1 if there is an error.
 #[derive(clap::Args)]
 pub(crate) struct Lint {
-    /// Policy files [default: the global ones, and the project's]
+    /// Policy files [default: the global ones, the project's, and those of all agents]
     files: Vec<PathBuf>,
     /// Exit 1 on warnings too
     #[arg(long)]
@@ -36,7 +35,7 @@ impl Lint {
             policies.push(written_policy(&std::path::absolute(file)?, &bench.places)?);
         }
         if self.files.is_empty() {
-            for file in PolicyLoader::new(bench.places.clone()).snapshot(&bench.project).files {
+            for file in PolicyLoader::new(bench.places.clone()).every_file(&bench.project) {
                 policies.push(file.path().map_or_else(|| Ok(starter()), |path| written_policy(path, &bench.places))?);
             }
         }

@@ -1,5 +1,6 @@
 //! The commands that judge many calls.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,6 +16,7 @@ use toolgate_handlers::tuning::{Draft, SuggestLimits};
 
 use super::{Filter, Workbench};
 use crate::commands::Exit;
+use crate::commands::check::warn_if_without_file;
 
 /// Which calls to judge.
 #[derive(clap::Args)]
@@ -166,7 +168,10 @@ impl Test {
     pub(super) fn run(self) -> Exit {
         let bench = Workbench::new(self.cwd.as_deref())?;
         let tests = expectations(CallFile::open(&self.file, &bench.project, &bench.places)?)?;
-        let results = bench.tuning().test(bench.policy(self.policy.as_deref()), tests)?;
+        let policy = bench.policy(self.policy.as_deref());
+        let agents: BTreeSet<&str> = tests.iter().filter_map(|test| test.past.facts.agent.as_deref()).collect();
+        agents.into_iter().try_for_each(|agent| warn_if_without_file(agent, &*policy, &bench.project))?;
+        let results = bench.tuning().test(policy, tests)?;
         let mut printer = Printer::new(self.json, &bench.places);
         printer.test_results(&results, &self.file)?;
         printer.flush()?;
