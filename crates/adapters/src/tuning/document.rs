@@ -182,7 +182,10 @@ fn apply(permission: &CstObject, edit: &Edit) {
     };
     if let Some((action, reason)) = section.value().as_ref().and_then(action_of) {
         if rule.is_catch_all() {
-            return if action == rule.action { () } else { section.set_value(value()) };
+            if action != rule.action {
+                section.set_value(value());
+            }
+            return;
         }
         section.set_value(vec![("*".to_owned(), action_value(action, reason.as_deref()))].into());
     }
@@ -193,7 +196,10 @@ fn put(rules: &CstObject, edit: &Edit, value: CstInputValue) {
     let NewRule { pattern, action, .. } = edit.rule();
     let action_in = |member: &CstObjectProp| member.value().as_ref().and_then(action_of).map(|(action, _)| action);
     if let (Edit::Set(_), Some(member)) = (edit, last_named(rules, pattern)) {
-        return if action_in(&member) == Some(*action) { () } else { member.set_value(value) };
+        if action_in(&member) != Some(*action) {
+            member.set_value(value);
+        }
+        return;
     }
     named(rules, pattern).into_iter().for_each(remove_but_comments);
     let members = rules.properties();
