@@ -87,8 +87,11 @@ fn starts_with(text: &str, start: &[u8]) -> bool {
     start.first().is_none_or(|first| text.as_bytes().first() == Some(first) && text.as_bytes().starts_with(start))
 }
 
-fn join<'c>(program: &str, arguments: impl Iterator<Item = &'c Argument>) -> String {
-    arguments.fold(program.to_owned(), |text, argument| text + " " + &argument.word.text)
+fn join<'c>(program: &str, arguments: impl Iterator<Item = &'c Argument> + Clone) -> String {
+    let length = arguments.clone().map(|argument| 1 + argument.word.text.len()).sum::<usize>();
+    arguments.fold(String::with_capacity(program.len() + length) + program, |text, argument| {
+        text + " " + &argument.word.text
+    })
 }
 
 pub(super) fn is_option(token: &str) -> bool {

@@ -161,7 +161,10 @@ impl<'p> Hearing<'p, '_> {
         let names =
             [(Some(resolved), voice), (unresolved.as_ref().filter(|_| voice != Voice::Veto), Voice::Restrictions)];
         for (name, voice) in names {
-            let Some(name) = name.map(|name| name.to_string_lossy()) else { continue };
+            // `to_str` is several times quicker.
+            let Some(name) = name.map(|name| name.to_str().map_or_else(|| name.to_string_lossy(), Cow::from)) else {
+                continue;
+            };
             let found =
                 self.layers.look_up(surface, |id, rule| self.policy.covers_path(id, rule, &name, reading).into());
             self.note(surface.into(), &found, voice, basis.clone());

@@ -183,7 +183,9 @@ impl Interpreter<'_> {
             // The outline has no process substitutions.
             Item::IoRedirect(_) | Item::ProcessSubstitution(..) => None,
         });
-        let mut expanded = Expanded::default();
+        let count = 1 + suffix.len();
+        let (words, origins) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut expanded = Expanded { words, origins, typed: String::with_capacity(128), optional: Vec::new() };
         let Expanded { words, typed, origins, optional } = &mut expanded;
         for (outline, assignment) in [(name, None)].into_iter().chain(items) {
             let mut list = None;

@@ -22,7 +22,7 @@ pub(in crate::programs) struct Entry<'t> {
 }
 
 impl<'t> Entry<'t> {
-    /// Reads the indented lines that `text` starts with. The table's tests see to it that every word is known.
+    /// Reads an entry's indented lines. The table's tests see to it that every word is known.
     pub(in crate::programs) fn parse(text: &'t str) -> Self {
         let mut entry = Self::default();
         let mut rest = text;
@@ -41,9 +41,7 @@ impl<'t> Entry<'t> {
             }
             rest = after;
         }
-        let options = rest.split_inclusive('\n').take_while(|line| line.starts_with(' ')).map(str::len).sum();
-        entry.options = &rest[..options];
-        entry
+        Self { options: rest, ..entry }
     }
 
     pub(in crate::programs) fn is(&self, wanted: Trait) -> bool {
@@ -164,7 +162,7 @@ impl<'t> OptionSpec<'t> {
     }
 
     pub(in crate::programs) fn has(&self, mark: Mark) -> bool {
-        self.mark_names().any(|name| Mark::named(name) == Some(mark))
+        !self.marks.is_empty() && self.mark_names().any(|name| Mark::named(name) == Some(mark))
     }
 }
 

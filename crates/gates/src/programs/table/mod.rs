@@ -52,6 +52,8 @@ struct Slot {
     /// Spares a look at the text of most other names.
     check: u8,
     offset: u16,
+    /// Where the entry's lines start and end.
+    body: (u16, u16),
 }
 
 /// The entry with this exact name.
@@ -64,7 +66,7 @@ pub(super) fn find(name: &str) -> Option<Entry<'static>> {
         if !rest.starts_with([',', '\n']) || name.contains([',', '\n']) {
             return None;
         }
-        Some(Entry { is_native, ..Entry::parse(&rest[rest.find("\n ")? + 1..]) })
+        Some(Entry { is_native, ..Entry::parse(&family[slot.body.0.into()..slot.body.1.into()]) })
     })
 }
 
@@ -104,8 +106,20 @@ const fn hash(mut name: &[u8]) -> u32 {
     hash
 }
 
+/// The first run of indented lines after `at`.
+const fn body_after(text: &[u8], mut at: usize) -> (u16, u16) {
+    while text[at - 1] != b'\n' || text[at] != b' ' {
+        at += 1;
+    }
+    let start = at;
+    while at < text.len() && (text[at - 1] != b'\n' || text[at] == b' ') {
+        at += 1;
+    }
+    (start as u16, at as u16)
+}
+
 const fn build_index() -> [Slot; SLOTS] {
-    let mut index = [Slot { family: 0, check: 0, offset: 0 }; SLOTS];
+    let mut index = [Slot { family: 0, check: 0, offset: 0, body: (0, 0) }; SLOTS];
     let mut family = 0;
     while family < FAMILIES.len() {
         let text = FAMILIES[family].0.as_bytes();
@@ -119,7 +133,12 @@ const fn build_index() -> [Slot; SLOTS] {
                 while index[slot].offset != 0 {
                     slot = (slot + 1) % SLOTS;
                 }
-                index[slot] = Slot { family: family as u8, check: (hash >> 24) as u8, offset: start as u16 };
+                index[slot] = Slot {
+                    family: family as u8,
+                    check: (hash >> 24) as u8,
+                    offset: start as u16,
+                    body: body_after(text, at),
+                };
                 // A comma is followed by a space or a line break, and then by the next name.
                 at += (text[at] == b',') as usize;
                 start = at + 1;
