@@ -95,7 +95,12 @@ fn every_kind_of_grant_comes_back_as_it_was() {
     let odd = || "a \"b\"\n\u{0}\u{202e} é".to_owned();
     let grants = [
         Grant::CommandPrefix(vec!["git".into(), odd()]),
-        Grant::Command(toolgate_domain::ExactCommand { words: vec![odd()], files: vec![odd()], folder: odd().into() }),
+        Grant::Command(toolgate_domain::ExactCommand {
+            words: vec![odd()],
+            files: vec![odd()],
+            folder: odd().into(),
+            entered: Some(odd()),
+        }),
         Grant::Call(toolgate_domain::ExactCall { text: odd(), folder: odd().into() }),
         Grant::Folder("/a/*".into(), Direction::Read),
         Grant::Folder("/a/*".into(), Direction::Write),

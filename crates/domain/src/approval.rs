@@ -58,10 +58,12 @@ pub enum Grant {
 pub struct ExactCommand {
     /// The program and its arguments.
     pub words: Vec<String>,
-    /// The absolute paths that its arguments name, which a `cd` earlier on the line changes.
+    /// The absolute paths that its arguments name.
     pub files: Vec<String>,
     /// The [folder](ToolCallContext::starting_folder) of its call.
     pub folder: PathBuf,
+    /// Where a `cd` earlier on the line has [led](ShellCommand::entered).
+    pub entered: Option<String>,
 }
 
 /// One call in one place.
@@ -132,6 +134,7 @@ impl Grant {
                 words: command.words().map(str::to_owned).collect(),
                 files: named_files(command).collect(),
                 folder: call.starting_folder(),
+                entered: command.entered.clone(),
             })),
             Remembered::Words | Remembered::Line => None,
         }
@@ -156,11 +159,12 @@ impl Grant {
                 let arguments = command.plain_arguments().map(|argument| argument.word.text.as_str());
                 std::iter::once(command.vouched_name()).chain(arguments).take(prefix.len()).eq(prefix)
             }
-            (Self::Command(ExactCommand { words, files, .. }), AccessIntent::Command(command)) => {
+            (Self::Command(ExactCommand { words, files, entered, .. }), AccessIntent::Command(command)) => {
                 // A word may have come to name a file since, as the command's own output does.
                 let mut named = named_files(command);
                 command.remembered != Remembered::Line
                     && command.words().eq(words)
+                    && command.entered == *entered
                     && files.iter().all(|file| named.any(|it| it == *file))
             }
             // The direction is part of each ask's key.
@@ -188,7 +192,9 @@ impl fmt::Display for Grant {
         };
         match self {
             Self::CommandPrefix(words) => write!(f, "{} *", words.join(" ")),
-            Self::Command(command) => exactly(&command.folder, &command.words.join(" ")),
+            Self::Command(ExactCommand { words, folder, entered, .. }) => {
+                exactly(entered.as_ref().map_or(folder, Path::new), &words.join(" "))
+            }
             Self::Call(call) => exactly(&call.folder, &call.text),
             Self::Folder(folder, direction) => write!(f, "{} {}/*", direction.verb(), folder.display()),
             Self::File(file, direction) => write!(f, "{} {}", direction.verb(), file.display()),

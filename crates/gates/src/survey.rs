@@ -153,11 +153,7 @@ impl Surveyor<'_> {
     }
 
     fn manner_of(&self, access: &Access, analysis: &Analysis) -> Manner {
-        let direction = match access.usage {
-            Usage::Metadata => Direction::Read,
-            Usage::Content(direction) => direction,
-            Usage::Remove => Direction::Write,
-        };
+        let direction = access.usage.direction();
         let command = access.command.and_then(|index| analysis.commands.get(index));
         let meets_tool = match &access.cause {
             _ if !direction.writes() => None,

@@ -34,9 +34,10 @@ pub(super) fn rows(verdict: &Verdict) -> Vec<&Finding> {
     let mut rows: Vec<&Finding> = verdict
         .findings
         .iter()
-        .filter(|finding| match finding.about.intent {
+        .filter(|finding| match &finding.about.intent {
             _ if !finding.check.is_silent() => true,
             AccessIntent::WholeSurface(_) | AccessIntent::Pipeline(_) => false,
+            AccessIntent::Command(command) if command.spelling_of.is_some() => false,
             _ => !spoken_of.contains(finding.about.value.as_str()),
         })
         .filter(|finding| seen.insert((finding.verb(), &finding.about.value, finding.check.explain())))

@@ -34,6 +34,7 @@ struct CommandRecord {
     files: Vec<String>,
     #[serde(with = "stored_path")]
     folder: PathBuf,
+    entered: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

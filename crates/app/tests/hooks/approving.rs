@@ -191,6 +191,11 @@ fn an_exact_approval_holds_only_where_it_was_given() {
         assert_eq!([".", "src"].map(|folder| within(folder, line).effect()), [Passes, Asks], "{line}");
     }
     assert_eq!(["cd src && rm -r build", "cd . && rm -r build"].map(|line| within("", line).effect()), [Asks, Passes]);
+    assert_eq!(within("", "cd src && git clean -fd").effect(), Asks);
+    for line in ["cd src && git clean -fdx", "cd $X && git clean -fdx"] {
+        approve(&sandbox, within("", line).code(), "always");
+        assert_eq!([line, "git clean -fdx"].map(|line| within("", line).effect()), [Passes, Asks], "{line}");
+    }
     let in_own_folder = ("run_shell_command", json!({"command": "git clean -fd", "dir_path": "src"}));
     assert_eq!(call(&sandbox, Gemini, in_own_folder).effect(), Asks);
     approve(&sandbox, within("src", "rm -r build").code(), "always");

@@ -112,13 +112,18 @@ fn rules_for_queries_allow_no_destructive_command() {
         ("az vm list", "az vm delete -n a"),
         ("terraform state list", "terraform state rm a"),
         ("flyctl apps list", "flyctl apps destroy a"),
+        ("aws logs describe-log-groups", "aws logs delete-log-group"),
+        ("gcloud logging logs list", "gcloud logging logs delete x"),
+        ("cloud search service list", "cloud search service delete"),
+        ("cloud logs tail g", "cloud logs delete g"),
+        ("railway run ls", "railway run rm -rf x"),
         ("terraform apply", "terraform apply -destroy"),
         ("docker compose down", "docker compose down -v"),
     ];
     let (asked, destructive) = (pairs.map(|it| bash(it.0)), pairs.map(|it| bash(it.1)));
     let sandbox = Sandbox::new();
     sandbox.json(&APPLY, &twice(&asked));
-    assert_eq!((sandbox.decisions(&asked), sandbox.decisions(&destructive)), (vec![Allow; 8], vec![Defer; 8]));
+    assert_eq!((sandbox.decisions(&asked), sandbox.decisions(&destructive)), (vec![Allow; 13], vec![Defer; 13]));
 }
 
 #[test]

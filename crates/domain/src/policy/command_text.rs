@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::Policy;
 use crate::shell::{Argument, ArgumentKind, ShellCommand};
+use crate::{below, normalise};
 
 pub(super) struct CommandText<'c> {
     pub(super) command: &'c ShellCommand,
@@ -54,14 +55,9 @@ impl<'c> CommandText<'c> {
 
     /// A file of the project as it is named from the root, if the argument names it otherwise.
     pub(super) fn named_from_root(&self, argument: &Argument) -> Option<String> {
-        let mut names = Vec::new();
-        for name in argument.file.as_ref()?.path.strip_prefix(self.root).ok()? {
-            match name.to_str()? {
-                ".." => drop(names.pop()?),
-                name => names.push(name),
-            }
-        }
-        Some(if names.is_empty() { ".".to_owned() } else { names.join("/") }).filter(|it| *it != argument.word.text)
+        let path = normalise(&argument.file.as_ref()?.path);
+        let name = below(&path, self.root)?.to_str()?;
+        Some(if name.is_empty() { "." } else { name }).filter(|it| *it != argument.word.text).map(str::to_owned)
     }
 
     fn spell(&self, name: &str, skips: impl Fn(ArgumentKind) -> bool) -> Vec<String> {

@@ -16,13 +16,17 @@ pub(super) fn match_operands(wanted: &[&str], operands: &[&Argument]) -> Match {
     // `reached[n]`: how certain it is that the tokens so far match, and that the next may start at operand `n`.
     let mut reached = vec![Match::No; operands.len() + 1];
     reached[0] = Match::Yes;
-    let are_files = |at: usize| operands.get(at..at + 2).is_some_and(|pair| pair.iter().all(|it| it.file.is_some()));
+    let use_of = |at: usize| operands.get(at)?.file.as_ref().and_then(|it| Some((it.direction?, it.follows_link)));
+    // Of two files in a row, whether the program does the same to both: not so for the source and the target of `cp`.
+    let are_alike = |at: usize| use_of(at).zip(use_of(at + 1)).map(|(first, second)| first == second);
+    let are_files = |at: usize| are_alike(at) == Some(true);
     for (index, token) in wanted.iter().enumerate() {
         let is_path = *token != "*" && (token.contains('/') || token.starts_with(['.', '*']));
         // A path may be any operand. Any other word must come next, but for the values of unknown options, and for
         // other files in a row of them.
         for (at, operand) in operands.iter().enumerate() {
-            if is_path || are_files(at) || operand.kind == ArgumentKind::OperandOrValue {
+            let may_pass = is_path && (has_wildcards(token) || are_alike(at) != Some(false));
+            if may_pass || are_files(at) || operand.kind == ArgumentKind::OperandOrValue {
                 reached[at + 1] = reached[at + 1].max(reached[at]);
             }
         }

@@ -182,17 +182,23 @@ impl<'p> Hearing<'p, '_> {
 
     fn command(&mut self, command: &ShellCommand) {
         let text = CommandText::new(command, self.policy);
+        let original = command.spelling_of.as_deref().map(|original| CommandText::new(original, self.policy));
         let found = self.layers.look_up(surface::BASH, |id, rule| {
             if rule.action.restricts() {
                 return restricting::reaches(&rule.pattern, &text);
             }
-            match vouching::vouches(&rule.pattern, &text, self.policy, id.file) {
+            let vouches = |text| vouching::vouches(&rule.pattern, text, self.policy, id.file);
+            match vouches(&text) || original.as_ref().is_some_and(vouches) {
                 // Another spelling of a deferred command gets the stricter of this rule and the earlier ones.
                 false if rule.action == Decision::Defer => restricting::reaches(&rule.pattern, &text).min(Match::Maybe),
                 vouches => vouches.into(),
             }
         });
-        let voice = if command.standing == Standing::NoRuleNeeded { Voice::Specific } else { Voice::Whole };
+        let voice = match command.standing {
+            Standing::NoRuleNeeded if original.is_some() => Voice::Restrictions,
+            Standing::NoRuleNeeded => Voice::Specific,
+            _ => Voice::Whole,
+        };
         self.note(surface::BASH.into(), &found, voice, Basis::Rule);
         let names_it =
             |rule: &Rule| rule.pattern.split([' ', '*']).next().is_some_and(|it| it.ends_with(command.base_name()));

@@ -11,18 +11,16 @@ use crate::wildcard::{self, has_wildcards};
 
 /// Whether the restricting `pattern` reaches the command.
 pub(super) fn reaches(pattern: &str, text: &CommandText<'_>) -> Match {
-    let command = text.command;
     let reaches = |pattern: Option<&str>| pattern.map_or(Match::No, |pattern| reaches_named(pattern, text));
-    let renamed = command.usual_name.as_deref().and_then(|name| pattern.strip_prefix(name));
-    let renamed = renamed.filter(|rest| rest.starts_with(' ')).map(|rest| [command.base_name(), rest].concat());
-    let as_written = reaches_named(pattern, text).max(reaches(without_quotes(pattern).as_deref()));
-    as_written.max(reaches(without_folder(pattern, command))).max(reaches(renamed.as_deref()))
+    let respelled = reaches(without_quotes(pattern).as_deref()).max(reaches(without_folder(pattern, text.command)));
+    respelled.max(reaches_named(pattern, text))
 }
 
-/// A pattern that quotes some text, less the quotes. One such as `echo "*` is about the quotes themselves.
+/// A pattern that quotes a program's argument, less the quotes. One such as `echo "*` is about the quotes themselves.
 fn without_quotes(pattern: &str) -> Option<String> {
-    let quoted = &pattern[pattern.bytes().position(|byte| matches!(byte, b'"' | b'\''))?..];
-    quoted.contains(char::is_alphanumeric).then(|| pattern.replace(['"', '\''], ""))
+    let (before, quoted) = pattern.split_at(pattern.bytes().position(|byte| matches!(byte, b'"' | b'\''))?);
+    let starts_argument = before.ends_with([' ', '=']) && !before.starts_with('*');
+    (starts_argument && quoted[1..].starts_with(char::is_alphanumeric)).then(|| pattern.replace(['"', '\''], ""))
 }
 
 /// A pattern that starts with a program's path, less the folder, if the command could run that program by another path.
@@ -54,6 +52,9 @@ fn reaches_named(pattern: &str, text: &CommandText<'_>) -> Match {
     {
         return Match::Yes;
     }
+    if matches_long_value(&expanded, command) {
+        return Match::Yes;
+    }
     let mut tokens = expanded.split_whitespace();
     let program = tokens.next().unwrap_or_default();
     // No unknown word is held against a pattern that names no program, such as `* --force *`, and none makes a pipe.
@@ -72,6 +73,19 @@ fn reaches_named(pattern: &str, text: &CommandText<'_>) -> Match {
         _ if meets_unknowns && could_match() => Match::Maybe,
         _ => Match::No,
     }
+}
+
+/// Whether the pattern names an option whose value has several words, as if that option stood alone.
+fn matches_long_value(pattern: &str, command: &ShellCommand) -> bool {
+    let matches_alone = |name: &str, value: &Word| {
+        let subcommands = command.arguments.iter().filter(|it| it.kind == ArgumentKind::Subcommand);
+        let words = [command.base_name()].into_iter().chain(subcommands.map(|it| &*it.word.text));
+        wildcard::matches(pattern, &words.chain([name, &value.text]).collect::<Vec<_>>().join(" "))
+    };
+    command.options.iter().any(|option| {
+        let mut named = option.spellings.iter().filter(|name| pattern.split(' ').any(|token| token == *name));
+        option.value.as_ref().is_some_and(|it| it.text.contains(' ') && named.any(|name| matches_alone(name, it)))
+    })
 }
 
 /// Whether a pattern with `|` reaches a pipeline: its stages must turn up in order.
@@ -102,12 +116,18 @@ fn could_match_words(pattern: &str, text: &str, command: &ShellCommand) -> bool 
 fn by_syntax(tokens: &[&str], text: &CommandText<'_>) -> Match {
     let command = text.command;
     let mut options = Match::Yes;
-    let mut names_options = false;
+    let (mut names_options, mut is_marked_off) = (false, false);
     let mut wanted: Vec<&str> = Vec::new();
     let mut rest = tokens;
     while let [token, after @ ..] = rest {
         rest = after;
-        if is_option(token) {
+        if is_option(token) && is_marked_off {
+            // An option for the program inside, such as a test binary.
+            names_options = true;
+            let passed_on = command.arguments.iter().skip_while(|argument| argument.word.text != "--");
+            options = options.min(passed_on.map(|it| compare(token, &it.word.text)).max().unwrap_or(Match::No));
+            wanted.extend((rest.is_empty() && token.ends_with('*')).then_some("*"));
+        } else if is_option(token) {
             names_options = true;
             let (found, takes_next) = find_options(token, after.first().copied(), command);
             options = options.min(found);
@@ -117,6 +137,7 @@ fn by_syntax(tokens: &[&str], text: &CommandText<'_>) -> Match {
                 wanted.push("*");
             }
         } else if *token == "--" {
+            is_marked_off = true;
             options = options.min(has_marked_off_operand(command));
         } else {
             wanted.push(token);
@@ -126,7 +147,8 @@ fn by_syntax(tokens: &[&str], text: &CommandText<'_>) -> Match {
         return Match::No;
     }
     wanted.dedup_by(|next, previous| *next == "*" && *previous == "*");
-    let operands: Vec<&Argument> = command.arguments.iter().filter(|argument| is_operand(argument.kind)).collect();
+    let is_passed_on = |argument: &Argument| is_marked_off && is_option(&argument.word.text);
+    let operands: Vec<_> = command.arguments.iter().filter(|it| is_operand(it.kind) && !is_passed_on(it)).collect();
     // A bare `git stash` or `python` means just that, not every use with options.
     let subcommands = operands.iter().take_while(|operand| operand.kind == ArgumentKind::Subcommand).count();
     let is_bare = !names_options && wanted.len() <= subcommands && !wanted.iter().any(|token| has_wildcards(token));

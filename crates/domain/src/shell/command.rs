@@ -1,7 +1,9 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::Word;
+use crate::Direction;
 
 /// One command that can run, with what is known of its program's syntax, so that rules need no table of programs.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -10,18 +12,21 @@ pub struct ShellCommand {
     pub typed: String,
     /// The program's name or path. A command whose name is unknown is not a `ShellCommand`.
     pub program: String,
-    /// Another name of the same program, by which restrictions reach it too: `pip` for `pip3`.
-    pub usual_name: Option<String>,
     /// The words after the program, in order.
     pub arguments: Vec<Argument>,
     /// Every option among the arguments, global ones included, with clusters taken apart.
     pub options: Vec<OptionUse>,
+    /// The command of which this is another spelling, for restrictions to see: `pip list` for `pip3 list`. A later allow
+    /// of either lifts them.
+    pub spelling_of: Option<Arc<ShellCommand>>,
     /// Which rules it needs.
     pub standing: Standing,
     /// What would make something else run under this name, such as `PATH`. Specific allows then stop vouching.
     pub hijacked_by: Option<String>,
     /// How much of it an approval remembers.
     pub remembered: Remembered,
+    /// For a command that is remembered by its words: the absolute folder that it runs in, if the line has left its first.
+    pub entered: Option<String>,
 }
 
 /// One word after the program.
@@ -63,6 +68,8 @@ pub struct FileOperand {
     pub path: PathBuf,
     /// False where the program acts on a link itself, as `rm` does.
     pub follows_link: bool,
+    /// What the program does to it, if that is known.
+    pub direction: Option<Direction>,
 }
 
 /// One option of a command.

@@ -46,15 +46,17 @@ const CHANGING_VERBS: [&str; 13] = [
 /// The hosts' groups of commands in which a changing verb loads or unloads hooks or extensions.
 const HOST_GROUPS: [(&str, &[&str]); 3] = [
     ("claude", &["plugin", "plugins", "marketplace"]),
-    ("codex", &["features", "plugin", "marketplace"]),
-    ("gemini", &["extension", "extensions", "hooks"]),
+    ("codex", &["features", "mcp", "plugin", "marketplace"]),
+    ("gemini", &["extension", "extensions", "hooks", "mcp"]),
 ];
 
 pub(super) fn objection(command: &ShellCommand, places: &Places) -> Option<GateDescriptor> {
     let name = command.base_name();
+    let is_own = name == NAME || places.binary.as_ref().and_then(|it| it.file_name()).is_some_and(|own| own == name);
+    // `npx` takes the name of a host's package.
+    let name = ["-code", "-cli", "-ai"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
     let words = || command.arguments.iter().map(|argument| argument.word.text.as_str());
     let operands = || words().filter(|word| !word.starts_with(['-', '+']));
-    let is_own = name == NAME || places.binary.as_ref().and_then(|it| it.file_name()).is_some_and(|own| own == name);
     let changes = match name {
         _ if is_own => changes_itself(command),
         "pi" => words().next().is_some_and(|verb| verb == "config" || CHANGING_VERBS.contains(&verb)),
@@ -97,5 +99,5 @@ fn changes_itself(command: &ShellCommand) -> bool {
 
 /// Whether a package manager's operand is toolgate, perhaps with a version or a source.
 fn is_package(operand: &str) -> bool {
-    operand.split('@').next().and_then(|name| name.rsplit('/').next()) == Some(NAME)
+    operand.split('@').next().and_then(|name| name.trim_end_matches(".git").rsplit('/').next()) == Some(NAME)
 }

@@ -78,6 +78,11 @@ impl Invocation {
         let known: HashSet<&FileUse> = self.files.iter().collect();
         let files: Vec<FileUse> = other.files.into_iter().filter(|file| !known.contains(file)).collect();
         self.files.extend(files);
+        for words in other.respellings {
+            if !self.respellings.contains(&words) {
+                self.respellings.push(words);
+            }
+        }
         for inner in other.inner {
             if !self.inner.contains(&inner) {
                 self.inner.push(inner);

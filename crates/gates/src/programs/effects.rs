@@ -55,7 +55,7 @@ pub(super) fn with_trees(reading: &Reading<'_>, tree: impl Fn(&Word) -> Option<T
     if !entry.means.is_empty() {
         let usual = std::iter::once(reading.program).chain(entry.means.split(' ')).map(Word::known);
         let words = usual.chain(reading.words[reading.after_subcommands..].iter().cloned()).collect();
-        invocation.inner.push(Inner { in_runner: true, ..Inner::new(Runs::Words(words)) });
+        invocation.inner.push(Inner::meant(words));
     }
     invocation
 }
@@ -166,13 +166,14 @@ fn add_folder_content(reading: &Reading<'_>, invocation: &mut Invocation) {
     };
     let mut names_output = false;
     for file in invocation.files.iter_mut().filter(is_written) {
-        names_output = true;
+        names_output |= file.argument.is_none_or(|at| reading.kinds[at] != ArgumentKind::OptionValue);
         if !reading.entry.is_native && file.tree.is_none() {
             file.placing = Placing::WithContent;
         }
     }
     let fills = reading.entry.is(Trait::Fills) || reading.marked(Mark::Fills).is_some();
-    if fills && !names_output && reading.marked(Mark::Keeps).is_none() {
+    let only_tells = || reading.words.iter().any(|word| matches!(&*word.text, "--help" | "--version"));
+    if fills && !names_output && reading.marked(Mark::Keeps).is_none() && !only_tells() {
         invocation.files.push(FileUse::new(Word::known("*"), Role::Write));
     }
 }

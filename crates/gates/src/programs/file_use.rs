@@ -50,7 +50,20 @@ impl FileUse {
 impl Inner {
     /// Something that is judged like any command, and is given nothing more.
     pub(super) fn new(runs: Runs) -> Self {
-        Self { runs, in_runner: false, environment: Vec::new(), feed: None, elsewhere: false, remote: false }
+        Self {
+            runs,
+            in_runner: false,
+            is_meant: false,
+            environment: Vec::new(),
+            feed: None,
+            elsewhere: false,
+            remote: false,
+        }
+    }
+
+    /// The command that another is short for.
+    pub(super) fn meant(words: Vec<Word>) -> Self {
+        Self { in_runner: true, is_meant: true, ..Self::new(Runs::Words(words)) }
     }
 
     /// A line of shell without parameters.

@@ -12,7 +12,8 @@ pub(crate) struct Invocation {
     /// What each word after the program is taken for.
     pub(crate) kinds: Vec<ArgumentKind>,
     pub(crate) options: Vec<OptionUse>,
-    pub(crate) usual_name: Option<String>,
+    /// Other spellings of the command, which restrictions see. Nothing more is run or touched for them.
+    pub(crate) respellings: Vec<Vec<Word>>,
     pub(crate) standing: Standing,
     pub(crate) remembered: Remembered,
     /// The option that would make something else run under this name, such as `-c core.pager`.
@@ -58,6 +59,8 @@ pub(crate) struct Inner {
     pub(crate) runs: Runs,
     /// Inside a runner, commands meet only specific asks and denies.
     pub(crate) in_runner: bool,
+    /// Whether it is what the outer command means, as `npm install` is for `npm i`.
+    pub(crate) is_meant: bool,
     /// Variables that it is given, as by `env`.
     pub(crate) environment: Vec<(String, Word)>,
     /// Where the further words come from that it is given, as by `xargs` or `find -exec`.
@@ -105,6 +108,8 @@ pub(crate) enum Output {
     Names(Vec<Listing>),
     /// Some of the lines of its standard input, unchanged, as from `head`, `sort` or `grep`.
     InputLines,
+    /// The numbers on its standard input, if that is what it holds.
+    InputNumbers,
     /// One number.
     Number,
 }

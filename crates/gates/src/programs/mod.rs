@@ -15,6 +15,7 @@ mod pathspec;
 mod placing;
 mod reading;
 mod remembered;
+mod respellings;
 mod scanners;
 mod scripts;
 mod table;
@@ -42,13 +43,13 @@ pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -
     });
     let (known_name, entry) = found.unwrap_or((name.into(), Entry::default()));
     let mut invocation = doubts::every_reading(&known_name, entry, arguments);
-    invocation.usual_name = table::usual_name(&known_name, &entry);
+    invocation.respellings.extend(respellings::by_name(&known_name, &entry, arguments));
     if known_name != vouched_name(program) {
         distrust(&mut invocation, entry, arguments);
     }
     if known_name != name {
         let words = std::iter::once(Word::known(known_name)).chain(arguments.iter().cloned()).collect();
-        invocation.inner.push(Inner { in_runner: true, ..Inner::new(Runs::Words(words)) });
+        invocation.inner.push(Inner::meant(words));
     }
     custom::apply_effects(program, arguments, settings, &mut invocation);
     invocation

@@ -18,7 +18,7 @@ pub(super) enum Placing {
     Listed,
     /// If the path is a folder, some file in it is used too.
     WithContent,
-    /// From the working folder, but only if its first name is there: a word with a slash may be a branch.
+    /// From the working folder, unless it is more likely a branch, such as `docs/typo`.
     UnlessBranch,
     /// If the path is a folder, the file has this name in it, as the target of `cp` has.
     Into(String),
@@ -45,7 +45,7 @@ impl FileUse {
             Placing::WithContent if disk.is_folder(&named) => {
                 return vec![(named.join("*"), self.usage), (named, self.usage)];
             }
-            Placing::UnlessBranch if Path::new(text).iter().take(1).any(|top| !disk.exists(&folder.join(top))) => {
+            Placing::UnlessBranch if !disk.exists(&named) && !may_be_deleted_file(text, folder, disk) => {
                 return Vec::new();
             }
             Placing::Listed | Placing::WithContent | Placing::UnlessBranch => named,
@@ -71,6 +71,11 @@ impl FileUse {
         };
         vec![(path, self.usage)]
     }
+}
+
+fn may_be_deleted_file(path: &str, folder: &Path, disk: &dyn FileSystem) -> bool {
+    let has_dot = path.rsplit('/').next().is_some_and(|name| name.contains('.'));
+    has_dot && Path::new(path).iter().next().is_some_and(|top| disk.exists(&folder.join(top)))
 }
 
 /// The top of the repository that `folder` lies in.

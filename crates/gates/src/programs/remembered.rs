@@ -52,7 +52,8 @@ pub(super) fn of(reading: &Reading<'_>, invocation: &Invocation) -> Remembered {
 
 /// The place after the verb, if that only asks. A shorter prefix would take in every verb of its group.
 fn through_query(reading: &Reading<'_>) -> Option<usize> {
-    const QUERIES: [&str; 9] = ["describe", "get", "info", "list", "logs", "ls", "search", "show", "status"];
+    // `logs` and `search` are left out, as they also name groups.
+    const QUERIES: [&str; 5] = ["describe", "get", "list", "ls", "show"];
     let first = reading.kinds.iter().position(|kind| *kind == ArgumentKind::Subcommand)?;
     let mut names = reading.words[first..].iter().take_while(|word| is_name(word));
     let verb = names.position(|word| word.text.split('-').next().is_some_and(|verb| QUERIES.contains(&verb)))?;

@@ -72,15 +72,21 @@ pub(crate) fn hijacks(name: &str, value: &Word, program: &str) -> bool {
 }
 
 /// The lines of shell among these variables that a program may run as its pager, its editor or the like.
-pub(crate) fn helpers<'v>(variables: impl Iterator<Item = (&'v str, &'v Word)>, program: &str) -> Vec<Inner> {
-    let is_line =
-        |name| is_among(name, HELPERS) || is_among(name, "GIT_EXTERNAL_DIFF GIT_SSH* GIT_PROXY_COMMAND RSYNC_RSH");
-    let lines: Vec<_> = variables
-        .filter(|(name, value)| {
-            value.literal().is_some_and(|it| !it.is_empty()) && is_line(name) && hijacks(name, value, program)
-        })
-        .take(16)
-        .collect();
+pub(crate) fn helpers<'v>(
+    variables: impl Iterator<Item = (&'v str, &'v Word)>,
+    program: &str,
+    arguments: &[Word],
+) -> Vec<Inner> {
+    const CONNECTING: &str = "archive clone fetch get install ls-remote pull push remote submodule update";
+    let connects = || base_name(program) == "rsync" || arguments.iter().any(|word| is_among(&word.text, CONNECTING));
+    let is_line = |name| {
+        is_among(name, HELPERS)
+            || name == "GIT_EXTERNAL_DIFF"
+            || (is_among(name, "GIT_SSH* GIT_PROXY_COMMAND RSYNC_RSH") && connects())
+    };
+    let is_run =
+        |&(name, value): &(&'v str, &Word)| !value.text.is_empty() && is_line(name) && hijacks(name, value, program);
+    let lines: Vec<_> = variables.filter(is_run).take(16).collect();
     // Without this, a helper would be found to run itself without end.
     let environment: Vec<_> = lines.iter().map(|(name, _)| (name.to_string(), Word::known(""))).collect();
     let inner =

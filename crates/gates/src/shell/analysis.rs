@@ -77,6 +77,16 @@ pub enum Usage {
     Remove,
 }
 
+impl Usage {
+    pub(crate) fn direction(self) -> Direction {
+        match self {
+            Self::Metadata => Direction::Read,
+            Self::Content(direction) => direction,
+            Self::Remove => Direction::Write,
+        }
+    }
+}
+
 /// Why a file is touched, which settles whether `write` must allow it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Cause {

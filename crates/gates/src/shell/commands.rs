@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use brush_parser::ast::{self, AssignmentValue, CommandPrefixOrSuffixItem as Item};
-use toolgate_domain::shell::{Argument, ArgumentKind, ShellCommand, Standing, Uncertainty, Word};
+use toolgate_domain::shell::{Argument, ArgumentKind, Remembered, ShellCommand, Standing, Uncertainty, Word};
 
 use super::braces;
 use super::builtins::{is_declaration, keeps_assignments, takes_only_text};
@@ -114,12 +114,13 @@ impl<'c> Call<'c> {
         ShellCommand {
             typed: self.typed.to_owned(),
             program: self.name.text.clone(),
-            usual_name: invocation.usual_name.take(),
             arguments: self.arguments().iter().zip(kinds).map(argument).collect(),
             options: std::mem::take(&mut invocation.options),
+            spelling_of: None,
             standing: invocation.standing,
             hijacked_by: invocation.hijacked_by.take(),
             remembered: invocation.remembered,
+            entered: None,
         }
     }
 }
@@ -304,10 +305,22 @@ impl Interpreter<'_> {
     }
 
     /// Records a command that the shell runs itself, so that nothing can stand in for it.
-    pub(super) fn note_builtin(&mut self, call: Call<'_>, standing: Standing) -> usize {
+    pub(super) fn note_builtin(&mut self, call: Call<'_>, standing: Standing, world: &World) -> usize {
         let mut invocation = self.describe(call);
         let standing = if self.scope.in_runner { Standing::NoRuleNeeded } else { standing };
-        self.record(ShellCommand { standing, hijacked_by: None, ..call.described(&mut invocation) })
+        let mut command = ShellCommand { standing, hijacked_by: None, ..call.described(&mut invocation) };
+        self.tie_to_folder(&mut command, world);
+        let place = self.record(command);
+        self.note_respellings(invocation.respellings, place, &world.shell.folder);
+        place
+    }
+
+    /// In another folder, the same words would remove or run other files, so an approval must know where they ran.
+    pub(super) fn tie_to_folder(&self, command: &mut ShellCommand, world: &World) {
+        if command.remembered == Remembered::Words && self.has_moved(world) {
+            command.entered = world.shell.folder.as_deref().map(str::to_owned);
+            command.remembered = if command.entered.is_some() { Remembered::Words } else { Remembered::Line };
+        }
     }
 
     /// What the table of programs makes of `call`. Each option that it lacks can add a reading of all the words.

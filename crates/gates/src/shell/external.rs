@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use toolgate_domain::shell::{FileOperand, OptionUse, ShellCommand, Standing, Uncertainty, Word};
+use toolgate_domain::shell::{FileOperand, OptionUse, Remembered, ShellCommand, Standing, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
-use super::commands::{Call, doubled};
+use super::commands::{Call, Expanded, doubled};
 use super::fields::append;
 use super::files::absolute;
 use super::interpreter::{Interpreter, Scope};
@@ -20,12 +20,13 @@ impl Interpreter<'_> {
         let mut invocation = self.describe(call);
         let mut command = call.described(&mut invocation);
         command.hijacked_by = command.hijacked_by.or_else(|| self.hijacker(&call.name.text, world));
+        command.spelling_of = self.scope.meant_by.and_then(|place| self.findings.command_at(place));
         // What runs under a wrapper's name may then be no wrapper.
         let is_genuine = command.hijacked_by.is_none();
         if !is_genuine {
             let values =
                 world.shell.variables.iter().filter_map(|(name, it)| Some((&**name, it.value.words().first()?)));
-            invocation.inner.extend(programs::helpers(values, &call.name.text));
+            invocation.inner.extend(programs::helpers(values, &call.name.text, call.arguments()));
         }
         command.standing = match command.standing {
             Standing::Privileged => Standing::Privileged,
@@ -33,6 +34,7 @@ impl Interpreter<'_> {
             standing if is_genuine => standing,
             _ => Standing::Ordinary,
         };
+        self.tie_to_folder(&mut command, world);
         invocation.files.retain(|file| !file.unless_piped || world.input == Stream::Unknown);
         let folder = invocation.enters.iter().fold(world.shell.folder.clone(), entered);
         let accesses = self.program_accesses(call, &invocation, &folder, &mut command);
@@ -46,6 +48,9 @@ impl Interpreter<'_> {
                 None
             }
         };
+        if let Some(place) = place {
+            self.note_respellings(std::mem::take(&mut invocation.respellings), place, &folder);
+        }
         for access in accesses {
             self.changes.note(&access, makes_links);
             self.findings.access(Access { command: place, ..access });
@@ -55,7 +60,7 @@ impl Interpreter<'_> {
         }
         for (inner, world) in invocation.inner.iter().zip(inner_world.iter().cycle()) {
             let earlier = self.findings.access_count();
-            self.inner(inner, call, world.clone());
+            self.inner(inner, call, place, world.clone());
             if inner.remote {
                 self.findings.forget_accesses_after(earlier);
             }
@@ -65,10 +70,29 @@ impl Interpreter<'_> {
             (Output::Unknown, _) if is_transparent && is_genuine => return,
             (Output::Names(listings), _) => Stream::Lines(listings.iter().map(|it| self.listed(it, &folder)).collect()),
             (Output::InputLines, Stream::Lines(_)) => world.input.clone(),
+            (Output::InputNumbers, Stream::Lines(lines)) if lines.iter().all(|it| it.names.is_none()) => {
+                world.input.clone()
+            }
             (Output::Number, _) => Stream::Lines([Word::unknown(Uncertainty::Number)].into()),
             _ => Stream::Unknown,
         };
         self.printed.push(printed);
+    }
+
+    /// Records other spellings of the command at `place`.
+    pub(super) fn note_respellings(&mut self, respellings: Vec<Vec<Word>>, place: usize, folder: &Folder) {
+        for expanded in respellings.into_iter().map(Expanded::of) {
+            let Some((call, original)) = expanded.call().zip(self.findings.command_at(place)) else { continue };
+            let mut invocation = self.describe(call);
+            let mut command = call.described(&mut invocation);
+            self.program_accesses(call, &invocation, folder, &mut command);
+            let (typed, entered) = (original.typed.clone(), original.entered.clone());
+            let (standing, remembered) = (
+                Standing::NoRuleNeeded,
+                if original.remembered == Remembered::Line { Remembered::Line } else { command.remembered },
+            );
+            self.record(ShellCommand { typed, entered, standing, remembered, spelling_of: Some(original), ..command });
+        }
     }
 
     /// The variable that the line has set and that can make something else run under the name of `program`.
@@ -108,7 +132,9 @@ impl Interpreter<'_> {
                     Some(Target::Tree(tree)) => Some(tree.root.clone()),
                     _ => None,
                 };
-                argument.file = path.map(|path| FileOperand { path, follows_link: file.usage != Usage::Remove });
+                let direction = Some(file.usage.direction()).filter(|_| file.cause != Cause::Guess);
+                argument.file =
+                    path.map(|path| FileOperand { path, follows_link: file.usage != Usage::Remove, direction });
             }
             accesses.extend(found);
         }
@@ -147,7 +173,7 @@ impl Interpreter<'_> {
         world
     }
 
-    fn inner(&mut self, inner: &Inner, call: Call<'_>, mut world: World) {
+    fn inner(&mut self, inner: &Inner, call: Call<'_>, place: Option<usize>, mut world: World) {
         for (name, value) in &inner.environment {
             // Bash takes such a variable for a function.
             if name.starts_with("BASH_FUNC_") {
@@ -170,7 +196,8 @@ impl Interpreter<'_> {
             world.input = Stream::Unknown;
         }
         let outer = self.scope;
-        self.scope = Scope { in_runner: outer.in_runner || inner.in_runner, ..Scope::default() };
+        let (in_runner, meant_by) = (outer.in_runner || inner.in_runner, place.filter(|_| inner.is_meant));
+        self.scope = Scope { in_runner, meant_by, ..Scope::default() };
         match feeds {
             None => self.run_inner(&inner.runs, call, world),
             Some((feed, words)) => {

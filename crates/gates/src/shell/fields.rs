@@ -173,11 +173,17 @@ impl Interpreter<'_> {
         }
     }
 
-    /// A glob shows the names in the folder that its fixed `start` leads to, as `echo ~/*` does.
-    fn list_for_glob(&mut self, start: &str, world: &World) {
-        let folder = start.rfind('/').map_or(".", |slash| &start[..=slash]);
-        if folder != "." || world.shell.folder.as_deref() != self.surroundings.folder.to_str() {
-            self.look_at(&Word::known(folder), folder, world);
+    /// A glob shows the names in the folders that hold its matches, as `echo ~/*` does.
+    fn list_for_glob(&mut self, matches: &[String], world: &World) {
+        let holder = |path: &'_ str| path.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1);
+        let mut folders: Vec<_> = matches.iter().map(|path| &path[..holder(path)]).collect();
+        folders.dedup();
+        for folder in folders {
+            match folder {
+                "" if self.has_moved(world) => self.look_at(&Word::known("."), ".", world),
+                "" => {}
+                _ => self.look_at(&Word::known(folder), folder, world),
+            }
         }
     }
 
@@ -196,8 +202,8 @@ impl Interpreter<'_> {
             Some(_) if !is_intricate => self.glob(&pattern, &world.shell.folder, options),
             _ => Globbed::Unknown,
         };
-        if matches!(globbed, Globbed::Paths(_)) {
-            self.list_for_glob(&word.text[..first], world);
+        if let Globbed::Paths(matches) = &globbed {
+            self.list_for_glob(matches, world);
         }
         match globbed {
             Globbed::Paths(paths) if !paths.is_empty() || options.nullglob => {

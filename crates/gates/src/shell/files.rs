@@ -76,6 +76,11 @@ impl Interpreter<'_> {
         self.touch(path, typed, Usage::Metadata, Cause::Purpose, world);
     }
 
+    /// Whether the shell has left the folder in which the line started.
+    pub(super) fn has_moved(&self, world: &World) -> bool {
+        world.shell.folder.as_deref().map(Path::new) != Some(self.surroundings.folder)
+    }
+
     pub(super) fn may_be_removed(&mut self, folder: &Path) -> bool {
         self.budget.spend(self.changes.removed.len() / 8);
         self.changes.removed.iter().any(|removed| removed.as_ref().is_none_or(|it| folder.starts_with(it)))

@@ -33,6 +33,10 @@ impl Findings {
         place
     }
 
+    pub(super) fn command_at(&self, place: usize) -> Option<Arc<ShellCommand>> {
+        self.analysis.commands.get(place).cloned()
+    }
+
     /// How many commands have been met so far.
     pub(super) fn position(&self) -> usize {
         self.met.len()

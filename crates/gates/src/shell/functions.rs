@@ -44,7 +44,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn call_function(&mut self, function: Function, call: Call<'_>, world: World) -> Vec<World> {
-        self.note_builtin(call, Standing::NoRuleNeeded);
+        self.note_builtin(call, Standing::NoRuleNeeded, &world);
         if self.definitions.all[function.definition].is_running {
             self.findings.unknown(call.typed, "the function calls itself");
             return vec![world.with_status(Status::Either)];

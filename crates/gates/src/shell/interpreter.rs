@@ -41,6 +41,8 @@ pub(super) struct Scope {
     pub(super) loops: usize,
     pub(super) can_return: bool,
     pub(super) in_runner: bool,
+    /// The place of the command that is short for this one.
+    pub(super) meant_by: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -182,7 +182,7 @@ fn list_or_change(reading: &mut Reading<'_>) -> Invocation {
     effects::of(reading)
 }
 
-/// Rules see `+main` as `--force`, and `:main` as `--delete`.
+/// Rules see `+main` as `--force`, `:main` as `--delete`, and `HEAD:main` as `main`.
 fn push(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = effects::of(reading);
     for (sign, option) in [('+', "--force"), (':', "--delete")] {
@@ -191,6 +191,14 @@ fn push(reading: &mut Reading<'_>) -> Invocation {
             invocation.options.push(OptionUse { spellings: spec.spellings(), value: None });
             reading.entry = reading.entry.with(Trait::Exact);
         }
+    }
+    let mut words = reading.words.to_vec();
+    for operand in reading.operands.iter().skip(1) {
+        let target = reading.words[operand.at].text.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
+        words[operand.at] = derived(&reading.words[operand.at], target.trim_start_matches("refs/heads/"));
+    }
+    if words != reading.words {
+        invocation.respellings.push([vec![Word::known("git")], words].concat());
     }
     invocation
 }

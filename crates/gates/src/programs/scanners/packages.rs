@@ -19,7 +19,6 @@ const RUNNING_SETTINGS: [&str; 8] =
 pub(super) fn runner(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = effects::of(reading);
     let Some(start) = reading.command else { return invocation };
-    let mut unversioned = None;
     for inner in &mut invocation.inner {
         if let Runs::Words(words) = &mut inner.runs
             && let Some(package) = words.first_mut()
@@ -27,10 +26,9 @@ pub(super) fn runner(reading: &mut Reading<'_>) -> Invocation {
             && !package.text.starts_with(['/', '.'])
         {
             *package = derived(package, &package.text[..end]);
-            unversioned = Some(also(&[reading.program], &[&reading.words[..start], words].concat()));
+            invocation.respellings.push([&[Word::known(reading.program)], &reading.words[..start], words].concat());
         }
     }
-    invocation.inner.extend(unversioned);
     invocation
 }
 
@@ -55,7 +53,8 @@ pub(super) fn scripts(reading: &mut Reading<'_>) -> Invocation {
     if let Some(at) = unlisted_subcommand(reading) {
         invocation.inner.push(also(&[reading.program, "run"], &reading.words[at..]));
         // The others' `run` tries a program itself.
-        invocation.inner.extend((reading.program == "pnpm").then(|| also(&[], &reading.words[at..])));
+        let program = || Inner { in_runner: true, ..Inner::new(Runs::Words(reading.words[at..].to_vec())) };
+        invocation.inner.extend((reading.program == "pnpm").then(program));
     }
     invocation
 }
@@ -95,8 +94,7 @@ fn unlisted_subcommand(reading: &Reading<'_>) -> Option<usize> {
 
 /// Another spelling of the command, for restrictions to see.
 fn also(start: &[&str], rest: &[Word]) -> Inner {
-    let words = start.iter().copied().map(Word::known).chain(rest.iter().cloned()).collect();
-    Inner { in_runner: true, ..Inner::new(Runs::Words(words)) }
+    Inner::meant(start.iter().copied().map(Word::known).chain(rest.iter().cloned()).collect())
 }
 
 /// A toolchain may be a folder, whose programs then run.

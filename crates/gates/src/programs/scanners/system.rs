@@ -68,10 +68,10 @@ pub(super) fn kill(reading: &mut Reading<'_>) -> Invocation {
     invocation
 }
 
-/// Deleting spaces leaves a number or a listed name as it is.
+/// Deleting spaces leaves a number as it is.
 pub(super) fn tr(reading: &mut Reading<'_>) -> Invocation {
     let words: Vec<_> = reading.words.iter().map(|word| word.text.as_str()).collect();
-    let output = if words == ["-d", " "] { Output::InputLines } else { Output::Unknown };
+    let output = if words == ["-d", " "] { Output::InputNumbers } else { Output::Unknown };
     Invocation { output, ..effects::of(reading) }
 }
 

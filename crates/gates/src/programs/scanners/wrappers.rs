@@ -6,7 +6,7 @@ use toolgate_domain::shell::{Standing, Uncertainty, Word};
 use crate::programs::reading::Reading;
 use crate::programs::table::{Mark, Role, Trait};
 use crate::programs::words::{joined, splits};
-use crate::programs::{Feed, FileUse, Inner, Invocation, Runs, effects};
+use crate::programs::{Feed, FileUse, Inner, Invocation, Runs, effects, respellings};
 
 pub(super) fn env(reading: &mut Reading<'_>) -> Invocation {
     let Some(split) = reading.value("-S").cloned() else {
@@ -106,11 +106,8 @@ pub(super) fn shell(reading: &mut Reading<'_>) -> Invocation {
                 && (file.could_be_option() || file.text.starts_with("/dev/") || file.text.starts_with("/proc/"))
             {
                 invocation.unknown = Some("the shell's script is not known".into());
-            } else if let Some(path) = file.literal().filter(|_| !is_inert) {
-                // A restriction on `./deploy.sh` holds for `sh deploy.sh` too.
-                operands[0] = Word::known(if path.contains('/') { path.to_owned() } else { format!("./{path}") });
-                invocation.inner.push(Inner { in_runner: true, ..Inner::new(Runs::Words(operands)) });
             }
+            invocation.respellings.extend(respellings::as_program(&operands).filter(|_| !is_inert));
             return invocation;
         }
         None if is_inert => return effects::of(reading),

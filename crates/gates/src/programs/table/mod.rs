@@ -80,18 +80,6 @@ pub(super) fn program(base_name: &str) -> Option<Entry<'static>> {
     find(base_name).or_else(|| has_version.then(|| find(unversioned))?.filter(|entry| entry.is(Trait::Versioned)))
 }
 
-/// The name that people write in a rule, if the program has another: `pip` for `pip3`, and `sed` for `gsed`.
-pub(super) fn usual_name(name: &str, entry: &Entry<'static>) -> Option<String> {
-    let is_same = |other: &&str| find(other).is_some_and(|other| std::ptr::eq(other.options, entry.options));
-    let usual = match name {
-        "." => Some("source"),
-        "docker-compose" => Some("docker compose"),
-        _ if entry.is(Trait::Versioned) => Some(unversioned(name)).filter(|usual| *usual != name),
-        _ => name.strip_prefix('g').filter(is_same),
-    };
-    usual.map(str::to_owned)
-}
-
 pub(super) fn unversioned(name: &str) -> &str {
     name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.' || it == '-')
 }

@@ -77,7 +77,7 @@ impl<'a> Interpreter<'a> {
             "set" => call.arguments().is_empty(),
             _ => is_declaration(name) && declarations::prints(call),
         };
-        self.note_builtin(call, if needs_rule { Standing::Ordinary } else { Standing::NoRuleNeeded });
+        self.note_builtin(call, if needs_rule { Standing::Ordinary } else { Standing::NoRuleNeeded }, world);
         let is_silent = matches!(name, ":" | "true" | "false" | "[" | "test" | "read" | "break" | "continue" | "exit")
             || matches!(name, "builtin" | "command" | "exec" | "eval" | "return" | "shift" | "unset")
             || (!needs_rule && (is_declaration(name) || (name == "cd" && !call.typed.contains(['-', '$']))));

@@ -15,6 +15,9 @@ const RUNS_CODE: &str = "bash sh powershell evaluate run python script repl term
 const OTHER_ACTS: &str = "list ls get show describe view status info inspect logs search query check validate diff plan \
                           test build lint fmt run add create new update edit set start up install commit fetch pull";
 
+/// Those of them that some tools have as groups.
+const GROUPS_TOO: &str = "logs search";
+
 fn is_listed(word: &str, list: &str) -> bool {
     list.split(' ').any(|listed| word.eq_ignore_ascii_case(listed))
 }
@@ -44,14 +47,28 @@ pub(super) fn runs_code(name: &str) -> bool {
 
 /// How many arguments a prefix of at least `remembered` must keep so as to end at the command's act, not at its group.
 pub(super) fn arguments_through_act(command: &ShellCommand, remembered: usize) -> usize {
-    let names_act = |argument: &Argument| {
+    let is_name = |argument: &Argument| {
         let text = &argument.word.text;
-        let is_name =
-            text.starts_with(char::is_alphabetic) && text.chars().all(|it| it.is_alphanumeric() || "-_:".contains(it));
-        is_name
+        text.starts_with(char::is_alphabetic)
+            && text.chars().all(|it| it.is_alphanumeric() || "-_:".contains(it))
             && argument.kind != ArgumentKind::OptionValue
             && (argument.file.is_none() || remembered > 0)
-            && (destroys(text) || runs_the_rest(text) || has_word(text, |word| is_listed(word, OTHER_ACTS)))
     };
-    command.plain_arguments().position(names_act).map_or(remembered, |at| remembered.max(at + 1))
+    let is_act = |text| destroys(text) || runs_the_rest(text) || has_word(text, |word| is_listed(word, OTHER_ACTS));
+    let arguments: Vec<_> = command.plain_arguments().collect();
+    let names_act = |at: usize| {
+        let (argument, next) = (arguments[at], arguments.get(at + 1));
+        let may_be_group = argument.kind != ArgumentKind::Subcommand
+            && is_listed(&argument.word.text, GROUPS_TOO)
+            && next.is_some_and(|next| is_name(next));
+        is_name(argument) && is_act(&argument.word.text) && !may_be_group
+    };
+    let after_group = || Some(arguments.iter().position(|it| is_listed(&it.word.text, GROUPS_TOO) && is_name(it))? + 1);
+    let act = (0..arguments.len()).find(|&at| names_act(at)).or_else(after_group);
+    act.map_or(remembered, |at| remembered.max(at + 1))
+}
+
+/// Whether a program that the table does not know is told to `run` what follows, which may be any command.
+pub(super) fn may_be_runner(command: &ShellCommand) -> bool {
+    command.plain_arguments().next().is_some_and(|it| it.word.text == "run" && it.kind != ArgumentKind::Subcommand)
 }

@@ -8,7 +8,7 @@ use toolgate_domain::{AccessIntent, Decision, FileTool, ToolCall, surface};
 
 use super::fingerprints::Fingerprints;
 use super::needs::{Proposer, is_write};
-use super::verbs::{arguments_through_act, destroys, runs_code, runs_the_rest};
+use super::verbs::{arguments_through_act, destroys, may_be_runner, runs_code, runs_the_rest};
 use crate::tuning::handover::handover;
 use crate::tuning::replay::{Judgement, Replay, fingerprint};
 use crate::tuning::{Draft, Tuning};
@@ -79,6 +79,7 @@ impl Vetoes {
             let AccessIntent::Command(command) = &finding.about.intent else { continue };
             let is_risky = match command.remembered {
                 Remembered::Words => true,
+                Remembered::Prefix(_) if may_be_runner(command) => true,
                 Remembered::Prefix(count) => {
                     let past_prefix = command.plain_arguments().take(arguments_through_act(command, count)).skip(count);
                     past_prefix.last().is_some_and(|act| destroys(&act.word.text) || runs_the_rest(&act.word.text))

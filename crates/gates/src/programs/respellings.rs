@@ -1,0 +1,28 @@
+//! Other ways to write the same command, by which a restriction may name it.
+
+use toolgate_domain::shell::Word;
+
+use super::table::{self, Entry, Trait};
+
+/// The command under each usual name of its program: `python3` and `python` for `python3.12`, and `sed` for `gsed`.
+pub(super) fn by_name(name: &str, entry: &Entry<'static>, arguments: &[Word]) -> Vec<Vec<Word>> {
+    let is_same = |other: &&str| table::find(other).is_some_and(|other| std::ptr::eq(other.options, entry.options));
+    let names = match name {
+        "." => vec!["source"],
+        "docker-compose" => vec!["docker compose"],
+        _ if entry.is(Trait::Versioned) => {
+            let shorter = name.split_once('.').map(|(major, _)| major).into_iter().chain([table::unversioned(name)]);
+            shorter.filter(|shorter| *shorter != name).collect()
+        }
+        _ => name.strip_prefix('g').filter(is_same).into_iter().collect(),
+    };
+    let renamed = names.iter().map(|name| name.split(' ').map(Word::known).chain(arguments.iter().cloned()).collect());
+    renamed.chain(matches!(name, "." | "source").then(|| as_program(arguments)).flatten()).collect()
+}
+
+/// A shell's script and its arguments, as if it were run by itself.
+pub(super) fn as_program(words: &[Word]) -> Option<Vec<Word>> {
+    let path = words.first()?.literal()?;
+    let program = Word::known(if path.contains('/') { path.to_owned() } else { format!("./{path}") });
+    Some([&[program], &words[1..]].concat())
+}
