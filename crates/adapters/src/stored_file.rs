@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rustix::fs::OFlags;
+use rustix::process::{Resource, getrlimit};
 use toolgate_domain::FileSystem;
 
 use crate::disk::Disk;
@@ -47,6 +48,7 @@ pub fn create(path: &Path, content: &[u8]) -> io::Result<()> {
 fn draft(path: &Path, content: &[u8], old: Option<Metadata>) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
     create_private_folder(folder)?;
+    ensure_size_is_permitted(content.len() as u64)?;
     let mut draft = tempfile::Builder::new().prefix(".toolgate-").tempfile_in(folder)?;
     draft.write_all(content)?;
     if let Some(old) = &old {
@@ -56,6 +58,14 @@ fn draft(path: &Path, content: &[u8], old: Option<Metadata>) -> io::Result<tempf
     draft.as_file().set_permissions(old.map_or(Permissions::from_mode(0o600), |old| old.permissions()))?;
     draft.as_file().sync_all()?;
     Ok(draft)
+}
+
+/// Writing past `ulimit -f` would end the process with a signal, and some hosts then run the call.
+pub(crate) fn ensure_size_is_permitted(size: u64) -> io::Result<()> {
+    match getrlimit(Resource::Fsize).current {
+        Some(limit) if size > limit => Err(ErrorKind::FileTooLarge.into()),
+        _ => Ok(()),
+    }
 }
 
 /// Creates a folder, and those above it, for the owner alone.

@@ -6,7 +6,6 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
-use rustix::process::{Resource, getrlimit};
 use toolgate_domain::Places;
 
 use crate::stored_file;
@@ -79,10 +78,7 @@ impl LogFiles {
             file.set_permissions(Permissions::from_mode(0o600))?;
         }
         let size = metadata.len() + line.len() as u64;
-        // Writing past `ulimit -f` would end the process with a signal, and some hosts then run the call.
-        if getrlimit(Resource::Fsize).current.is_some_and(|limit| size > limit) {
-            return Err(ErrorKind::FileTooLarge.into());
-        }
+        stored_file::ensure_size_is_permitted(size)?;
         // The rest of a short write is not sent after it: it could land in the middle of the log.
         if file.write(line)? < line.len() {
             return Err(ErrorKind::StorageFull.into());

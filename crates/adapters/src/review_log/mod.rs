@@ -62,12 +62,9 @@ impl DecisionReporter for ReviewLog {
         }
         let waited = self.has_waited(&call.request_id, entry.resolution.is_none());
         let width = settings.review_log_field_width.unwrap_or(FIELD_WIDTH);
-        let written = Line::new(call, entry, waited, width, &self.places)
-            .to_bytes()
-            .and_then(|line| LogFiles::of(&self.places).append(&line));
-        if let Err(error) = written {
-            tracing::warn!(%error, "cannot write the review log");
-        }
+        let line = Line::new(call, entry, waited, width, &self.places).to_bytes();
+        // Gemini CLI would take a warning on standard error for the hook's answer, so `doctor` reports a broken log.
+        _ = line.and_then(|line| LogFiles::of(&self.places).append(&line));
     }
 
     fn emit(&self, _call: &ToolCallContext, _event: &DecisionEvent) {}
