@@ -1,9 +1,11 @@
 //! The input and output of `toolgate check`.
 
+mod agent;
 pub mod batch;
 mod json;
 mod report;
 
+pub use agent::warn_if_without_file;
 pub use json::Answer;
 pub use report::Report;
 use serde_json::{Value, json};

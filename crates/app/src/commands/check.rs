@@ -1,16 +1,16 @@
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use toolgate_adapters::check::batch::Batch;
-use toolgate_adapters::check::{Answer, Report, input_from_word};
+use toolgate_adapters::check::{Answer, Report, input_from_word, warn_if_without_file};
 use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::pi_call;
 use toolgate_adapters::policy_files::{PolicyLoader, own_global_file, surface_meant_by};
 use toolgate_adapters::state::ApprovalFiles;
-use toolgate_adapters::terminal::{Style, visible};
-use toolgate_domain::{ApprovalStore, CallChecking, CallFacts, Decision, Layer, PolicySource, Request};
+use toolgate_adapters::terminal::Style;
+use toolgate_domain::{ApprovalStore, CallChecking, CallFacts, Decision, PolicySource, Request};
 use toolgate_handlers::RemedySearch;
 
 use super::Exit;
@@ -116,16 +116,4 @@ impl Check {
             Decision::Defer | Decision::Ask => ExitCode::from(3),
         })
     }
-}
-
-/// Any name is an agent's, so a misspelt one would be judged without its rules and without a word.
-pub(super) fn warn_if_without_file(agent: &str, policies: &dyn PolicySource, root: &Path) -> io::Result<()> {
-    if policies.load(root, Some(agent)).files.iter().any(|file| file.layer() >= Layer::Agent) {
-        return Ok(());
-    }
-    writeln!(
-        io::stderr(),
-        "toolgate: no agents/{}.md has a `permission`, so this agent has no rules of its own",
-        visible(agent)
-    )
 }

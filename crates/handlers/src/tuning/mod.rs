@@ -1,5 +1,6 @@
 //! The use cases that make a policy better: reviewing the log, suggesting, comparing, linting, testing and importing.
 
+mod adoption;
 mod diff;
 mod draft;
 mod expectations;
@@ -16,6 +17,7 @@ use std::path::Path;
 use toolgate_domain::tuning::Engine;
 use toolgate_domain::{FileSystem, Places};
 
+pub use adoption::edits_to_adopt;
 pub use draft::Draft;
 pub use review::{Recent, summarise};
 pub use suggest::SuggestLimits;

@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use toolgate_adapters::check::warn_if_without_file;
 use toolgate_adapters::policy_files::own_global_file;
 use toolgate_adapters::review_log::LogFiles;
 use toolgate_adapters::tuning::render::Printer;
 use toolgate_adapters::tuning::{CallFile, LogHistory, PolicyText, expectations, starter};
-use toolgate_domain::tuning::{Edit, History, TestResult, TuningError};
+use toolgate_domain::tuning::{History, TestResult, TuningError};
 use toolgate_domain::{Layer, PolicyFiles, PolicySource};
-use toolgate_handlers::tuning::{Draft, SuggestLimits};
+use toolgate_handlers::tuning::{Draft, SuggestLimits, edits_to_adopt};
 
 use super::{Filter, Workbench};
 use crate::commands::Exit;
-use crate::commands::check::warn_if_without_file;
 
 /// Which calls to judge.
 #[derive(clap::Args)]
@@ -83,17 +83,7 @@ impl Suggest {
         let draft = Draft { policy: bench.policy(self.policy.as_deref()), document: &file };
         let limits = SuggestLimits { rules: self.limit, least_count: self.min_count };
         let (found, torn) = self.calls.replay(&bench, |history| bench.tuning().suggest(history, &draft, limits))?;
-        if let Some(number) = self.only.iter().find(|number| !(1..=found.rules.len()).contains(number)) {
-            return Err(format!(
-                "there is no rule {number} among the {} proposed; nothing was added",
-                found.rules.len()
-            )
-            .into());
-        }
-        let chosen = (1..)
-            .zip(&found.rules)
-            .filter(|(number, _)| self.apply && (self.only.is_empty() || self.only.contains(number)));
-        let edits: Vec<Edit> = chosen.map(|(_, suggestion)| Edit::AddYielding(suggestion.rule.clone())).collect();
+        let edits = if self.apply { edits_to_adopt(&found.rules, &self.only)? } else { Vec::new() };
         if !edits.is_empty() {
             file.save(&edits)?;
         }

@@ -1,0 +1,17 @@
+//! The agent that a call is judged as.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use toolgate_domain::{Layer, PolicySource};
+
+use crate::terminal::visible;
+
+/// Any name is an agent's, so a misspelt one would be judged without its rules and without a word.
+pub fn warn_if_without_file(agent: &str, policies: &dyn PolicySource, root: &Path) -> io::Result<()> {
+    if policies.load(root, Some(agent)).files.iter().any(|file| file.layer() >= Layer::Agent) {
+        return Ok(());
+    }
+    let agent = visible(agent);
+    writeln!(io::stderr(), "toolgate: no agents/{agent}.md has a `permission`, so this agent has no rules of its own")
+}
