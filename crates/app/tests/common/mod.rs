@@ -2,6 +2,8 @@
 #![allow(dead_code, reason = "each test file uses its own part")]
 #![allow(clippy::unwrap_used, reason = "a fixture that cannot be set up fails the test")]
 
+pub(crate) mod terminal;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -9,9 +9,9 @@ use toolgate_domain::Host::{self, Claude, Codex, Gemini, OpenCode};
 use toolgate_domain::Places;
 
 use crate::common::Sandbox;
+use crate::common::terminal::{approve, on_terminal};
 use crate::hosts::Effect::{Asks, Denied, Passes};
 use crate::hosts::{HOOKED, SESSION, call, payload, send, shell, with, write};
-use crate::terminal::{approve, on_terminal};
 
 pub(crate) const ASK: &str = r#"{"permission": {"*": "ask"}}"#;
 const CODES: &str = ".local/state/toolgate/codes";

@@ -12,10 +12,10 @@ use toolgate_domain::Host::{self, Codex};
 use toolgate_domain::Places;
 
 use crate::approving::ASK;
+use crate::common::terminal::approve;
 use crate::common::{BINARY, Sandbox, run};
 use crate::hosts::Effect::{Asks, Denied, Passes};
 use crate::hosts::{HOOKED, call, hear, hook, payload, send, shell, with, write};
-use crate::terminal::approve;
 
 const HOOKS: usize = 32;
 const STATE: &str = ".local/state/toolgate";
@@ -125,7 +125,7 @@ fn a_full_disk_changes_no_decision() {
     let sandbox = Sandbox::with_policy(MIXED);
     let with_no_room = |host: Host| {
         let mut command = sandbox.program("/bin/sh");
-        command.args(["-c", r#"trap '' XFSZ; ulimit -f 0; exec "$@""#, "sh", BINARY, "hook", host.name()]);
+        command.args(["-c", r#"ulimit -f 0; exec "$@""#, "sh", BINARY, "hook", host.name()]);
         command
     };
     assert_decisions_stand(&sandbox, with_no_room);

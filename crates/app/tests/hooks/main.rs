@@ -8,5 +8,5 @@ mod decisions;
 mod failures;
 mod faults;
 mod hosts;
+mod limits;
 mod recorded;
-mod terminal;

@@ -11,6 +11,7 @@ mod import_models;
 mod lint;
 mod log;
 mod masking;
+mod progress;
 mod suggest;
 
 use std::io::{BufRead, BufReader, Read, Write};

@@ -1,4 +1,4 @@
-//! `toolgate approve` on a pseudo-terminal.
+//! The binary on a pseudo-terminal.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -9,7 +9,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
-use crate::common::Sandbox;
+use super::Sandbox;
 
 /// The exit status and the screen, after `keys` are typed.
 pub(crate) fn on_terminal(mut command: Command, keys: &str) -> (Option<i32>, String) {
