@@ -1,4 +1,5 @@
 //! `cargo xtask shims`: the JavaScript that the binary embeds is linted, formatted, well typed and tested.
+//! The scripts of these tasks are linted and formatted with it.
 
 use anyhow::Result;
 

@@ -120,6 +120,7 @@ fn a_walk_past_its_budget_fails() {
 #[test]
 fn globs_reach_the_files_that_ripgrep_itself_lists() {
     if Command::new("rg").arg("--version").output().is_err() {
+        assert!(std::env::var_os("TOOLGATE_COMPARE_ALL").is_none(), "rg is missing");
         return eprintln!("not compared with rg");
     }
     let scratch = tempfile::tempdir().unwrap();

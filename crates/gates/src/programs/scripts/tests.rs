@@ -280,7 +280,7 @@ fn for_all<S: Strategy>(strategy: S, test: impl Fn(S::Value) -> Result<(), TestC
 }
 
 /// Holds `read` to a real program, given options with which it shows or refuses a script's effects and has none.
-/// It is passed over where that program is missing.
+/// It is passed over where that program is missing, unless `TOOLGATE_COMPARE_ALL` is set.
 fn compare(
     read: Read,
     scripts: impl Strategy<Value = String>,
@@ -295,6 +295,7 @@ fn compare(
         program.output().is_ok_and(|output| acts(&output))
     };
     if !really_acts(sample) {
+        assert!(std::env::var_os("TOOLGATE_COMPARE_ALL").is_none(), "{} is missing", command[0]);
         return eprintln!("not compared with {}", command[0]);
     }
     for_all(scripts, |script| {
