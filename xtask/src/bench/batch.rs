@@ -1,14 +1,13 @@
 //! The corpus through `check --batch`, and through pi-permission-system's own handler inside Pi.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::measure::{Contender, Figures, median};
-use super::{CASES, PREDECESSOR, Report, Setup};
+use super::{CASES, PREDECESSOR, Report, Setup, corpus};
 use crate::e2e::Sandbox;
 use crate::process::checked;
 use crate::workspace;
@@ -24,17 +23,13 @@ struct Timing {
 }
 
 pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
-    let corpus = fs::read_to_string(setup.options.corpus.as_ref().context("no corpus")?)?;
-    let (count, rounds) = (setup.times(corpus.lines().count()), setup.times(5));
-    report.heading(format!("{count} commands under the allowlist, no log, median of {rounds}"))?;
     let sandbox = setup.pi_sandbox()?;
-    lay_out(setup, &sandbox)?;
-    let call = |line: &str| -> Result<String> {
-        let command = &serde_json::from_str::<Value>(line)?["command"];
-        Ok(format!("{}\n", json!({"tool": "bash", "input": {"command": command}})))
-    };
-    let calls = corpus.lines().take(count).map(call).collect::<Result<String>>()?;
-    let calls = calls.replace("/home/user", &sandbox.home.to_string_lossy());
+    let commands = corpus::commands(setup, &sandbox)?;
+    let (count, rounds) = (setup.times(commands.len()), setup.times(5));
+    report.heading(format!("{count} commands under the allowlist, no log, median of {rounds}"))?;
+    corpus::lay_out_fixture(&sandbox)?;
+    write_allowlist(setup, &sandbox)?;
+    let calls = corpus::calls(&commands[..count]);
     sandbox.write("~/calls.jsonl", &calls)?;
     let entry = json!(setup.predecessor()?.join("src/index.ts")).to_string();
     sandbox.write("~/driver.ts", include_str!("predecessor.ts").replace(r#""pi-permission-system""#, &entry))?;
@@ -62,20 +57,10 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
     report.at_least("rate, against that of its median call", typical / mean, 15.0)
 }
 
-/// The files of the decision cases, and the allowlist where both contenders read it.
-fn lay_out(setup: &Setup, sandbox: &Sandbox) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Fixture {
-        files: Vec<String>,
-        links: Map<String, Value>,
-    }
-    let cases = workspace::root().join(CASES);
-    let fixture: Fixture = serde_json::from_str(&fs::read_to_string(cases.join("fixture.json"))?)?;
-    fixture.files.iter().try_for_each(|file| sandbox.write(sandbox.home.join(file), ""))?;
-    for (link, target) in &fixture.links {
-        symlink(sandbox.home.join(target.as_str().context("a link needs a target")?), sandbox.home.join(link))?;
-    }
-    let allowlist = setup.options.allowlist.clone().unwrap_or_else(|| cases.join("policies/allowlist.json"));
+/// Where both contenders read it.
+fn write_allowlist(setup: &Setup, sandbox: &Sandbox) -> Result<()> {
+    let of_the_tests = || workspace::root().join(CASES).join("policies/allowlist.json");
+    let allowlist = setup.options.allowlist.clone().unwrap_or_else(of_the_tests);
     let text = fs::read_to_string(&allowlist).with_context(|| format!("cannot read {}", allowlist.display()))?;
     let mut policy: Map<String, Value> = serde_json::from_str(&text)?;
     // `check` keeps no log, so its rival is spared one too.

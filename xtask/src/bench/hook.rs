@@ -18,7 +18,7 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
     let hook = |policy: Option<&str>| {
         let sandbox = setup.sandbox()?;
         policy.map(|policy| sandbox.policy(policy)).transpose()?;
-        let payload = payload(&sandbox);
+        let payload = payload(&sandbox, LINE);
         Contender::toolgate(sandbox, &["hook", "claude"], &payload, ALLOWED)
     };
     let large = policy(500);
@@ -31,7 +31,7 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
     let mut contenders = vec![floor, hook(None)?, hook(Some(&large))?];
     if let Some(rippy) = &setup.rippy {
         let sandbox = setup.sandbox()?;
-        let payload = payload(&sandbox);
+        let payload = payload(&sandbox, LINE);
         contenders.push(Contender::new(sandbox, rippy, &["--mode", "claude"], &payload, ALLOWED)?);
         labels.push(format!("rippy {RIPPY_VERSION}"));
     }
@@ -49,11 +49,11 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn payload(sandbox: &Sandbox) -> String {
+pub(super) fn payload(sandbox: &Sandbox, line: &str) -> String {
     let payload = json!({
         "session_id": "bench", "transcript_path": sandbox.home.join("transcript.jsonl"), "cwd": sandbox.project,
         "permission_mode": "default", "hook_event_name": "PreToolUse",
-        "tool_name": "Bash", "tool_input": {"command": LINE}, "tool_use_id": "call",
+        "tool_name": "Bash", "tool_input": {"command": line}, "tool_use_id": "call",
     });
     payload.to_string()
 }

@@ -56,13 +56,17 @@ impl Contender {
         self.run(self.sandbox.command(&self.program))
     }
 
-    /// A child is charged with the memory of the process that started it, so a small one has to.
     pub(super) fn mebibytes(&self) -> Result<f64> {
+        Ok(self.figures()?.mebibytes)
+    }
+
+    /// Of one run. A child is charged with the memory of the process that started it, so a small one has to.
+    pub(super) fn figures(&self) -> Result<Figures> {
         let file = self.sandbox.tmp.join("peak");
         let mut time = self.sandbox.command(TIME);
         time.args([OsStr::new("--format=%M"), "--output".as_ref(), file.as_ref(), self.program.as_ref()]);
-        self.run(time)?;
-        Ok(fs::read_to_string(file)?.trim().parse::<f64>()? / 1024.0)
+        let seconds = self.run(time)?;
+        Ok(Figures { seconds, mebibytes: fs::read_to_string(file)?.trim().parse::<f64>()? / 1024.0 })
     }
 
     /// What it printed last.

@@ -4,9 +4,12 @@
 //! so that no failure is timed. No command that is judged is ever run.
 
 mod batch;
+mod corpus;
 mod hook;
+mod log;
 mod measure;
 mod pi_start;
+mod rates;
 mod report;
 mod scaling;
 mod serve;
@@ -43,7 +46,13 @@ enum Row {
     Scaling,
     /// `serve`'s memory over a million calls
     Serve,
+    /// `log --summary`, `suggest` and `diff` over a million lines made from the corpus
+    Log,
+    /// How often the corpus prompts, and how many prompts `suggest` removes
+    Rates,
 }
+
+const ROWS_ON_THE_CORPUS: [Row; 3] = [Row::Batch, Row::Log, Row::Rates];
 
 #[derive(clap::Args, Serialize, Deserialize)]
 pub(crate) struct Options {
@@ -52,7 +61,7 @@ pub(crate) struct Options {
     /// Measure this binary, and make no release build
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
-    /// The commands for `batch`, one {"command": …} a line, with /home/user for the home folder
+    /// The commands for `batch`, `log` and `rates`, one {"command": …} a line, with /home/user for the home folder
     #[arg(long, value_name = "FILE")]
     corpus: Option<PathBuf>,
     /// The policy for `batch` [default: the tests' allowlist.json]
@@ -76,15 +85,17 @@ pub(crate) struct Setup {
 
 impl Options {
     fn wants(&self, row: Row) -> bool {
+        self.selects(row) && (self.corpus.is_some() || !ROWS_ON_THE_CORPUS.contains(&row))
+    }
+
+    fn selects(&self, row: Row) -> bool {
         self.rows.is_empty() || self.rows.contains(&row)
     }
 }
 
 /// Prints the figures, and says whether every target holds.
 pub(crate) fn run(options: Options) -> Result<bool> {
-    if options.wants(Row::Batch) {
-        let corpus =
-            options.corpus.as_deref().context("the row `batch` needs --corpus; give it, or name other rows")?;
+    if let Some(corpus) = &options.corpus {
         corpus.metadata().with_context(|| format!("cannot find {}", corpus.display()))?;
     }
     e2e::ensure_isolation()?;
@@ -105,18 +116,24 @@ pub(crate) fn run(options: Options) -> Result<bool> {
 
 pub(crate) fn run_inside(setup: &Setup) -> Result<bool> {
     type Measure = fn(&Setup, &mut Report) -> Result<()>;
-    let parts: [(&[Row], Measure); 5] = [
+    let parts: [(&[Row], Measure); 7] = [
         (&[Row::Hook, Row::LargePolicy], hook::measure),
         (&[Row::Batch], batch::measure),
         (&[Row::PiStart], pi_start::measure),
         (&[Row::Scaling], scaling::measure),
         (&[Row::Serve], serve::measure),
+        (&[Row::Log], log::measure),
+        (&[Row::Rates], rates::measure),
     ];
     let mut report = Report::default();
     for (_, measure) in parts.iter().filter(|(rows, _)| rows.iter().any(|&row| setup.options.wants(row))) {
         if let Err(error) = measure(setup, &mut report) {
             report.failure(&error)?;
         }
+    }
+    let skipped = ROWS_ON_THE_CORPUS.into_iter().filter(|&row| setup.options.selects(row) && !setup.options.wants(row));
+    for row in skipped.filter_map(|row| row.to_possible_value()) {
+        report.heading(format!("`{}` was skipped: it needs --corpus", row.get_name()))?;
     }
     report.finish()
 }

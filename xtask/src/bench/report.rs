@@ -45,7 +45,7 @@ impl Report {
         Ok(self.missed == 0)
     }
 
-    fn verdict(&mut self, holds: bool, text: String) -> Result<()> {
+    pub(super) fn verdict(&mut self, holds: bool, text: String) -> Result<()> {
         *if holds { &mut self.held } else { &mut self.missed } += 1;
         Ok(writeln!(io::stdout(), "  {:<7} {text}", if holds { "holds" } else { "MISSED" })?)
     }

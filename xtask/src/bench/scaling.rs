@@ -3,14 +3,13 @@
 use std::fs;
 
 use anyhow::{Result, ensure};
-use serde_json::json;
 
 use super::measure::{Contender, compare};
-use super::{Report, Setup, hook};
+use super::{Report, Setup, corpus, hook};
 use crate::e2e::Sandbox;
 
 /// "About ten": sorting and the processor's caches take a little more than their share.
-const TARGET: f64 = 12.0;
+pub(super) const TARGET: f64 = 12.0;
 
 const SEARCH: &str = "grep -r needle src";
 
@@ -41,8 +40,7 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
     for (what, size, workload) in WORKLOADS {
         let contender = |size| {
             let sandbox = setup.sandbox()?;
-            let call = |command| format!("{}\n", json!({"tool": "bash", "input": {"command": command}}));
-            let calls: String = workload(&sandbox, size)?.into_iter().map(call).collect();
+            let calls = corpus::calls(&workload(&sandbox, size)?);
             Contender::toolgate(sandbox, &["check", "--batch"], &calls, r#""decision":"allow""#)
         };
         let figures = compare(&[contender(size)?, contender(size * 10)?], rounds)?;
