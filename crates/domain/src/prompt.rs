@@ -1,5 +1,3 @@
-use std::any::Any;
-
 use crate::{Approval, Finding, Lifetime};
 
 /// All the asks of one call.
@@ -41,19 +39,5 @@ impl Answer {
     /// Whether it lets the call run.
     pub fn is_yes(&self) -> bool {
         matches!(self, Self::Once | Self::Remember(_) | Self::AuthorizerAllowed)
-    }
-}
-
-/// The right to show the next prompt. The one after it waits until this is dropped.
-#[derive(Default)]
-#[must_use]
-pub struct PromptTurn {
-    _held: Option<Box<dyn Any + Send>>,
-}
-
-impl PromptTurn {
-    /// A turn that ends by dropping `guard`. The default turn is for prompters that have no queue.
-    pub fn holding(guard: impl Any + Send) -> Self {
-        Self { _held: Some(Box::new(guard)) }
     }
 }

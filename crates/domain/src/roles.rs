@@ -7,7 +7,7 @@ use async_trait::async_trait;
 
 use crate::{
     AccessIntent, Answer, Approval, CallFacts, Check, DecisionEvent, GateError, HostContext, Lifetime, Policy, Prompt,
-    PromptTurn, RegisteredTool, ReviewEntry, Settings, Skill, ToolCall, ToolCallContext,
+    RegisteredTool, ReviewEntry, Settings, Skill, ToolCall, ToolCallContext,
 };
 
 /// Answers questions from the policy and the approvals in force.
@@ -31,8 +31,9 @@ pub trait GatePrompter: Send + Sync {
     /// Whether anybody can be asked.
     fn can_ask(&self) -> bool;
 
-    /// Waits until earlier prompts are answered.
-    async fn wait_turn(&self) -> PromptTurn;
+    /// Waits until earlier prompts are answered. A host whose calls run at once holds the turn until the call is over,
+    /// so that the next is judged with this one's answer.
+    async fn wait_turn(&self);
 
     /// Shows the prompt and waits for the answer.
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError>;

@@ -8,8 +8,8 @@ use async_trait::async_trait;
 use crate::{
     AccessIntent, Answer, Approval, ApprovalStore, CallFacts, Check, FileSystem, GateError, GateHandlerSession,
     GatePrompter, Host, HostContext, Lifetime, PermissionResolver, Places, Policy, PolicySource, PolicyView, Prompt,
-    PromptTurn, SessionApprovalRecorder, SessionLifecycle, Settings, Skill, SkillRecorder, Source, ToolCall,
-    ToolCallContext, ToolCallGateInputs,
+    SessionApprovalRecorder, SessionLifecycle, Settings, Skill, SkillRecorder, Source, ToolCall, ToolCallContext,
+    ToolCallGateInputs,
 };
 
 /// What Pi's read tools may read under its agent folder. Never `auth.json`, never a log.
@@ -148,12 +148,11 @@ impl GatePrompter for PermissionSession {
         self.active_prompter().is_some_and(GatePrompter::can_ask)
     }
 
-    async fn wait_turn(&self) -> PromptTurn {
-        let Some(prompter) = self.active_prompter() else { return PromptTurn::default() };
-        let turn = prompter.wait_turn().await;
+    async fn wait_turn(&self) {
+        let Some(prompter) = self.active_prompter() else { return };
+        prompter.wait_turn().await;
         // The wait may have been long, and the call is about to be judged again.
         self.refresh();
-        turn
     }
 
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {

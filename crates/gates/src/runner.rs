@@ -186,10 +186,8 @@ impl GateRunning for GateRunner {
         let asks = |verdict: &Verdict| (least_that_asks(call)..=Decision::Ask).contains(&verdict.decision());
         let mut verdict = self.check(call, gates);
         self.report_bypasses(call, &verdict);
-        // Held until the answer is recorded, so that the next in the queue is judged with it.
-        let mut _turn = None;
         if asks(&verdict) && self.prompter.can_ask() {
-            _turn = Some(self.prompter.wait_turn().await);
+            self.prompter.wait_turn().await;
             verdict = self.check(call, verdict.findings.into_iter().map(|finding| finding.about.into()).collect());
         }
         let settlement = match asks(&verdict) {

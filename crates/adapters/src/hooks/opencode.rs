@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use serde_json::value::RawValue;
 use toolgate_domain::{
     Answer, CallFacts, CallHandling, FileRequest, FileSystem, FileTool, GateError, GatePrompter, Outcome, PathSyntax,
-    Places, Prompt, PromptTurn, Request, ToolCall, ToolCallContext, normalise,
+    Places, Prompt, Request, ToolCall, ToolCallContext, normalise,
 };
 
 use super::CodeFiles;
@@ -70,9 +70,7 @@ impl GatePrompter for OpenCode {
         true
     }
 
-    async fn wait_turn(&self) -> PromptTurn {
-        PromptTurn::default()
-    }
+    async fn wait_turn(&self) {}
 
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
         let input = self.inputs().remove(&call.id).map_or(Cow::Borrowed(RawValue::NULL), Cow::Owned);

@@ -7,8 +7,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 use toolgate_domain::{
-    AccessIntent, Answer, Finding, GateError, GatePrompter, PendingAsk, Prompt, PromptTurn, Request, Source,
-    ToolCallContext, describe,
+    AccessIntent, Answer, Finding, GateError, GatePrompter, PendingAsk, Prompt, Request, Source, ToolCallContext,
+    describe,
 };
 
 use super::input::ToolInput;
@@ -107,9 +107,7 @@ impl GatePrompter for CodePrompter<'_> {
         true
     }
 
-    async fn wait_turn(&self) -> PromptTurn {
-        PromptTurn::default()
-    }
+    async fn wait_turn(&self) {}
 
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
         Ok(self.answer(call, prompt))

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use toolgate_domain::{
-    Answer, Basis, Finding, Gate, GateError, GatePrompter, Layer, Prompt, PromptTurn, Request, Source, ToolCallContext,
-    surface,
+    Answer, Basis, Finding, Gate, GateError, GatePrompter, Layer, Prompt, Request, Source, ToolCallContext, surface,
 };
 
 use super::events::Announcement;
@@ -127,13 +126,12 @@ impl GatePrompter for Prompter {
         })
     }
 
-    async fn wait_turn(&self) -> PromptTurn {
+    /// The turn lasts until the server has responded.
+    async fn wait_turn(&self) {
         if let Some(call) = Underway::current() {
             // A cancelled call goes on without a turn, to be logged as unanswered.
             call.cancellation.or_cancelled(call.session.user.wait_for(&call.turn)).await;
         }
-        // The turn lasts until the server has responded.
-        PromptTurn::default()
     }
 
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {

@@ -130,7 +130,7 @@ fn prompter(record: &Arc<Mutex<Record>>) -> Arc<MockGatePrompter> {
     let mut prompter = MockGatePrompter::new();
     let (watched, written) = (record.clone(), record.clone());
     prompter.expect_can_ask().returning(move || watched.lock().unwrap().is_attended);
-    prompter.expect_wait_turn().returning(PromptTurn::default);
+    prompter.expect_wait_turn().return_const(());
     prompter.expect_ask().returning(move |_, prompt| {
         let mut record = written.lock().unwrap();
         record.prompts.push(prompt.clone());
