@@ -75,7 +75,7 @@ fn whatever_happens_was_predicted_or_reported_as_unknown() {
 
 fn assert_none(mut faults: Vec<String>) {
     faults.sort_by_key(String::len);
-    assert!(faults.is_empty(), "the shortest faults:\n\n{}", faults[..faults.len().min(12)].join("\n\n"));
+    assert!(faults.is_empty(), "the shortest faults:\n\n{}", faults[..faults.len().min(24)].join("\n\n"));
 }
 
 fn unpredicted(analysis: &Analysis, happened: &Happened) -> Vec<String> {

@@ -1,13 +1,12 @@
 //! Simple commands: their words, their own assignments, and what their name stands for.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use brush_parser::ast::{self, AssignmentValue, CommandPrefixOrSuffixItem as Item};
 use toolgate_domain::shell::{Argument, ArgumentKind, Remembered, ShellCommand, Standing, Uncertainty, Word};
 
 use super::braces;
-use super::builtins::{is_declaration, keeps_assignments, takes_only_text};
+use super::builtins::{is_declaration, takes_only_text};
 use super::interpreter::Interpreter;
 use super::limits::COMMAND_STEPS;
 use super::syntax::name_length;
@@ -227,40 +226,6 @@ impl Interpreter<'_> {
             self.findings.unknown(typed, "it does not parse as bash");
         }
         expanded
-    }
-
-    /// Runs `step` with the assignments that stand before a command, which last only as long as it does.
-    fn with_assignments<'t>(
-        &mut self,
-        assignments: impl Iterator<Item = &'t ast::Assignment>,
-        call: Call<'_>,
-        mut world: World,
-        step: impl FnOnce(&mut Self, World) -> Vec<World>,
-    ) -> Vec<World> {
-        let mut hidden = Vec::new();
-        for assignment in assignments {
-            let name: Rc<str> = assigned_name(assignment).into();
-            let before = world.shell.variables.get(&name).cloned();
-            self.assignment(assignment, &mut world);
-            let variable = self.variable_mut(&name, &mut world);
-            variable.exported = true;
-            hidden.push((name, before, variable.clone()));
-        }
-        let mut worlds = step(self, world);
-        if hidden.is_empty() {
-            return worlds;
-        }
-        // Whether they outlast the command in these cases depends on the shell and its mode.
-        let may_last = |world: &&World| {
-            keeps_assignments(&call.name.text)
-                || hidden.iter().any(|(name, _, given)| world.shell.variables.get(name) != Some(given))
-        };
-        let lasting: Vec<World> = worlds.iter().filter(may_last).cloned().collect();
-        for world in &mut worlds {
-            hidden.iter().rev().for_each(|(name, before, _)| world.restore(name, before.clone()));
-        }
-        worlds.extend(lasting);
-        worlds
     }
 
     /// Whether aliases are expanded depends on the shell, so a command is judged both ways. This is the way with.

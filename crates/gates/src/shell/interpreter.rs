@@ -11,6 +11,7 @@ use super::files::DiskChanges;
 use super::findings::Findings;
 use super::functions::Definitions;
 use super::limits::{Budget, Limit, MAX_LENGTH};
+use super::loans::Loan;
 use super::syntax::Pieces;
 use super::world::{Flow, Shell, Status, Stream, Trap, World, settle};
 use super::{Analysis, Surroundings};
@@ -33,6 +34,8 @@ pub(super) struct Interpreter<'a> {
     sprung: Vec<Trap>,
     /// The aliases that are being expanded.
     pub(super) aliases: Vec<String>,
+    /// The assignments before the commands that are under way.
+    pub(super) loans: Vec<Loan>,
 }
 
 /// Where the command at hand stands.
@@ -67,6 +70,7 @@ impl<'a> Interpreter<'a> {
             scripts: HashMap::new(),
             sprung: Vec::new(),
             aliases: Vec::new(),
+            loans: Vec::new(),
         }
     }
 

@@ -17,6 +17,7 @@ mod functions;
 mod globs;
 mod interpreter;
 mod limits;
+mod loans;
 mod parameters;
 mod pattern;
 mod redirects;

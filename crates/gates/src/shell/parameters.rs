@@ -136,7 +136,7 @@ impl Interpreter<'_> {
         match parameter {
             _ if indirect => world.tamper(),
             Parameter::Named(name) => self.assign_first(name, value, world),
-            Parameter::NamedWithIndex { name, .. } => self.assign(name, Value::Unknown, world),
+            Parameter::NamedWithIndex { name, .. } => self.assign(name, Value::unknown_list(), world),
             _ => self.expansion.may_abort = true,
         }
     }
@@ -252,7 +252,9 @@ impl Interpreter<'_> {
         let mut follows_hole = false;
         for (at, word) in elements.into_iter().enumerate() {
             // A hole that may be no element at all takes in the gaps around it.
-            let is_hole = word.uncertainty == Uncertainty::Words && word.names.is_none();
+            let is_hole = word.uncertainty == Uncertainty::Words
+                && word.names.is_none()
+                && word.text.chars().all(|it| it == HOLE);
             let gap = if is_hole || follows_hole { Word::default() } else { gap.clone() };
             follows_hole = is_hole;
             out.extend((at > 0).then_some(Part { word: gap, kind: gap_kind }));

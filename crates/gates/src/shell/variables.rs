@@ -105,12 +105,15 @@ impl Interpreter<'_> {
             }
             let is_too_long = value.words().iter().any(|word| word.text.len() > MAX_VALUE);
             self.budget.spend(value.words().len() / 16);
-            self.variable_mut(name, world).value = if is_too_long { Value::Unknown } else { value };
+            let variable = self.variable_mut(name, world);
+            variable.is_array |= matches!(value, Value::List(_));
+            variable.value = if is_too_long { Value::Unknown } else { value };
         }
     }
 
     /// As `name=value` does: the other elements of an array stay.
     pub(super) fn assign_first(&mut self, name: &str, value: Value, world: &mut World) {
+        let is_array = world.shell.variables.get(name).is_some_and(|it| it.is_array);
         let value = match (world.shell.variables.get(name).map(|it| &it.value), value) {
             (Some(Value::List(list)), Value::Text(word))
                 if list.first().is_none_or(|it| it.uncertainty != Uncertainty::Words) =>
@@ -118,7 +121,10 @@ impl Interpreter<'_> {
                 self.budget.spend(list.len());
                 Value::List([&*word].into_iter().chain(list.iter().skip(1)).cloned().collect())
             }
-            (Some(Value::List(_)), _) => Value::Unknown,
+            (_, Value::Text(word)) if is_array => {
+                Value::List([Word::clone(&word), Word::unknown(Uncertainty::Words)].into())
+            }
+            _ if is_array => Value::Unknown,
             (_, value) => value,
         };
         self.assign(name, value, world);
@@ -142,7 +148,7 @@ impl Interpreter<'_> {
     /// As `name=(…)` or `name+=(…)` does.
     pub(super) fn assign_list(&mut self, name: &str, list: Value, appends: bool, world: &mut World) {
         if !appends || list == Value::Unknown {
-            return self.assign(name, list, world);
+            return self.assign(name, if list == Value::Unknown { Value::unknown_list() } else { list }, world);
         }
         let mut elements = self.value(name, world).elements();
         self.budget.spend(elements.iter().map(|element| 1 + element.text.len() / 64).sum());
@@ -162,6 +168,10 @@ impl Interpreter<'_> {
         let name = assigned_name(assignment);
         match (&assignment.name, &assignment.value) {
             (_, AssignmentValue::Array(elements)) => {
+                // What the command around it was lent is no longer exported by the time the elements are expanded.
+                if self.loans.iter().any(|loan| &*loan.name == name) {
+                    self.variable_mut(name, world).exported = false;
+                }
                 let list = self.array(elements, !world.attributes(name).associative, world);
                 self.assign_list(name, list, assignment.append, world);
             }
@@ -239,7 +249,7 @@ impl Interpreter<'_> {
     pub(super) fn assign_named(&mut self, word: &Word, value: Word, world: &mut World) {
         match self.variable_named(word, world) {
             Named::Variable(name) => self.bind(&name, value, world),
-            Named::Element(name) => self.assign(&name, Value::Unknown, world),
+            Named::Element(name) => self.assign(&name, Value::unknown_list(), world),
             Named::Unknown => world.tamper(),
             Named::Invalid => {}
         }

@@ -119,6 +119,8 @@ impl Options {
 pub(super) struct Variable {
     pub(super) value: Value,
     pub(super) exported: bool,
+    /// Whether it has been given elements, which `name=value` leaves in place even if they are unknown by now.
+    pub(super) is_array: bool,
     pub(super) attributes: Attributes,
 }
 
@@ -145,6 +147,10 @@ pub(super) enum Value {
 impl Value {
     pub(super) fn known(text: impl Into<String>) -> Self {
         Word::known(text).into()
+    }
+
+    pub(super) fn unknown_list() -> Self {
+        Self::List(Self::Unknown.elements().into())
     }
 
     pub(super) fn number() -> Self {
@@ -292,7 +298,8 @@ impl Shell {
             let [one, two] = [self, other].map(|shell| shell.variables.get(name).cloned().unwrap_or_default());
             (one.attributes == two.attributes).then_some(())?;
             let value = one.value.widened(&two.value);
-            variables.insert(Rc::clone(name), Variable { value, exported: one.exported && two.exported, ..one });
+            let (exported, is_array) = (one.exported && two.exported, one.is_array || two.is_array);
+            variables.insert(Rc::clone(name), Variable { value, exported, is_array, ..one });
         }
         Some(Self {
             folder: self.folder.clone().filter(|_| self.folder == other.folder),

@@ -115,9 +115,11 @@ impl Interpreter<'_> {
         if on == "x" && !is_local && value.is_none() && !world.shell.variables.contains_key(name.as_str()) {
             return true;
         }
+        let loans = self.loans.iter_mut().filter(|loan| *loan.name == *name);
+        let is_lent = loans.map(|loan| loan.was_declared = true).count() > 0;
         if *is_local {
             self.make_local(&name, world);
-        } else if on.contains('g') && forget_hidden(&name, world) {
+        } else if on.contains('g') && (forget_hidden(&name, world) || is_lent) {
             return false;
         }
         let variable = self.variable_mut(&name, world);
@@ -138,7 +140,7 @@ impl Interpreter<'_> {
                 self.findings.unknown(&word.text, "a quoted list is expanded again");
                 self.assign(&name, Value::Unknown, world);
             }
-            (_, Some(_)) if is_element => self.assign(&name, Value::Unknown, world),
+            (_, Some(_)) if is_element => self.assign(&name, Value::unknown_list(), world),
             (_, Some(value)) => self.assign_word(&name, value, appends, world),
             (None, None) => {}
         }

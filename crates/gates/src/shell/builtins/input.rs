@@ -44,7 +44,7 @@ impl Interpreter<'_> {
 
     fn fill_list(&mut self, name: &Word, list: Value, world: &mut World) {
         match self.variable_named(name, world) {
-            Named::Variable(name) => self.assign(&name, list, world),
+            Named::Variable(name) => self.assign_list(&name, list, false, world),
             Named::Unknown => world.tamper(),
             Named::Element(_) | Named::Invalid => {}
         }
