@@ -282,7 +282,9 @@ impl Interpreter<'_> {
         let (folder, tampered) = (world.shell.folder.clone(), world.shell.tampered);
         let shell = Shell { folder, variables, tampered, arguments, name, setup: setup.into(), ..Shell::default() };
         let world = World { shell: shell.into(), input: world.input, ..World::default() };
+        let loans = std::mem::take(&mut self.loans);
         let printed = self.capture(false, |this| drop(this.subshell(world, |this, world| this.script(text, world))));
+        self.loans = loans;
         self.printed.push(printed);
     }
 }

@@ -32,6 +32,10 @@ impl Interpreter<'_> {
             self.assignment(assignment, &mut world);
             let variable = self.variable_mut(&name, &mut world);
             variable.exported = true;
+            // What is lent is one value, which hides all of an array.
+            if std::mem::take(&mut variable.is_array) {
+                variable.value = if assignment.append { Value::Unknown } else { variable.value.element(0) };
+            }
             hidden.push((name, before, variable.clone()));
         }
         let earlier = self.loans.len();

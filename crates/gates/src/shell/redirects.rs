@@ -104,12 +104,20 @@ impl Interpreter<'_> {
                 Kind::DuplicateOutput => descriptor != 1 || is_descriptor(path),
                 _ => false,
             };
+            if !is_copy && matches!(kind, Kind::DuplicateOutput) && may_expand(path) {
+                self.findings.unknown(&typed, "bash expands a name after >& a second time");
+            }
             if !is_copy {
                 opened.may_fail |= path.text != "/dev/null";
                 self.touch(path, &typed, Usage::Content(direction), Cause::Redirect, world);
             }
         }
     }
+}
+
+fn may_expand(word: &Word) -> bool {
+    word.uncertainty > Uncertainty::Number
+        || word.text.contains(['$', '`', '\\', '\'', '"', '*', '?', '[', '{', '(', '~'])
 }
 
 fn is_descriptor(word: &Word) -> bool {

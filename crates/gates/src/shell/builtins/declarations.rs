@@ -120,6 +120,9 @@ impl Interpreter<'_> {
         if *is_local {
             self.make_local(&name, world);
         } else if on.contains('g') && (forget_hidden(&name, world) || is_lent) {
+            if is_lent {
+                self.variable_mut(&name, world).value = Value::Unknown;
+            }
             return false;
         }
         let variable = self.variable_mut(&name, world);
