@@ -7,12 +7,16 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::{Notify, Semaphore, oneshot};
 
 use super::rpc::RpcError;
 
 /// How long judging may take. Waiting for a person does not count.
 const DEADLINE: Duration = Duration::from_secs(20);
+
+/// Each thread keeps its stack and its allocator's arena, so without a bound a burst of calls would grow the process.
+/// The pool's own bound will not do, as the standard streams share it.
+static THREADS: Semaphore = Semaphore::const_new(8);
 
 #[derive(Default)]
 struct Woken(Notify);
@@ -25,7 +29,11 @@ impl Wake for Woken {
 
 /// The result of `work`, which may block.
 pub(super) async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, RpcError> {
-    match tokio::time::timeout(DEADLINE, tokio::task::spawn_blocking(work)).await {
+    let on_a_thread = async {
+        let _turn = THREADS.acquire().await;
+        tokio::task::spawn_blocking(work).await
+    };
+    match tokio::time::timeout(DEADLINE, on_a_thread).await {
         Ok(finished) => finished.map_err(RpcError::internal),
         Err(_) => Err(RpcError::internal(format!("judging took over the limit of {} s", DEADLINE.as_secs()))),
     }
