@@ -95,7 +95,11 @@ pub async fn serve(backend: Backend, input: impl AsyncRead + Unpin, output: impl
 
 /// [Serves](serve) standard input and output.
 pub fn serve_standard_streams(backend: Backend) -> io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(off_thread::MOST_THREADS)
+        .thread_stack_size(STACK_BYTES)
+        .build()?;
     let result = runtime.block_on(serve(backend, tokio::io::stdin(), tokio::io::stdout()));
     // A thread that is stuck on the disk or on standard input must not keep the process alive.
     runtime.shutdown_background();

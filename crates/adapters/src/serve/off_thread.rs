@@ -14,9 +14,11 @@ use super::rpc::RpcError;
 /// How long judging may take. Waiting for a person does not count.
 const DEADLINE: Duration = Duration::from_secs(20);
 
-/// Each thread keeps its stack and its allocator's arena, so without a bound a burst of calls would grow the process.
-/// The pool's own bound will not do, as the standard streams share it.
-static THREADS: Semaphore = Semaphore::const_new(8);
+/// The size of the blocking pool. Each thread keeps its stack and its allocator's arena, so more would grow the process.
+pub(super) const MOST_THREADS: usize = 12;
+
+/// Judging leaves some of them to the standard streams, which share the pool.
+static THREADS: Semaphore = Semaphore::const_new(MOST_THREADS - 4);
 
 #[derive(Default)]
 struct Woken(Notify);
