@@ -176,6 +176,10 @@ fn match_from_root(wanted: &[&str], operands: &[&Argument], text: &CommandText<'
         wanted.iter().map(|it| it.strip_prefix("./").filter(|rest| !rest.starts_with(['*', '?'])).unwrap_or(it));
     let respell = |it: &Argument| Some(Argument { word: Word::known(text.named_from_root(it)?), ..it.clone() });
     let respelled: Vec<_> = operands.iter().copied().map(respell).collect();
+    if respelled.iter().all(Option::is_none) && plain.clone().eq(wanted.iter().copied()) {
+        // The match as written has already answered.
+        return Match::No;
+    }
     let operands: Vec<_> = respelled.iter().zip(operands).map(|(new, old)| new.as_ref().unwrap_or(old)).collect();
     match_operands(&plain.collect::<Vec<_>>(), &operands)
 }

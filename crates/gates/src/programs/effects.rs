@@ -1,11 +1,11 @@
 //! What one reading of a command touches and runs, as far as the table says.
 
-use toolgate_domain::shell::{ArgumentKind, OptionUse, Standing, Uncertainty, Word};
+use toolgate_domain::shell::{ArgumentKind, Standing, Uncertainty, Word};
 use toolgate_domain::{Direction, Tree};
 
 use super::placing::Placing;
 use super::reading::{Given, Operand, Reading};
-use super::table::{Mark, OptionSpec, Role, Trait};
+use super::table::{Mark, Role, Trait};
 use super::words::{assignment, derived, is_list, joined, splits};
 use super::{FileUse, Inner, Invocation, Output, Runs, jq_filter, pathspec};
 use crate::shell::{Cause, Usage};
@@ -152,9 +152,8 @@ fn add_word(reading: &Reading<'_>, word: &Word, at: Option<usize>, role: Role, i
 fn add_shorthands(reading: &Reading<'_>, invocation: &mut Invocation) {
     for (short, parts) in reading.entry.shorthands() {
         if reading.has(short) || parts.clone().all(|part| reading.has(part)) {
-            let implied = parts.chain([short]).filter(|name| !reading.has(name));
-            let specs = implied.filter_map(|name| OptionSpec::find(reading.entry.options, name));
-            invocation.options.extend(specs.map(|spec| OptionUse { spellings: spec.spellings(), value: None }));
+            let missing = parts.chain([short]).filter(|name| !reading.has(name));
+            invocation.options.extend(missing.filter_map(|name| reading.implied(name)));
         }
     }
 }

@@ -29,6 +29,7 @@ use table::{Entry, Trait};
 use toolgate_domain::Settings;
 use toolgate_domain::shell::{Standing, Word, vouched_name};
 pub(crate) use variables::{helpers, hijacks};
+pub(crate) use words::is_list;
 
 /// What `program`, a name or a path, does with `arguments`.
 pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -> Invocation {

@@ -87,6 +87,12 @@ impl<'w> Reading<'w> {
         self.own_options().any(|option| option.is(spelling))
     }
 
+    /// The entry's option with this spelling, for rules to see as if it had been given.
+    pub(super) fn implied(&self, spelling: &str) -> Option<OptionUse> {
+        OptionSpec::find(self.entry.options, spelling)
+            .map(|spec| OptionUse { spellings: spec.spellings(), value: None })
+    }
+
     pub(super) fn has_any(&self, spellings: &[&str]) -> bool {
         spellings.iter().any(|spelling| self.has(spelling))
     }

@@ -27,7 +27,7 @@ pub(super) fn splits(word: &Word) -> bool {
 }
 
 /// Whether a word stands for the names of any number of files.
-pub(super) fn is_list(word: &Word) -> bool {
+pub(crate) fn is_list(word: &Word) -> bool {
     word.uncertainty == Uncertainty::Words && word.names.is_some()
 }
 

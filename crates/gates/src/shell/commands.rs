@@ -13,7 +13,7 @@ use super::syntax::name_length;
 use super::variables::assigned_name;
 use super::words::value_start;
 use super::world::{Status, Value, World};
-use crate::programs::{self, Invocation};
+use crate::programs::{self, Invocation, is_list};
 
 /// A command's words after expansion.
 #[derive(Default)]
@@ -50,7 +50,7 @@ impl Expanded {
             Self::of((0..self.words.len()).filter(is_kept).map(|at| self.words[at].clone()).collect())
         };
         let all = (self.optional.len() > 1).then(|| without(&self.optional));
-        let more = self.words.iter().any(is_listing).then(|| Self::of(doubled(&self.words)));
+        let more = self.words.iter().any(is_list).then(|| Self::of(doubled(&self.words)));
         self.optional.chunks(1).map(without).chain(all).chain(more)
     }
 
@@ -59,19 +59,15 @@ impl Expanded {
     }
 }
 
-fn is_listing(word: &Word) -> bool {
-    word.uncertainty == Uncertainty::Words && word.names.is_some()
-}
-
 /// The words, with two names for each listing.
 pub(super) fn doubled(words: &[Word]) -> Vec<Word> {
-    words.iter().flat_map(|word| std::iter::repeat_n(word, 1 + usize::from(is_listing(word)))).cloned().collect()
+    words.iter().flat_map(|word| std::iter::repeat_n(word, 1 + usize::from(is_list(word)))).cloned().collect()
 }
 
 /// Whether `word`, which was typed so, may turn out to be no word at all.
 fn is_optional(word: &Word, typed: &str) -> bool {
     let is_sure = || typed.contains('"') || typed.starts_with("$((") || matches!(typed, "$$" | "$?" | "$#");
-    is_listing(word) || (word.uncertainty == Uncertainty::Number && word.text.bytes().all(|it| it == 0) && !is_sure())
+    is_list(word) || (word.uncertainty == Uncertainty::Number && word.text.bytes().all(|it| it == 0) && !is_sure())
 }
 
 /// A name and its arguments.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toolgate_domain::shell::{Names, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
-use toolgate_domain::{Direction, Tree, TreeFolders};
+use toolgate_domain::{Direction, Tree, TreeFolders, normalise};
 
 use super::findings::shown;
 use super::globs::{DISK_STEPS, Globbed};
@@ -35,10 +35,10 @@ impl DiskChanges {
         self.has_written |= !matches!(access.usage, Usage::Metadata | Usage::Content(Direction::Read));
         match (&access.target, access.usage) {
             (Target::Path(path), Usage::Content(Direction::Write) | Usage::Remove) if makes_links => {
-                self.links.push(lexical(path))
+                self.links.push(normalise(path))
             }
-            (Target::Path(path), Usage::Remove) => self.removed.push(Some(lexical(path))),
-            (Target::Tree(tree), Usage::Remove) => self.removed.push(Some(lexical(&tree.root))),
+            (Target::Path(path), Usage::Remove) => self.removed.push(Some(normalise(path))),
+            (Target::Tree(tree), Usage::Remove) => self.removed.push(Some(normalise(&tree.root))),
             (Target::Unknown(_), Usage::Remove) => self.removed.push(None),
             _ => {}
         }
@@ -48,19 +48,6 @@ impl DiskChanges {
 /// Where `path` lies, if that can be told.
 pub(super) fn absolute(path: &str, folder: &Folder) -> Option<PathBuf> {
     Some(Path::new(if path.starts_with('/') { "/" } else { folder.as_deref()? }).join(path))
-}
-
-/// `path` with each `..` taken against the name before it.
-pub(super) fn lexical(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for name in path {
-        if name == ".." {
-            plain.pop();
-        } else {
-            plain.push(name);
-        }
-    }
-    plain
 }
 
 impl Interpreter<'_> {
@@ -91,7 +78,7 @@ impl Interpreter<'_> {
         let links = &self.changes.links;
         !links.is_empty()
             && self.budget.spend((1 + links.len() / 8) * path.iter().count().pow(2) / 8)
-            && path.ancestors().skip(1).any(|above| links.contains(&lexical(above)))
+            && path.ancestors().skip(1).any(|above| links.contains(&normalise(above)))
     }
 
     /// What comes of one use of a word as a path, by a command that runs in `folder`.

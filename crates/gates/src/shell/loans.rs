@@ -58,8 +58,7 @@ impl Interpreter<'_> {
         for Loan { name, .. } in loans.iter().filter(|loan| loan.was_declared) {
             for world in &mut worlds {
                 self.variable_mut(name, world).value = Value::Unknown;
-                let hidden = world.shell_mut().frames.iter_mut().filter_map(|frame| frame.get_mut(name));
-                hidden.for_each(|variable| variable.get_or_insert_default().value = Value::Unknown);
+                world.forget_hidden(name);
             }
         }
         worlds

@@ -43,6 +43,12 @@ impl World {
         self.shell.variables.get(name).map(|variable| variable.attributes).unwrap_or_default()
     }
 
+    /// Makes unknown whatever the locals of this name hide, and says whether there are any.
+    pub(super) fn forget_hidden(&mut self, name: &str) -> bool {
+        let hidden = self.shell_mut().frames.iter_mut().filter_map(|frame| frame.get_mut(name));
+        hidden.map(|variable| variable.get_or_insert_default().value = Value::Unknown).count() > 0
+    }
+
     /// Puts back what a local or a command's own assignment hid.
     pub(super) fn restore(&mut self, name: &Rc<str>, hidden: Option<Variable>) {
         match hidden {

@@ -1,6 +1,6 @@
 //! git: its settings, and the subcommands whose operands are pathspecs or trees.
 
-use toolgate_domain::shell::{OptionUse, Uncertainty, Word};
+use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::{EntryTest, Tree, WalkOptions};
 
 use super::grep::printed_names;
@@ -8,7 +8,7 @@ use super::{copying, git_config};
 use crate::programs::pathspec::{self, Pathspec};
 use crate::programs::placing::Placing;
 use crate::programs::reading::{Given, Operand, Reading};
-use crate::programs::table::{Mark, OptionSpec, Role, Trait};
+use crate::programs::table::{Mark, Role, Trait};
 use crate::programs::words::{derived, splits};
 use crate::programs::{FileUse, Invocation, Listing, Output, effects};
 use crate::shell::Cause;
@@ -187,8 +187,8 @@ fn push(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = effects::of(reading);
     for (sign, option) in [('+', "--force"), (':', "--delete")] {
         let is_implied = reading.operand_words().skip(1).any(|word| word.text.len() > 1 && word.text.starts_with(sign));
-        if let Some(spec) = OptionSpec::find(reading.entry.options, option).filter(|_| is_implied) {
-            invocation.options.push(OptionUse { spellings: spec.spellings(), value: None });
+        if is_implied {
+            invocation.options.extend(reading.implied(option));
             reading.entry = reading.entry.with(Trait::Exact);
         }
     }

@@ -1,11 +1,11 @@
 //! Small utilities whose operands have a syntax of their own.
 
-use toolgate_domain::shell::{ArgumentKind, OptionUse, Standing, Uncertainty, Word};
+use toolgate_domain::shell::{ArgumentKind, Standing, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{EntryTest, Tree, TreeFilter, TreeFolders, WalkOptions};
 
 use crate::programs::reading::Reading;
-use crate::programs::table::{OptionSpec, Role};
+use crate::programs::table::Role;
 use crate::programs::{FileUse, Invocation, Listing, Output, effects};
 
 pub(super) fn ls(reading: &mut Reading<'_>) -> Invocation {
@@ -61,10 +61,8 @@ pub(super) fn date(reading: &mut Reading<'_>) -> Invocation {
 /// Rules see `-s KILL` as `-9` too.
 pub(super) fn kill(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = effects::of(reading);
-    let as_option =
-        |signal: &Word| OptionSpec::find(reading.entry.options, &format!("-{}", signal.text.to_uppercase()));
-    let signals = reading.values("-s").filter_map(as_option);
-    invocation.options.extend(signals.map(|spec| OptionUse { spellings: spec.spellings(), value: None }));
+    let as_option = |signal: &Word| reading.implied(&format!("-{}", signal.text.to_uppercase()));
+    invocation.options.extend(reading.values("-s").filter_map(as_option));
     invocation
 }
 

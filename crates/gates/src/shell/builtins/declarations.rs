@@ -119,7 +119,7 @@ impl Interpreter<'_> {
         let is_lent = loans.map(|loan| loan.was_declared = true).count() > 0;
         if *is_local {
             self.make_local(&name, world);
-        } else if on.contains('g') && (forget_hidden(&name, world) || is_lent) {
+        } else if on.contains('g') && (world.forget_hidden(&name) || is_lent) {
             if is_lent {
                 self.variable_mut(&name, world).value = Value::Unknown;
             }
@@ -202,14 +202,8 @@ impl Interpreter<'_> {
         // In a function, this may uncover a caller's variable.
         let is_plain = world.shell.frames.last().is_none_or(|frame| frame.contains_key(name));
         let may_uncover =
-            !is_plain && (forget_hidden(name, world) || world.shell.variables.get(name).is_some_and(|it| it.exported));
+            !is_plain && (world.forget_hidden(name) || world.shell.variables.get(name).is_some_and(|it| it.exported));
         let value = if may_uncover { Value::Unknown } else { Value::Unset };
         *self.variable_mut(name, world) = Variable { value, ..Variable::default() };
     }
-}
-
-/// Makes unknown whatever the locals of this name hide, and says whether there are any.
-fn forget_hidden(name: &str, world: &mut World) -> bool {
-    let hidden = world.shell_mut().frames.iter_mut().filter_map(|frame| frame.get_mut(name));
-    hidden.map(|variable| variable.get_or_insert_default().value = Value::Unknown).count() > 0
 }

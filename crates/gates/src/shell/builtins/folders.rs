@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use toolgate_domain::normalise;
 use toolgate_domain::shell::Word;
 
 use super::{Flags, either};
 use crate::shell::commands::Call;
-use crate::shell::files::{absolute, lexical};
+use crate::shell::files::absolute;
 use crate::shell::globs::DISK_STEPS;
 use crate::shell::interpreter::Interpreter;
 use crate::shell::world::{Folder, Status, Value, World};
@@ -82,9 +83,9 @@ impl Interpreter<'_> {
         (!self.passes_new_link(&named.join("_"))).then_some(())?;
         let disk = self.surroundings.disk;
         // Bash takes `..` against the name before it, and follows links first only if that leads nowhere.
-        let logical = lexical(&named);
+        let logical = normalise(&named);
         let is_real =
-            |above: &Path| !above.ends_with("..") || above.parent().is_some_and(|it| disk.is_folder(&lexical(it)));
+            |above: &Path| !above.ends_with("..") || above.parent().is_some_and(|it| disk.is_folder(&normalise(it)));
         let is_logical = !is_physical && disk.is_folder(&logical) && named.ancestors().all(is_real);
         let mut folders = vec![if is_logical { logical.clone() } else { disk.resolve(&named).ok()? }];
         let is_there = is_logical || disk.is_folder(&named);

@@ -4,7 +4,6 @@ use toolgate_domain::shell::{Uncertainty, Word};
 
 use super::{Flags, either};
 use crate::shell::commands::Call;
-
 use crate::shell::interpreter::Interpreter;
 use crate::shell::variables::Named;
 use crate::shell::world::{Stream, Value, World, one_of};
