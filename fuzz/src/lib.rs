@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use toolgate_adapters::policy_files;
+use toolgate_adapters::config;
 use toolgate_domain::{
     CallFacts, Decision, GateHandlerSession, GatePipeline, Host, HostContext, Layer, MemoryFileSystem,
     PermissionSession, Places, PolicyFile, PolicyFiles, ToolCall,
@@ -11,7 +11,7 @@ use toolgate_gates::{GateRunner, ToolCallPipeline};
 
 /// The engine under the starter policy.
 pub static STARTER: LazyLock<Engine> =
-    LazyLock::new(|| Engine::new(policy_files::parse(policy_files::STARTER, Layer::Global, None).file));
+    LazyLock::new(|| Engine::new(config::parse(config::STARTER, Layer::Global, None).file));
 
 /// One session and its pipeline.
 pub struct Engine {

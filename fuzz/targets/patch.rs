@@ -4,7 +4,7 @@
 
 use serde_json::json;
 use serde_json::value::to_raw_value;
-use toolgate_adapters::hooks::opencode;
+use toolgate_adapters::transport::hook::opencode;
 use toolgate_domain::{FileRequest, FileTool, Request};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 /// How long a running program may stay silent.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What a finished program left.
 #[derive(Debug)]
@@ -96,13 +96,13 @@ impl Process {
 
     pub(crate) fn read_line(&mut self) -> Result<String> {
         let stderr = || text_of(self.stderr.path()).unwrap_or_default();
-        self.lines.recv_timeout(PATIENCE).with_context(|| format!("no further line came; stderr:\n{}", stderr()))
+        self.lines.recv_timeout(TIMEOUT).with_context(|| format!("no further line came; stderr:\n{}", stderr()))
     }
 
     /// Closes its input and waits for its end. The output holds the lines that were not read.
     pub(crate) fn finish(mut self) -> Result<Output> {
         drop(self.child.stdin.take());
-        let code = wait(&mut self.child, PATIENCE)?;
+        let code = wait(&mut self.child, TIMEOUT)?;
         let rest = std::iter::from_fn(|| self.lines.recv_timeout(Duration::from_secs(1)).ok());
         Ok(Output { code, stdout: rest.map(|line| line + "\n").collect(), stderr: text_of(self.stderr.path())? })
     }

@@ -128,12 +128,12 @@ impl RememberingDisk {
 impl FileSystem for RememberingDisk {
     fn kind(&self, path: &Path) -> Result<Option<EntryKind>, FileSystemError> {
         /// Bounds the memory of a long run.
-        const MOST_NAMES: usize = 50_000;
+        const MAX_NAMES: usize = 50_000;
         let mut kinds = self.kinds();
         if let Some(&kind) = kinds.get(path.as_os_str()) {
             return Ok(kind);
         }
-        if kinds.len() == MOST_NAMES {
+        if kinds.len() == MAX_NAMES {
             kinds.clear();
         }
         Disk.kind(path).inspect(|&kind| _ = kinds.insert(path.into(), kind))

@@ -4,28 +4,27 @@
 //!
 //! ```
 //! use serde_json::json;
-//! use toolgate_adapters::{pi_call, policy_files};
+//! use toolgate_adapters::{pi_call, config};
 //! use toolgate_domain::{Layer, ToolCall};
 //!
 //! let text = r#"{ "permission": { "bash": { "rm *": "deny" } } } // comments are fine"#;
-//! assert!(policy_files::parse(text, Layer::Global, None).faults.is_empty());
+//! assert!(config::parse(text, Layer::Global, None).faults.is_empty());
 //!
 //! let call = pi_call::tool_call("bash", &json!({"command": "rm -r build"}), &Vec::new);
 //! assert_eq!(call, ToolCall::shell("rm -r build"));
 //! ```
 
 pub mod check;
+pub mod config;
 pub mod disk;
 pub mod environment;
-pub mod hooks;
 pub mod install;
+pub mod log;
 pub mod mcp;
 pub mod pi_call;
-pub mod policy_files;
 pub mod quiet;
-pub mod review_log;
-pub mod serve;
-pub mod state;
+pub mod store;
 pub mod stored_file;
 pub mod terminal;
+pub mod transport;
 pub mod tuning;

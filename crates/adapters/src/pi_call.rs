@@ -8,7 +8,8 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 use toolgate_domain::{FileRequest, FileTool, Places, Request, Search, ToolCall};
 
-use crate::{mcp, stored_file};
+use crate::mcp;
+use crate::stored_file;
 
 /// The call of `tool` with `input`. `servers` gives the configured MCP servers, and is called only for an MCP tool.
 ///

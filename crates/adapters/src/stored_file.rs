@@ -76,14 +76,14 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 /// Keeps other toolgate processes out of `folder` until the result is dropped or the process dies.
 pub fn lock(folder: &Path) -> io::Result<File> {
     // A stopped holder must not run a hook into its host's time-out.
-    const PATIENCE: Duration = Duration::from_secs(3);
+    const TIMEOUT: Duration = Duration::from_secs(3);
     create_private_folder(folder)?;
     let handle = File::open(folder)?;
     let start = Instant::now();
     loop {
         match handle.try_lock() {
             Ok(()) => return Ok(handle),
-            Err(fs::TryLockError::WouldBlock) if start.elapsed() < PATIENCE => {
+            Err(fs::TryLockError::WouldBlock) if start.elapsed() < TIMEOUT => {
                 std::thread::sleep(Duration::from_millis(1))
             }
             Err(error) => return Err(error.into()),

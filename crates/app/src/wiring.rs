@@ -7,7 +7,7 @@ use toolgate_adapters::disk::Disk;
 use toolgate_adapters::environment;
 use toolgate_adapters::quiet::{AnyTool, NoReports};
 use toolgate_domain::{
-    ApprovalStore, DecisionReporter, FileSystem, GatePrompter, Host, HostContext, LifecycleHandling, PermissionSession,
+    ApprovalStore, DecisionReporter, FileSystem, GatePrompter, HandleLifecycle, Host, HostContext, PermissionSession,
     Places, PolicySource, PolicyView, ToolRegistry,
 };
 use toolgate_gates::{GateRunner, SkillInputPipeline, ToolCallPipeline};

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use common::{POLICY, Ran, Sandbox};
-use toolgate_adapters::policy_files::STARTER;
-use toolgate_adapters::state::ApprovalFiles;
+use toolgate_adapters::config::STARTER;
+use toolgate_adapters::store::ApprovalFiles;
 use toolgate_domain::*;
 
 const PREDECESSORS: &str = ".pi/agent/extensions/pi-permission-system/config.json";

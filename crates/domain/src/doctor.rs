@@ -17,17 +17,17 @@ pub struct Trouble {
     /// What is amiss.
     pub what: String,
     /// What to do about it.
-    pub mend: String,
+    pub help: String,
 }
 
 impl Note {
     /// A [`Note::Warning`].
-    pub fn warning(what: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self::Warning(Trouble { what: what.into(), mend: mend.into() })
+    pub fn warning(what: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Warning(Trouble { what: what.into(), help: help.into() })
     }
 
     /// A [`Note::Problem`].
-    pub fn problem(what: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self::Problem(Trouble { what: what.into(), mend: mend.into() })
+    pub fn problem(what: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Problem(Trouble { what: what.into(), help: help.into() })
     }
 }

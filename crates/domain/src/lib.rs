@@ -21,56 +21,47 @@
 
 mod approval;
 mod call;
-mod check;
 mod decision;
 pub mod doctor;
-mod file_system;
-mod gate;
-mod host;
-mod intent;
-mod memory_file_system;
-mod path;
-mod pending;
-mod places;
+mod fs;
 mod policy;
 mod ports;
-mod prompt;
-mod remedy;
-mod report;
-mod roles;
 mod rule;
 mod session;
-mod settings;
 pub mod shell;
-pub mod surface;
-mod tree;
 pub mod trust;
 pub mod tuning;
 pub mod typography;
-mod verdict;
 pub mod wildcard;
 
-pub use approval::*;
-pub use call::*;
-pub use check::*;
-pub use decision::*;
-pub use file_system::*;
-pub use gate::*;
-pub use host::*;
-pub use intent::*;
-pub use memory_file_system::*;
-pub use path::*;
-pub use pending::*;
-pub use places::*;
-pub use policy::*;
-pub use ports::*;
-pub use prompt::*;
-pub use remedy::*;
-pub use report::*;
-pub use roles::*;
-pub use rule::*;
-pub use session::*;
-pub use settings::*;
-pub use surface::FileTool;
-pub use tree::*;
-pub use verdict::*;
+pub use approval::{Approval, AskKey, ExactCall, ExactCommand, Grant, Lifetime};
+pub use call::{
+    AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, PathIntent, PathRules, PathSyntax,
+    PathTarget, RegisteredTool, Request, Requester, Search, Skill, Source, ToolCall, ToolCallContext, surface,
+};
+pub use decision::{
+    Addition, Answer, Basis, Bypass, Check, DecisionEvent, Finding, Gate, GateDescriptor, GateError, GateResult,
+    Outcome, Prompt, Remedy, Resolution, ReviewEntry, Verdict, describe,
+};
+pub use fs::{
+    Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, MemoryFileSystem, PathSpellings,
+    Places, Tree, TreeFilter, TreeFolders, WalkOptions, WalkStep, below, follow_links, normalise,
+};
+pub use policy::{
+    CommandEffects, CommandWrapper, Diagnostic, OperandEffect, Policy, PolicyFile, PolicyFiles, Settings, ShellAlias,
+    WrittenRule,
+};
+pub use ports::{
+    ApprovalStore, Approver, CheckCall, Choice, DecisionReporter, GateHandlerSession, GatePipeline, GatePrompter,
+    HandleCall, HandleLifecycle, PendingAsk, PendingAsks, PermissionResolver, PolicySource, PolicyView, PrepareAgent,
+    RunGates, SessionApprovalRecorder, SessionLifecycle, SkillRecorder, StoreError, ToolCallGateInputs, ToolRegistry,
+};
+#[cfg(feature = "mocks")]
+pub use ports::{
+    MockApprovalStore, MockApprover, MockCheckCall, MockDecisionReporter, MockGateHandlerSession, MockGatePipeline,
+    MockGatePrompter, MockHandleCall, MockHandleLifecycle, MockPendingAsks, MockPermissionResolver, MockPolicySource,
+    MockPolicyView, MockPrepareAgent, MockRunGates, MockSessionApprovalRecorder, MockSessionLifecycle,
+    MockSkillRecorder, MockToolCallGateInputs, MockToolRegistry,
+};
+pub use rule::{Decision, Layer, Origin, Rule};
+pub use session::PermissionSession;

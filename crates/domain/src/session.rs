@@ -251,6 +251,6 @@ impl ToolCallGateInputs for PermissionSession {
 
     fn policy_files(&self, call: &ToolCallContext) -> Vec<PathBuf> {
         let policy = self.policy_for(call);
-        policy.files().heard().filter_map(|file| file.path().map(Path::to_path_buf)).collect()
+        policy.files().in_effect().filter_map(|file| file.path().map(Path::to_path_buf)).collect()
     }
 }

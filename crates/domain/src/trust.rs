@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{PolicyFault, PolicyFile, Rule, StoreError};
+use crate::{Diagnostic, PolicyFile, Rule, StoreError};
 
 /// One file, and a hash of the bytes that were read from it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub struct Pin {
 
 /// How a project's files stand with the user.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Standing {
+pub enum TrustStatus {
     /// The project has no policy files.
     #[default]
     NoFiles,
@@ -41,11 +41,11 @@ pub struct ProjectSnapshot {
     /// The project's files, and the user's own files that they come after. Earliest layer first.
     pub files: Vec<Arc<PolicyFile>>,
     /// What is wrong with the project's files.
-    pub faults: Vec<Arc<PolicyFault>>,
+    pub faults: Vec<Arc<Diagnostic>>,
     /// The files further up, which trusting these takes out of force here.
     pub outer: Vec<PathBuf>,
     /// Whether they are trusted.
-    pub standing: Standing,
+    pub standing: TrustStatus,
 }
 
 /// Reads a project's files, and keeps the user's trust in them.
@@ -94,7 +94,7 @@ pub struct TrustReview {
 impl TrustReview {
     /// Whether the files could be trusted, are not, and would loosen something.
     pub fn is_worth_asking(&self) -> bool {
-        matches!(self.project.standing, Standing::Untrusted | Standing::Changed)
+        matches!(self.project.standing, TrustStatus::Untrusted | TrustStatus::Changed)
             && self.project.faults.is_empty()
             && (!self.rules.is_empty()
                 || !self.project.outer.is_empty()
@@ -115,7 +115,7 @@ impl TrustReview {
 
 /// The handler of trust, as commands and hosts see it.
 #[cfg_attr(feature = "mocks", mockall::automock)]
-pub trait ProjectTrusting: Send + Sync {
+pub trait TrustProject: Send + Sync {
     /// What trusting the project's files would change.
     fn review(&self, project_root: &Path) -> TrustReview;
 

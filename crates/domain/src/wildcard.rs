@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 pub const HOLE: char = '\0';
 
 /// The most bytes of a pattern. Matching takes at worst its length times the text's.
-pub const LONGEST_PATTERN: usize = 4096;
+pub const MAX_PATTERN_LENGTH: usize = 4096;
 
 /// Whether `text` holds `*` or `?`.
 pub fn has_wildcards(text: &str) -> bool {

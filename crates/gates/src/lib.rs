@@ -7,9 +7,9 @@
 //! ```
 //! use std::path::Path;
 //! use toolgate_domain::{MemoryFileSystem, Places, Settings};
-//! use toolgate_gates::shell::{Surroundings, analyse};
+//! use toolgate_gates::shell::{AnalysisContext, analyse};
 //!
-//! let surroundings = Surroundings {
+//! let surroundings = AnalysisContext {
 //!     folder: Path::new("/home/me/app"),
 //!     places: &Places::under("/home/me"),
 //!     settings: &Settings::default(),
@@ -19,18 +19,11 @@
 //! assert!(analysis.commands.iter().any(|command| command.words().eq(["rm", "-r", "build"])));
 //! ```
 
-mod file_access;
+mod analysis;
 mod gates;
-mod path_syntax;
 mod pipeline;
-mod programs;
-mod repeats;
 mod runner;
-mod scene;
-pub mod shell;
-mod survey;
-mod tree_scan;
-mod trees;
 
+pub use analysis::shell;
 pub use pipeline::{SkillInputPipeline, ToolCallPipeline};
 pub use runner::GateRunner;

@@ -6,10 +6,10 @@ use toolgate_domain::{
     ToolCallContext, ToolCallGateInputs,
 };
 
+use crate::analysis::effects::CallEffects;
+use crate::gates::context::GateContext;
 use crate::gates::self_protection::SelfProtection;
 use crate::gates::{external_directory, path, skill_read, tool};
-use crate::scene::Scene;
-use crate::survey::Survey;
 
 /// Puts a tool call through the skill-read, path, external-directory and tool gates.
 pub struct ToolCallPipeline {
@@ -34,10 +34,10 @@ impl ToolCallPipeline {
 
 impl GatePipeline for ToolCallPipeline {
     fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
-        let scene = Scene::new(call, &*self.inputs, &*self.resolver, &*self.disk, &self.places);
+        let scene = GateContext::new(call, &*self.inputs, &*self.resolver, &*self.disk, &self.places);
         let settings = self.inputs.settings(call);
         let request = with_shell_alias(&call.call, &settings);
-        let survey = Survey::of(&request, &settings, &scene)?;
+        let survey = CallEffects::of(&request, &settings, &scene)?;
         let gates = [
             skill_read::gate(&survey, &scene),
             path::gate(&survey, &scene, &self.protection),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use toolgate_domain::{
     AccessIntent, Answer, Approval, Basis, Decision, DecisionEvent, DecisionReporter, Finding, GateDescriptor,
-    GateError, GatePipeline, GatePrompter, GateResult, GateRunning, Grant, Outcome, PermissionResolver, Prompt,
-    Resolution, ReviewEntry, SessionApprovalRecorder, ToolCallContext, Verdict, describe, surface,
+    GateError, GatePipeline, GatePrompter, GateResult, Grant, Outcome, PermissionResolver, Prompt, Resolution,
+    ReviewEntry, RunGates, SessionApprovalRecorder, ToolCallContext, Verdict, describe, surface,
 };
 
 const NO_WAY_ROUND: &str = "Do not look for another way to do the same thing. If it is needed, tell the user.";
@@ -73,7 +73,8 @@ impl GateRunner {
             }
             false => Answer::Unavailable(NOBODY_TO_ASK.to_owned()),
         };
-        let allow = |resolution| Settlement { resolution, outcome: Outcome::Allow { vouched: true }, detail: None };
+        let allow =
+            |resolution| Settlement { resolution, outcome: Outcome::Allow { explicitly_allowed: true }, detail: None };
         let block = |resolution, lead: &str, detail: Option<String>, advice: &str, stop| {
             let said = detail.as_ref().map(|reason| format!("Reason: {reason}\n")).unwrap_or_default();
             Settlement {
@@ -149,7 +150,7 @@ impl GateRunner {
     }
 
     fn emit(&self, call: &ToolCallContext, verdict: &Verdict, settled: Resolution) {
-        for Finding { about, check } in verdict.spoken() {
+        for Finding { about, check } in verdict.non_silent() {
             let resolution = match check.decision {
                 Decision::Allow => allowed_by(&check.basis),
                 // A deny came first, so this was never put to anybody.
@@ -172,7 +173,7 @@ impl GateRunner {
 }
 
 #[async_trait]
-impl GateRunning for GateRunner {
+impl RunGates for GateRunner {
     fn check(&self, call: &ToolCallContext, gates: Vec<GateResult>) -> Verdict {
         Self::check_with(&*self.resolver, call, gates)
     }
@@ -221,9 +222,13 @@ fn least_that_asks(call: &ToolCallContext) -> Decision {
 fn by_policy(verdict: &Verdict) -> Settlement {
     match verdict.decision() {
         Decision::Allow => {
-            let mut lifted = verdict.spoken().map(|finding| allowed_by(&finding.check.basis));
+            let mut lifted = verdict.non_silent().map(|finding| allowed_by(&finding.check.basis));
             let resolution = lifted.find(|&it| it != Resolution::PolicyAllow).unwrap_or(Resolution::PolicyAllow);
-            Settlement { resolution, outcome: Outcome::Allow { vouched: verdict.is_vouched_for() }, detail: None }
+            Settlement {
+                resolution,
+                outcome: Outcome::Allow { explicitly_allowed: verdict.is_explicitly_allowed() },
+                detail: None,
+            }
         }
         Decision::Defer => Settlement { resolution: Resolution::Deferred, outcome: Outcome::Defer, detail: None },
         Decision::Ask | Decision::Deny => {

@@ -17,18 +17,10 @@
 //! assert_eq!(session.begin_call(ToolCall::shell("ls"), CallFacts::default()), Err(GateError::NotActive));
 //! ```
 
-mod agent_prep;
-mod approve;
-pub mod doctor;
-mod lifecycle;
-mod permission_gate;
-mod remedy;
-pub mod trust;
+mod commands;
+mod events;
 pub mod tuning;
 mod unwind;
 
-pub use agent_prep::AgentPrepHandler;
-pub use approve::{ApproveError, ApproveHandler};
-pub use lifecycle::SessionLifecycleHandler;
-pub use permission_gate::PermissionGateHandler;
-pub use remedy::RemedySearch;
+pub use commands::{ApproveError, ApproveHandler, RemedySearch, doctor, trust};
+pub use events::{AgentPrepHandler, PermissionGateHandler, SessionLifecycleHandler};

@@ -21,7 +21,7 @@ fn refreshed_once() -> Arc<MockSessionLifecycle> {
 }
 
 /// A handler that knows only `bash`, and must report one gate error.
-fn failing_handler(tool_calls: MockGatePipeline, runner: MockGateRunning) -> PermissionGateHandler {
+fn failing_handler(tool_calls: MockGatePipeline, runner: MockRunGates) -> PermissionGateHandler {
     let mut registry = MockToolRegistry::new();
     registry.expect_is_registered().returning(|tool| tool == "bash");
     let mut reporter = MockDecisionReporter::new();
@@ -44,7 +44,7 @@ fn blocked(cause: &str) -> Outcome {
 
 #[test]
 fn an_unregistered_tool_is_blocked_before_any_gate() {
-    let handler = failing_handler(MockGatePipeline::new(), MockGateRunning::new());
+    let handler = failing_handler(MockGatePipeline::new(), MockRunGates::new());
     let outcome = block_on(handler.tool_call(ToolCall::new("ghost", Request::Bookkeeping), CallFacts::default()));
     assert_eq!(outcome, blocked("the host has no tool named \"ghost\""));
 }
@@ -53,14 +53,14 @@ fn an_unregistered_tool_is_blocked_before_any_gate() {
 fn a_panic_in_a_gate_blocks_the_call() {
     let mut pipeline = MockGatePipeline::new();
     pipeline.expect_gates().returning(|_| panic!("out of range"));
-    let handler = failing_handler(pipeline, MockGateRunning::new());
+    let handler = failing_handler(pipeline, MockRunGates::new());
     let outcome = block_on(handler.tool_call(ToolCall::shell("ls"), CallFacts::default()));
     assert_eq!(outcome, blocked("internal error: out of range"));
 }
 
 #[test]
 fn a_failed_prompt_blocks_the_call() {
-    let (mut pipeline, mut runner) = (MockGatePipeline::new(), MockGateRunning::new());
+    let (mut pipeline, mut runner) = (MockGatePipeline::new(), MockRunGates::new());
     pipeline.expect_gates().returning(|_| Ok(vec![GateResult::NotApplicable]));
     runner.expect_run().returning(|_, _, _| Err(GateError::Prompt("the host hung up".into())));
     let outcome = block_on(failing_handler(pipeline, runner).tool_call(ToolCall::shell("ls"), CallFacts::default()));

@@ -11,7 +11,7 @@ use super::{Report, Setup, corpus, hook, scaling};
 use crate::e2e::Sandbox;
 use crate::process::checked;
 
-const MOST_MEGABYTES: f64 = 200.0;
+const MAX_MEGABYTES: f64 = 200.0;
 const MEGABYTES_IN_A_MEBIBYTE: f64 = 1.048_576;
 
 /// Each with what its output must hold.
@@ -43,8 +43,8 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
         report.figures(&format!("{}, {} lines", arguments[0], sizes[1]), long)?;
         report.at_most("time", long.seconds / short.seconds, scaling::TARGET)?;
         let megabytes = long.mebibytes * MEGABYTES_IN_A_MEBIBYTE;
-        let text = format!("memory: {megabytes:.0} MB; the target is under {MOST_MEGABYTES} MB");
-        report.verdict(megabytes < MOST_MEGABYTES, text)?;
+        let text = format!("memory: {megabytes:.0} MB; the target is under {MAX_MEGABYTES} MB");
+        report.verdict(megabytes < MAX_MEGABYTES, text)?;
     }
     Ok(())
 }

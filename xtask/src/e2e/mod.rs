@@ -25,7 +25,7 @@ use crate::cache::{Cache, Package};
 use crate::process::{bounded, checked};
 use crate::workspace::{self, Profile};
 
-const SCENARIO_LIMIT: Duration = Duration::from_secs(180);
+const SCENARIO_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// A sentence that must hold, and the test of it.
 type Scenario = (&'static str, fn(&Sandbox) -> Result<()>);
@@ -128,7 +128,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             let mut command = isolated()?;
             command.args(["scenario", host_name, name, &programs]).args([&binary, scratch.path()]);
             let started = Instant::now();
-            let failure = match bounded(&mut command, SCENARIO_LIMIT) {
+            let failure = match bounded(&mut command, SCENARIO_TIMEOUT) {
                 Ok(output) => (output.code != Some(0)).then_some(output.stderr),
                 Err(error) => Some(format!("{error:#}\n")),
             };

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{Model, Programs};
 use crate::process::{Output, Process, bounded, checked};
 
-const RUN_LIMIT: Duration = Duration::from_secs(90);
+const RUN_TIMEOUT: Duration = Duration::from_secs(90);
 /// Where toolgate lies, so that every scenario also tests how its path is quoted for the host.
 const AWKWARD_FOLDER: &str = r#"Zoë's "tools" $HOME `x` \ $&"#;
 
@@ -106,7 +106,7 @@ impl Sandbox {
     /// Runs `command` to its end, with no input. Only running out of time is an error.
     pub(crate) fn run(&self, command: &mut Command) -> Result<Output> {
         eprintln!("$ {} {:?}", command.get_program().display(), command.get_args().collect::<Vec<_>>());
-        bounded(command, RUN_LIMIT).inspect(|output| eprintln!("{output}"))
+        bounded(command, RUN_TIMEOUT).inspect(|output| eprintln!("{output}"))
     }
 
     /// Runs toolgate, which must succeed.

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use serde::Deserialize;
 use serde_json::Value;
 use toolgate_domain::typography::{CURLY_QUOTES, USE_STRAIGHT_QUOTES};
-use toolgate_domain::{CallChecking, CallFacts, ToolCall};
+use toolgate_domain::{CallFacts, CheckCall, ToolCall};
 
 use super::Answer;
 use crate::pi_call;
@@ -61,7 +61,7 @@ fn not_a_call(line: &str, error: &serde_json::Error) -> String {
 /// Answers lines, in order and as they come.
 pub struct Batch<'a> {
     /// Judges each call.
-    pub checker: &'a dyn CallChecking,
+    pub checker: &'a dyn CheckCall,
     /// The configured MCP servers.
     pub servers: &'a dyn Fn() -> Vec<String>,
     /// Called whenever more input has been waited for. Lines that arrived together may share one look at the disk.

@@ -62,7 +62,7 @@ impl<'a> Answer<'a> {
     pub fn brief(verdict: &Verdict) -> Self {
         let decision = verdict.decision();
         let deciding =
-            verdict.spoken().find(|finding| decision != Decision::Allow && finding.check.decision == decision);
+            verdict.non_silent().find(|finding| decision != Decision::Allow && finding.check.decision == decision);
         Self {
             decision: decision.without_host().name(),
             deferred: decision == Decision::Defer,

@@ -29,7 +29,7 @@ pub struct Report<'a> {
 
 /// Each command and file, with every answer that a rule gave on it. What no rule speaks of gets one row.
 pub(super) fn rows(verdict: &Verdict) -> Vec<&Finding> {
-    let spoken_of: HashSet<&str> = verdict.spoken().map(|finding| finding.about.value.as_str()).collect();
+    let spoken_of: HashSet<&str> = verdict.non_silent().map(|finding| finding.about.value.as_str()).collect();
     let mut seen = HashSet::new();
     let mut rows: Vec<&Finding> = verdict
         .findings

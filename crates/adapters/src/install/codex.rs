@@ -8,7 +8,7 @@ use toolgate_domain::doctor::Note;
 use super::Installer;
 use super::hook_entries::Entry;
 use super::settings_file::{peek, read_text};
-use crate::state::digest;
+use crate::store::digest;
 
 /// What stands under any other name is not read.
 const EVENTS: [&str; 10] = [

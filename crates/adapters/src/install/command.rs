@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toolgate_domain::Host;
 
-use crate::hooks::Registration;
+use crate::transport::hook::Registration;
 
 /// Gemini CLI has no way to register a hook as failing closed, and runs the tool after a crash.
 pub(super) const OR_BLOCK: &str = " || { echo 'toolgate failed, so the call is blocked' >&2; exit 2; }";

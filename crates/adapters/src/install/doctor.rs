@@ -9,11 +9,11 @@ use toolgate_domain::{Decision, Host};
 use super::settings_file::{self, ensure_host_reads, is_blank, read_text};
 use super::shims::Shim;
 use super::{InstallError, Installer, title};
-use crate::hooks::registrations;
-use crate::review_log::LogFiles;
-use crate::serve::socket;
-use crate::state;
+use crate::log::LogFiles;
+use crate::store;
 use crate::terminal::{Style, visible};
+use crate::transport::hook::registrations;
+use crate::transport::rpc::socket;
 
 /// Everything that `doctor` found, under its headings.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl Installer {
     }
 
     fn examine_state(&self) -> Vec<Note> {
-        let damaged = state::damaged_files(&self.places).into_iter().map(|file| {
+        let damaged = store::damaged_files(&self.places).into_iter().map(|file| {
             let what = format!("{} is damaged, so it grants nothing: {}", self.short(&file.path), file.cause);
             Note::problem(what, "delete it, then approve or trust again")
         });
@@ -51,7 +51,7 @@ impl Installer {
 
     fn examine_state_parts(&self) -> Vec<Note> {
         let log = LogFiles::of(&self.places);
-        let folders = state::folders(&self.places).into_iter().chain([socket::folder(&self.places)]);
+        let folders = store::folders(&self.places).into_iter().chain([socket::folder(&self.places)]);
         let folders = folders.map(|folder| (probe_folder(&folder), folder, "folder"));
         let unusable = [(log.probe(), log.current(), "regular file")].into_iter().chain(folders);
         let problems = unusable.filter_map(|(probed, path, kind)| {
@@ -78,7 +78,7 @@ impl Installer {
             Ok(Some(notes)) => notes,
             Ok(None) => return vec![Note::warning("toolgate is not installed", reinstall(host))],
             Err(error) => {
-                return vec![Note::problem(format!("{}: {}", self.short(&error.file), error.problem), error.mend)];
+                return vec![Note::problem(format!("{}: {}", self.short(&error.file), error.problem), error.help)];
             }
         };
         let obstacles = self.obstacles(host);
@@ -187,12 +187,12 @@ impl Checkup {
 }
 
 pub(super) fn write_note(out: &mut dyn Write, style: Style, note: &Note) -> io::Result<()> {
-    let (label, Trouble { what, mend }) = match note {
+    let (label, Trouble { what, help }) = match note {
         Note::Fine(text) => {
             return writeln!(out, "  {}       {}", style.decision(Decision::Allow, "ok"), visible(text));
         }
         Note::Warning(trouble) => (style.decision(Decision::Ask, "warning"), trouble),
         Note::Problem(trouble) => (style.decision(Decision::Deny, "problem"), trouble),
     };
-    writeln!(out, "  {label}  {}\n           mend: {}", visible(what), visible(mend))
+    writeln!(out, "  {label}  {}\n           mend: {}", visible(what), visible(help))
 }

@@ -33,8 +33,8 @@ pub(super) fn obstacles(installer: &Installer, entries: &[Entry]) -> Vec<Note> {
         notes.push(Note::problem(what, "trust the folder when `gemini` asks, or with its /permissions command"));
     }
     if entries.iter().any(|entry| entry.command.attended) {
-        let mend = "if you also run it headless, run `toolgate install gemini` without --attended";
-        notes.push(Note::warning("asks use Gemini CLI's own dialog, on which a headless run hangs", mend));
+        let help = "if you also run it headless, run `toolgate install gemini` without --attended";
+        notes.push(Note::warning("asks use Gemini CLI's own dialog, on which a headless run hangs", help));
     }
     notes
 }

@@ -5,7 +5,7 @@ use toolgate_domain::Host;
 
 use super::command::{HookCommand, OR_BLOCK};
 use super::json_text::{EditError, JsonText};
-use crate::hooks::{Registration, registrations};
+use crate::transport::hook::{Registration, registrations};
 
 /// The keys of a handler that change only how it is shown.
 const LABELS: [&str; 3] = ["name", "description", "statusMessage"];

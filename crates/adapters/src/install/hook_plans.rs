@@ -10,7 +10,7 @@ use super::hook_entries::{self, Entry};
 use super::json_text::{EditError, JsonText};
 use super::settings_file::{ensure_host_reads, is_blank, read_text};
 use super::{InstallError, Installer, Plan};
-use crate::state::digest;
+use crate::store::digest;
 
 const NEW_FILE: &str = "{}\n";
 const RECEIPT_VERSION: u32 = 1;

@@ -31,19 +31,19 @@ pub use self::plan::Plan;
 
 /// Why a host's files were left as they are.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{}: {problem}; {mend}", file.display())]
+#[error("{}: {problem}; {help}", file.display())]
 pub struct InstallError {
     /// The file at fault.
     pub file: PathBuf,
     /// What is wrong with it.
     pub problem: String,
     /// What to do about it.
-    pub mend: String,
+    pub help: String,
 }
 
 impl InstallError {
-    fn file(file: &Path, problem: impl ToString, mend: &str) -> Self {
-        Self { file: file.to_owned(), problem: problem.to_string(), mend: mend.to_owned() }
+    fn file(file: &Path, problem: impl ToString, help: &str) -> Self {
+        Self { file: file.to_owned(), problem: problem.to_string(), help: help.to_owned() }
     }
 
     fn io(verb: &str, file: &Path, cause: io::Error) -> Self {

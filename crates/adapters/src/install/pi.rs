@@ -79,6 +79,6 @@ impl Scope<'_> {
             mends.push(format!("remove all but config.json from {}", self.installer.short(&loose)));
         }
         let what = format!("{PREDECESSOR} is still loaded, so every call is judged and asked about twice");
-        mends.into_iter().map(|mend| Note::warning(&what, mend)).collect()
+        mends.into_iter().map(|help| Note::warning(&what, help)).collect()
     }
 }

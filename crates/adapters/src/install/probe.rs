@@ -21,7 +21,7 @@ use super::Installer;
 const CALL: &str = "toolgate-doctor-probe";
 /// Finding this in the answer shows that the policy was read, and that the denial is not merely a failure.
 const REASON: &str = "the probe met its rule";
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Installer {
     /// Runs a registered hook's command line as `host` would.
@@ -80,12 +80,11 @@ impl Installer {
         let mut answers = lines.filter(move |line| awaited.is_none_or(|id| parse(line)["id"] == id));
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || sender.send(answers.next()));
-        let answer = receiver.recv_timeout(PATIENCE);
+        let answer = receiver.recv_timeout(TIMEOUT);
         _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
         child.wait()?;
 
-        let answer =
-            answer.map_err(|_| io::Error::other(format!("no answer within {} seconds", PATIENCE.as_secs())))?;
+        let answer = answer.map_err(|_| io::Error::other(format!("no answer within {} seconds", TIMEOUT.as_secs())))?;
         let complaint = String::from_utf8_lossy(&fs::read(&stderr)?).into_owned();
         answer.ok_or_else(|| io::Error::other(complaint.lines().next().unwrap_or("it ended without an answer")))
     }

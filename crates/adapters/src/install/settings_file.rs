@@ -9,11 +9,11 @@ use super::InstallError;
 use super::json_text::{JsonText, syntax};
 use crate::stored_file;
 
-const SIZE_LIMIT: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 
 /// The text of a file, if there is one.
 pub(super) fn read_text(path: &Path) -> Result<Option<String>, InstallError> {
-    let bytes = stored_file::read(path, SIZE_LIMIT).map_err(|cause| InstallError::io("read", path, cause))?;
+    let bytes = stored_file::read(path, MAX_BYTES).map_err(|cause| InstallError::io("read", path, cause))?;
     let text = bytes.map(String::from_utf8).transpose();
     text.map_err(|_| InstallError::file(path, "it is not UTF-8 text", "save it as UTF-8"))
 }
@@ -41,8 +41,8 @@ pub(super) fn is_blank(text: &str) -> bool {
 
 /// Refuses what the host would ignore or stop at: a hook in such a file would only seem to be installed.
 pub(super) fn ensure_host_reads(host: Host, path: &Path, text: &str) -> Result<(), InstallError> {
-    let refuse = |problem: &str, mend: &str| {
-        Err(InstallError::file(path, format!("{problem}, so {} cannot use it", super::title(host)), mend))
+    let refuse = |problem: &str, help: &str| {
+        Err(InstallError::file(path, format!("{problem}, so {} cannot use it", super::title(host)), help))
     };
     if host != Host::Claude && text.starts_with('\u{feff}') {
         return refuse("it starts with a byte-order mark", "save it as UTF-8 without one");

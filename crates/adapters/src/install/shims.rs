@@ -6,7 +6,8 @@ use toolgate_domain::Host;
 
 use super::settings_file::read_text;
 use super::{InstallError, Installer, Plan};
-use crate::{hooks, serve};
+use crate::transport::hook;
+use crate::transport::rpc;
 
 /// Where Pi finds the extension, from its agent folder.
 pub(super) const PI_ENTRY: &str = "extensions/toolgate/index.js";
@@ -24,12 +25,12 @@ impl Installer {
         let binary = Path::new(&self.binary);
         match host {
             Host::OpenCode => {
-                let entry = (self.places.opencode.join("plugins/toolgate.js"), hooks::opencode_plugin(binary));
+                let entry = (self.places.opencode.join("plugins/toolgate.js"), hook::opencode_plugin(binary));
                 Some(Shim { entry, parts: Vec::new() })
             }
             Host::Pi => {
                 let entry = self.places.pi.join(PI_ENTRY);
-                let files = serve::pi_extension(binary).into_iter();
+                let files = rpc::pi_extension(binary).into_iter();
                 let mut parts: Vec<_> = files.map(|(name, text)| (entry.with_file_name(name), text)).collect();
                 let entry = parts.remove(parts.iter().position(|(file, _)| *file == entry)?);
                 Some(Shim { entry, parts })

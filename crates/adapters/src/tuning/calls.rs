@@ -13,8 +13,8 @@ use toolgate_domain::{Decision, Host, Places, Request};
 use super::cannot;
 use super::progress::Progress;
 use crate::check::batch;
+use crate::config::surface_meant_by;
 use crate::pi_call;
-use crate::policy_files::surface_meant_by;
 
 /// Calls in one project, one a line.
 pub struct CallFile {
@@ -72,7 +72,7 @@ impl CallFile {
 }
 
 impl History for CallFile {
-    fn tell(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
+    fn for_each(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
         self.each(|past, _, _| {
             listener(Past::Call(&past));
             Ok(())

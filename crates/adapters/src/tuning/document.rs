@@ -10,7 +10,7 @@ use toolgate_domain::tuning::{Edit, NewRule, PolicyDocument, TuningError};
 use toolgate_domain::{Decision, Layer, PolicyFile, surface};
 
 use super::{NOT_UTF8, cannot};
-use crate::policy_files::{self, SIZE_LIMIT, STARTER};
+use crate::config::{self, MAX_BYTES, STARTER};
 use crate::stored_file;
 
 const PERMISSION: &str = "permission";
@@ -35,13 +35,13 @@ impl PolicyText {
     /// take out of force.
     pub fn open(path: &Path, layer: Layer) -> Result<Self, TuningError> {
         let path = std::path::absolute(path).map_err(|error| cannot("read", path, error))?;
-        let stored = stored_file::read(&path, SIZE_LIMIT).map_err(|error| cannot("read", &path, error))?;
+        let stored = stored_file::read(&path, MAX_BYTES).map_err(|error| cannot("read", &path, error))?;
         let text = stored
             .clone()
             .map(String::from_utf8)
             .transpose()
             .map_err(|_| cannot("read", &path, format!("it {NOT_UTF8}")))?;
-        let parsed = text.as_deref().map(|text| policy_files::parse(text, layer, Some(&path)));
+        let parsed = text.as_deref().map(|text| config::parse(text, layer, Some(&path)));
         if let Some(fault) = parsed.as_ref().and_then(|parsed| parsed.faults.first()) {
             return Err(TuningError(fault.to_string()));
         }
@@ -99,7 +99,7 @@ impl PolicyText {
         let text = self.text(edits)?;
         let save = || {
             let _lock = stored_file::lock(self.path.parent().unwrap_or(&self.path))?;
-            match stored_file::read(&self.path, SIZE_LIMIT)? == self.stored {
+            match stored_file::read(&self.path, MAX_BYTES)? == self.stored {
                 true => stored_file::replace(&self.path, text.as_bytes()),
                 false => Err(io::Error::other("it has changed in the meantime; run this again")),
             }
@@ -110,7 +110,7 @@ impl PolicyText {
 
 impl PolicyDocument for PolicyText {
     fn edited(&self, edits: &[Edit]) -> Result<Arc<PolicyFile>, TuningError> {
-        let parsed = policy_files::parse(&self.text(edits)?, self.layer, Some(&self.path));
+        let parsed = config::parse(&self.text(edits)?, self.layer, Some(&self.path));
         match parsed.faults.first() {
             Some(fault) => Err(cannot("edit", &self.path, format!("the change would break it: {}", fault.problem))),
             None => Ok(Arc::new(parsed.file)),

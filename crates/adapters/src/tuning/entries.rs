@@ -6,7 +6,7 @@ use std::time::Duration;
 use toolgate_domain::tuning::{History, LogFilter, Past, Record, TuningError};
 
 use super::progress::Progress;
-use crate::review_log::{LogFiles, LogReader};
+use crate::log::{LogFiles, LogReader};
 
 fn unreadable(error: io::Error) -> TuningError {
     TuningError(format!("cannot read the review log: {error}"))
@@ -85,7 +85,7 @@ impl LogHistory {
 }
 
 impl History for LogHistory {
-    fn tell(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
+    fn for_each(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
         let mut entries = Entries::open(self.log.clone(), LogFilter::default())?;
         entries.progress = Progress::of_pass(&mut self.passes);
         for record in entries.by_ref() {

@@ -6,11 +6,11 @@ use toolgate_domain::tuning::{Repeat, TuningError, WrittenPolicy};
 use toolgate_domain::{Layer, Places};
 
 use super::cannot;
-use crate::policy_files::{self, Parsed, STARTER};
+use crate::config::{self, Parsed, STARTER};
 
 /// The starter policy.
 pub fn starter() -> WrittenPolicy {
-    written(policy_files::parse(STARTER, Layer::Builtin, None))
+    written(config::parse(STARTER, Layer::Builtin, None))
 }
 
 /// Reads the file at `path`, which is absolute, as of the layer that its place suggests.
@@ -23,7 +23,7 @@ pub fn written_policy(path: &Path, places: &Places) -> Result<WrittenPolicy, Tun
         (true, false) => Layer::Agent,
         (true, true) => Layer::ProjectAgent,
     };
-    policy_files::read(path, layer).map(written).ok_or_else(|| cannot("read", path, "there is no such file"))
+    config::read(path, layer).map(written).ok_or_else(|| cannot("read", path, "there is no such file"))
 }
 
 fn written(Parsed { file, faults, repeated, setting_lines, .. }: Parsed) -> WrittenPolicy {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use toolgate_adapters::check::batch::Batch;
 use toolgate_adapters::check::{Answer, Report, input_from_word, warn_if_without_file};
+use toolgate_adapters::config::{PolicyLoader, own_global_file, surface_meant_by};
 use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::pi_call;
-use toolgate_adapters::policy_files::{PolicyLoader, own_global_file, surface_meant_by};
-use toolgate_adapters::state::ApprovalFiles;
+use toolgate_adapters::store::ApprovalFiles;
 use toolgate_adapters::terminal::Style;
-use toolgate_domain::{ApprovalStore, CallChecking, CallFacts, Decision, PolicySource, Request};
+use toolgate_domain::{ApprovalStore, CallFacts, CheckCall, Decision, PolicySource, Request};
 use toolgate_handlers::RemedySearch;
 
 use super::Exit;

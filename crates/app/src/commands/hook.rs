@@ -3,11 +3,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::disk::RememberingDisk;
-use toolgate_adapters::hooks::{self, CodeFiles, Handlers, TerminalApprover};
-use toolgate_adapters::policy_files::PolicyLoader;
-use toolgate_adapters::review_log::ReviewLog;
-use toolgate_adapters::state::ApprovalFiles;
+use toolgate_adapters::log::ReviewLog;
+use toolgate_adapters::store::ApprovalFiles;
+use toolgate_adapters::transport::hook::{self, CodeFiles, Handlers, TerminalApprover};
 use toolgate_domain::Choice;
 use toolgate_handlers::ApproveHandler;
 
@@ -52,7 +52,7 @@ impl Command {
 
 /// `toolgate hook`, given the arguments after `hook`. It needs nothing of clap, and blocks on any failure.
 pub(crate) fn hook(arguments: &[OsString]) -> ExitCode {
-    hooks::run(arguments, |places, prompter| {
+    hook::run(arguments, |places, prompter| {
         let parts = Parts {
             store: Some(Arc::new(ApprovalFiles::new(Arc::clone(&places)))),
             prompter: Some(prompter),

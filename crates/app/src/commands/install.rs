@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::disk::Disk;
 use toolgate_adapters::install::{Dialogue, Installer, Task};
-use toolgate_adapters::policy_files::PolicyLoader;
 use toolgate_adapters::terminal::Style;
 use toolgate_domain::Host;
 use toolgate_handlers::doctor::PolicyDoctor;

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use toolgate_adapters::policy_files::{self, PolicyLoader, STARTER};
-use toolgate_adapters::state::{ApprovalFiles, Grants};
+use toolgate_adapters::config::{self, PolicyLoader, STARTER};
+use toolgate_adapters::store::{ApprovalFiles, Grants};
 use toolgate_adapters::terminal::visible;
-use toolgate_domain::trust::{ProjectTrusting, Standing};
+use toolgate_domain::trust::{TrustProject, TrustStatus};
 use toolgate_handlers::trust::TrustHandler;
 
 use super::Exit;
@@ -73,11 +73,11 @@ impl Command {
         match self {
             Self::Trust(trust) => return trust.run(output),
             Self::Grants(grants) => return grants.run(output),
-            Self::Schema => output.write_all(policy_files::schema().as_bytes())?,
+            Self::Schema => output.write_all(config::schema().as_bytes())?,
             Self::Init { print: true } => output.write_all(STARTER.as_bytes())?,
             Self::Init { print: false } => {
                 let places = super::places()?;
-                let path = places.abbreviate(&policy_files::init(&places)?);
+                let path = places.abbreviate(&config::init(&places)?);
                 writeln!(output, "Wrote the starter policy to {}. An edit applies to the next call.", visible(&path))?;
             }
         }
@@ -97,12 +97,12 @@ impl Trust {
             return Ok(ExitCode::SUCCESS);
         }
         let review = handler.review(&root);
-        policy_files::write_review(&review, &places, output)?;
-        if self.dry_run || matches!(review.project.standing, Standing::NoFiles | Standing::Trusted) {
+        config::write_review(&review, &places, output)?;
+        if self.dry_run || matches!(review.project.standing, TrustStatus::NoFiles | TrustStatus::Trusted) {
             return Ok(ExitCode::SUCCESS);
         }
         let asks = !self.yes && review.is_worth_asking() && io::stdin().is_terminal();
-        if asks && !policy_files::confirm_trust(&mut io::stdin().lock(), &mut io::stderr())? {
+        if asks && !config::confirm_trust(&mut io::stdin().lock(), &mut io::stderr())? {
             writeln!(output, "Nothing was trusted.")?;
             return Ok(ExitCode::FAILURE);
         }

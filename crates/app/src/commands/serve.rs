@@ -1,10 +1,10 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use toolgate_adapters::policy_files::PolicyLoader;
-use toolgate_adapters::review_log::ReviewLog;
-use toolgate_adapters::serve::{Backend, Handlers, Roles, serve_standard_streams};
-use toolgate_adapters::state::ApprovalFiles;
+use toolgate_adapters::config::PolicyLoader;
+use toolgate_adapters::log::ReviewLog;
+use toolgate_adapters::store::ApprovalFiles;
+use toolgate_adapters::transport::rpc::{Backend, Handlers, Roles, serve_standard_streams};
 use toolgate_handlers::trust::TrustHandler;
 
 use super::{Exit, places};

@@ -100,11 +100,11 @@ fn a_refusal_tells_the_model_the_users_reason_and_may_end_the_turn() {
 #[test]
 fn only_rules_given_on_purpose_skip_a_hosts_own_prompt() {
     let table = [
-        (vec![("git status *", Allow)], "cd . && git status", Outcome::Allow { vouched: true }),
-        (vec![("git status *", Allow)], "git status && make", Outcome::Allow { vouched: false }),
-        (vec![("*", Allow)], "git status", Outcome::Allow { vouched: false }),
-        (vec![("*", Allow)], "X=1", Outcome::Allow { vouched: false }),
-        (vec![("echo *", Allow)], "echo hi > notes.txt", Outcome::Allow { vouched: false }),
+        (vec![("git status *", Allow)], "cd . && git status", Outcome::Allow { explicitly_allowed: true }),
+        (vec![("git status *", Allow)], "git status && make", Outcome::Allow { explicitly_allowed: false }),
+        (vec![("*", Allow)], "git status", Outcome::Allow { explicitly_allowed: false }),
+        (vec![("*", Allow)], "X=1", Outcome::Allow { explicitly_allowed: false }),
+        (vec![("echo *", Allow)], "echo hi > notes.txt", Outcome::Allow { explicitly_allowed: false }),
         (vec![("*", Defer)], "make", Outcome::Defer),
     ];
     for (rules, line, expected) in table {

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
-use toolgate_adapters::review_log::LogFiles;
+use toolgate_adapters::log::LogFiles;
 use toolgate_domain::Host::{self, Claude, Codex, Gemini, OpenCode};
 use toolgate_domain::Places;
 

@@ -7,7 +7,7 @@ use std::sync::Barrier;
 use std::thread;
 
 use serde_json::Value;
-use toolgate_adapters::review_log::LogFiles;
+use toolgate_adapters::log::LogFiles;
 use toolgate_domain::Host::{self, Codex};
 use toolgate_domain::Places;
 

@@ -105,7 +105,7 @@ fn gemini_is_attended_only_while_the_user_says_so() {
 fn the_predecessor_is_reported_only_while_pi_loads_it() {
     const SETTINGS: &str = ".pi/agent/settings.json";
     const PACKAGE: &str = "npm:@gotgenes/pi-permission-system";
-    for (file, content, mend) in [
+    for (file, content, help) in [
         (SETTINGS, r#"{"packages": ["PACKAGE"]}"#, Some("run `pi remove 'PACKAGE'`")),
         ("project/.pi/settings.json", r#"{"packages": [{"source": "PACKAGE"}]}"#, Some("run `pi remove -l 'PACKAGE'`")),
         (SETTINGS, r#"{"extensions": ["~/pi-permission-system"]}"#, Some("remove `~/pi-permission-system` from")),
@@ -116,8 +116,8 @@ fn the_predecessor_is_reported_only_while_pi_loads_it() {
         let sandbox = Sandbox::new();
         sandbox.write(file, content.replace("PACKAGE", PACKAGE));
         let output = said(&sandbox, &["install", "pi"]).replace(PACKAGE, "PACKAGE");
-        assert_eq!(output.contains("still loaded"), mend.is_some(), "{content}");
-        assert!(output.contains(mend.unwrap_or_default()), "{output}");
+        assert_eq!(output.contains("still loaded"), help.is_some(), "{content}");
+        assert!(output.contains(help.unwrap_or_default()), "{output}");
     }
 }
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::common::Sandbox;
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Asks about everything but `ls` and reading, and denies `rm`.
 pub(crate) fn sandbox(settings: Value) -> Sandbox {
@@ -85,7 +85,7 @@ impl Host {
             if let Some(index) = self.unread.iter().position(&fits) {
                 return self.unread.remove(index);
             }
-            match self.incoming.recv_timeout(PATIENCE) {
+            match self.incoming.recv_timeout(TIMEOUT) {
                 Ok(message) => self.unread.push(message),
                 Err(error) => panic!("{error}, with these unread: {:#?}", self.unread),
             }

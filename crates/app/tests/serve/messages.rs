@@ -1,7 +1,7 @@
 //! Framing, errors and limits.
 
 use serde_json::{Value, json};
-use toolgate_adapters::serve::MESSAGE_LIMIT;
+use toolgate_adapters::transport::rpc::MAX_MESSAGE_BYTES;
 
 use crate::common::BINARY;
 use crate::example;
@@ -100,7 +100,7 @@ fn a_20_mb_write_is_ordinary_and_a_message_over_the_limit_is_refused_by_name() {
     assert!(host.choose("approve")["body"].as_str().unwrap().ends_with("more bytes"));
     assert_eq!(host.outcome(call), "allow");
 
-    host.write(vec![b'x'; MESSAGE_LIMIT + 10]);
+    host.write(vec![b'x'; MAX_MESSAGE_BYTES + 10]);
     let response = host.next(|message| message.get("error").is_some());
     assert_eq!(response["error"], json!({"code": -32600, "message": "the message is over the limit of 64 MiB"}));
     assert_eq!(host.unasked("ls"), "allow");

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use toolgate_adapters::disk::Disk;
 use toolgate_domain::{Places, Settings};
-use toolgate_gates::shell::{Analysis, Surroundings, analyse};
+use toolgate_gates::shell::{Analysis, AnalysisContext, analyse};
 
 /// Each stub logs its call, and then does this.
 pub(crate) const STUBS: [(&str, &str); 4] = [
@@ -71,7 +71,7 @@ impl Stage {
         let places = Places::under(&self.work);
         analyse(
             program,
-            Surroundings { folder: &self.work, places: &places, settings: &Settings::default(), disk: &Disk },
+            AnalysisContext { folder: &self.work, places: &places, settings: &Settings::default(), disk: &Disk },
         )
     }
 

@@ -1,4 +1,4 @@
-use toolgate_adapters::review_log::mask;
+use toolgate_adapters::log::mask;
 
 use super::*;
 

@@ -43,7 +43,7 @@ impl<'c> CommandText<'c> {
 
     /// What an allow sees: the program as written or by its vouched name, with or without harmless global options.
     pub(super) fn vouchable(&self) -> impl Iterator<Item = &str> {
-        let texts = || self.spell(self.command.vouched_name(), |kind| kind == ArgumentKind::HarmlessGlobal);
+        let texts = || self.spell(self.command.allowed_name(), |kind| kind == ArgumentKind::HarmlessGlobal);
         self.vouchable.get_or_init(texts).iter().map(String::as_str)
     }
 

@@ -180,7 +180,7 @@ impl PolicyFile {
 
 /// Why a policy file cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub struct PolicyFault {
+pub struct Diagnostic {
     /// The file.
     pub file: PathBuf,
     /// The line, from 1, where the fault has one.
@@ -188,16 +188,16 @@ pub struct PolicyFault {
     /// What is wrong.
     pub problem: String,
     /// What to do about it.
-    pub mend: String,
+    pub help: String,
 }
 
-impl fmt::Display for PolicyFault {
+impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.file.display())?;
         if let Some(line) = self.line {
             write!(f, ":{line}")?;
         }
-        write!(f, ": {}; {}", self.problem, self.mend)
+        write!(f, ": {}; {}", self.problem, self.help)
     }
 }
 
@@ -207,7 +207,7 @@ pub struct PolicyFiles {
     /// What could be read, earliest layer first.
     pub files: Vec<Arc<PolicyFile>>,
     /// What is wrong with the files. While there is a fault, nothing is allowed.
-    pub faults: Vec<Arc<PolicyFault>>,
+    pub faults: Vec<Arc<Diagnostic>>,
     /// Whether the user has trusted the project's files as they are now.
     pub project_trusted: bool,
     /// The project files further up, which nearer ones replace only once they are trusted. Until then they tighten.
@@ -217,12 +217,12 @@ pub struct PolicyFiles {
 
 impl PolicyFiles {
     /// Every file that is heard, the [outer](Self::outer) ones included.
-    pub fn heard(&self) -> impl Iterator<Item = &Arc<PolicyFile>> {
+    pub fn in_effect(&self) -> impl Iterator<Item = &Arc<PolicyFile>> {
         self.files.iter().chain(self.outer.iter().flatten().filter(|_| !self.project_trusted))
     }
 
     /// The policy as it is further up: the user's files with each outer group in place of the project's.
-    pub(super) fn further_up(&self) -> impl Iterator<Item = Self> {
+    pub(super) fn ancestors(&self) -> impl Iterator<Item = Self> {
         self.outer.iter().filter(|_| !self.project_trusted).map(|group| {
             let own = self.files.iter().filter(|file| !file.layer().needs_trust());
             let mut files: Vec<_> = own.chain(group).cloned().collect();

@@ -8,6 +8,7 @@ mod operands;
 mod opinion;
 mod path_pattern;
 mod restricting;
+mod settings;
 mod vouching;
 
 use std::cell::LazyCell;
@@ -16,14 +17,15 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub use file::{PolicyFault, PolicyFile, PolicyFiles, WrittenRule};
+pub use file::{Diagnostic, PolicyFile, PolicyFiles, WrittenRule};
 use lookup::{Layers, RuleId};
-use opinion::{Hearing, Opinion};
+use opinion::{Evaluator, RuleMatch};
 use path_pattern::{Base, PathPattern, Start, ends_otherwise, matches_as_text};
+pub use settings::{CommandEffects, CommandWrapper, OperandEffect, Settings, ShellAlias};
 
 use crate::shell::FileOperand;
 use crate::{
-    AccessIntent, Approval, AskKey, Basis, Check, Decision, FileSystem, Grant, Layer, Places, Rule, Settings, ToolCall,
+    AccessIntent, Approval, AskKey, Basis, Check, Decision, FileSystem, Grant, Layer, Places, Rule, ToolCall,
     normalise, surface,
 };
 
@@ -41,13 +43,13 @@ pub struct Policy {
     root: Base,
     resolved_root: Arc<Path>,
     /// One for each file.
-    ties: Vec<Ties>,
-    further_up: Vec<Policy>,
+    ties: Vec<PatternCache>,
+    ancestors: Vec<Policy>,
 }
 
 /// What the disk has said so far about the patterns of one file.
 #[derive(Default)]
-struct Ties {
+struct PatternCache {
     base: OnceLock<Base>,
     /// By rule.
     patterns: OnceLock<Box<[OnceLock<Box<PathPattern>>]>>,
@@ -66,8 +68,8 @@ impl Policy {
         }
         let root = Base::new(project_root, &*disk);
         Self {
-            ties: files.files.iter().map(|_| Ties::default()).collect(),
-            further_up: (files.further_up())
+            ties: files.files.iter().map(|_| PatternCache::default()).collect(),
+            ancestors: (files.ancestors())
                 .map(|files| Self::new(files, project_root, Arc::clone(&places), Arc::clone(&disk)))
                 .collect(),
             files,
@@ -139,12 +141,12 @@ impl Policy {
     }
 
     /// Untrusted and broken files can only tighten: the rules are heard without and with them, and the strictest wins.
-    fn opinions(&self, intent: &AccessIntent) -> Vec<Opinion<'_>> {
+    fn opinions(&self, intent: &AccessIntent) -> Vec<RuleMatch<'_>> {
         let PolicyFiles { files, project_trusted, .. } = &self.files;
         let hear = |with_project, with_broken| {
             let mut opinions = Vec::new();
             let layers = Layers { files, with_project, with_broken };
-            Hearing { policy: self, layers, opinions: &mut opinions }.hear(intent);
+            Evaluator { policy: self, layers, opinions: &mut opinions }.hear(intent);
             opinions
         };
         let has_untrusted = !project_trusted && files.iter().any(|file| file.layer().needs_trust());
@@ -156,7 +158,7 @@ impl Policy {
                 opinions.extend(doubted.into_iter().filter(|opinion| opinion.decision != Decision::Allow));
             }
         }
-        let outer = self.further_up.iter().flat_map(|policy| policy.opinions(intent));
+        let outer = self.ancestors.iter().flat_map(|policy| policy.opinions(intent));
         opinions.extend(outer.filter(|opinion| opinion.decision != Decision::Allow));
         opinions
     }
@@ -170,15 +172,15 @@ impl Policy {
             return false;
         }
         let slots = || self.files.files[id.file].rules().iter().map(|_| OnceLock::new()).collect();
-        let tie = || Box::new(self.tie_to_disk(id.file, &rule.pattern, !rule.action.restricts()));
+        let tie = || Box::new(self.resolve_pattern(id.file, &rule.pattern, !rule.action.restricts()));
         self.ties[id.file].patterns.get_or_init(slots)[id.rule].get_or_init(tie).matches(path, reading)
     }
 
-    fn tie_to_disk(&self, file: usize, pattern: &str, vouches: bool) -> PathPattern {
+    fn resolve_pattern(&self, file: usize, pattern: &str, vouches: bool) -> PathPattern {
         // `~*` runs on from the home folder's own name.
         let after_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| pattern.strip_prefix(home));
         if let Some(rest) = after_home.filter(|rest| rest.starts_with('*') && self.home_text.starts_with('/')) {
-            return self.tie_to_disk(file, &format!("{}{rest}", self.home_text.trim_end_matches('/')), vouches);
+            return self.resolve_pattern(file, &format!("{}{rest}", self.home_text.trim_end_matches('/')), vouches);
         }
         let disk = &*self.disk;
         let (start, rest) = Start::of(pattern, &self.places);
@@ -204,7 +206,7 @@ impl Policy {
 
     /// Tells whether a path in an allow rule for commands covers a resolved operand.
     fn operand_test(&self, file: usize, pattern: &str) -> impl Fn(&str) -> bool {
-        let tied = (!pattern.starts_with('*')).then(|| self.tie_to_disk(file, pattern, true));
+        let tied = (!pattern.starts_with('*')).then(|| self.resolve_pattern(file, pattern, true));
         move |path| tied.as_ref().map_or_else(|| matches_as_text(pattern, path, false), |it| it.matches(path, false))
     }
 }
@@ -216,7 +218,7 @@ impl fmt::Debug for Policy {
 }
 
 /// What a check comes to while a file is broken.
-fn under_fault(mut check: Check, intent: &AccessIntent, fault: &Arc<PolicyFault>) -> Check {
+fn under_fault(mut check: Check, intent: &AccessIntent, fault: &Arc<Diagnostic>) -> Check {
     // Every call has an intent that is no path and no pipeline, so those need not repeat the fault.
     if check.is_silent() && matches!(intent, AccessIntent::Path(_) | AccessIntent::Pipeline(_)) {
         return check;
@@ -232,18 +234,18 @@ fn under_fault(mut check: Check, intent: &AccessIntent, fault: &Arc<PolicyFault>
     check
 }
 
-fn is_liftable(opinion: &Opinion<'_>) -> bool {
+fn is_liftable(opinion: &RuleMatch<'_>) -> bool {
     matches!(opinion.decision, Decision::Defer | Decision::Ask) && opinion.basis != Basis::SelfProtection
 }
 
-fn ask_key(opinion: &Opinion<'_>) -> AskKey {
+fn ask_key(opinion: &RuleMatch<'_>) -> AskKey {
     AskKey { surface: opinion.surface.clone().into_owned(), pattern: opinion.pattern().to_owned() }
 }
 
 /// Among equals, the first opinion that says most: an ask that stands in for a deny, then a lifted ask, then an allow
 /// that nobody gave on purpose.
-fn strictest(opinions: Vec<Opinion<'_>>) -> Check {
-    let weight = |opinion: &Opinion<'_>| {
+fn strictest(opinions: Vec<RuleMatch<'_>>) -> Check {
+    let weight = |opinion: &RuleMatch<'_>| {
         let is_lifted = matches!(opinion.basis, Basis::Approval | Basis::Yolo);
         let is_fallback_allow = opinion.basis == Basis::Fallback && opinion.decision == Decision::Allow;
         let action = opinion.rule.map_or(opinion.decision, |rule| rule.action);
@@ -257,7 +259,7 @@ fn strictest(opinions: Vec<Opinion<'_>>) -> Check {
         .collect();
     match opinions.into_iter().rev().max_by_key(weight) {
         None => Check::new(Decision::Allow, Basis::Silent, surface::FALLBACK),
-        Some(Opinion { decision, basis, surface, rule }) => {
+        Some(RuleMatch { decision, basis, surface, rule }) => {
             let asks = if decision == Decision::Deny { Vec::new() } else { asks };
             Check { decision, basis, surface, rule: rule.cloned(), asks }
         }

@@ -55,8 +55,8 @@ pub(super) fn match_operands(wanted: &[&str], operands: &[&Argument]) -> Match {
 
 fn match_rest_from(mut starts: impl Iterator<Item = (usize, Match)>, pattern: &str, operands: &[&Argument]) -> Match {
     /// Keeps the work linear in the number of operands. A start that is not tried could have matched.
-    const MOST_STARTS: usize = 64;
-    let tried = starts.by_ref().take(MOST_STARTS).map(|(at, sure)| sure.min(match_rest(pattern, &operands[at..])));
+    const MAX_STARTS: usize = 64;
+    let tried = starts.by_ref().take(MAX_STARTS).map(|(at, sure)| sure.min(match_rest(pattern, &operands[at..])));
     tried.max().unwrap_or(Match::No).max(starts.next().map_or(Match::No, |_| Match::Maybe))
 }
 

@@ -6,20 +6,20 @@ use super::command_text::CommandText;
 use super::lookup::{Layers, Lookup, Match};
 use super::naming::{MCP_PREFIX, matches_url, matches_value};
 use super::{Policy, restricting, vouching};
-use crate::shell::{ShellCommand, Standing};
+use crate::shell::{RuleRequirement, ShellCommand};
 use crate::{
     AccessIntent, Basis, Decision, Direction, FileTool, PathIntent, PathRules, PathSpellings, PathTarget, Rule, surface,
 };
 
 /// One rule's say. An intent can draw several, and each is lifted, or not, by itself.
-pub(super) struct Opinion<'p> {
+pub(super) struct RuleMatch<'p> {
     pub(super) decision: Decision,
     pub(super) basis: Basis,
     pub(super) surface: Cow<'static, str>,
     pub(super) rule: Option<&'p Rule>,
 }
 
-impl Opinion<'_> {
+impl RuleMatch<'_> {
     /// The pattern that speaks. For the fallback, and where there is no rule, it is `*`.
     pub(super) fn pattern(&self) -> &str {
         self.rule.map_or("*", |rule| &rule.pattern)
@@ -28,7 +28,7 @@ impl Opinion<'_> {
 
 /// How much of a surface speaks.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Voice {
+enum RuleScope {
     /// Its rules, and the fallback if none matches.
     Whole,
     /// Its rules.
@@ -42,20 +42,20 @@ enum Voice {
 }
 
 /// Gathers the opinions of one reading.
-pub(super) struct Hearing<'p, 'o> {
+pub(super) struct Evaluator<'p, 'o> {
     pub(super) policy: &'p Policy,
     pub(super) layers: Layers<'p>,
-    pub(super) opinions: &'o mut Vec<Opinion<'p>>,
+    pub(super) opinions: &'o mut Vec<RuleMatch<'p>>,
 }
 
-impl<'p> Hearing<'p, '_> {
+impl<'p> Evaluator<'p, '_> {
     pub(super) fn hear(&mut self, intent: &AccessIntent) {
         match intent {
-            AccessIntent::Value { surface, values } => self.value(surface, values, Voice::Whole),
-            AccessIntent::Bookkeeping(tool) => self.value(tool, &["*".to_owned()], Voice::Rules),
+            AccessIntent::Value { surface, values } => self.value(surface, values, RuleScope::Whole),
+            AccessIntent::Bookkeeping(tool) => self.value(tool, &["*".to_owned()], RuleScope::Rules),
             AccessIntent::Url { host, url } => {
                 let found = self.layers.look_up(surface::WEBFETCH, |_, rule| matches_url(rule, host, url).into());
-                self.note(surface::WEBFETCH.into(), &found, Voice::Whole, Basis::Rule);
+                self.note(surface::WEBFETCH.into(), &found, RuleScope::Whole, Basis::Rule);
             }
             AccessIntent::Path(path) => self.path(path),
             AccessIntent::Command(command) => self.command(command),
@@ -64,7 +64,7 @@ impl<'p> Hearing<'p, '_> {
                     true => restricting::reaches_pipeline(&rule.pattern, stages, self.policy),
                     false => Match::No,
                 });
-                self.note(surface::BASH.into(), &found, Voice::Restrictions, Basis::Rule);
+                self.note(surface::BASH.into(), &found, RuleScope::Restrictions, Basis::Rule);
             }
             AccessIntent::UnknownCommand => self.unknown_command(),
             AccessIntent::WholeSurface(surface) => self.whole_surface(surface),
@@ -76,29 +76,29 @@ impl<'p> Hearing<'p, '_> {
     }
 
     fn say(&mut self, decision: Decision, basis: Basis, surface: &'static str) {
-        self.opinions.push(Opinion { decision, basis, surface: surface.into(), rule: None });
+        self.opinions.push(RuleMatch { decision, basis, surface: surface.into(), rule: None });
     }
 
     /// Records what a lookup found. Any `basis` but `Rule` is uncertain, and so is capped at ask.
-    fn note(&mut self, surface: Cow<'static, str>, found: &Lookup<'p>, voice: Voice, basis: Basis) {
+    fn note(&mut self, surface: Cow<'static, str>, found: &Lookup<'p>, voice: RuleScope, basis: Basis) {
         let mut push = |rule: Option<&'p Rule>, basis: Basis| {
             let action = rule.map_or(Decision::Defer, |rule| rule.action);
             let is_certain = matches!(basis, Basis::Rule | Basis::Fallback);
             let decision = if is_certain { action } else { action.min(Decision::Ask) };
-            self.opinions.push(Opinion { decision, basis, surface: surface.clone(), rule });
+            self.opinions.push(RuleMatch { decision, basis, surface: surface.clone(), rule });
         };
         let winner = found.winner();
         let speaker = match voice {
-            Voice::Whole | Voice::Rules => winner,
-            Voice::Specific => {
+            RuleScope::Whole | RuleScope::Rules => winner,
+            RuleScope::Specific => {
                 found.restriction.or(winner.filter(|it| !it.is_catch_all() && it.action != Decision::Allow))
             }
-            Voice::Restrictions => found.restriction,
-            Voice::Veto => winner.filter(|rule| rule.is_catch_all() && rule.action == Decision::Deny),
+            RuleScope::Restrictions => found.restriction,
+            RuleScope::Veto => winner.filter(|rule| rule.is_catch_all() && rule.action == Decision::Deny),
         };
         match speaker {
             Some(rule) => push(Some(rule), basis),
-            None if voice != Voice::Whole => {}
+            None if voice != RuleScope::Whole => {}
             None => match self.layers.fallback() {
                 fallback if basis == Basis::Rule || fallback.is_some_and(|it| it.action == Decision::Allow) => {
                     push(fallback, Basis::Fallback);
@@ -107,13 +107,13 @@ impl<'p> Hearing<'p, '_> {
             },
         }
         for &rule in &found.possible {
-            if voice != Voice::Veto && (voice != Voice::Restrictions || rule.action.restricts()) {
+            if voice != RuleScope::Veto && (voice != RuleScope::Restrictions || rule.action.restricts()) {
                 push(Some(rule), Basis::Unknown);
             }
         }
     }
 
-    fn value(&mut self, name: &str, values: &[String], voice: Voice) {
+    fn value(&mut self, name: &str, values: &[String], voice: RuleScope) {
         // A key with wildcards sees an MCP tool's name as it sees any other tool's.
         let mcp_tool = values.iter().find(|value| name == surface::MCP && value.starts_with(MCP_PREFIX));
         let key = mcp_tool.map_or(Cow::Borrowed(name), |tool| tool.to_lowercase().into());
@@ -129,7 +129,7 @@ impl<'p> Hearing<'p, '_> {
 
     fn path(&mut self, intent: &PathIntent) {
         let PathIntent { rules, target, direction } = intent;
-        let mut consult = |applies: bool, surface: &'static str, voice: Voice, reading: bool| {
+        let mut consult = |applies: bool, surface: &'static str, voice: RuleScope, reading: bool| {
             if applies {
                 self.path_on(surface, voice, target, reading);
             }
@@ -137,29 +137,31 @@ impl<'p> Hearing<'p, '_> {
         let (reads, writes) = (direction.reads(), direction.writes());
         match rules {
             PathRules::EveryAccess => {
-                consult(reads, surface::PATH_READ, Voice::Rules, true);
-                consult(writes, surface::PATH_WRITE, Voice::Rules, false);
-                consult(reads, FileTool::Read.surface(), Voice::Restrictions, true);
-                consult(writes, FileTool::Write.surface(), Voice::Restrictions, false);
-                consult(writes, FileTool::Edit.surface(), Voice::Restrictions, false);
+                consult(reads, surface::PATH_READ, RuleScope::Rules, true);
+                consult(writes, surface::PATH_WRITE, RuleScope::Rules, false);
+                consult(reads, FileTool::Read.surface(), RuleScope::Restrictions, true);
+                consult(writes, FileTool::Write.surface(), RuleScope::Restrictions, false);
+                consult(writes, FileTool::Edit.surface(), RuleScope::Restrictions, false);
             }
             PathRules::Boundary => {
-                consult(reads, surface::EXTERNAL_READ, Voice::Whole, true);
-                consult(writes, surface::EXTERNAL_WRITE, Voice::Whole, false);
+                consult(reads, surface::EXTERNAL_READ, RuleScope::Whole, true);
+                consult(writes, surface::EXTERNAL_WRITE, RuleScope::Whole, false);
             }
-            PathRules::Tool(tool) => consult(true, tool.surface(), Voice::Whole, !writes),
-            PathRules::WriteVeto => consult(true, FileTool::Write.surface(), Voice::Veto, false),
+            PathRules::Tool(tool) => consult(true, tool.surface(), RuleScope::Whole, !writes),
+            PathRules::WriteVeto => consult(true, FileTool::Write.surface(), RuleScope::Veto, false),
         }
     }
 
-    fn path_on(&mut self, surface: &'static str, voice: Voice, target: &PathTarget, reading: bool) {
+    fn path_on(&mut self, surface: &'static str, voice: RuleScope, target: &PathTarget, reading: bool) {
         let (PathSpellings { resolved, unresolved }, basis) = match target {
             PathTarget::Named(path) => (path, Basis::Rule),
             PathTarget::InTree(path) => (path, Basis::Tree),
             PathTarget::Unknown => return self.anything_on(surface, voice),
         };
-        let names =
-            [(Some(resolved), voice), (unresolved.as_ref().filter(|_| voice != Voice::Veto), Voice::Restrictions)];
+        let names = [
+            (Some(resolved), voice),
+            (unresolved.as_ref().filter(|_| voice != RuleScope::Veto), RuleScope::Restrictions),
+        ];
         for (name, voice) in names {
             // `to_str` is several times quicker.
             let Some(name) = name.map(|name| name.to_str().map_or_else(|| name.to_string_lossy(), Cow::from)) else {
@@ -172,7 +174,7 @@ impl<'p> Hearing<'p, '_> {
     }
 
     /// The worst that any value could meet.
-    fn anything_on(&mut self, surface: &'static str, voice: Voice) {
+    fn anything_on(&mut self, surface: &'static str, voice: RuleScope) {
         let found = self.layers.look_up(surface, |_, rule| match rule.action {
             Decision::Allow => Match::No,
             _ => Match::Maybe,
@@ -195,14 +197,14 @@ impl<'p> Hearing<'p, '_> {
             }
         });
         let voice = match command.standing {
-            Standing::NoRuleNeeded if original.is_some() => Voice::Restrictions,
-            Standing::NoRuleNeeded => Voice::Specific,
-            _ => Voice::Whole,
+            RuleRequirement::NoRuleNeeded if original.is_some() => RuleScope::Restrictions,
+            RuleRequirement::NoRuleNeeded => RuleScope::Specific,
+            _ => RuleScope::Whole,
         };
         self.note(surface::BASH.into(), &found, voice, Basis::Rule);
         let names_it =
             |rule: &Rule| rule.pattern.split([' ', '*']).next().is_some_and(|it| it.ends_with(command.base_name()));
-        if command.standing == Standing::Privileged {
+        if command.standing == RuleRequirement::Privileged {
             let deciding = found.winner().or(self.layers.fallback());
             if deciding.is_some_and(|rule| rule.action == Decision::Allow && !names_it(rule)) {
                 self.say(Decision::Ask, Basis::Privileged, surface::BASH);
@@ -211,7 +213,7 @@ impl<'p> Hearing<'p, '_> {
     }
 
     fn unknown_command(&mut self) {
-        self.anything_on(surface::BASH, Voice::Whole);
+        self.anything_on(surface::BASH, RuleScope::Whole);
         for rules in [PathRules::EveryAccess, PathRules::Boundary, PathRules::Tool(FileTool::Write)] {
             self.path(&PathIntent { rules, target: PathTarget::Unknown, direction: Direction::Both });
         }
@@ -224,7 +226,7 @@ impl<'p> Hearing<'p, '_> {
             None => (self.layers.fallback(), Basis::Fallback),
         };
         if deciding.is_some_and(|rule| rule.action == Decision::Deny) {
-            self.opinions.push(Opinion {
+            self.opinions.push(RuleMatch {
                 decision: Decision::Deny,
                 basis,
                 surface: surface.to_owned().into(),

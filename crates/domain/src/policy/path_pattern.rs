@@ -61,7 +61,7 @@ impl<'a> Start<'a> {
 }
 
 impl PathPattern {
-    /// Ties `rest` to `base`. A pattern that `vouches` follows no link in its last name: an allowed link must not
+    /// PatternCache `rest` to `base`. A pattern that `vouches` follows no link in its last name: an allowed link must not
     /// open its target.
     pub(super) fn new(base: &Base, rest: &str, vouches: bool, disk: &dyn FileSystem) -> Self {
         let (literal, tail) = split_at_wildcards(rest);

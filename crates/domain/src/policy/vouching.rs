@@ -15,7 +15,7 @@ pub(super) fn vouches(pattern: &str, text: &CommandText<'_>, policy: &Policy, fi
     }
     let program = pattern.split(' ').next().unwrap_or_default();
     // `git*` must not reach `git/hook`, nor `./scripts/*` climb out of its folder.
-    let name = command.vouched_name();
+    let name = command.allowed_name();
     let is_unnamed_path = name.contains(['/', ' ']) && !program.contains('/') && !program.starts_with('*');
     if is_unnamed_path || (climbs(name) && !climbs(program)) {
         return false;

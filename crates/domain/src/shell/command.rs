@@ -20,7 +20,7 @@ pub struct ShellCommand {
     /// of either lifts them.
     pub spelling_of: Option<Arc<ShellCommand>>,
     /// Which rules it needs.
-    pub standing: Standing,
+    pub standing: RuleRequirement,
     /// What would make something else run under this name, such as `PATH`. Specific allows then stop vouching.
     pub hijacked_by: Option<String>,
     /// How much of it an approval remembers.
@@ -83,7 +83,7 @@ pub struct OptionUse {
 
 /// Which rules a command needs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub enum Standing {
+pub enum RuleRequirement {
     /// It needs an allow.
     #[default]
     Ordinary,
@@ -111,7 +111,7 @@ const SYSTEM_FOLDERS: [&str; 7] =
     ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin"];
 
 /// A program's bare name if it lies in a system folder, and otherwise its path as written.
-pub fn vouched_name(program: &str) -> &str {
+pub fn allowed_name(program: &str) -> &str {
     match program.rsplit_once('/') {
         Some((folder, name)) if SYSTEM_FOLDERS.contains(&folder) => name,
         _ => program,
@@ -125,8 +125,8 @@ impl ShellCommand {
     }
 
     /// The name that an allow may vouch for: the bare name in a system folder, and otherwise the path as written.
-    pub fn vouched_name(&self) -> &str {
-        vouched_name(&self.program)
+    pub fn allowed_name(&self) -> &str {
+        allowed_name(&self.program)
     }
 
     /// The arguments without harmless global options.

@@ -3,5 +3,7 @@
 mod command;
 mod word;
 
-pub use command::{Argument, ArgumentKind, FileOperand, OptionUse, Remembered, ShellCommand, Standing, vouched_name};
+pub use command::{
+    Argument, ArgumentKind, FileOperand, OptionUse, Remembered, RuleRequirement, ShellCommand, allowed_name,
+};
 pub use word::{Names, Uncertainty, Word};

@@ -104,11 +104,11 @@ pub enum Past<'a> {
 /// Past calls, perhaps more than memory holds.
 pub trait History {
     /// Tells all of it, from the start.
-    fn tell(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError>;
+    fn for_each(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError>;
 }
 
 impl History for Vec<PastCall> {
-    fn tell(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
+    fn for_each(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
         self.iter().map(Past::Call).for_each(listener);
         Ok(())
     }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::{PolicyFault, PolicyFile};
+use crate::{Diagnostic, PolicyFile};
 
 /// A policy file, with what its reader saw besides rules and settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -8,7 +8,7 @@ pub struct WrittenPolicy {
     /// What it says.
     pub file: PolicyFile,
     /// What is broken in it.
-    pub faults: Vec<PolicyFault>,
+    pub faults: Vec<Diagnostic>,
     /// The keys that it has more than once in one object.
     pub repeats: Vec<Repeat>,
     /// The line of each setting.
@@ -59,5 +59,5 @@ pub struct Lint {
     /// What is wrong.
     pub problem: String,
     /// What to do about it.
-    pub mend: String,
+    pub help: String,
 }

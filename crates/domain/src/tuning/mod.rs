@@ -7,12 +7,12 @@ mod lint;
 mod replay;
 mod review;
 
-pub use edit::*;
-pub use history::*;
-pub use import::*;
-pub use lint::*;
-pub use replay::*;
-pub use review::*;
+pub use edit::{Edit, NewRule, PolicyDocument};
+pub use history::{History, Past, PastCall, Record, RecordedFinding};
+pub use import::{Fate, Import, ImportNote, Translation};
+pub use lint::{Lint, Repeat, Severity, WrittenPolicy};
+pub use replay::{Change, Coverage, Differences, Engine, Expectation, Suggestion, Suggestions, TestResult, Withheld};
+pub use review::{LogFilter, Summary};
 
 /// Why a command cannot go on, in the user's words.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

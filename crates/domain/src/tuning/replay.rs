@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
 use super::{NewRule, PastCall};
-use crate::{CallChecking, Decision, HostContext, PolicySource};
+use crate::{CheckCall, Decision, HostContext, PolicySource};
 
 /// The engine that makes the real decisions, for a policy that need not be in force.
 pub trait Engine {
     /// A checker that knows of no approvals.
-    fn checker(&self, policy: Arc<dyn PolicySource>, context: HostContext) -> Arc<dyn CallChecking>;
+    fn checker(&self, policy: Arc<dyn PolicySource>, context: HostContext) -> Arc<dyn CheckCall>;
 }
 
 /// How much of a history could be judged again.

@@ -49,11 +49,11 @@ fn spelled(path: &str) -> PathSpellings {
     PathSpellings::new(Path::new(path), path.into())
 }
 
-fn fault() -> Arc<PolicyFault> {
-    Arc::new(PolicyFault {
+fn fault() -> Arc<Diagnostic> {
+    Arc::new(Diagnostic {
         file: "/broken.json".into(),
         line: Some(3),
         problem: "it is bad".into(),
-        mend: "mend it".into(),
+        help: "mend it".into(),
     })
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use toolgate_domain::shell::{Argument, ArgumentKind, ShellCommand, Standing, Uncertainty, Word};
+use toolgate_domain::shell::{Argument, ArgumentKind, RuleRequirement, ShellCommand, Uncertainty, Word};
 
 use super::*;
 
@@ -40,7 +40,7 @@ fn without_yolo(files: &[PolicyFile]) -> Vec<PolicyFile> {
     files
 }
 
-fn command(program: &str, word: Word, standing: Standing) -> AccessIntent {
+fn command(program: &str, word: Word, standing: RuleRequirement) -> AccessIntent {
     let typed = format!("{program} {word}");
     let arguments = vec![Argument { word, kind: ArgumentKind::Operand, file: None }];
     AccessIntent::Command(
@@ -50,10 +50,10 @@ fn command(program: &str, word: Word, standing: Standing) -> AccessIntent {
 
 fn intents() -> Vec<AccessIntent> {
     let mut intents = vec![
-        command("git", Word::known("push"), Standing::Ordinary),
-        command("git", Word::known("log"), Standing::NoRuleNeeded),
-        command("git", Word::unknown(Uncertainty::Words), Standing::Ordinary),
-        command("sudo", Word::known("ls"), Standing::Privileged),
+        command("git", Word::known("push"), RuleRequirement::Ordinary),
+        command("git", Word::known("log"), RuleRequirement::NoRuleNeeded),
+        command("git", Word::unknown(Uncertainty::Words), RuleRequirement::Ordinary),
+        command("sudo", Word::known("ls"), RuleRequirement::Privileged),
         value("mcp", &["git_push", "git", "mcp_call"]),
         value("mcp", &["mcp_list"]),
         value("task", &["a"]),
@@ -123,7 +123,7 @@ proptest! {
     fn yolo_mode_lifts_no_ask_that_stands_in_for_a_deny(files in any_files(ALL), trusted: bool) {
         let (plain, lifted) = (joined(without_yolo(&files), trusted), joined(files, trusted));
         for intent in intents() {
-            if plain.check(&call(), &intent, &Arc::default).stands_in_for_deny() {
+            if plain.check(&call(), &intent, &Arc::default).is_possible_deny() {
                 prop_assert_eq!(decide(&lifted, &intent), Decision::Ask, "{:?}", intent);
             }
         }

@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use toolgate_domain::{AccessIntent, Gate, GateDescriptor, PathTarget, Places, below, normalise};
 
 use super::protected_commands;
-use crate::file_access::FileAccess;
-use crate::scene::Scene;
-use crate::survey::Survey;
-use crate::trees;
+use crate::analysis::effects::CallEffects;
+use crate::analysis::file_access::FileAccess;
+use crate::analysis::trees;
+use crate::gates::context::GateContext;
 
 /// What a host's folder holds that matters. An agent can be started anywhere, so the project's names count anywhere.
 struct HostFolder {
@@ -67,13 +67,13 @@ const ADMINISTRATOR_FOLDERS: [&str; 3] = ["/etc/claude-code", "/etc/codex", "/et
 pub(crate) struct SelfProtection(Mutex<Option<Arc<Protected>>>);
 
 impl SelfProtection {
-    fn protected(&self, scene: &Scene<'_>) -> Arc<Protected> {
+    fn protected(&self, scene: &GateContext<'_>) -> Arc<Protected> {
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         kept.take_if(|protected| !Arc::ptr_eq(&protected.root, &scene.root));
         Arc::clone(kept.get_or_insert_with(|| Arc::new(Protected::new(scene))))
     }
 
-    pub(super) fn objections(&self, survey: &Survey, scene: &Scene<'_>) -> Vec<GateDescriptor> {
+    pub(super) fn objections(&self, survey: &CallEffects, scene: &GateContext<'_>) -> Vec<GateDescriptor> {
         let protected = LazyCell::new(|| self.protected(scene));
         let changes =
             survey.accesses.iter().filter(|access| access.manner.direction.writes() && access.manner.meets_path);
@@ -95,7 +95,7 @@ struct Protected {
 }
 
 impl Protected {
-    fn new(scene: &Scene<'_>) -> Self {
+    fn new(scene: &GateContext<'_>) -> Self {
         let Places { state, binary, .. } = scene.places;
         let mut elsewhere = scene.inputs.policy_files(scene.call);
         elsewhere.extend([state].into_iter().chain(binary).cloned());
@@ -125,7 +125,7 @@ impl Protected {
         self.places.iter().any(|place| below(path, place).is_some()) || has_protected_name(path)
     }
 
-    fn is_changed_by(&self, access: &FileAccess, scene: &Scene<'_>) -> bool {
+    fn is_changed_by(&self, access: &FileAccess, scene: &GateContext<'_>) -> bool {
         let PathTarget::Named(spellings) = &access.target else { return false };
         let (path, manner) = (spellings.resolved.as_path(), &access.manner);
         if self.contains(path) || spellings.unresolved.as_deref().is_some_and(has_protected_name) {

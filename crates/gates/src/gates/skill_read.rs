@@ -2,10 +2,10 @@
 
 use toolgate_domain::{AccessIntent, Gate, GateDescriptor, GateResult, surface};
 
-use crate::scene::Scene;
-use crate::survey::Survey;
+use crate::analysis::effects::CallEffects;
+use crate::gates::context::GateContext;
 
-pub(crate) fn gate(survey: &Survey, scene: &Scene<'_>) -> Vec<GateResult> {
+pub(crate) fn gate(survey: &CallEffects, scene: &GateContext<'_>) -> Vec<GateResult> {
     let reads = survey.accesses.iter().filter(|access| access.manner.meets_path && access.manner.direction.reads());
     let files: Vec<_> = reads.filter_map(|access| access.resolved()).collect();
     if files.is_empty() {

@@ -8,11 +8,11 @@ use toolgate_domain::{AccessIntent, Gate, GateDescriptor, GateResult, Request, s
 use url::{Position, Url};
 
 use super::skill_read;
-use crate::scene::Scene;
-use crate::shell::Analysis;
-use crate::survey::Survey;
+use crate::analysis::effects::CallEffects;
+use crate::analysis::shell::Analysis;
+use crate::gates::context::GateContext;
 
-pub(crate) fn gate(request: &Request, survey: &Survey, scene: &Scene<'_>) -> Vec<GateResult> {
+pub(crate) fn gate(request: &Request, survey: &CallEffects, scene: &GateContext<'_>) -> Vec<GateResult> {
     let tool = &scene.call.call.tool;
     let whole_call = |intent| GateDescriptor::new(Gate::Tool, intent, tool);
     if let Some(cause) = &survey.malformed {

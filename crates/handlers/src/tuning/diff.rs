@@ -24,7 +24,7 @@ impl Tuning<'_> {
         let mut changes: Vec<Change> = Vec::new();
         let mut places = HashMap::new();
         let mut memo = Memo::<Option<usize>>::default();
-        history.tell(&mut |past| {
+        history.for_each(&mut |past| {
             let Past::Call(past) = past else { return };
             if !coverage.count(past) {
                 return;

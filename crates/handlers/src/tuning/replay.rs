@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolgate_domain::tuning::{Engine, PastCall, TuningError};
-use toolgate_domain::{CallChecking, Decision, Finding, GateError, Host, HostContext, PolicySource, Verdict};
+use toolgate_domain::{CheckCall, Decision, Finding, GateError, Host, HostContext, PolicySource, Verdict};
 
 use super::Tuning;
 
@@ -14,7 +14,7 @@ use super::Tuning;
 pub(super) struct Replay<'a> {
     engine: &'a dyn Engine,
     policy: Arc<dyn PolicySource>,
-    checkers: HashMap<(Host, PathBuf, Option<String>), Arc<dyn CallChecking>>,
+    checkers: HashMap<(Host, PathBuf, Option<String>), Arc<dyn CheckCall>>,
 }
 
 impl<'a> Replay<'a> {
@@ -27,8 +27,8 @@ impl<'a> Replay<'a> {
     }
 
     pub(super) fn judge(&mut self, past: &PastCall) -> Judgement {
-        const MOST_CHECKERS: usize = 256;
-        if self.checkers.len() > MOST_CHECKERS {
+        const MAX_CHECKERS: usize = 256;
+        if self.checkers.len() > MAX_CHECKERS {
             self.checkers.clear();
         }
         // A checker keeps a policy for each agent that it has met, so each agent gets its own, and the bound holds.
@@ -84,8 +84,8 @@ impl<V: Copy> Memo<V> {
     }
 
     pub(super) fn get_or_insert_with(&mut self, past: &PastCall, work_out: impl FnOnce() -> V) -> V {
-        const MOST_CALLS: usize = 400_000;
-        if self.0.len() > MOST_CALLS {
+        const MAX_CALLS: usize = 400_000;
+        if self.0.len() > MAX_CALLS {
             self.0.clear();
         }
         *self.0.entry(fingerprint(past)).or_insert_with(work_out)

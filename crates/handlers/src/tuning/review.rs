@@ -83,7 +83,7 @@ struct Causes {
 }
 
 impl Causes {
-    const MOST_BYTES: usize = 32 << 20;
+    const MAX_BYTES: usize = 32 << 20;
     const BYTES_OF_AN_ENTRY: usize = 80;
 
     fn count(&mut self, cause: String) {
@@ -91,7 +91,7 @@ impl Causes {
         let count = self.counts.entry(cause).or_default();
         self.bytes += if *count == 0 { bytes } else { 0 };
         *count += 1;
-        if self.bytes > Self::MOST_BYTES {
+        if self.bytes > Self::MAX_BYTES {
             let mut counts: Vec<u64> = self.counts.values().copied().collect();
             let median = *counts.select_nth_unstable(self.counts.len() / 2).1;
             self.counts.retain(|_, count| *count > median);

@@ -65,13 +65,13 @@ pub(super) fn at_least(pattern: &str, anchor: &str) -> Paths {
 /// `**/` is no folder or any number of them, which takes two of our patterns unless a star follows.
 fn at_each_depth(pattern: &str) -> Vec<String> {
     /// Past this many forms, one wider pattern stands for them.
-    const MOST_FORMS: usize = 8;
+    const MAX_FORMS: usize = 8;
     let mut forms = vec![String::new()];
     let mut names = pattern.split('/').peekable();
     while let Some(name) = names.next() {
         let endings: Vec<String> = match (name, names.peek()) {
             ("**", Some(next)) if next.starts_with('*') => vec![String::new()],
-            ("**", Some(_)) if forms.len() >= MOST_FORMS => vec!["*".to_owned()],
+            ("**", Some(_)) if forms.len() >= MAX_FORMS => vec!["*".to_owned()],
             ("**", Some(_)) => vec![String::new(), "*/".to_owned()],
             (_, next) => vec![name.replace("**", "*") + if next.is_some() { "/" } else { "" }],
         };

@@ -18,7 +18,7 @@ use toolgate_domain::typography::{CURLY_QUOTES, USE_STRAIGHT_QUOTES};
 use toolgate_domain::{Decision, Places, surface};
 
 use super::{NOT_UTF8, cannot};
-use crate::policy_files::SIZE_LIMIT;
+use crate::config::MAX_BYTES;
 use crate::stored_file;
 
 /// A host whose settings can be imported.
@@ -43,7 +43,7 @@ impl SettingsFile {
     /// Reads the file, if it is there.
     pub fn read(path: &Path) -> Result<Option<Self>, TuningError> {
         let path = std::path::absolute(path).map_err(|error| cannot("read", path, error))?;
-        let Some(bytes) = stored_file::read(&path, SIZE_LIMIT).map_err(|error| cannot("read", &path, error))? else {
+        let Some(bytes) = stored_file::read(&path, MAX_BYTES).map_err(|error| cannot("read", &path, error))? else {
             return Ok(None);
         };
         let text = String::from_utf8(bytes).map_err(|_| cannot("read", &path, format!("it {NOT_UTF8}")))?;
@@ -151,13 +151,10 @@ fn add(translation: &mut Translation, surfaces: &[&str], patterns: &[String], ac
 /// Whether a name can be a key of `permission` that is about just the tool of that name.
 fn is_plain_tool(name: &str) -> bool {
     let policy = Value::from(name).to_string();
-    let is_accepted = crate::policy_files::parse(
-        &format!(r#"{{"permission":{{{policy}:"ask"}}}}"#),
-        toolgate_domain::Layer::Global,
-        None,
-    )
-    .faults
-    .is_empty();
+    let is_accepted =
+        crate::config::parse(&format!(r#"{{"permission":{{{policy}:"ask"}}}}"#), toolgate_domain::Layer::Global, None)
+            .faults
+            .is_empty();
     let is_name = name.chars().all(|character| character.is_ascii_alphanumeric() || "_-.:*?".contains(character));
     is_name && is_accepted && !surface::ALL.contains(&name) && !name.starts_with("mcp__")
 }

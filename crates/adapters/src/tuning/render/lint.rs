@@ -16,7 +16,7 @@ impl Printer<'_> {
             let each = lints.iter().map(|lint| {
                 json!({
                     "file": lint.file.as_ref().map(|file| file.to_string_lossy()), "line": lint.line,
-                    "severity": lint.severity.name(), "kind": lint.kind, "problem": lint.problem, "mend": lint.mend,
+                    "severity": lint.severity.name(), "kind": lint.kind, "problem": lint.problem, "mend": lint.help,
                 })
             });
             return self.value(
@@ -34,7 +34,7 @@ impl Printer<'_> {
                 visible(&lint.problem),
                 self.style.dim(format!("[{}]", lint.kind))
             )?;
-            writeln!(self.output, "    mend: {}", visible(&lint.mend))?;
+            writeln!(self.output, "    mend: {}", visible(&lint.help))?;
         }
         writeln!(
             self.output,

@@ -9,7 +9,7 @@ use toolgate_domain::tuning::{Record, Summary};
 use toolgate_domain::{Decision, Resolution};
 
 use super::{CALL_WIDTH, Printer, counted, percent, torn_note};
-use crate::review_log::harmless_json;
+use crate::log::harmless_json;
 use crate::terminal::{excerpt, visible};
 
 fn local(time: SystemTime) -> String {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use toolgate_domain::Places;
 use toolgate_domain::tuning::{Coverage, NewRule};
 
-use crate::review_log::{harmless_json, mask};
+use crate::log::{harmless_json, mask};
 use crate::terminal::{self, Style};
 
 /// The most characters of a call on one line.

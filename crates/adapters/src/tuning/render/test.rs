@@ -6,7 +6,7 @@ use toolgate_domain::Decision;
 use toolgate_domain::tuning::TestResult;
 
 use super::{Printer, call_text};
-use crate::review_log::mask;
+use crate::log::mask;
 use crate::terminal::visible;
 
 impl Printer<'_> {

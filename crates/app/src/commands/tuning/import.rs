@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use toolgate_adapters::policy_files::own_global_file;
+use toolgate_adapters::config::own_global_file;
 use toolgate_adapters::tuning::PolicyText;
 use toolgate_adapters::tuning::import::Source;
 use toolgate_adapters::tuning::render::Printer;

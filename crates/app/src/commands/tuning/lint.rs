@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use toolgate_adapters::policy_files::PolicyLoader;
+use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::tuning::render::Printer;
 use toolgate_adapters::tuning::{starter, written_policy};
 use toolgate_domain::tuning::Severity;

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use toolgate_adapters::review_log::LogFiles;
+use toolgate_adapters::log::LogFiles;
 use toolgate_adapters::tuning::Entries;
 use toolgate_adapters::tuning::render::Printer;
 use toolgate_domain::Decision;

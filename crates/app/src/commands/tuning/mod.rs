@@ -11,12 +11,12 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::disk::RememberingDisk;
-use toolgate_adapters::policy_files::PolicyLoader;
 use toolgate_adapters::quiet::NoReports;
 use toolgate_adapters::tuning::parse_moment;
 use toolgate_domain::tuning::{Engine, LogFilter};
-use toolgate_domain::{CallChecking, Host, HostContext, LifecycleHandling, Places, PolicySource, normalise};
+use toolgate_domain::{CheckCall, HandleLifecycle, Host, HostContext, Places, PolicySource, normalise};
 use toolgate_handlers::tuning::Tuning;
 
 use super::Exit;
@@ -113,7 +113,7 @@ impl Workbench {
 }
 
 impl Engine for Workbench {
-    fn checker(&self, policy: Arc<dyn PolicySource>, context: HostContext) -> Arc<dyn CallChecking> {
+    fn checker(&self, policy: Arc<dyn PolicySource>, context: HostContext) -> Arc<dyn CheckCall> {
         let engine =
             Parts { disk: self.disk.clone(), ..Parts::new(&self.places, policy) }.assemble(|_| Arc::new(NoReports));
         engine.lifecycle.start(context);

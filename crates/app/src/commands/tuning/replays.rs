@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use toolgate_adapters::check::warn_if_without_file;
-use toolgate_adapters::policy_files::own_global_file;
-use toolgate_adapters::review_log::LogFiles;
+use toolgate_adapters::config::own_global_file;
+use toolgate_adapters::log::LogFiles;
 use toolgate_adapters::tuning::render::Printer;
 use toolgate_adapters::tuning::{CallFile, LogHistory, PolicyText, expectations, starter};
 use toolgate_domain::tuning::{History, TestResult, TuningError};
@@ -54,7 +54,7 @@ impl Calls {
 pub(crate) struct Suggest {
     /// The most rules to propose
     #[arg(short = 'n', long, value_name = "COUNT", default_value_t = 25)]
-    #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=SuggestLimits::MOST_RULES as u64))]
+    #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=SuggestLimits::MAX_RULES as u64))]
     limit: usize,
     /// The fewest asks that a rule must remove
     #[arg(long, value_name = "COUNT", default_value_t = 2)]

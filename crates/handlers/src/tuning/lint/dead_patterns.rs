@@ -10,7 +10,7 @@ type Cause = (&'static str, String);
 
 pub(super) fn flaw(rule: &Rule, file: &PolicyFile) -> Option<Flaw> {
     let pattern = &*rule.pattern;
-    let (why, mend) = match &*rule.surface {
+    let (why, help) = match &*rule.surface {
         _ if rule.is_catch_all() => None,
         _ if pattern.trim() != pattern => Some(("it starts or ends with a space", write(pattern.trim()))),
         _ if pattern.starts_with('^') => Some(("patterns are not regular expressions", "use only * and ?".to_owned())),
@@ -23,7 +23,7 @@ pub(super) fn flaw(rule: &Rule, file: &PolicyFile) -> Option<Flaw> {
         }
         _ => Some(("a tool that is not one of the surfaces has no value but *", "give the tool one action".to_owned())),
     }?;
-    Some(Flaw::error("never-matches", format!("{rule} cannot match: {why}"), mend))
+    Some(Flaw::error("never-matches", format!("{rule} cannot match: {why}"), help))
 }
 
 fn write(pattern: &str) -> String {

@@ -23,16 +23,16 @@ struct Flaw {
     severity: Severity,
     kind: &'static str,
     problem: String,
-    mend: String,
+    help: String,
 }
 
 impl Flaw {
-    fn error(kind: &'static str, problem: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, kind, problem: problem.into(), mend: mend.into() }
+    fn error(kind: &'static str, problem: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, kind, problem: problem.into(), help: help.into() }
     }
 
-    fn warning(kind: &'static str, problem: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(kind, problem, mend) }
+    fn warning(kind: &'static str, problem: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(kind, problem, help) }
     }
 }
 
@@ -42,7 +42,7 @@ impl Tuning<'_> {
         let file = &policy.file;
         let mut flaws: Vec<(u32, Flaw)> = Vec::new();
         for fault in &policy.faults {
-            flaws.push((fault.line.unwrap_or(1), Flaw::error("broken", &fault.problem, &fault.mend)));
+            flaws.push((fault.line.unwrap_or(1), Flaw::error("broken", &fault.problem, &fault.help)));
         }
         for repeat in &policy.repeats {
             let problem = format!("\"{}\" is repeated, so its value on line {} is lost", repeat.key, repeat.first_line);
@@ -64,13 +64,13 @@ impl Tuning<'_> {
             flaws.extend(flaw.map(|flaw| (rule.origin.line, flaw)));
         }
         flaws.sort_by_key(|(line, _)| *line);
-        let place = |(line, Flaw { severity, kind, problem, mend })| Lint {
+        let place = |(line, Flaw { severity, kind, problem, help })| Lint {
             file: file.path().map(Into::into),
             line,
             severity,
             kind,
             problem,
-            mend,
+            help,
         };
         flaws.into_iter().map(place).collect()
     }

@@ -5,7 +5,7 @@ use toolgate_domain::{Layer, PolicyFile};
 use super::Flaw;
 
 pub(super) fn flaw(key: &str, file: &PolicyFile) -> Option<Flaw> {
-    let (problem, mend) = match key {
+    let (problem, help) = match key {
         "toolInputPreviewMaxLength" | "toolTextSummaryMaxLength" => (
             format!("{key} is retired and has no effect"),
             "remove it; promptFieldMaxWidth sets how much a prompt shows",
@@ -22,5 +22,5 @@ pub(super) fn flaw(key: &str, file: &PolicyFile) -> Option<Flaw> {
         ),
         _ => return None,
     };
-    Some(Flaw::warning("no-effect", problem, mend))
+    Some(Flaw::warning("no-effect", problem, help))
 }

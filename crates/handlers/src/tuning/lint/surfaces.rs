@@ -42,11 +42,11 @@ pub(super) fn misspelling(key: &str, file: &PolicyFile) -> Option<Flaw> {
         return Some(flaw(Flaw::warning, format!("the hosts' tool \"{key}\" is judged as \"{meant}\""), meant));
     }
     if let Some((tool, _)) = key.split_once('(') {
-        let mend = format!("put the pattern in a map under \"{tool}\", or use `toolgate import claude`");
+        let help = format!("put the pattern in a map under \"{tool}\", or use `toolgate import claude`");
         return Some(Flaw::error(
             "misspelt-surface",
             format!("\"{key}\" is a rule of Claude Code's, not a surface"),
-            mend,
+            help,
         ));
     }
     let is_near = |name: &&str| strsim::osa_distance(key, name) <= if name.len() >= 8 { 2 } else { 1 };

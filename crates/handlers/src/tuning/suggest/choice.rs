@@ -9,7 +9,7 @@ use super::SuggestLimits;
 use super::demand::Demand;
 
 /// Only this many rules are weighed, which bounds the work however long the history is.
-const MOST_CANDIDATES: usize = 1000;
+const MAX_CANDIDATES: usize = 1000;
 /// The most rules that are taken in one step.
 const LARGEST_BUNDLE: usize = 4;
 /// How many bundles are weighed exactly in one step.
@@ -65,7 +65,7 @@ fn candidates(demand: &Demand) -> Vec<&NewRule> {
     let mut rules: Vec<(Reverse<u64>, &NewRule)> =
         totals.into_iter().map(|(rule, total)| (Reverse(total), rule)).collect();
     rules.sort_unstable();
-    rules.into_iter().take(MOST_CANDIDATES).map(|(_, rule)| rule).collect()
+    rules.into_iter().take(MAX_CANDIDATES).map(|(_, rule)| rule).collect()
 }
 
 impl<'d> Choice<'d> {

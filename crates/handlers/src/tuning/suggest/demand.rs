@@ -6,7 +6,7 @@ use super::needs::Need;
 use crate::tuning::replay::fingerprint;
 
 /// About 40 MB.
-const MOST_RULES: usize = 200_000;
+const MAX_RULES: usize = 200_000;
 
 /// Calls, grouped by what they need.
 ///
@@ -34,7 +34,7 @@ impl Demand {
         let Some(needs) = needs() else { return };
         self.rules += size(&needs);
         self.groups.insert(group, (needs, 1 << self.thinning));
-        while self.rules > MOST_RULES {
+        while self.rules > MAX_RULES {
             self.thinning += 1;
             let least = 1 << self.thinning;
             self.groups
@@ -68,11 +68,11 @@ mod tests {
     #[test]
     fn past_its_limit_a_sample_stands_for_all_calls() {
         let mut demand = Demand::default();
-        let calls = MOST_RULES as u64;
+        let calls = MAX_RULES as u64;
         for group in 0..calls {
             demand.count(group, || Some(vec![vec![NewRule::new("bash", "", Decision::Allow); 3]]));
         }
-        assert!(demand.rules <= MOST_RULES);
+        assert!(demand.rules <= MAX_RULES);
         assert!(demand.groups().map(|(_, calls)| calls).sum::<u64>().abs_diff(calls) < calls / 50);
     }
 }

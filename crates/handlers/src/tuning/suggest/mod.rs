@@ -21,13 +21,13 @@ use demand::Demand;
 use needs::Proposer;
 use vetting::{Vetoes, Vetting};
 
-const MOST_EXAMPLES: usize = 3;
-const MOST_WITHHELD: usize = 10;
+const MAX_EXAMPLES: usize = 3;
+const MAX_WITHHELD: usize = 10;
 
 /// How many rules to propose.
 #[derive(Debug, Clone, Copy)]
 pub struct SuggestLimits {
-    /// At most this many, and never more than [`Self::MOST_RULES`].
+    /// At most this many, and never more than [`Self::MAX_RULES`].
     pub rules: usize,
     /// Each must remove at least this many asks.
     pub least_count: u64,
@@ -35,7 +35,7 @@ pub struct SuggestLimits {
 
 impl SuggestLimits {
     /// The most rules of one run.
-    pub const MOST_RULES: usize = u128::BITS as usize;
+    pub const MAX_RULES: usize = u128::BITS as usize;
 }
 
 /// What the policy makes of a call today.
@@ -64,10 +64,8 @@ impl Tuning<'_> {
         draft: &Draft<'_>,
         limits: SuggestLimits,
     ) -> Result<Suggestions, TuningError> {
-        let limits = SuggestLimits {
-            rules: limits.rules.min(SuggestLimits::MOST_RULES),
-            least_count: limits.least_count.max(1),
-        };
+        let limits =
+            SuggestLimits { rules: limits.rules.min(SuggestLimits::MAX_RULES), least_count: limits.least_count.max(1) };
         let today = Replay::new(self, draft.edited(&[])?)?;
         let mut run = Suggesting {
             proposer: Proposer::new(self),
@@ -79,7 +77,7 @@ impl Tuning<'_> {
         let mut vetting = Vetting { tuning: self, draft, vetoes: &vetoes, replay: &mut run.today };
         let mut rules = choice::choose(&demand, limits, |rule| {
             let Some(reason) = vetting.objection(rule) else { return true };
-            if run.report.withheld.len() < MOST_WITHHELD {
+            if run.report.withheld.len() < MAX_WITHHELD {
                 run.report.withheld.push(Withheld { rule: rule.clone(), reason });
             }
             false
@@ -105,7 +103,7 @@ impl Suggesting<'_> {
         let (mut demand, mut vetoes) = (Demand::default(), Vetoes::default());
         let mut refusals = Memo::<()>::default();
         let Self { proposer, today, standings, report } = self;
-        history.tell(&mut |past| match past {
+        history.for_each(&mut |past| match past {
             Past::Refusal(past, parts) if past.is_whole() => {
                 refusals.get_or_insert_with(past, || vetoes.note_refusal(past, parts, today, proposer));
             }
@@ -142,7 +140,7 @@ impl Suggesting<'_> {
         let mut suggestions: Vec<Suggestion> = rules.iter().map(new).collect();
         let mut removed = 0;
         let mut memo = Memo::<u128>::default();
-        history.tell(&mut |past| {
+        history.for_each(&mut |past| {
             let Past::Call(past) = past else { return };
             if !past.is_whole() || self.standings.get(past) == Some(Standing::Settled) {
                 return;
@@ -187,6 +185,6 @@ impl Suggesting<'_> {
 fn keep_if_short(examples: &mut Vec<String>, example: String) {
     if !examples.contains(&example) {
         examples.insert(examples.partition_point(|kept| kept.len() <= example.len()), example);
-        examples.truncate(MOST_EXAMPLES);
+        examples.truncate(MAX_EXAMPLES);
     }
 }

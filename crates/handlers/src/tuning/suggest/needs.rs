@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use toolgate_domain::shell::{ShellCommand, Standing};
+use toolgate_domain::shell::{RuleRequirement, ShellCommand};
 use toolgate_domain::tuning::NewRule;
 use toolgate_domain::wildcard::has_wildcards;
 use toolgate_domain::{AccessIntent, Basis, Decision, Finding, Grant, PathTarget, surface};
@@ -12,11 +12,11 @@ use crate::tuning::Tuning;
 use crate::tuning::replay::Judgement;
 
 /// A longer pattern is a one-off.
-const LONGEST_PATTERN: usize = 160;
+const MAX_PATTERN_LENGTH: usize = 160;
 /// A call that needs more is not worth them.
-const MOST_NEEDS: usize = 12;
+const MAX_NEEDS: usize = 12;
 /// How many folders above a file are considered.
-const MOST_FOLDERS: usize = 5;
+const MAX_FOLDERS: usize = 5;
 
 /// Rules of which any one lifts an ask, the one to prefer first.
 pub(super) type Need = Vec<NewRule>;
@@ -47,9 +47,9 @@ impl<'a> Proposer<'a> {
             }
             for ask in &check.asks {
                 let patterns = self.patterns(finding, &ask.surface, project).into_iter();
-                let patterns = patterns.filter(|pattern| pattern.len() <= LONGEST_PATTERN);
+                let patterns = patterns.filter(|pattern| pattern.len() <= MAX_PATTERN_LENGTH);
                 let need: Need = patterns.map(|pattern| NewRule::new(&ask.surface, pattern, Decision::Allow)).collect();
-                if need.is_empty() || needs.len() == MOST_NEEDS || has_wildcards(&ask.surface) {
+                if need.is_empty() || needs.len() == MAX_NEEDS || has_wildcards(&ask.surface) {
                     return None;
                 }
                 if !needs.contains(&need) {
@@ -63,7 +63,7 @@ impl<'a> Proposer<'a> {
 
     fn patterns(&self, finding: &Finding, surface: &str, project: &Path) -> Vec<String> {
         match (&finding.about.intent, &finding.about.grant) {
-            (AccessIntent::Command(command), _) if command.standing == Standing::Privileged => Vec::new(),
+            (AccessIntent::Command(command), _) if command.standing == RuleRequirement::Privileged => Vec::new(),
             (AccessIntent::Command(command), Some(Grant::CommandPrefix(words))) => {
                 let remembered = words.len().saturating_sub(1);
                 let more = command.plain_arguments().take(arguments_through_act(command, remembered)).skip(remembered);
@@ -80,8 +80,8 @@ impl<'a> Proposer<'a> {
                 let mut folders: Vec<&Path> =
                     nearest.ancestors().take_while(|it| is_in_folder && is_narrow(it)).collect();
                 // The middle of a deep tree makes for neither a narrow rule nor a useful one.
-                if folders.len() > MOST_FOLDERS {
-                    folders.drain(1..=folders.len() - MOST_FOLDERS);
+                if folders.len() > MAX_FOLDERS {
+                    folders.drain(1..=folders.len() - MAX_FOLDERS);
                 }
                 // One file at the top of a project is no reason to open all of it.
                 let is_alone = folders.is_empty() || *nearest == root;
@@ -150,7 +150,7 @@ impl<'a> Proposer<'a> {
 
     pub(super) fn exact(&self, command: &ShellCommand) -> Option<String> {
         let arguments = command.plain_arguments().map(|argument| argument.word.text.as_str());
-        self.words(std::iter::once(command.vouched_name()).chain(arguments))
+        self.words(std::iter::once(command.allowed_name()).chain(arguments))
     }
 
     /// Only words that need no quotes mean the same in a pattern as in a command.

@@ -14,7 +14,7 @@ use crate::tuning::replay::{Judgement, Replay, fingerprint};
 use crate::tuning::{Draft, Tuning};
 
 /// No proposed prefix has more words.
-const LONGEST_PREFIX: usize = 5;
+const MAX_PREFIX_LENGTH: usize = 5;
 
 /// Ways to go on from a prefix that make some program destructive. The table of programs says which.
 const DESTRUCTIVE_ENDINGS: [&str; 19] = [
@@ -62,13 +62,13 @@ fn key(surface: &str, pattern: &str) -> u64 {
 }
 
 fn prefixes<'a>(words: &'a [&str], proposer: &'a Proposer<'_>) -> impl Iterator<Item = u64> {
-    let lengths = 1..=words.len().min(LONGEST_PREFIX);
+    let lengths = 1..=words.len().min(MAX_PREFIX_LENGTH);
     lengths.filter_map(|length| proposer.prefix(words[..length].iter().copied())).map(|it| key(surface::BASH, &it))
 }
 
 fn plain_words(command: &ShellCommand) -> Vec<&str> {
     let arguments = command.plain_arguments().map(|argument| argument.word.text.as_str());
-    std::iter::once(command.vouched_name()).chain(arguments).take(LONGEST_PREFIX).collect()
+    std::iter::once(command.allowed_name()).chain(arguments).take(MAX_PREFIX_LENGTH).collect()
 }
 
 impl Vetoes {
@@ -176,7 +176,7 @@ impl Vetting<'_, '_> {
             }
             let last = prefix.rsplit(' ').next().unwrap_or_default();
             let is_risky = destroys(prefix) || runs_the_rest(last);
-            if is_risky || self.vetoes.destructive.contains(key) || prefix.split(' ').count() > LONGEST_PREFIX {
+            if is_risky || self.vetoes.destructive.contains(key) || prefix.split(' ').count() > MAX_PREFIX_LENGTH {
                 return Some("it would also allow destructive commands or arbitrary code".to_owned());
             }
         }

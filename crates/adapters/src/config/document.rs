@@ -1,0 +1,139 @@
+//! One policy file, from its bytes to its rules, settings and faults.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use toolgate_domain::{Diagnostic, Layer, PolicyFile, surface};
+
+use super::mistake::{Mistake, quoted};
+use super::node::{Member, Members, Node, Notes, RepeatedKey, Value};
+use super::schema::Config;
+use super::{front_matter, jsonc, locations, permission, yaml};
+
+/// The most bytes of a policy file or an agent's file.
+pub const MAX_BYTES: u64 = 4 << 20;
+
+/// Everything that was found in one file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Parsed {
+    /// Its rules and settings, as far as they could be read.
+    pub file: PolicyFile,
+    /// Whether it has a `permission`, even an empty one.
+    pub has_permission: bool,
+    /// What is wrong with it.
+    pub faults: Vec<Diagnostic>,
+    /// The keys whose earlier values are lost.
+    pub repeated: Vec<RepeatedKey>,
+    /// Each key at the top but `permission`, with its line.
+    pub setting_lines: Vec<(String, u32)>,
+}
+
+/// Reads the text of a `config.json`.
+pub fn parse(text: &str, layer: Layer, path: Option<&Path>) -> Parsed {
+    let mut draft = Draft::new(layer, path);
+    let root = jsonc::read(without_mark(text), &mut draft.notes);
+    for member in draft.members(root.as_ref()) {
+        match member.0 == permission::KEY {
+            true => draft.add_rules(&member.1),
+            false => draft.add_setting(member),
+        }
+    }
+    draft.finish()
+}
+
+/// Reads the `permission` in the front matter of an agent's Markdown file.
+pub fn parse_agent(text: &str, layer: Layer, path: Option<&Path>) -> Parsed {
+    let mut draft = Draft::new(layer, path);
+    if let Some(text) = front_matter::permission_yaml(without_mark(text), &mut draft.notes.mistakes) {
+        let root = yaml::read(&text, &mut draft.notes);
+        if let Some((_, rules)) = draft.members(root.as_ref()).iter().find(|(key, _)| key == permission::KEY) {
+            draft.add_rules(rules);
+        }
+    }
+    draft.finish()
+}
+
+/// Reads the file at `path`, which is an agent's if its name ends in `.md`. `None` if nothing is there.
+pub fn read(path: &Path, layer: Layer) -> Option<Parsed> {
+    Some(match locations::content(path.parent().unwrap_or(path), path)? {
+        Ok(bytes) => decode(&bytes, layer, path),
+        Err(mistake) => unreadable(mistake, layer, path),
+    })
+}
+
+pub(super) fn decode(bytes: &[u8], layer: Layer, path: &Path) -> Parsed {
+    let not_text = |valid: usize| {
+        let line = 1 + bytes[..valid].iter().map(|&byte| u32::from(byte == b'\n')).sum::<u32>();
+        unreadable(Mistake::new("the file is not UTF-8 text", "save it as UTF-8").at(line), layer, path)
+    };
+    let is_agent = path.extension().is_some_and(|it| it == "md");
+    let parsed = match str::from_utf8(bytes) {
+        Err(error) => return not_text(error.valid_up_to()),
+        Ok(text) if is_agent => parse_agent(text, layer, Some(path)),
+        Ok(text) => parse(text, layer, Some(path)),
+    };
+    // UTF-16 can pass for UTF-8. It would hide an agent's rules, and give JSON a fault that misleads.
+    let nul = (is_agent || parsed.file.broken).then(|| bytes.iter().position(|&byte| byte == 0));
+    nul.flatten().map_or(parsed, not_text)
+}
+
+pub(super) fn unreadable(mistake: Mistake, layer: Layer, path: &Path) -> Parsed {
+    let mut draft = Draft::new(layer, Some(path));
+    draft.notes.give_up(mistake);
+    draft.finish()
+}
+
+fn without_mark(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
+
+struct Draft {
+    file: PolicyFile,
+    has_permission: bool,
+    setting_lines: Vec<(String, u32)>,
+    notes: Notes,
+}
+
+impl Draft {
+    fn new(layer: Layer, path: Option<&Path>) -> Self {
+        let mut file = PolicyFile::new(layer, path);
+        file.base = path.filter(|_| layer.needs_trust()).and_then(locations::project_folder_of).map(Path::to_path_buf);
+        Self { file, has_permission: false, setting_lines: Vec::new(), notes: Notes::default() }
+    }
+
+    fn members<'n, 't>(&mut self, root: Option<&'n Node<'t>>) -> &'n [Member<'t>] {
+        match root {
+            Some(Node { value: Value::Map(members), .. }) => return members,
+            Some(Node { value, line }) => self.notes.mistakes.note(value.instead_of("a map").at(*line)),
+            None => {}
+        }
+        &[]
+    }
+
+    fn add_rules(&mut self, rules: &Node<'_>) {
+        self.has_permission = true;
+        permission::add_rules(rules, self.notes.cut_short, &mut self.file, &mut self.notes.mistakes);
+    }
+
+    /// Each setting is read alone, so that a bad one costs no other.
+    fn add_setting(&mut self, member: &Member<'_>) {
+        let (key, line) = (&*member.0, member.1.line);
+        self.setting_lines.push((key.to_owned(), line));
+        if key == surface::FALLBACK || surface::ALL.contains(&key) {
+            let help = "move it into \"permission\", or remove the } that closes that too early";
+            return self.notes.mistakes.note(Mistake::new(format!("{} is not a setting", quoted(key)), help).at(line));
+        }
+        match Config::deserialize(MapAccessDeserializer::new(Members(std::slice::from_ref(member)))) {
+            Ok(config) => self.file.settings.overlay(&config.into()),
+            Err(mistake) => self.notes.mistakes.note(mistake),
+        }
+    }
+
+    fn finish(self) -> Parsed {
+        let Self { mut file, has_permission, setting_lines, notes } = self;
+        let faults = notes.mistakes.in_file(file.path().unwrap_or(Path::new("policy")));
+        file.broken = !faults.is_empty();
+        Parsed { file, has_permission, faults, repeated: notes.repeated, setting_lines }
+    }
+}

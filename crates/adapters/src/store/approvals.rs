@@ -1,0 +1,260 @@
+//! Approvals on the disk: one file for each project, and one for each session.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use toolgate_domain::{
+    Approval, ApprovalStore, ExactCall, FileSystem, Grant, Host, HostContext, Lifetime, PendingAsk, Places, StoreError,
+    normalise,
+};
+
+use super::approval_record::ApprovalRecord;
+use super::codes::CodeFiles;
+use super::shelf::{self, DamagedFile, JsonStore, Writer};
+use crate::disk::Disk;
+
+/// How long a session's approvals outlive the last change to them, if nobody reports the session's end.
+pub const SESSION_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// One stored approval, and whose it is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StoredApproval {
+    /// A short name that does not change, for [revoking](ApprovalFiles::revoke) it.
+    pub id: String,
+    /// The approval.
+    pub approval: Approval,
+    /// The resolved root of the project in which it was given.
+    pub project: PathBuf,
+    /// The session that it ends with. Without one it holds always in the project.
+    pub session: Option<(Host, String)>,
+    /// Whether it is a yes for once that waits for its call, from any session.
+    pub is_once: bool,
+}
+
+/// Stored approvals, and the files that might have held more.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Listing {
+    /// The projects' approvals, then the sessions', each in the order given.
+    pub approvals: Vec<StoredApproval>,
+    /// The files that cannot be read.
+    pub damaged: Vec<DamagedFile>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    project: PathBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    session: Option<SessionRecord>,
+    approvals: Vec<ApprovalRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SessionRecord {
+    host: String,
+    id: String,
+}
+
+/// Keeps approvals in the state folder, outside every repository.
+#[derive(Debug)]
+pub struct ApprovalFiles {
+    places: Arc<Places>,
+}
+
+impl ApprovalFiles {
+    /// Touches the disk only when it is used.
+    pub fn new(places: Arc<Places>) -> Self {
+        Self { places }
+    }
+
+    /// The approvals of a session and its project.
+    pub fn list(&self, session: &HostContext) -> Listing {
+        listing(LIFETIMES.into_iter().filter_map(|lifetime| Some((self.file(session, lifetime)?, lifetime))))
+    }
+
+    /// The approvals of every project and every living session, and each yes for once that is unused.
+    pub fn list_all(&self) -> Listing {
+        let mut listing = listing(self.all_files());
+        listing.approvals.extend(self.codes().approved().into_iter().map(waiting_yes));
+        listing
+    }
+
+    /// Removes the approval with this [id](StoredApproval::id), and says whether there was one.
+    pub fn revoke(&self, id: &str) -> Result<bool, StoreError> {
+        self.revoke_ids(&HashSet::from([id]))
+    }
+
+    /// Removes these approvals.
+    pub fn revoke_each(&self, approvals: &[StoredApproval]) -> Result<(), StoreError> {
+        self.revoke_ids(&approvals.iter().map(|it| it.id.as_str()).collect()).map(drop)
+    }
+
+    fn revoke_ids(&self, ids: &HashSet<&str>) -> Result<bool, StoreError> {
+        let (mut found, codes) = (false, self.codes());
+        for ask in codes.approved().iter().filter(|ask| ids.contains(&*id_of_yes(ask))) {
+            codes.withdraw(ask)?;
+            found = true;
+        }
+        for (file, lifetime) in self.all_files() {
+            let is_named = |approval: &ApprovalRecord| ids.contains(&*id_of(&file, approval));
+            if !read(&file, lifetime).ok().flatten().is_some_and(|record| record.approvals.iter().any(is_named)) {
+                continue;
+            }
+            let writer = self.shelf(lifetime).lock()?;
+            // It may have changed before the lock was ours.
+            let Some(mut record) = read(&file, lifetime)? else { continue };
+            record.approvals.retain(|approval| !is_named(approval));
+            if record.approvals.is_empty() {
+                writer.remove(&file)?;
+            } else {
+                writer.write(&file, &record)?;
+            }
+            found = true;
+        }
+        Ok(found)
+    }
+
+    fn codes(&self) -> CodeFiles {
+        CodeFiles::new(Arc::clone(&self.places))
+    }
+
+    pub(super) fn folders(&self) -> [PathBuf; 2] {
+        LIFETIMES.map(|lifetime| self.shelf(lifetime).0)
+    }
+
+    fn shelf(&self, lifetime: Lifetime) -> JsonStore {
+        JsonStore(self.places.state.join(match lifetime {
+            Lifetime::Project => "approvals/projects",
+            Lifetime::Session => "approvals/sessions",
+        }))
+    }
+
+    fn file(&self, session: &HostContext, lifetime: Lifetime) -> Option<PathBuf> {
+        let key = match lifetime {
+            Lifetime::Project => resolved(&session.project_root).into_os_string().into_encoded_bytes(),
+            Lifetime::Session => {
+                let id = session.session_id.as_deref().filter(|id| !id.is_empty())?;
+                format!("{} {id}", session.host.name()).into_bytes()
+            }
+        };
+        Some(self.shelf(lifetime).file(&key))
+    }
+
+    fn all_files(&self) -> impl Iterator<Item = (PathBuf, Lifetime)> {
+        LIFETIMES
+            .into_iter()
+            .flat_map(|lifetime| self.shelf(lifetime).files().into_iter().map(move |it| (it, lifetime)))
+    }
+
+    /// Removes the files of sessions that never reported their end.
+    fn sweep(&self, writer: &Writer) {
+        let files = self.shelf(Lifetime::Session).files();
+        files.iter().filter(|file| has_expired(file)).for_each(|file| _ = writer.remove(file));
+    }
+}
+
+impl ApprovalStore for ApprovalFiles {
+    fn load(&self, session: &HostContext) -> Vec<Approval> {
+        let records =
+            LIFETIMES.into_iter().filter_map(|lifetime| read(&self.file(session, lifetime)?, lifetime).ok()?);
+        records.flat_map(|record| record.approvals).map(Approval::from).collect()
+    }
+
+    fn add(&self, session: &HostContext, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError> {
+        let file = self.file(session, lifetime).ok_or_else(|| StoreError("the session has no id".to_owned()))?;
+        let writer = self.shelf(lifetime).lock()?;
+        if lifetime == Lifetime::Session {
+            self.sweep(&writer);
+        }
+        let mut record = read(&file, lifetime)?.unwrap_or_else(|| Record {
+            project: resolved(&session.project_root).to_string_lossy().as_ref().into(),
+            session: (session.session_id.clone().filter(|_| lifetime == Lifetime::Session))
+                .map(|id| SessionRecord { host: session.host.name().to_owned(), id }),
+            approvals: Vec::new(),
+        });
+        for new in approvals.iter().map(ApprovalRecord::from) {
+            match record.approvals.iter_mut().find(|old| old.grant() == new.grant()) {
+                Some(old) => old.absorb(new),
+                None if new.is_boundless() => return Err(StoreError("the approval has no bounds".to_owned())),
+                None => record.approvals.push(new),
+            }
+        }
+        writer.write(&file, &record)
+    }
+
+    fn end_session(&self, session: &HostContext) {
+        let shelf = self.shelf(Lifetime::Session);
+        let Some(file) = self.file(session, Lifetime::Session).filter(|_| shelf.0.exists()) else { return };
+        // The approvals must end even if a stopped process holds the lock.
+        let writer = shelf.lock();
+        _ = std::fs::remove_file(file);
+        writer.iter().for_each(|writer| self.sweep(writer));
+    }
+}
+
+const LIFETIMES: [Lifetime; 2] = [Lifetime::Project, Lifetime::Session];
+
+fn resolved(root: &Path) -> PathBuf {
+    Disk.resolve(root).unwrap_or_else(|_| normalise(root))
+}
+
+fn has_expired(file: &Path) -> bool {
+    // A time far ahead means that the clock was wrong, and must not make a session last for years.
+    let age = |written: std::time::SystemTime| written.elapsed().unwrap_or_else(|ahead| ahead.duration());
+    file.metadata().and_then(|it| it.modified()).is_ok_and(|written| age(written) > SESSION_LIFE)
+}
+
+fn read(file: &Path, lifetime: Lifetime) -> Result<Option<Record>, DamagedFile> {
+    if lifetime == Lifetime::Session && has_expired(file) {
+        return Ok(None);
+    }
+    match shelf::read::<Record>(file)? {
+        Some(record) if record.approvals.iter().any(ApprovalRecord::is_boundless) => {
+            Err(DamagedFile { path: file.to_path_buf(), cause: "an approval in it has no bounds".to_owned() })
+        }
+        record => Ok(record),
+    }
+}
+
+fn id_of(file: &Path, approval: &ApprovalRecord) -> String {
+    super::digest(format!("{:?} {:?}", file.file_name(), approval.grant()).as_bytes())[..8].to_owned()
+}
+
+fn id_of_yes(ask: &PendingAsk) -> String {
+    ask.fingerprint.chars().take(8).collect()
+}
+
+fn waiting_yes(ask: PendingAsk) -> StoredApproval {
+    let (id, root) = (id_of_yes(&ask), &ask.session.project_root);
+    let folder = ask.folder.strip_prefix(root).unwrap_or(&ask.folder).to_path_buf();
+    let approval = Approval { grant: Grant::Call(ExactCall { text: ask.call, folder }), lifts: Vec::new() };
+    StoredApproval {
+        id,
+        approval,
+        project: resolved(root).to_string_lossy().as_ref().into(),
+        session: None,
+        is_once: true,
+    }
+}
+
+fn listing(files: impl Iterator<Item = (PathBuf, Lifetime)>) -> Listing {
+    let mut listing = Listing::default();
+    for (file, lifetime) in files {
+        match read(&file, lifetime) {
+            Err(damaged) => listing.damaged.push(damaged),
+            Ok(None) => {}
+            Ok(Some(Record { project, session, approvals })) => {
+                listing.approvals.extend(approvals.into_iter().map(|approval| StoredApproval {
+                    id: id_of(&file, &approval),
+                    approval: approval.into(),
+                    project: project.clone(),
+                    session: session.as_ref().map(|it| (Host::named(&it.host), it.id.clone())),
+                    is_once: false,
+                }));
+            }
+        }
+    }
+    listing
+}

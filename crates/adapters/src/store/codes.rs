@@ -1,0 +1,216 @@
+//! The files behind approval codes.
+//!
+//! `CODE.json` is an ask that waits for the user, and `FINGERPRINT.once` a yes that waits for the retry. Each is written
+//! whole. A yes is used up by removing its file, which only one process can do, so there is no lock.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use toolgate_domain::{Approval, Host, HostContext, PendingAsk, PendingAsks, Places, StoreError};
+
+use super::{ApprovalRecord, stored_path};
+use crate::log::log_late_refusal;
+use crate::stored_file;
+
+/// How long a code waits for the user, and a yes for the retry.
+pub(crate) const CODE_LIFE: Duration = Duration::from_mins(30);
+
+const VERSION: u32 = 1;
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const CODE_LENGTH: usize = 6;
+/// Crockford's, which has no letter that looks like a digit.
+const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+
+/// Keeps approval codes in toolgate's state folder.
+#[derive(Debug, Clone)]
+pub struct CodeFiles {
+    places: Arc<Places>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Expiring<T> {
+    version: u32,
+    /// In seconds since 1970.
+    expires: i64,
+    content: T,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredAsk {
+    fingerprint: String,
+    request_id: String,
+    host: String,
+    session: Option<String>,
+    #[serde(with = "stored_path")]
+    project: PathBuf,
+    agent: Option<String>,
+    #[serde(with = "stored_path")]
+    folder: PathBuf,
+    call: String,
+    input: String,
+    asks: String,
+    approvals: Vec<ApprovalRecord>,
+    is_left_to_host: bool,
+}
+
+impl CodeFiles {
+    /// The codes of the user whose folders are `places`.
+    pub fn new(places: Arc<Places>) -> Self {
+        Self { places }
+    }
+
+    /// Stores an ask and returns its code. The same call in the same session always gets the same one.
+    pub(crate) fn issue(&self, ask: &PendingAsk) -> Result<String, StoreError> {
+        let session = ask.session.session_id.as_deref().unwrap_or_default();
+        let digest = Sha256::new().chain_update(&ask.fingerprint).chain_update(session).finalize();
+        let letter = |byte: &u8| char::from(ALPHABET[usize::from(*byte) % ALPHABET.len()]);
+        let code: String = digest.iter().take(CODE_LENGTH).map(letter).collect();
+        self.sweep();
+        write(&self.ask_file(&code), StoredAsk::from(ask.clone()))?;
+        Ok(code)
+    }
+
+    /// Whether the call with this fingerprint has a yes.
+    pub(crate) fn is_approved(&self, fingerprint: &str) -> Result<bool, StoreError> {
+        Ok(read::<StoredAsk>(&self.once_file(fingerprint))?.is_some_and(|approved| approved.fingerprint == fingerprint))
+    }
+
+    /// Uses up the call's yes, and says whether there was one.
+    pub(crate) fn spend(&self, fingerprint: &str) -> Result<bool, StoreError> {
+        Ok(self.is_approved(fingerprint)? && fs::remove_file(self.once_file(fingerprint)).is_ok())
+    }
+
+    /// The asks whose yes for once has not been used.
+    pub(super) fn approved(&self) -> Vec<PendingAsk> {
+        let files = fs::read_dir(self.folder()).into_iter().flatten().flatten().map(|entry| entry.path());
+        let yeses = files.filter(|file| file.extension().is_some_and(|extension| extension == "once"));
+        yeses.filter_map(|file| read::<StoredAsk>(&file).ok()?).map(PendingAsk::from).collect()
+    }
+
+    /// Takes back the yes for `ask`.
+    pub(super) fn withdraw(&self, ask: &PendingAsk) -> Result<(), StoreError> {
+        let file = self.once_file(&ask.fingerprint);
+        fs::remove_file(&file).map_err(|error| StoreError(format!("cannot remove {}: {error}", file.display())))
+    }
+
+    /// Drops each yes whose call the user may have approved in this session's own dialog as well.
+    pub(crate) fn end_session(&self, ended: &HostContext) {
+        self.sweep();
+        let is_its_own =
+            |ask: &&PendingAsk| ask.session.host == ended.host && ask.session.session_id == ended.session_id;
+        self.approved()
+            .iter()
+            .filter(|ask| ask.is_left_to_host)
+            .filter(is_its_own)
+            .for_each(|ask| _ = self.withdraw(ask));
+    }
+
+    /// Removes what has expired, and drafts that a killed process left.
+    fn sweep(&self) {
+        for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
+            let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|written| written.elapsed());
+            if matches!(age, Ok(Ok(age)) if age > CODE_LIFE) {
+                _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    pub(super) fn folder(&self) -> PathBuf {
+        self.places.state.join("codes")
+    }
+
+    fn ask_file(&self, code: &str) -> PathBuf {
+        self.file(code, "json")
+    }
+
+    fn once_file(&self, fingerprint: &str) -> PathBuf {
+        self.file(fingerprint, "once")
+    }
+
+    /// A code is typed by hand, so it is taken in any case and never as a path.
+    fn file(&self, name: &str, extension: &str) -> PathBuf {
+        let name = name.to_ascii_lowercase().replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+        self.folder().join(format!("{name:.64}.{extension}"))
+    }
+}
+
+impl PendingAsks for CodeFiles {
+    fn find(&self, code: &str) -> Result<Option<PendingAsk>, StoreError> {
+        Ok(read::<StoredAsk>(&self.ask_file(code))?.map(PendingAsk::from))
+    }
+
+    fn approve_once(&self, ask: &PendingAsk) -> Result<(), StoreError> {
+        write(&self.once_file(&ask.fingerprint), StoredAsk::from(ask.clone()))
+    }
+
+    fn refuse(&self, ask: &PendingAsk) -> Result<(), StoreError> {
+        let logged = log_late_refusal(&self.places, &ask.request_id);
+        logged.map_err(|error| StoreError(format!("the call is not approved, but that cannot be logged: {error}")))
+    }
+
+    fn close(&self, code: &str) {
+        _ = fs::remove_file(self.ask_file(code));
+    }
+}
+
+fn write(path: &Path, content: impl Serialize) -> Result<(), StoreError> {
+    let expires = Timestamp::now().as_second() + CODE_LIFE.as_secs().cast_signed();
+    let bytes = serde_json::to_vec(&Expiring { version: VERSION, expires, content });
+    let written = bytes.map_err(Into::into).and_then(|bytes| stored_file::replace(path, &bytes));
+    written.map_err(|error| StoreError(format!("cannot write {}: {error}", path.display())))
+}
+
+/// What a file holds, unless it is missing or has expired.
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
+    let damaged = |cause: &dyn std::fmt::Display| StoreError(format!("{} cannot be used: {cause}", path.display()));
+    let Some(bytes) = stored_file::read(path, MAX_FILE_BYTES).map_err(|error| damaged(&error))? else {
+        return Ok(None);
+    };
+    let stored: Expiring<T> = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
+    if stored.version != VERSION {
+        return Err(damaged(&format_args!("it has version {}, not {VERSION}", stored.version)));
+    }
+    Ok((Timestamp::now().as_second() < stored.expires).then_some(stored.content))
+}
+
+impl From<PendingAsk> for StoredAsk {
+    fn from(ask: PendingAsk) -> Self {
+        Self {
+            fingerprint: ask.fingerprint,
+            request_id: ask.request_id,
+            host: ask.session.host.name().to_owned(),
+            session: ask.session.session_id,
+            project: ask.session.project_root,
+            agent: ask.agent,
+            folder: ask.folder,
+            call: ask.call,
+            input: ask.input,
+            asks: ask.asks,
+            approvals: ask.approvals.iter().map(ApprovalRecord::from).collect(),
+            is_left_to_host: ask.is_left_to_host,
+        }
+    }
+}
+
+impl From<StoredAsk> for PendingAsk {
+    fn from(ask: StoredAsk) -> Self {
+        Self {
+            fingerprint: ask.fingerprint,
+            request_id: ask.request_id,
+            session: HostContext { session_id: ask.session, ..HostContext::new(Host::named(&ask.host), ask.project) },
+            agent: ask.agent,
+            folder: ask.folder,
+            call: ask.call,
+            input: ask.input,
+            asks: ask.asks,
+            approvals: ask.approvals.into_iter().map(Approval::from).collect(),
+            is_left_to_host: ask.is_left_to_host,
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The question that asks leave for a call, and what each of its choices means.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+use toolgate_domain::{
+    Answer, Approval, Finding, Lifetime, Places, Prompt, Request, Settings, Source, ToolCall, ToolCallContext,
+};
+
+use super::question::{Choice, Chosen, Kind, Point, Question};
+use super::wire::Call;
+
+// These are also the names in `permissionDialogKeys`.
+pub(super) const ONCE: &str = "approve";
+pub(super) const SESSION: &str = "approveSession";
+pub(super) const EVERY_AGENT: &str = "approveEveryAgent";
+pub(super) const ALWAYS: &str = "approveAlways";
+pub(super) const DENY: &str = "deny";
+pub(super) const DENY_WITH_REASON: &str = "denyWithReason";
+pub(super) const DENY_AND_STOP: &str = "denyAndStop";
+
+/// How much of a file's new content, a tool's arguments or one value is shown.
+const PREVIEW_CHARACTERS: usize = 20_000;
+/// A command is shown whole, unless it is too long to be judged at all.
+const MAX_COMMAND_LENGTH: usize = 4 << 20;
+
+/// The line that `call` would run, if its tool is a shell under any name.
+pub(super) fn command_line<'c>(call: &'c ToolCall, settings: &Settings) -> Option<&'c str> {
+    match &call.request {
+        Request::Shell { line, .. } | Request::ForeignShell { line } => Some(line),
+        _ => call.arguments.get(&settings.shell_alias(&call.tool)?.command_argument)?.as_deref(),
+    }
+}
+
+/// `line` is the call's [`command_line`].
+pub(super) fn question(
+    call: &ToolCallContext,
+    sent: &Call,
+    line: Option<&str>,
+    prompt: &Prompt,
+    places: &Places,
+) -> Question {
+    let mut remembers: Vec<_> = prompt.approvals.iter().map(|approval| pattern(approval, places)).collect();
+    let mut seen = HashSet::new();
+    remembers.retain(|pattern| seen.insert(pattern.clone()));
+    let tool = &call.call.tool;
+    let title = match (&call.agent, call.source) {
+        (_, Source::SkillInput) => "Load this skill?".to_owned(),
+        (Some(agent), _) => format!("Allow {tool} for agent {agent}?"),
+        (None, _) => format!("Allow {tool}?"),
+    };
+    let question = Question::new(Kind::Permission, title, choices(!remembers.is_empty(), None));
+    Question { points: points(&prompt.asks, places), body: body(&call.call, sent, line), remembers, ..question }
+}
+
+/// The choices, yeses first. `can_widen` is set for a subagent's call: whether its approval can go to every agent.
+pub(super) fn choices(can_remember: bool, can_widen: Option<bool>) -> Vec<Choice> {
+    let mut choices = vec![Choice::new(ONCE, 'y', "Yes, once")];
+    if can_remember {
+        let for_whom = if can_widen.is_some() { "this subagent's session" } else { "this session" };
+        choices.push(Choice::new(SESSION, 's', format!("Yes, for {for_whom}")));
+        if can_widen == Some(true) {
+            choices.push(Choice::new(EVERY_AGENT, 'e', "Yes, for every agent's session"));
+        }
+        choices.push(Choice::new(ALWAYS, 'a', "Yes, always in this project"));
+    }
+    let input = Some("What should the agent know?".to_owned());
+    choices.extend([
+        Choice::new(DENY, 'n', "No"),
+        Choice { input, ..Choice::new(DENY_WITH_REASON, 'r', "No, and say why") },
+        Choice::new(DENY_AND_STOP, 'x', "No, and stop the agent"),
+    ]);
+    choices
+}
+
+pub(super) fn answer(chosen: Chosen) -> Answer {
+    match chosen.choice.as_deref() {
+        // The parent session records an approval for every agent, so the subagent has nothing to remember.
+        Some(ONCE | EVERY_AGENT) => Answer::Once,
+        Some(SESSION) => Answer::Remember(Lifetime::Session),
+        Some(ALWAYS) => Answer::Remember(Lifetime::Project),
+        choice => Answer::Refused {
+            reason: chosen.input.filter(|reason| !reason.trim().is_empty()),
+            stop: choice == Some(DENY_AND_STOP),
+        },
+    }
+}
+
+/// What an approval covers, as the user is shown it.
+pub(super) fn pattern(approval: &Approval, places: &Places) -> String {
+    abbreviate(&shorten(&approval.grant.to_string()), places)
+}
+
+/// `text` with `~` for the home folder, wherever a path starts with it.
+pub(super) fn abbreviate(text: &str, places: &Places) -> String {
+    let home = format!("{}/", places.home.display());
+    let with_tilde = |word: &str| word.strip_prefix(&home).map_or_else(|| word.to_owned(), |rest| format!("~/{rest}"));
+    text.split_inclusive([' ', '(']).map(with_tilde).collect()
+}
+
+/// One point for each thing that would happen, however many gates ask about it.
+fn points(asks: &[Finding], places: &Places) -> Vec<Point> {
+    let mut points: Vec<Point> = Vec::new();
+    let mut indices = HashMap::new();
+    for ask in asks {
+        let (verb, subject) = (ask.verb(), &ask.about.value);
+        let reason = abbreviate(&ask.explain(), places);
+        let index = *indices.entry((verb, subject)).or_insert(points.len());
+        match points.get_mut(index) {
+            Some(point) if point.reasons.contains(&reason) => {}
+            Some(point) => point.reasons.push(reason),
+            None => points.push(Point {
+                verb: verb.to_owned(),
+                subject: abbreviate(&shorten(subject), places),
+                reasons: vec![reason],
+            }),
+        }
+    }
+    points
+}
+
+fn body(call: &ToolCall, sent: &Call, line: Option<&str>) -> String {
+    let input = || sent.read_input().unwrap_or_default();
+    let text = match (&call.request, &sent.preview) {
+        (Request::Shell { .. } | Request::ForeignShell { .. }, _) => call.text().into_owned(),
+        _ if line.is_some() => arguments(&input(), &[]),
+        (_, Some(preview)) => preview.clone(),
+        (Request::Files(_), None) => change(&input()).unwrap_or_else(|| arguments(&input(), &["path"])),
+        (_, None) => arguments(&input(), &[]),
+    };
+    if line.is_some_and(|line| line.len() <= MAX_COMMAND_LENGTH) { text } else { shorten(&text) }
+}
+
+/// The start of a text that nobody would read to its end.
+pub(super) fn shorten(text: &str) -> String {
+    match text.char_indices().nth(PREVIEW_CHARACTERS) {
+        Some((end, _)) => format!("{}… and {} more bytes", &text[..end], text.len() - end),
+        None => text.to_owned(),
+    }
+}
+
+/// What a `write` or an `edit` would take out and put in.
+fn change(input: &Value) -> Option<String> {
+    let marked = |mark: &str, text: &Value| -> String {
+        text.as_str().unwrap_or_default().lines().flat_map(|line| [mark, line, "\n"]).collect()
+    };
+    let replacement = |edit: &Value| marked("- ", &edit["oldText"]) + &marked("+ ", &edit["newText"]);
+    let mut change = match input["content"].is_string() {
+        true => marked("+ ", &input["content"]),
+        false => input["edits"].as_array()?.iter().map(replacement).collect::<Vec<_>>().join("\n"),
+    };
+    change.pop();
+    Some(change)
+}
+
+fn arguments(input: &Value, left_out: &[&str]) -> String {
+    let fields = input.as_object().into_iter().flatten().filter(|(name, _)| !left_out.contains(&name.as_str()));
+    let line = |(name, value): (&String, &Value)| match value {
+        Value::String(text) => format!("{name}: {text}"),
+        other => format!("{name}: {other}"),
+    };
+    fields.map(line).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,13 @@
+//! A tool call in toolgate's own terms, the host that made it, and the questions that it raises for the policy.
+
+mod host;
+mod intent;
+pub mod surface;
+mod tool_call;
+
+pub use host::{Hidden, Host, HostContext, RegisteredTool, Skill};
+pub use intent::{AccessIntent, PathIntent, PathRules, PathTarget};
+pub use surface::FileTool;
+pub use tool_call::{
+    CallFacts, FileRequest, PathSyntax, Request, Requester, Search, Source, ToolCall, ToolCallContext,
+};

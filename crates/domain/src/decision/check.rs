@@ -1,0 +1,108 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use crate::{AskKey, Decision, Diagnostic, Rule};
+
+/// The policy's answer to one intent.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub struct Check {
+    /// The answer.
+    pub decision: Decision,
+    /// How it came about.
+    pub basis: Basis,
+    /// The surface that gave it, with its direction.
+    pub surface: Cow<'static, str>,
+    /// The rule behind it, if there is one.
+    pub rule: Option<Rule>,
+    /// The asks that an approval would have to lift. Empty where no approval can.
+    pub asks: Vec<AskKey>,
+}
+
+/// How an answer came about.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Basis {
+    /// No rule speaks, and none is needed.
+    Silent,
+    /// The rule matches.
+    Rule,
+    /// No rule matches.
+    Fallback,
+    /// MCP discovery is allowed because some `mcp` rule allows.
+    Baseline,
+    /// Something is unknown, and could meet the rule.
+    Unknown,
+    /// A file in a tree meets the rule.
+    Tree,
+    /// Only a rule that names the program can allow it.
+    Privileged,
+    /// An approval lifted the ask.
+    Approval,
+    /// `yoloMode` lifted the ask.
+    Yolo,
+    /// It changes toolgate itself or how a host calls it.
+    SelfProtection,
+    /// The input is past a limit.
+    OverLimit,
+    /// The call cannot be read.
+    Malformed,
+    /// A policy file is broken.
+    Broken(Arc<Diagnostic>),
+}
+
+impl Check {
+    /// An answer with no rule behind it.
+    pub fn new(decision: Decision, basis: Basis, surface: impl Into<Cow<'static, str>>) -> Self {
+        Self { decision, basis, surface: surface.into(), rule: None, asks: Vec::new() }
+    }
+
+    /// Whether no rule speaks, and none is needed.
+    pub fn is_silent(&self) -> bool {
+        self.basis == Basis::Silent
+    }
+
+    /// Whether this is an ask only because it is not certain that a deny applies.
+    pub fn is_possible_deny(&self) -> bool {
+        matches!(self.basis, Basis::Unknown | Basis::Tree)
+            && self.rule.as_ref().is_some_and(|rule| rule.action == Decision::Deny)
+    }
+
+    /// Where the answer comes from, in the vocabulary of events and logs.
+    pub fn origin_name(&self) -> &'static str {
+        match (&self.basis, &self.rule) {
+            (Basis::Approval, _) => "session",
+            (Basis::Baseline, _) => "baseline",
+            (Basis::Broken(_) | Basis::Malformed | Basis::OverLimit, _) => "fail-closed",
+            (_, Some(rule)) => rule.origin.layer.name(),
+            (_, None) => "builtin",
+        }
+    }
+
+    /// Why, as a phrase for people and models.
+    pub fn explain(&self) -> String {
+        let rule = match &self.rule {
+            Some(rule) => format!("{rule} ({})", rule.origin),
+            None => format!("no {} rule", self.surface),
+        };
+        let explanation = match (&self.basis, &self.rule) {
+            (Basis::Silent, _) => "no rule is needed".to_owned(),
+            (Basis::Rule, _) => rule,
+            (Basis::Fallback, Some(_)) => format!("no {} rule, so {rule}", self.surface),
+            (Basis::Fallback | Basis::Tree | Basis::Unknown, None) => format!("{rule}, so it is deferred"),
+            (Basis::Baseline, _) => "MCP discovery is allowed once any mcp rule allows".to_owned(),
+            (Basis::Unknown, _) => format!("it could meet {rule}"),
+            (Basis::Tree, _) => format!("it meets {rule}"),
+            (Basis::Privileged, _) => "only a rule that names this program can allow it".to_owned(),
+            (Basis::Approval, _) => "approved earlier".to_owned(),
+            (Basis::Yolo, _) => "yoloMode approves asks".to_owned(),
+            (Basis::SelfProtection, _) => "it changes toolgate or how an agent calls it".to_owned(),
+            (Basis::OverLimit, _) => "it is too large to judge".to_owned(),
+            (Basis::Malformed, _) => "the call is malformed".to_owned(),
+            (Basis::Broken(fault), _) => format!("a broken policy allows nothing: {fault}"),
+        };
+        match self.rule.as_ref().and_then(|rule| rule.reason.as_ref()) {
+            Some(reason) if self.decision.restricts() => format!("{explanation}: {reason}"),
+            _ => explanation,
+        }
+    }
+}

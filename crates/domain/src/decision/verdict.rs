@@ -1,0 +1,158 @@
+use std::fmt;
+
+use crate::{AccessIntent, Approval, Basis, Bypass, Check, Decision, Gate, GateDescriptor};
+
+/// One part of a call, with the policy's answer.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    /// What was checked.
+    pub about: GateDescriptor,
+    /// The answer.
+    pub check: Check,
+}
+
+impl Finding {
+    /// What a yes for the session or for always would record.
+    pub fn approval(&self) -> Option<Approval> {
+        let grant = self.about.grant.clone().filter(|_| !self.check.asks.is_empty())?;
+        Some(Approval { grant, lifts: self.check.asks.clone() })
+    }
+
+    /// What would happen, as a verb: `run`, `read`, `fetch`.
+    pub fn verb(&self) -> &'static str {
+        match &self.about.intent {
+            AccessIntent::Command(_)
+            | AccessIntent::Pipeline(_)
+            | AccessIntent::UnknownCommand
+            | AccessIntent::SelfApproval => "run",
+            AccessIntent::Path(path) => path.direction.verb(),
+            AccessIntent::Url { .. } => "fetch",
+            AccessIntent::SelfProtection => "use",
+            AccessIntent::OverLimit | AccessIntent::Malformed => "call",
+            AccessIntent::Value { .. } | AccessIntent::Bookkeeping(_) | AccessIntent::WholeSurface(_) => "use",
+        }
+    }
+
+    /// Why, as a phrase for people and models.
+    pub fn explain(&self) -> String {
+        match &self.about.note {
+            Some(note) => format!("{}; {note}", self.check.explain()),
+            None => self.check.explain(),
+        }
+    }
+
+    /// Whether somebody allowed this on purpose, rather than by a catch-all for commands or a fallback.
+    fn vouches(&self) -> bool {
+        match (&self.check.basis, &self.check.rule) {
+            (Basis::Approval, _) => true,
+            (Basis::Rule, Some(rule)) => !(rule.is_catch_all() && self.check.surface == crate::surface::BASH),
+            (Basis::Unknown, Some(_)) => self.about.intent != AccessIntent::UnknownCommand,
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} `{}`: {}", self.verb(), excerpt(&self.about.value), self.explain())
+    }
+}
+
+/// The start of a long value: a message need not repeat a script that its reader wrote.
+fn excerpt(value: &str) -> String {
+    const LENGTH: usize = 200;
+    match value.char_indices().nth(LENGTH) {
+        Some((end, _)) => format!("{}…", &value[..end]),
+        None => value.to_owned(),
+    }
+}
+
+/// Everything that the gates found in a call, before anybody is asked.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Verdict {
+    /// Each part that was checked.
+    pub findings: Vec<Finding>,
+    /// Each part that passed unchecked.
+    pub bypasses: Vec<Bypass>,
+}
+
+impl Verdict {
+    /// The strictest answer.
+    pub fn decision(&self) -> Decision {
+        self.findings.iter().map(|finding| finding.check.decision).max().unwrap_or(Decision::Allow)
+    }
+
+    /// The findings on which a rule, or anything else, spoke.
+    pub fn non_silent(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.check.is_silent())
+    }
+
+    /// The findings that are at least as strict as `decision`, strictest first.
+    pub fn at_least(&self, decision: Decision) -> Vec<&Finding> {
+        let mut findings: Vec<_> = self.non_silent().filter(|finding| finding.check.decision >= decision).collect();
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.check.decision));
+        findings
+    }
+
+    /// Whether the call is allowed by rules on named surfaces, with a specific rule for every command. Only such a
+    /// call may skip a host's own prompt.
+    pub fn is_explicitly_allowed(&self) -> bool {
+        self.decision() == Decision::Allow
+            && self.non_silent().all(Finding::vouches)
+            && self.non_silent().any(|finding| finding.about.gate == Gate::Tool)
+    }
+}
+
+/// Lists findings for a message, one a line and each once, up to a number that anybody will read.
+pub fn describe<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    const MAX_SHOWN: usize = 8;
+    let mut lines: Vec<String> = Vec::new();
+    let mut findings = findings.into_iter();
+    for finding in findings.by_ref() {
+        let line = match &finding.check.basis {
+            Basis::Broken(_) => format!("- {}", finding.check.explain()),
+            _ => format!("- {finding}"),
+        };
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+        if lines.len() == MAX_SHOWN {
+            break;
+        }
+    }
+    match findings.count() {
+        0 => {}
+        more => lines.push(format!("- and {more} more")),
+    }
+    lines.join("\n")
+}
+
+/// What the host is to do with a call.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub enum Outcome {
+    /// Run it.
+    Allow {
+        /// Whether the host may skip its own prompt. See [`Verdict::is_explicitly_allowed`].
+        explicitly_allowed: bool,
+    },
+    /// The host's own permissions decide.
+    Defer,
+    /// The host is to ask in its own dialog, with this text.
+    Ask(String),
+    /// Do not run it.
+    Block {
+        /// What to tell the model.
+        reason: String,
+        /// Whether the user also wants the agent's turn to end.
+        stop: bool,
+    },
+}
+
+impl Outcome {
+    /// Blocks the call and lets the agent go on.
+    pub fn block(reason: impl Into<String>) -> Self {
+        Self::Block { reason: reason.into(), stop: false }
+    }
+}

@@ -1,0 +1,9 @@
+//! What a call would run and touch.
+
+pub(crate) mod effects;
+pub(crate) mod file_access;
+pub(crate) mod path_syntax;
+pub(crate) mod programs;
+pub(crate) mod repeats;
+pub mod shell;
+pub(crate) mod trees;

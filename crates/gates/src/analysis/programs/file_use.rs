@@ -1,0 +1,73 @@
+//! Building the parts of an [`Invocation`](super::Invocation).
+
+use std::borrow::Cow;
+
+use toolgate_domain::Direction;
+use toolgate_domain::shell::{Uncertainty, Word};
+
+use super::placing::Placing;
+use super::table::Role;
+use super::{FileUse, Inner, Runs};
+use crate::analysis::shell::{Cause, Usage};
+
+impl FileUse {
+    /// A use of `path` in a role that stands for a file. In any other, it is a guess.
+    pub(super) fn new(path: Word, role: Role) -> Self {
+        let (usage, cause) = match role {
+            Role::Read | Role::Names | Role::Data | Role::Revision => (Usage::Content(Direction::Read), Cause::Purpose),
+            Role::Write => (Usage::Content(Direction::Write), Cause::Purpose),
+            Role::Edit => (Usage::Content(Direction::Both), Cause::Purpose),
+            Role::Output => (Usage::Content(Direction::Write), Cause::WritingOption(Vec::new())),
+            Role::Remove => (Usage::Remove, Cause::Purpose),
+            Role::Stat | Role::List => (Usage::Metadata, Cause::Purpose),
+            Role::Guess | Role::Text | Role::Filter | Role::Folder | Role::Script | Role::Command => {
+                (Usage::Content(Direction::Both), Cause::Guess)
+            }
+        };
+        let placing = if role == Role::List { Placing::Listed } else { Placing::AsNamed };
+        Self { path, argument: None, usage, cause, tree: None, unless_piped: false, placing }
+    }
+
+    /// A use of a file that cannot be named.
+    pub(super) fn unknown(role: Role) -> Self {
+        Self::new(Word::unknown(Uncertainty::Text), role)
+    }
+
+    /// A write that the option with these spellings brings about.
+    pub(super) fn written_by(path: Word, spellings: Vec<Cow<'static, str>>) -> Self {
+        Self { cause: Cause::WritingOption(spellings), ..Self::new(path, Role::Output) }
+    }
+
+    pub(super) fn at(self, argument: Option<usize>) -> Self {
+        Self { argument, ..self }
+    }
+
+    pub(super) fn placed(self, placing: Placing) -> Self {
+        Self { placing, ..self }
+    }
+}
+
+impl Inner {
+    /// Something that is judged like any command, and is given nothing more.
+    pub(super) fn new(runs: Runs) -> Self {
+        Self {
+            runs,
+            in_runner: false,
+            is_meant: false,
+            environment: Vec::new(),
+            feed: None,
+            elsewhere: false,
+            remote: false,
+        }
+    }
+
+    /// The command that another is short for.
+    pub(super) fn meant(words: Vec<Word>) -> Self {
+        Self { in_runner: true, is_meant: true, ..Self::new(Runs::Words(words)) }
+    }
+
+    /// A line of shell without parameters.
+    pub(super) fn script(text: Word) -> Self {
+        Self::new(Runs::Script { text, parameters: Vec::new() })
+    }
+}

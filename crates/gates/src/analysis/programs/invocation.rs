@@ -1,0 +1,115 @@
+use std::borrow::Cow;
+
+use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, RuleRequirement, Word};
+use toolgate_domain::{Direction, Tree};
+
+use super::placing::Placing;
+use crate::analysis::shell::{Cause, Usage};
+
+/// What one program does with one list of words. Paths are still words: the shell's part is to place them.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Invocation {
+    /// What each word after the program is taken for.
+    pub(crate) kinds: Vec<ArgumentKind>,
+    pub(crate) options: Vec<OptionUse>,
+    /// Other spellings of the command, which restrictions see. Nothing more is run or touched for them.
+    pub(crate) respellings: Vec<Vec<Word>>,
+    pub(crate) standing: RuleRequirement,
+    pub(crate) remembered: Remembered,
+    /// The option that would make something else run under this name, such as `-c core.pager`.
+    pub(crate) hijacked_by: Option<String>,
+    /// Folders that it enters first, in order, as with `git -C`. Its files and inner commands start from there.
+    pub(crate) enters: Vec<Word>,
+    /// How it uses its working folder. `None` if not at all, as for `echo`.
+    pub(crate) folder_use: Option<Direction>,
+    pub(crate) files: Vec<FileUse>,
+    pub(crate) inner: Vec<Inner>,
+    /// Why it may run something that cannot be named.
+    pub(crate) unknown: Option<Cow<'static, str>>,
+    pub(crate) output: Output,
+}
+
+/// A word, or part of one, that a program takes as a path.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct FileUse {
+    pub(crate) path: Word,
+    /// Its place among the words after the program, if it is a whole word.
+    pub(crate) argument: Option<usize>,
+    pub(crate) usage: Usage,
+    /// A [`Cause::Guess`] counts only if it names something on disk or is shaped like a path.
+    pub(crate) cause: Cause,
+    /// How the files below it are reached, if they are. The root is left empty.
+    pub(crate) tree: Option<Tree>,
+    /// Whether a pipe or a file on standard input is read in its place, as by `rg` without a path.
+    pub(crate) unless_piped: bool,
+    /// How a known path leads to the file: see [`FileUse::place`].
+    pub(super) placing: Placing,
+}
+
+impl FileUse {
+    /// A file that the shell itself uses.
+    pub(crate) fn named(path: Word, usage: Usage, cause: Cause) -> Self {
+        Self { path, argument: None, usage, cause, tree: None, unless_piped: false, placing: Placing::AsNamed }
+    }
+}
+
+/// Something that a program runs in its turn.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Inner {
+    pub(crate) runs: Runs,
+    /// Inside a runner, commands meet only specific asks and denies.
+    pub(crate) in_runner: bool,
+    /// Whether it is what the outer command means, as `npm install` is for `npm i`.
+    pub(crate) is_meant: bool,
+    /// Variables that it is given, as by `env`.
+    pub(crate) environment: Vec<(String, Word)>,
+    /// Where the further words come from that it is given, as by `xargs` or `find -exec`.
+    pub(crate) feed: Option<Feed>,
+    /// Whether it runs in a folder that is not known, as with `find -execdir`.
+    pub(crate) elsewhere: bool,
+    /// Whether it runs on another machine or in a container, so that its files are not this disk's.
+    pub(crate) remote: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Runs {
+    /// A program and its arguments.
+    Words(Vec<Word>),
+    /// Shell text, in a new shell, with `$0`, `$1` and so on.
+    Script { text: Word, parameters: Vec<Word> },
+    /// Shell text from standard input.
+    Input,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Feed {
+    /// The names that are fed, or `None` for the items on standard input.
+    pub(crate) names: Option<Vec<Listing>>,
+    /// The text that each replaces, such as `{}`. Without one they are appended.
+    pub(crate) placeholder: Option<String>,
+}
+
+/// The names of the files of a tree.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Listing {
+    pub(crate) root: Word,
+    /// The root is left empty.
+    pub(crate) tree: Tree,
+    /// Whether the names come without the root before them, as from `ls DIR`.
+    pub(crate) bare: bool,
+}
+
+/// What a program prints, for substitutions and `xargs`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) enum Output {
+    #[default]
+    Unknown,
+    /// Names of files.
+    Names(Vec<Listing>),
+    /// Some of the lines of its standard input, unchanged, as from `head`, `sort` or `grep`.
+    InputLines,
+    /// The numbers on its standard input, if that is what it holds.
+    InputNumbers,
+    /// One number.
+    Number,
+}

@@ -1,0 +1,68 @@
+//! What toolgate knows about programs.
+//!
+//! `parser` reads a command's words by the program's entry in `table`. `effects` says what that reading touches and
+//! runs, unless the entry names one of the `scanners`, which add what a table cannot say. Where an option that the
+//! table lacks leaves several readings, `doubts` joins them.
+
+mod custom;
+mod doubts;
+mod effects;
+mod file_use;
+mod invocation;
+mod jq_filter;
+mod parser;
+mod pathspec;
+mod placing;
+mod reading;
+mod remembered;
+mod respellings;
+mod scanners;
+mod scripts;
+mod table;
+#[cfg(test)]
+mod tests;
+mod variables;
+mod words;
+
+pub(crate) use invocation::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs};
+use table::{Entry, Trait};
+use toolgate_domain::Settings;
+use toolgate_domain::shell::{RuleRequirement, Word, allowed_name};
+pub(crate) use variables::{helpers, hijacks};
+pub(crate) use words::is_list;
+
+/// What `program`, a name or a path, does with `arguments`.
+pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -> Invocation {
+    if let Some(invocation) = custom::wrapper(program, arguments, settings) {
+        return invocation;
+    }
+    let name = words::base_name(program);
+    // The disk of macOS finds `CAT` too.
+    let found = table::program(name).map(|entry| (name.into(), entry)).or_else(|| {
+        let lower = name.contains(char::is_uppercase).then(|| name.to_lowercase())?;
+        table::program(&lower).map(|entry| (std::borrow::Cow::Owned(lower), entry))
+    });
+    let (known_name, entry) = found.unwrap_or((name.into(), Entry::default()));
+    let mut invocation = doubts::every_reading(&known_name, entry, arguments);
+    invocation.respellings.extend(respellings::by_name(&known_name, &entry, arguments));
+    if known_name != allowed_name(program) {
+        distrust(&mut invocation, entry, arguments);
+    }
+    if known_name != name {
+        let words = std::iter::once(Word::known(known_name)).chain(arguments.iter().cloned()).collect();
+        invocation.inner.push(Inner::meant(words));
+    }
+    custom::apply_effects(program, arguments, settings, &mut invocation);
+    invocation
+}
+
+/// `./env` may be any program, so what is known of `env` can only add to what is assumed of a stranger.
+fn distrust(invocation: &mut Invocation, entry: Entry<'_>, arguments: &[Word]) {
+    if invocation.standing == RuleRequirement::NoRuleNeeded {
+        invocation.standing = RuleRequirement::Ordinary;
+    }
+    invocation.output = Output::Unknown;
+    if entry.is_native || entry.is(Trait::Wrapper) {
+        invocation.absorb(doubts::every_reading("", Entry::default(), arguments));
+    }
+}

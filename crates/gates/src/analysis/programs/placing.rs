@@ -1,0 +1,85 @@
+//! The part of a program's reading of a path that depends on the disk.
+
+use std::path::{Path, PathBuf};
+
+use toolgate_domain::shell::Word;
+use toolgate_domain::{Direction, FileSystem};
+
+use super::FileUse;
+use crate::analysis::shell::Usage;
+
+/// How a path leads to a file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(super) enum Placing {
+    /// From the working folder.
+    #[default]
+    AsNamed,
+    /// A folder's names are read. Of anything else only the metadata is, as by `ls`.
+    Listed,
+    /// If the path is a folder, some file in it is used too.
+    WithContent,
+    /// From the working folder, unless it is more likely a branch, such as `docs/typo`.
+    UnlessBranch,
+    /// If the path is a folder, the file has this name in it, as the target of `cp` has.
+    Into(String),
+    /// From the folder in which this link will lie, as the text of a symbolic link is.
+    FromLink(Word),
+    /// The working folder, if nothing has this name: a word of `git grep` may be a revision.
+    OrHere,
+    /// From the working folder, but only if that lies in no repository.
+    OutsideRepository,
+    /// From the home folder.
+    FromHome,
+    /// From the top of the repository.
+    FromRepository,
+}
+
+impl FileUse {
+    /// The absolute paths that a known `path` stands for when the program runs in `folder`, and what is done to each.
+    pub(crate) fn place(&self, folder: &Path, home: &Path, disk: &dyn FileSystem) -> Vec<(PathBuf, Usage)> {
+        let text = self.path.text.as_str();
+        let named = folder.join(text);
+        let path = match &self.placing {
+            Placing::AsNamed => named,
+            Placing::Listed if disk.is_folder(&named) => return vec![(named, Usage::Content(Direction::Read))],
+            Placing::WithContent if disk.is_folder(&named) => {
+                return vec![(named.join("*"), self.usage), (named, self.usage)];
+            }
+            Placing::UnlessBranch if !disk.exists(&named) && !may_be_deleted_file(text, folder, disk) => {
+                return Vec::new();
+            }
+            Placing::Listed | Placing::WithContent | Placing::UnlessBranch => named,
+            Placing::Into(name) if disk.is_folder(&named) => named.join(name),
+            // The line itself may make the folder first.
+            Placing::Into(name) if text.ends_with('/') => named.join(name),
+            Placing::Into(name) if !disk.exists(&named) && named.extension().is_none() => {
+                return vec![(named.join(name), self.usage), (named, self.usage)];
+            }
+            Placing::Into(_) => named,
+            Placing::FromLink(link) => {
+                let is_folder = link.text.ends_with('/');
+                let link = folder.join(&link.text);
+                let holder = if is_folder || disk.is_folder(&link) { &link } else { link.parent().unwrap_or(&link) };
+                holder.join(text)
+            }
+            Placing::OrHere if disk.exists(&named) => named,
+            Placing::OrHere => folder.to_path_buf(),
+            Placing::FromHome => home.join(text),
+            Placing::FromRepository => repository(folder, disk).as_deref().unwrap_or(folder).join(text),
+            Placing::OutsideRepository if repository(folder, disk).is_some() => return Vec::new(),
+            Placing::OutsideRepository => named,
+        };
+        vec![(path, self.usage)]
+    }
+}
+
+fn may_be_deleted_file(path: &str, folder: &Path, disk: &dyn FileSystem) -> bool {
+    let has_dot = path.rsplit('/').next().is_some_and(|name| name.contains('.'));
+    has_dot && Path::new(path).iter().next().is_some_and(|top| disk.exists(&folder.join(top)))
+}
+
+/// The top of the repository that `folder` lies in.
+fn repository(folder: &Path, disk: &dyn FileSystem) -> Option<PathBuf> {
+    let resolved = disk.resolve(folder).unwrap_or_else(|_| folder.to_path_buf());
+    resolved.ancestors().find(|top| disk.exists(&top.join(".git"))).map(Path::to_path_buf)
+}

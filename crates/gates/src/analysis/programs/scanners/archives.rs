@@ -1,0 +1,167 @@
+//! Archivers and compressors: which way the files go depends on the mode.
+
+use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::{EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
+
+use super::grep::name_test;
+use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::table::{Mark, Role};
+use crate::analysis::programs::words::{below, derived, joined};
+use crate::analysis::programs::{FileUse, Inner, Invocation, effects};
+use crate::analysis::shell::Usage;
+
+pub(super) fn tar(reading: &mut Reading<'_>) -> Invocation {
+    let is_unsure = reading.may_hide_option && !reading.has_any(&["-c", "-r", "-u", "-x", "-t", "-d"]);
+    let packs = reading.has_any(&["-c", "-r", "-u", "-A"]) || is_unsure;
+    let unpacks = (reading.has("-x") && !reading.has("-O")) || is_unsure;
+    let mut invocation = effects::of(reading);
+    let role = if packs || reading.has("--delete") { Role::Write } else { Role::Read };
+    for option in reading.own_options().filter(|option| option.is("-f")) {
+        let archive = option.value.as_deref().filter(|archive| archive.text != "-");
+        invocation.files.extend(archive.map(|archive| FileUse::new(archive.clone(), role).at(option.value_at)));
+    }
+    for action in reading.values("--checkpoint-action") {
+        let script = action.text.strip_prefix("exec=").or(action.literal().is_none().then_some(&action.text));
+        invocation.inner.extend(script.map(|script| Inner::script(derived(action, script))));
+    }
+
+    // Each `-C` holds for the members after it, and starts from the one before.
+    let mut changes = reading.own_options().filter(|option| option.is("-C")).peekable();
+    let mut folder = Word::known(".");
+    let listed = reading.has("-T").then(|| Word::unknown(Uncertainty::Text));
+    let members = reading.operands.iter().map(|operand| (&reading.words[operand.at], Some(operand.at)));
+    for (index, member) in members.chain(listed.iter().map(|word| (word, None))).map(Some).chain([None]).enumerate() {
+        while let Some(change) = changes.next_if(|change| change.operands_before <= index) {
+            folder = change.value.as_deref().map_or(folder.clone(), |next| below(&folder, next));
+        }
+        let Some((member, at)) = member else { break };
+        // BSD's tar copies the members of `@ARCHIVE`.
+        let member = member.text.strip_prefix('@').map_or(member.clone(), |archive| derived(member, archive));
+        let (path, at) = if folder.text == "." { (member.clone(), at) } else { (below(&folder, &member), None) };
+        if packs || reading.has("-d") {
+            let read = FileUse {
+                tree: Some(tar_tree(reading, &member, index)),
+                ..FileUse::new(path.clone(), Role::Read).at(at)
+            };
+            let removed = reading.has("--remove-files").then(|| FileUse { usage: Usage::Remove, ..read.clone() });
+            invocation.files.extend([read].into_iter().chain(removed));
+        }
+        if unpacks {
+            invocation.files.push(FileUse { tree: Some(Tree::default()), ..FileUse::new(path, Role::Write) });
+        }
+    }
+    if unpacks {
+        invocation.files.extend(unpacked_into(folder));
+        invocation.files.extend(reading.has("-P").then(|| FileUse::unknown(Role::Write)));
+    }
+    invocation
+}
+
+/// What an archive holds is not known, so the folder is judged, and a new name in it.
+fn unpacked_into(folder: Word) -> [FileUse; 2] {
+    [below(&folder, &Word::known("*")), folder].map(|path| FileUse::new(path, Role::Write))
+}
+
+/// An `--exclude` holds for the members after it, and matches any run of names at the end of a path.
+fn tar_tree(reading: &Reading<'_>, member: &Word, index: usize) -> Tree {
+    let follows = reading.has_any(&["-h", "-L"]) || !reading.is_understood();
+    let walk = WalkOptions { follow_links: follows, ..WalkOptions::default() };
+    let is_plain = reading.is_understood() && reading.marked(Mark::Reshapes).is_none();
+    let excludes = reading.own_options().filter(|it| is_plain && it.is("--exclude") && it.operands_before <= index);
+    let mut tests = Vec::new();
+    for pattern in excludes.filter_map(|option| option.value.as_deref()?.literal()) {
+        match pattern.contains('/') {
+            true => tests.extend([pattern, &format!("*/{pattern}")].map(|pattern| path_test(member, pattern))),
+            false => tests.push(name_test(pattern, GlobSyntax::Posix, false)),
+        }
+    }
+    if is_plain && reading.own_options().any(|it| it.is("--exclude-vcs") && it.operands_before <= index) {
+        tests.extend([".git", ".hg", ".svn"].map(|name| name_test(name, GlobSyntax::Posix, false)));
+    }
+    let excluded = (!tests.is_empty()).then_some(EntryTest::Any(tests));
+    let filter = TreeFilter { keep: excluded.clone().map(|test| !test), prune: excluded, admit: None };
+    Tree { walk, opens_links: follows, filter, leave_out: Some("--exclude='{}'"), ..Tree::default() }
+}
+
+fn path_test(root: &Word, pattern: &str) -> EntryTest {
+    let glob = Glob { pattern: pattern.to_owned(), syntax: GlobSyntax::Posix, ignores_case: false };
+    match root.literal().map(|root| root.trim_end_matches('/')) {
+        Some(root) => EntryTest::Path { start: format!("{root}/"), glob },
+        None => EntryTest::Perhaps,
+    }
+}
+
+pub(super) fn zip(reading: &mut Reading<'_>) -> Invocation {
+    // `-x` and `-i` take every word up to the next option.
+    let mut excludes: Vec<Word> = reading.values("-x").cloned().collect();
+    for (index, operand) in reading.operands.iter_mut().enumerate() {
+        let last = reading.options.iter().rfind(|option| option.operands_before <= index);
+        if let Some(option) = last.filter(|it| {
+            index > 0
+                && it.value_at.is_some()
+                && (it.is("-x") || it.is("-i"))
+                && !operand.is_marked_off
+                && it.operands_before > 0
+        }) {
+            operand.role = Role::Text;
+            excludes.extend(option.is("-x").then(|| reading.words[operand.at].clone()));
+        }
+    }
+    let is_plain = reading.is_understood() && reading.marked(Mark::Reshapes).is_none();
+    let tree = |root: &Word| {
+        // zip drops a leading `./` from names and patterns.
+        let patterns = excludes.iter().filter(|_| is_plain).filter_map(Word::literal);
+        let tests = patterns.map(|pattern| match path_test(root, pattern.trim_start_matches("./")) {
+            EntryTest::Path { start, glob } => {
+                EntryTest::Path { start: start.trim_start_matches("./").to_owned(), glob }
+            }
+            test => test,
+        });
+        let follows = !reading.has("-y");
+        Tree {
+            walk: WalkOptions { follow_links: follows, ..WalkOptions::default() },
+            opens_links: follows,
+            filter: TreeFilter { keep: Some(!EntryTest::Any(tests.collect())), ..TreeFilter::default() },
+            leave_out: Some("-x '*{}'"),
+            ..Tree::default()
+        }
+    };
+    let mut invocation = effects::with_trees(reading, |root| reading.is_recursive().then(|| tree(root)));
+    if reading.has_any(&["-@", "-R"]) {
+        let path = if reading.has("-@") { Word::unknown(Uncertainty::Text) } else { Word::known(".") };
+        invocation.files.push(FileUse { tree: Some(Tree::default()), ..FileUse::new(path, Role::Read) });
+    }
+    invocation
+}
+
+pub(super) fn unzip(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    if reading.marked(Mark::Keeps).is_none() || !reading.is_understood() {
+        let folder = reading.value("-d").cloned().unwrap_or(Word::known("."));
+        let members = reading.operand_words().skip(1).filter(|_| !reading.has("-x")).map(|it| below(&folder, it));
+        invocation.files.extend(members.map(|path| FileUse::new(path, Role::Write)));
+        invocation.files.extend(unpacked_into(folder));
+    }
+    invocation
+}
+
+/// gzip and its kin put a file with, or without, a suffix in the place of each operand.
+pub(super) fn compress(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    if reading.marked(Mark::Keeps).is_some() {
+        return invocation;
+    }
+    let expands = reading.has("-d") || reading.program.contains("un");
+    let usual = [("gz", ".gz"), ("gun", ".gz"), ("pigz", ".gz"), ("b", ".bz2"), ("zstd", ".zst"), ("unzstd", ".zst")];
+    let usual = usual.iter().find(|(start, _)| reading.program.starts_with(start)).map_or(".xz", |it| it.1);
+    let suffix = reading.value("-S").cloned().unwrap_or(Word::known(usual));
+    for file in reading.operand_words().filter(|file| file.text != "-") {
+        let made = match file.text.rsplit_once('.').filter(|_| expands) {
+            Some((stem, _)) => derived(file, stem),
+            None if file.names.is_some() => continue,
+            None => joined([file, &suffix], ""),
+        };
+        invocation.files.push(FileUse::new(made, Role::Write));
+    }
+    invocation
+}

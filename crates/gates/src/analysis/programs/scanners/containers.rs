@@ -1,0 +1,100 @@
+//! Containers and clouds: the files of this machine that they are handed, and the commands that run there.
+
+use toolgate_domain::Tree;
+use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
+
+use super::remote::{afar, expanding_home};
+use super::tasks::take_command;
+use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::table::Role;
+use crate::analysis::programs::words::derived;
+use crate::analysis::programs::{FileUse, Invocation, Runs, effects};
+
+/// `docker run` and `docker exec`. A mounted folder is a tree that the container reads, and may change.
+pub(super) fn container(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = running_afar(reading);
+    if let Some(program) = reading.value("--entrypoint").filter(|program| !program.text.is_empty()) {
+        let arguments = reading.command.map_or(&[][..], |start| &reading.words[start..]);
+        invocation.inner.push(afar(Runs::Words(std::iter::once(program).chain(arguments).cloned().collect())));
+    }
+    let mut mount = |source: Word, is_read_only: bool| {
+        let role = if is_read_only { Role::Read } else { Role::Edit };
+        invocation.files.push(FileUse { tree: Some(Tree::default()), ..FileUse::new(source, role) });
+    };
+    for volume in reading.values("-v").chain(reading.values("--device")) {
+        let mut parts = volume.text.split(':');
+        // Any other source is the name of a volume.
+        if let Some(source) = parts.next().filter(|source| source.starts_with(['/', '.', HOLE]))
+            && (volume.text.contains([':', HOLE]) || source.starts_with("/dev/"))
+        {
+            mount(derived(volume, source), parts.nth(1).is_some_and(|modes| modes.split(',').any(|it| it == "ro")));
+        }
+    }
+    for settings in reading.values("--mount") {
+        let is_read_only =
+            settings.text.split(',').any(|it| matches!(it, "ro" | "readonly" | "ro=true" | "readonly=true"));
+        let is_volume = |source: &Word| !settings.text.contains("bind") && !source.text.contains(['/', HOLE]);
+        sources(settings).filter(|source| !is_volume(source)).for_each(|source| mount(source, is_read_only));
+    }
+    invocation
+}
+
+/// The paths in a list such as `type=bind,src=PATH`.
+fn sources(settings: &Word) -> impl Iterator<Item = Word> {
+    let is_odd = settings.text.contains('"') || settings.uncertainty > Uncertainty::Number;
+    let pairs = settings.text.split(',').filter_map(|setting| setting.split_once('='));
+    let is_source =
+        |key: &str| ["src", "source", "volume-opt"].iter().any(|name| key.trim().eq_ignore_ascii_case(name));
+    let paths = pairs.filter(move |(key, _)| is_source(key)).map(|(_, path)| path.trim_start_matches("device="));
+    paths.map(|path| derived(settings, path)).chain(is_odd.then(|| Word::unknown(Uncertainty::Text)))
+}
+
+pub(super) fn image_build(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let keys = reading.values("--ssh").filter_map(|it| Some(derived(it, it.text.split_once('=')?.1)));
+    let secrets = reading.values("--secret").flat_map(sources).chain(keys);
+    invocation.files.extend(secrets.map(|path| FileUse::new(path, Role::Read)));
+    invocation
+}
+
+/// `kubectl exec POD -- COMMAND`.
+pub(super) fn pod(reading: &mut Reading<'_>) -> Invocation {
+    take_command(reading, 1);
+    running_afar(reading)
+}
+
+fn running_afar(reading: &Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    invocation.inner.iter_mut().for_each(|inner| inner.remote = true);
+    invocation
+}
+
+/// `-f` takes a list of files, folders and URLs, and `--from-file` a list of `[KEY=]PATH`.
+pub(super) fn kubectl(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    for list in reading.values("-f") {
+        let paths = list.text.split(',').filter(|path| *path != "-" && !path.contains("://"));
+        invocation.files.extend(paths.map(|path| FileUse::new(derived(list, path), Role::Read)));
+    }
+    for list in reading.values("--from-file") {
+        let paths = list.text.split(',').map(|item| derived(list, item.split_once('=').map_or(item, |(_, path)| path)));
+        let mut tree = Tree::default();
+        tree.walk.max_depth = Some(1);
+        invocation
+            .files
+            .extend(paths.map(|path| FileUse { tree: Some(tree.clone()), ..FileUse::new(path, Role::Read) }));
+    }
+    invocation
+}
+
+/// Any value may be loaded from `file://PATH` or `fileb://PATH`.
+pub(super) fn aws(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    for word in reading.words {
+        if let Some((_, path)) = word.text.split_once("file://").or_else(|| word.text.split_once("fileb://")) {
+            invocation.files.push(expanding_home(FileUse::new(derived(word, path), Role::Read)));
+        }
+    }
+    invocation
+}

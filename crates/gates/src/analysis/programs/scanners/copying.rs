@@ -1,0 +1,96 @@
+//! Programs that put files elsewhere: the last operand is the new name, or a folder that the files go into.
+
+use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::{Direction, Tree, WalkOptions};
+
+use crate::analysis::programs::placing::Placing;
+use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::table::Role;
+use crate::analysis::programs::words::{assignment, below, joined, last_name, splits};
+use crate::analysis::programs::{FileUse, Invocation, effects};
+use crate::analysis::shell::Usage;
+
+pub(super) fn cp(reading: &mut Reading<'_>) -> Invocation {
+    if reading.program == "install" && reading.has("-d") {
+        reading.cast(Role::Write);
+        return effects::of(reading);
+    }
+    let follows = reading.has("-L") || !reading.is_understood();
+    let walk = WalkOptions { follow_links: follows, ..WalkOptions::default() };
+    let tree = reading.is_recursive().then(|| Tree { walk, opens_links: follows, ..Tree::default() });
+    // A link gives the file another name, under which the same line may change it.
+    let role = if reading.has_any(&["--link", "--symbolic-link"]) { Role::Edit } else { Role::Read };
+    transfer(reading, role, tree)
+}
+
+pub(super) fn mv(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = transfer(reading, Role::Remove, Some(Tree::default()));
+    // What is moved can be read under its new name.
+    let moved = invocation.files.iter().filter(|file| file.usage == Usage::Remove);
+    let read: Vec<_> =
+        moved.map(|it| FileUse { usage: Usage::Content(Direction::Read), argument: None, ..it.clone() }).collect();
+    invocation.files.extend(read);
+    invocation
+}
+
+pub(super) fn ln(reading: &mut Reading<'_>) -> Invocation {
+    let link = match reading.value("-t") {
+        Some(folder) => Some(joined([folder, &Word::known("")], "/")),
+        None => reading.operand_words().skip(1).next_back().cloned(),
+    };
+    let mut invocation = transfer(reading, Role::Edit, None);
+    if let Some(link) = link.filter(|link| reading.has("-s") && !reading.has("-r") && link.literal().is_some()) {
+        let targets = invocation.files.iter_mut().filter(|file| file.usage == Usage::Content(Direction::Both));
+        targets.for_each(|file| file.placing = Placing::FromLink(link.clone()));
+    }
+    invocation
+}
+
+/// Each source in the role `from`, and the place where it lands.
+fn transfer(reading: &mut Reading<'_>, from: Role, tree: Option<Tree>) -> Invocation {
+    let words = reading.words;
+    let target = match (reading.value("-t"), reading.operands.len()) {
+        (Some(folder), _) => (folder.clone(), None),
+        (None, 0 | 1) => (Word::known("."), None),
+        (None, count) => (words[reading.operands[count - 1].at].clone(), Some(reading.operands[count - 1].at)),
+    };
+    reading.cast(from);
+    reading.operands.retain(|operand| Some(operand.at) != target.1);
+    let mut invocation = effects::with_trees(reading, |_| tree.clone());
+    let landed = tree.is_some().then(Tree::default);
+    let (target, at) = target;
+    let place = |path: Word| FileUse { tree: landed.clone(), ..FileUse::new(path, Role::Write).at(at) };
+    if words.iter().any(splits) {
+        invocation.files.push(place(Word::unknown(Uncertainty::Text)).at(None));
+    }
+    let may_replace = reading.has_any(&["--no-target-directory", "--no-dereference"]) && reading.program == "ln"
+        || reading.has("--no-target-directory")
+        || !reading.is_understood();
+    for source in reading.operand_words() {
+        let name = source.literal().and_then(last_name).filter(|_| !reading.has("--no-target-directory"));
+        if reading.has("--parents") {
+            invocation.files.push(place(below(&target, &joined([&Word::known("."), source], "/"))));
+        } else if let Some(name) = name {
+            invocation.files.push(place(target.clone()).placed(Placing::Into(name.to_owned())));
+        }
+        // BSD's cp copies what is in `folder/`, and not the folder.
+        if name.is_none() || may_replace || (reading.program == "cp" && source.text.ends_with('/')) {
+            invocation.files.push(place(target.clone()));
+        }
+    }
+    invocation.files.dedup();
+    invocation
+}
+
+pub(super) fn dd(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    for word in reading.operand_words() {
+        match assignment(word).filter(|_| !splits(word)) {
+            Some(("if", path)) => invocation.files.push(FileUse::new(path, Role::Read)),
+            Some(("of", path)) => invocation.files.push(FileUse::new(path, Role::Write)),
+            None if word.literal().is_none() => invocation.files.push(FileUse::unknown(Role::Edit)),
+            _ => {}
+        }
+    }
+    invocation
+}

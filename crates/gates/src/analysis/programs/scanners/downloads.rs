@@ -1,0 +1,150 @@
+//! `curl` and `wget`, whose files hide in URLs, forms and the names of what they fetch.
+
+use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
+use url::Url;
+
+use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::table::Role;
+use crate::analysis::programs::words::{derived, joined};
+use crate::analysis::programs::{FileUse, Invocation, effects};
+
+/// What starts one of curl's own patterns.
+const GLOBS: [char; 2] = ['{', '['];
+/// The options whose value may be `@FILE`.
+const WITH_DATA: [&str; 7] = ["-d", "--data-ascii", "--data-binary", "--json", "-H", "--proxy-header", "-w"];
+/// The options whose value may be `NAME@FILE`.
+const WITH_NAMED_DATA: [&str; 3] = ["--data-urlencode", "--url-query", "--variable"];
+
+pub(super) fn curl(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let urls: Vec<&Word> = reading.operand_words().chain(reading.values("--url")).collect();
+    let local = if reading.has("-T") { Role::Output } else { Role::Read };
+    invocation.files.extend(urls.iter().filter_map(|url| local_file(url)).map(|path| FileUse::new(path, local)));
+    invocation.files.extend(sent_files(reading).into_iter().map(|path| FileUse::new(path, Role::Read)));
+    invocation.files.extend(saved_files(reading, &urls));
+    // Each of these can stand for any option or URL.
+    let is_indirect = reading.has("-K")
+        || reading.options.iter().any(|option| option.written.starts_with("--expand-"))
+        || reading.values("--proto-default").any(|scheme| !scheme.text.starts_with("http"))
+        || reading.values("--url").any(|url| url.text.starts_with('@'));
+    if is_indirect || reading.may_hide_option {
+        invocation.files.extend([FileUse::unknown(Role::Read), FileUse::unknown(Role::Output)]);
+    }
+    invocation
+}
+
+fn unknown() -> Word {
+    Word::unknown(Uncertainty::Text)
+}
+
+/// For a word that is repeated in the path of every operand: one that is longer than any path is taken as unknown.
+pub(super) fn bounded(word: &Word) -> Word {
+    if word.text.len() > 4096 { unknown() } else { word.clone() }
+}
+
+/// The file that `text`, a part of `word`, names if it starts with one of `marks`, or may start so.
+pub(super) fn marked_file(word: &Word, text: &str, marks: &[char]) -> Option<Word> {
+    match text.strip_prefix(marks) {
+        Some(path) => (path != "-").then(|| derived(word, path)),
+        None => (text.starts_with(HOLE) && word.uncertainty > Uncertainty::Number).then(unknown),
+    }
+}
+
+/// The file of a URL whose scheme is, or may be, `file`.
+fn local_file(url: &Word) -> Option<Word> {
+    let fixed = url.text.split([HOLE, '{', '[']).next().unwrap_or_default();
+    let start = fixed.to_ascii_lowercase();
+    if fixed.len() < url.text.len() {
+        let is_address = url.text.starts_with("[:");
+        return (!is_address && (start.starts_with("file:") || "file:".starts_with(&start))).then(unknown);
+    }
+    // curl and the URL standard disagree on these.
+    let parsed = || Url::parse(fixed).ok().filter(|_| !fixed.contains("..") && !fixed.contains('\\'));
+    let path = || parsed()?.to_file_path().ok()?.to_str().filter(|path| !path.contains(HOLE)).map(Word::known);
+    start.starts_with("file:").then(|| path().unwrap_or_else(unknown))
+}
+
+fn sent_files(reading: &Reading<'_>) -> Vec<Word> {
+    let values = |names: &'static [&'static str]| names.iter().flat_map(|name| reading.values(name));
+    let mut files: Vec<Word> = values(&WITH_DATA).filter_map(|word| marked_file(word, &word.text, &['@'])).collect();
+    for word in values(&WITH_NAMED_DATA) {
+        let name = word.text.split('=').next().unwrap_or_default();
+        files.extend(name.find(['@', HOLE]).and_then(|at| marked_file(word, &word.text[at..], &['@'])));
+    }
+    files.extend(reading.values("-F").filter_map(form_file));
+    files.extend(reading.values("-b").filter(|word| !word.text.contains('=') && word.text != "-").cloned());
+    for word in values(&["--cert", "--proxy-cert"]) {
+        files.extend(word.text.split(':').next().map(|path| derived(word, path)));
+    }
+    let uploads = reading.values("-T").filter(|word| !matches!(&*word.text, "-" | "."));
+    files.extend(uploads.map(|word| if word.text.contains(GLOBS) { unknown() } else { word.clone() }));
+    files.retain(|path| !path.text.is_empty());
+    files
+}
+
+/// The file in `NAME=@FILE;type=…` or `NAME=<FILE`. Lists, quoted names and files of headers are left unknown.
+fn form_file(field: &Word) -> Option<Word> {
+    let Some((_, content)) = field.text.split_once('=').filter(|(name, _)| !name.contains(HOLE)) else {
+        return field.literal().is_none().then(unknown);
+    };
+    let first = content.split(';').next().unwrap_or_default();
+    let is_odd = first.starts_with(['@', '<']) && first.contains([',', '"']);
+    if is_odd || content.to_ascii_lowercase().contains("headers=") || field.uncertainty > Uncertainty::Number {
+        return Some(unknown());
+    }
+    marked_file(field, first, &['@', '<']).map(|path| derived(field, path.text.trim()))
+}
+
+fn saved_files(reading: &Reading<'_>, urls: &[&Word]) -> Vec<FileUse> {
+    let mut names: Vec<(Word, [&'static str; 2])> = Vec::new();
+    for name in reading.values("-o").filter(|name| name.text != "-") {
+        // `#1` is what the first pattern in the URL matched.
+        names.push((if name.text.contains('#') { unknown() } else { name.clone() }, ["-o", "--output"]));
+    }
+    if reading.has_any(&["-O", "--remote-name-all"]) {
+        let is_named_by_server = reading.has("-J");
+        let name = |url: &&Word| if is_named_by_server { Some(unknown()) } else { remote_name(url) };
+        names.extend(urls.iter().filter_map(name).map(|name| (name, ["-O", "--remote-name"])));
+    }
+    if reading.values("-w").any(|format| format.text.contains("%output{") || format.text.starts_with('@')) {
+        names.push((unknown(), ["-w", "--write-out"]));
+    }
+    let folder = match reading.value("--output-dir") {
+        Some(_) if reading.has("--next") => Some(unknown()),
+        folder => folder.map(bounded),
+    };
+    let save = |(name, spellings): (Word, [&'static str; 2])| {
+        FileUse::written_by(joined(folder.iter().chain([&name]), "/"), spellings.map(Into::into).into())
+    };
+    names.into_iter().map(save).collect()
+}
+
+/// The last name in the path of `url`.
+fn remote_name(url: &Word) -> Option<Word> {
+    if url.literal().is_none() || url.text.contains(GLOBS) {
+        return Some(unknown());
+    }
+    let address = url.text.split(['?', '#']).next().unwrap_or_default();
+    let (_, path) = address.split_once("://").map_or(address, |(_, rest)| rest).split_once('/')?;
+    let name = path.rsplit(['/', '\\']).find(|name| !name.is_empty())?;
+    Some(if name.contains('%') { unknown() } else { Word::known(name) })
+}
+
+pub(super) fn wget(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    if !reading.has_any(&["-O", "--spider"]) {
+        let folder = reading.value("-P").map(bounded);
+        for url in reading.operand_words() {
+            let name = remote_name(url).unwrap_or_else(|| Word::known("index.html"));
+            let path = joined(folder.iter().chain([&name]), "/");
+            invocation.files.push(FileUse::new(path, Role::Write));
+        }
+    }
+    // A setting can do what any option does, and `--use-askpass` runs a program.
+    if reading.may_hide_option || reading.values("-e").any(|setting| setting.text.replace(' ', "") != "robots=off") {
+        invocation.unknown = Some("its settings are not known".into());
+        invocation.files.push(FileUse::unknown(Role::Edit));
+    }
+    invocation
+}

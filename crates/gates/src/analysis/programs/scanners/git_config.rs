@@ -1,0 +1,97 @@
+//! git's configuration: the keys of `-c`, and the files that `git config` changes.
+
+use toolgate_domain::Direction;
+use toolgate_domain::shell::{ArgumentKind, Word};
+
+use crate::analysis::programs::placing::Placing;
+use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::table::{Mark, Role};
+use crate::analysis::programs::variables::{does_nothing, is_among};
+use crate::analysis::programs::words::{assignment, derived, joined};
+use crate::analysis::programs::{FileUse, Inner, Invocation, Runs};
+
+/// Keys that neither run a program nor name a file. git has hundreds of others, and gains more, so any other key
+/// counts as one that can run a program.
+const HARMLESS: &str = "color.* advice.* column.* i18n.* user.name user.email author.* committer.* core.quotepath \
+    core.abbrev core.autocrlf core.eol core.safecrlf core.filemode core.ignorecase core.longpaths core.whitespace \
+    core.commentchar core.precomposeunicode core.preloadindex core.untrackedcache init.defaultbranch diff.algorithm \
+    diff.renames diff.renamelimit diff.noprefix diff.mnemonicprefix diff.context diff.colormoved* diff.relative \
+    diff.ignoresubmodules diff.indentheuristic log.date log.decorate log.follow log.abbrevcommit log.mailmap \
+    format.pretty pretty.* grep.linenumber grep.column grep.patterntype grep.extendedregexp status.* blame.date \
+    branch.sort tag.sort merge.conflictstyle merge.ff merge.renamelimit pull.rebase pull.ff rebase.autostash \
+    rebase.autosquash rerere.enabled gc.auto maintenance.auto protocol.version safe.directory";
+
+/// Keys that are harmless when they switch something off.
+const SWITCHES: &str = "*.gpgsign log.showsignature core.fsmonitor credential.helper diff.external pager.* core.pager \
+    core.editor sequence.editor";
+
+/// Keys whose value is a line of shell.
+const RUNNING: &str = "core.pager pager.* core.editor sequence.editor core.sshcommand core.fsmonitor core.askpass \
+    core.gitproxy core.alternaterefscommand diff.external diff.*.command diff.*.textconv filter.*.clean \
+    filter.*.smudge filter.*.process merge.*.driver *tool.*.cmd gpg.program gpg.*.program interactive.difffilter \
+    remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook trailer.*.cmd trailer.*.command";
+
+/// Adds what each `-c KEY=VALUE` before the subcommand does.
+pub(super) fn add_settings(reading: &Reading<'_>, invocation: &mut Invocation) {
+    let is_global = |is_global: bool| is_global || reading.after_subcommands == 0;
+    for option in reading.options.iter().filter(|option| is_global(option.is_global) && option.is("-c")) {
+        let Some(setting) = option.value.as_deref() else { continue };
+        let (key, value) = assignment(setting).unwrap_or((&setting.text, Word::known("true")));
+        let key = key.to_ascii_lowercase();
+        let is_known = setting.literal().is_some() || assignment(setting).is_some();
+        let is_off = value.literal().is_some_and(|it| {
+            does_nothing(it) && (it != "true" || !key.contains("sign") && !key.contains("fsmonitor"))
+        });
+        if is_known && (is_among(&key, HARMLESS) || (is_off && is_among(&key, SWITCHES))) {
+            if let Some(at) = option.value_at.filter(|&at| invocation.kinds[at] == ArgumentKind::Global) {
+                invocation.kinds[at - 1..=at].fill(ArgumentKind::HarmlessGlobal);
+            }
+            continue;
+        }
+        invocation.hijacked_by = Some(format!("-c {}", derived(setting, &key)));
+        let is_alias = key.starts_with("alias.");
+        if !is_known || (is_alias && value.literal().is_none()) {
+            invocation.unknown = Some("a setting of git is not known".into());
+        } else if let Some(line) = value.text.strip_prefix('!') {
+            invocation.inner.push(with_arguments(reading, derived(&value, line), is_alias));
+        } else if is_alias {
+            let line = joined([&Word::known("git"), &value], " ");
+            invocation.inner.push(with_arguments(reading, line, true));
+        } else if is_among(&key, RUNNING) {
+            invocation.inner.push(Inner::script(value));
+        }
+    }
+}
+
+/// A line of shell, which as an alias is given the words after the subcommand.
+fn with_arguments(reading: &Reading<'_>, line: Word, is_alias: bool) -> Inner {
+    let rest = if is_alias { &reading.words[reading.after_subcommands..] } else { &[] };
+    let parameters = std::iter::once(Word::known("git")).chain(rest.iter().cloned()).collect();
+    Inner::new(Runs::Script { text: joined([&line, &Word::known("\"$@\"")], " "), parameters })
+}
+
+/// Adds the file that `git config` reads or changes.
+pub(super) fn add_file(reading: &Reading<'_>, invocation: &mut Invocation) {
+    let first = reading.operand_words().next().map(|word| word.text.as_str());
+    let only_reads = reading.marked(Mark::Keeps).is_some() || matches!(first, Some("get" | "list"));
+    let changes = reading.marked(Mark::Exact).is_some() || reading.operands.len() > 1 || first == Some("edit");
+    let role = match (changes || reading.may_hide_option, only_reads) {
+        (true, false) => Role::Write,
+        // In older versions `--no-get` takes `--get` back.
+        (true, true) if reading.options.iter().any(|option| option.written.starts_with("--no")) => Role::Output,
+        (true, true) if reading.may_hide_option => Role::Output,
+        _ => Role::Read,
+    };
+    if role == Role::Read {
+        invocation.folder_use = Some(Direction::Read);
+    }
+    let file = |path: &str, placing| FileUse::new(Word::known(path), role).placed(placing);
+    invocation.files.extend(match reading.value("--file") {
+        Some(path) => Some(FileUse::new(path.clone(), role)),
+        // Every git command reads these.
+        None if role == Role::Read => None,
+        None if reading.has("--global") => Some(file(".gitconfig", Placing::FromHome)),
+        None if reading.has("--system") => Some(file("/etc/gitconfig", Placing::AsNamed)),
+        None => Some(file(".git/config", Placing::FromRepository)),
+    });
+}

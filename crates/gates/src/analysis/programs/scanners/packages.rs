@@ -1,0 +1,120 @@
+//! Package managers and the runners that fetch a tool by its package's name.
+
+use toolgate_domain::shell::Word;
+
+use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::table::{self, Trait};
+use crate::analysis::programs::words::derived;
+use crate::analysis::programs::{Inner, Invocation, Runs, effects};
+
+/// The commands of npm that change something. Any start of one that no other command shares stands for it.
+const NPM_COMMANDS: &str = "access adduser cache config dedupe deprecate dist-tag exec explore init install link login \
+    logout owner pack prune publish rebuild restart run-script token uninstall unpublish update version";
+
+/// The settings of npm and pnpm that name a program, or a file that can.
+const RUNNING_SETTINGS: [&str; 8] =
+    ["script-shell", "shell", "node-options", "userconfig", "globalconfig", "git", "pnpmfile", "global-pnpmfile"];
+
+/// `npx rimraf@5` and `uvx ruff==0.5` run `rimraf` and `ruff`.
+pub(super) fn runner(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let Some(start) = reading.command else { return invocation };
+    for inner in &mut invocation.inner {
+        if let Runs::Words(words) = &mut inner.runs
+            && let Some(package) = words.first_mut()
+            && let Some((end, _)) = package.text.char_indices().skip(1).find(|(_, it)| "@=<>[".contains(*it))
+            && !package.text.starts_with(['/', '.'])
+        {
+            *package = derived(package, &package.text[..end]);
+            invocation.respellings.push([&[Word::known(reading.program)], &reading.words[..start], words].concat());
+        }
+    }
+    invocation
+}
+
+pub(super) fn npm(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = with_settings(reading);
+    if let Some(at) = unlisted_subcommand(reading) {
+        let typed = reading.words[at].text.as_str();
+        let mut commands = NPM_COMMANDS.split(' ').filter(|command| command.starts_with(typed));
+        if let (Some(command), None) = (commands.next().filter(|command| *command != typed), commands.next()) {
+            invocation.inner.push(also(&["npm", command], &reading.words[at + 1..]));
+        }
+    }
+    invocation
+}
+
+/// To pnpm, yarn and bun, a word that is none of their commands is a script of the project, or else a program.
+pub(super) fn scripts(reading: &mut Reading<'_>) -> Invocation {
+    if reading.options.iter().any(|option| option.is("--shell-mode")) {
+        reading.entry = reading.entry.with(Trait::Joins);
+    }
+    let mut invocation = with_settings(reading);
+    if let Some(at) = unlisted_subcommand(reading) {
+        invocation.inner.push(also(&[reading.program, "run"], &reading.words[at..]));
+        // The others' `run` tries a program itself.
+        let program = || Inner { in_runner: true, ..Inner::new(Runs::Words(reading.words[at..].to_vec())) };
+        invocation.inner.extend((reading.program == "pnpm").then(program));
+    }
+    invocation
+}
+
+/// What follows the workspace is another command of yarn.
+pub(super) fn yarn_workspace(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    for inner in &mut invocation.inner {
+        if let Runs::Words(words) = &mut inner.runs {
+            words.insert(0, Word::known("yarn"));
+        }
+    }
+    invocation
+}
+
+/// A setting is an option with any number of hyphens, and may be cut short.
+fn with_settings(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = runner(reading);
+    let runs = |name: &str| {
+        let name =
+            name.trim_start_matches('-').trim_start_matches("config.").to_ascii_lowercase().replace(['-', '_'], "");
+        let is_start = |setting: String| setting == name || (name.len() > 2 && setting.starts_with(&name));
+        name != "global" && RUNNING_SETTINGS.iter().map(|setting| setting.replace('-', "")).any(is_start)
+    };
+    let own = reading.words[..reading.command.unwrap_or(reading.words.len())].iter().map(|word| word.text.as_str());
+    let options = own.take_while(|text| *text != "--").filter(|text| text.starts_with('-'));
+    let mut names = options.filter_map(|option| option.split('=').next());
+    invocation.hijacked_by = invocation.hijacked_by.or_else(|| names.find(|name| runs(name)).map(str::to_owned));
+    invocation
+}
+
+/// The place of the first subcommand, if the table has no entry for it.
+fn unlisted_subcommand(reading: &Reading<'_>) -> Option<usize> {
+    let at = reading.after_subcommands.checked_sub(1)?;
+    (reading.path.matches(' ').count() == 1 && table::find(&reading.path).is_none()).then_some(at)
+}
+
+/// Another spelling of the command, for restrictions to see.
+fn also(start: &[&str], rest: &[Word]) -> Inner {
+    Inner::meant(start.iter().copied().map(Word::known).chain(rest.iter().cloned()).collect())
+}
+
+/// A toolchain may be a folder, whose programs then run.
+pub(super) fn cargo(reading: &mut Reading<'_>) -> Invocation {
+    // `--check` may also follow `--`.
+    if reading.path == "cargo fmt" && reading.words.iter().all(|word| word.text != "--check") {
+        reading.entry = reading.entry.with(Trait::Fills);
+    }
+    let mut invocation = effects::of(reading);
+    let toolchain = reading.words.first().filter(|word| word.text.starts_with('+'));
+    let folder = toolchain.filter(|word| word.literal().is_none_or(|name| name.contains('/')));
+    invocation.hijacked_by = invocation.hijacked_by.or(folder.map(Word::to_string));
+    invocation
+}
+
+/// The linker's flags can name an external linker or archiver.
+pub(super) fn go(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    if reading.values("-ldflags").any(|flags| flags.text.contains("-ext")) {
+        invocation.hijacked_by = Some("-ldflags".to_owned());
+    }
+    invocation
+}

@@ -1,0 +1,102 @@
+//! Small utilities whose operands have a syntax of their own.
+
+use toolgate_domain::shell::{ArgumentKind, RuleRequirement, Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
+use toolgate_domain::{EntryTest, Tree, TreeFilter, TreeFolders, WalkOptions};
+
+use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::table::Role;
+use crate::analysis::programs::{FileUse, Invocation, Listing, Output, effects};
+
+pub(super) fn ls(reading: &mut Reading<'_>) -> Invocation {
+    let is_itself = reading.has("-d");
+    if is_itself {
+        reading.cast(Role::Stat);
+    }
+    let mut invocation = effects::of(reading);
+    let colours = reading
+        .own_options()
+        .any(|it| it.is("--color") && it.value.as_ref().is_none_or(|when| !["never", "auto"].contains(&&*when.text)));
+    if effects::is_plain_output(reading) && !colours {
+        let tree = Tree {
+            walk: WalkOptions {
+                max_depth: Some(usize::from(!is_itself)),
+                skip_hidden: !reading.has("-A"),
+                ..WalkOptions::default()
+            },
+            opens_links: true,
+            filter: TreeFilter { keep: (!is_itself).then_some(EntryTest::Depth(1)), ..TreeFilter::default() },
+            folders: TreeFolders::Named,
+            ..Tree::default()
+        };
+        let listing = |file: &FileUse| Listing { root: file.path.clone(), tree: tree.clone(), bare: !is_itself };
+        invocation.output = Output::Names(invocation.files.iter().map(listing).collect());
+    }
+    invocation
+}
+
+/// A mode such as `-x` looks like an option, and then every operand is a file.
+pub(super) fn chmod(reading: &mut Reading<'_>) -> Invocation {
+    if reading.options.iter().any(|option| option.spec.is_none()) {
+        reading.cast(Role::Write);
+    }
+    effects::of(reading)
+}
+
+pub(super) fn date(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let is_numeric = |format: &str| {
+        let mut fields = format.split('%');
+        fields.next() == Some("+")
+            && fields.all(|it| {
+                it.starts_with(|it| "sNYymdHMSjF".contains(it)) && it[1..].chars().all(|it| "-_T".contains(it))
+            })
+    };
+    if reading.is_understood() && reading.operand_words().next().and_then(Word::literal).is_some_and(is_numeric) {
+        invocation.output = Output::Number;
+    }
+    invocation
+}
+
+/// Rules see `-s KILL` as `-9` too.
+pub(super) fn kill(reading: &mut Reading<'_>) -> Invocation {
+    let mut invocation = effects::of(reading);
+    let as_option = |signal: &Word| reading.implied(&format!("-{}", signal.text.to_uppercase()));
+    invocation.options.extend(reading.values("-s").filter_map(as_option));
+    invocation
+}
+
+/// Deleting spaces leaves a number as it is.
+pub(super) fn tr(reading: &mut Reading<'_>) -> Invocation {
+    let words: Vec<_> = reading.words.iter().map(|word| word.text.as_str()).collect();
+    let output = if words == ["-d", " "] { Output::InputNumbers } else { Output::Unknown };
+    Invocation { output, ..effects::of(reading) }
+}
+
+pub(super) fn seq(reading: &mut Reading<'_>) -> Invocation {
+    let is_number = |word: &Word| {
+        word.uncertainty <= Uncertainty::Number && word.text.chars().all(|it| it.is_ascii_digit() || it == HOLE)
+    };
+    let output = if reading.words.iter().all(is_number) { Output::Number } else { Output::Unknown };
+    Invocation { output, ..effects::of(reading) }
+}
+
+/// `test` looks at the metadata of the words that its file operators are given.
+pub(super) fn test(reading: &mut Reading<'_>) -> Invocation {
+    let words = reading.words;
+    let is_unary =
+        |word: &Word| matches!(word.text.as_bytes(), [b'-', letter] if b"bcdefgGhkLNOprsSuwx".contains(letter));
+    let is_binary = |word: &Word| ["-nt", "-ot", "-ef"].contains(&word.text.as_str());
+    let is_file = |at: usize| {
+        let before = at.checked_sub(1).map(|before| &words[before]);
+        before.is_some_and(|it| is_unary(it) || is_binary(it)) || words.get(at + 1).is_some_and(is_binary)
+    };
+    let files = (0..words.len()).filter(|&at| is_file(at) && !words[at].text.is_empty());
+    let files = files.map(|at| FileUse::new(words[at].clone(), Role::Stat).at(Some(at))).collect();
+    Invocation {
+        kinds: vec![ArgumentKind::PlainOperand; words.len()],
+        standing: RuleRequirement::NoRuleNeeded,
+        files,
+        ..Invocation::default()
+    }
+}

@@ -1,0 +1,103 @@
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use toolgate_domain::shell::ShellCommand;
+use toolgate_domain::{Direction, FileSystem, Places, Settings, Tree};
+
+/// Where a line will run.
+#[derive(Clone, Copy)]
+pub struct AnalysisContext<'a> {
+    /// The absolute working folder.
+    pub folder: &'a Path,
+    /// `HOME` and `TMPDIR`.
+    pub places: &'a Places,
+    /// The user's own programs and wrappers.
+    pub settings: &'a Settings,
+    /// For globs, `cd`, and words that may name files.
+    pub disk: &'a dyn FileSystem,
+}
+
+/// Everything that a line can do, as far as can be told without running it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Analysis {
+    /// Every command that can run, once for each set of words that it can have.
+    pub commands: Vec<Arc<ShellCommand>>,
+    /// For each pipeline, the commands of each stage.
+    pub pipelines: Vec<Vec<Vec<Arc<ShellCommand>>>>,
+    /// Every file that can be touched.
+    pub accesses: Vec<Access>,
+    /// Every place where something runs that cannot be named.
+    pub unknowns: Vec<UnknownCommand>,
+    /// The limit that the line is past, if any. The rest is then incomplete.
+    pub over_limit: Option<String>,
+}
+
+/// Something that runs and cannot be named.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct UnknownCommand {
+    /// As typed.
+    pub typed: String,
+    /// Why it is unknown, such as "its name is computed".
+    pub why: Cow<'static, str>,
+}
+
+/// One use of a file.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// Which.
+    pub target: Target,
+    /// What is done to it.
+    pub usage: Usage,
+    /// Why.
+    pub cause: Cause,
+    /// The index in [`Analysis::commands`] of the command that does it. A redirect has none.
+    pub command: Option<usize>,
+}
+
+/// What an access touches.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// An absolute path, with links and `..` unresolved.
+    Path(PathBuf),
+    /// A path and, if it is a folder, the files below it.
+    Tree(Arc<Tree>),
+    /// A path that is not known, as it was typed.
+    Unknown(String),
+}
+
+/// What is done to a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Usage {
+    /// Only its existence or metadata is looked at.
+    Metadata,
+    /// Its content or mode is used.
+    Content(Direction),
+    /// It is removed, moved away or replaced. A link is the file itself, not its target.
+    Remove,
+}
+
+impl Usage {
+    pub(crate) fn direction(self) -> Direction {
+        match self {
+            Self::Metadata => Direction::Read,
+            Self::Content(direction) => direction,
+            Self::Remove => Direction::Write,
+        }
+    }
+}
+
+/// Why a file is touched, which settles whether `write` must allow it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Cause {
+    /// That is what the known program is for.
+    Purpose,
+    /// A redirect.
+    Redirect,
+    /// An option, in these spellings, or a script makes a reader write.
+    WritingOption(Vec<Cow<'static, str>>),
+    /// A word of an unknown program looks like a path.
+    Guess,
+    /// The command runs there.
+    WorkingFolder,
+}

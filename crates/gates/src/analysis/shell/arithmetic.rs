@@ -1,0 +1,142 @@
+//! What arithmetic can do besides giving a number: set variables, fail, and run commands.
+//!
+//! Bash evaluates a variable's text as an expression in its turn, and expands any subscript in it. So
+//! `x='a[$(rm y)]'; echo $((x))` runs `rm`.
+
+use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
+
+use super::interpreter::Interpreter;
+use super::syntax::name_length;
+use super::variables::is_set_by_bash;
+use super::world::{AbstractState, Value};
+
+const ASSIGNING: [&str; 13] = ["++", "--", "<<=", ">>=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "="];
+const BINARY: [&str; 19] =
+    ["<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+", "-", "*", "/", "%", "<", ">", "&", "|", "^", ","];
+
+impl Interpreter<'_> {
+    /// Expands and evaluates. Gives the result only where the expression is a plain number.
+    pub(super) fn evaluate_outline(&mut self, outline: &str, world: &mut AbstractState) -> Option<usize> {
+        self.budget.enter().then_some(())?;
+        let expression = self.expand_text(outline, world);
+        self.budget.leave();
+        let typed = self.typed(outline);
+        self.evaluate(&expression, &typed, world)
+    }
+
+    pub(super) fn evaluate(&mut self, expression: &Word, typed: &str, world: &mut AbstractState) -> Option<usize> {
+        let text = expression.text.trim();
+        if text.len() < 19 && is_decimal(text) && !text.contains(HOLE) {
+            return text.parse().ok();
+        }
+        (self.budget.spend(1 + text.len() / 8) && self.budget.enter()).then_some(())?;
+        if expression.uncertainty > Uncertainty::Number {
+            self.findings.unknown(typed, "arithmetic on unknown text can run commands");
+        }
+        self.expansion.may_abort |= !is_sure_to_succeed(text);
+        if text.contains(['$', '`']) {
+            let expanded = self.expand_again(text, world);
+            if expanded.text != text {
+                self.evaluate(&expanded, typed, world);
+            }
+        }
+        self.follow_variables(text, typed, world);
+        self.budget.leave();
+        None
+    }
+
+    fn follow_variables(&mut self, text: &str, typed: &str, world: &mut AbstractState) {
+        let assigns = ASSIGNING.iter().any(|it| text.contains(it));
+        let mut at = 0;
+        while let Some(found) = text[at..].find(is_operand_part) {
+            let before = text[..at + found].trim_end();
+            let (operand, rest) = split_operand(&text[at + found..]);
+            at = text.len() - rest.len();
+            if name_length(operand) == 0 && !operand.starts_with(HOLE) {
+                continue;
+            }
+            let after = rest.trim_start();
+            let is_replaced = after.starts_with('=') && !after.starts_with("==");
+            let is_element = after.starts_with('[');
+            let is_changed = match is_element {
+                true => assigns,
+                false => {
+                    is_replaced
+                        || ASSIGNING[..12].iter().any(|it| after.starts_with(it))
+                        || before.ends_with("++")
+                        || before.ends_with("--")
+                }
+            };
+            if name_length(operand) < operand.len() {
+                if name_length(operand) > 0 {
+                    self.findings.unknown(typed, "arithmetic on unknown text can run commands");
+                }
+                continue;
+            }
+            // What the line has not set comes from the user's environment, and is taken to be a number.
+            let is_foreign =
+                !world.shell.variables.contains_key(operand) && !world.shell.tampered && !is_set_by_bash(operand);
+            let value = self.value(operand, world);
+            let is_number = is_foreign || value.is_number() || value == Value::Unset;
+            if !is_number && !is_replaced {
+                for element in value.elements() {
+                    // A variable that names itself is an error, which the limit on nesting need not find.
+                    if element.text != operand {
+                        self.evaluate(&element, typed, world);
+                    }
+                }
+            }
+            if is_changed {
+                // An error or a condition may skip the assignment.
+                let value = if is_number && !is_element { Value::number() } else { Value::Unknown };
+                self.store(operand, value, world);
+            }
+        }
+    }
+}
+
+fn is_operand_part(next: char) -> bool {
+    next.is_ascii_alphanumeric() || matches!(next, '_' | HOLE)
+}
+
+fn split_operand(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|next| !is_operand_part(next)).unwrap_or(text.len()))
+}
+
+fn is_decimal(text: &str) -> bool {
+    !text.is_empty() && (text == "0" || !text.starts_with('0')) && text.bytes().all(|it| it == 0 || it.is_ascii_digit())
+}
+
+/// Whether the expression is of a plain kind that has no error in it.
+fn is_sure_to_succeed(text: &str) -> bool {
+    let (mut rest, mut depth) = (text, 0usize);
+    let mut must_not_be_zero = false;
+    loop {
+        let start = rest.trim_start_matches([' ', '(', '!', '-']);
+        let prefix = &rest[..rest.len() - start.len()];
+        depth += prefix.matches('(').count();
+        let (operand, after) = split_operand(start);
+        let is_name = !operand.is_empty() && name_length(operand) == operand.len();
+        let may_be_zero =
+            is_name || prefix.contains(['(', '!']) || operand.starts_with(['0', HOLE]) || operand.len() > 18;
+        if !(is_name || is_decimal(operand)) || (must_not_be_zero && may_be_zero) {
+            return false;
+        }
+        let after = after.trim_start();
+        let stepped = ["++", "--"].iter().find_map(|it| after.strip_prefix(it)).filter(|_| is_name);
+        let after = stepped.unwrap_or(after);
+        rest = after.trim_start_matches([' ', ')']);
+        let Some(open) = depth.checked_sub(after[..after.len() - rest.len()].matches(')').count()) else {
+            return false;
+        };
+        depth = open;
+        if rest.is_empty() {
+            return depth == 0;
+        }
+        let assigns = ASSIGNING[2..].iter().filter(|_| is_name && start.len() == text.len() && !rest.starts_with("=="));
+        let Some(operator) = assigns.chain(&BINARY).find(|it| rest.starts_with(**it)) else { return false };
+        must_not_be_zero = operator.starts_with(['/', '%']);
+        rest = &rest[operator.len()..];
+    }
+}

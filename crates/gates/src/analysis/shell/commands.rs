@@ -1,0 +1,301 @@
+//! Simple commands: their words, their own assignments, and what their name stands for.
+
+use std::ops::Range;
+
+use brush_parser::ast::{self, AssignmentValue, CommandPrefixOrSuffixItem as Item};
+use toolgate_domain::shell::{Argument, ArgumentKind, Remembered, RuleRequirement, ShellCommand, Uncertainty, Word};
+
+use super::braces;
+use super::builtins::{is_declaration, takes_only_text};
+use super::interpreter::Interpreter;
+use super::limits::COMMAND_STEPS;
+use super::syntax::name_length;
+use super::variables::assigned_name;
+use super::words::value_start;
+use super::world::{AbstractState, Status, Value};
+use crate::analysis::programs::{self, Invocation, is_list};
+
+/// A command's words after expansion.
+#[derive(Default)]
+pub(super) struct Expanded {
+    words: Vec<Word>,
+    typed: String,
+    origins: Vec<Origin>,
+    /// The places of the words from each expansion that may give none: a listing, or a number that a command prints.
+    optional: Vec<Range<usize>>,
+}
+
+/// Where a word came from.
+#[derive(Clone)]
+pub(super) struct Origin {
+    /// Its text, counted back from the end of what was typed so that it holds for any tail of the command.
+    from_end: Range<usize>,
+    /// The list of `name=(…)`, for `declare` and its kin.
+    pub(super) list: Option<Value>,
+}
+
+impl Expanded {
+    /// Words that no one typed.
+    pub(super) fn of(words: Vec<Word>) -> Self {
+        let typed = words.iter().map(Word::to_string).collect::<Vec<_>>().join(" ");
+        Self { words, typed, ..Self::default() }
+    }
+
+    /// The same command with fewer or more words, which moves the others into different roles: without any name,
+    /// `grep -r x $(ls)` searches the whole folder.
+    fn variants(&self) -> impl Iterator<Item = Self> {
+        let without = move |ranges: &[Range<usize>]| {
+            let is_kept =
+                |at: &usize| ranges.get(ranges.partition_point(|it| it.end <= *at)).is_none_or(|it| !it.contains(at));
+            Self::of((0..self.words.len()).filter(is_kept).map(|at| self.words[at].clone()).collect())
+        };
+        let all = (self.optional.len() > 1).then(|| without(&self.optional));
+        let more = self.words.iter().any(is_list).then(|| Self::of(doubled(&self.words)));
+        self.optional.chunks(1).map(without).chain(all).chain(more)
+    }
+
+    pub(super) fn call(&self) -> Option<Call<'_>> {
+        Some(Call { name: self.words.first()?, words: &self.words, typed: &self.typed, origins: &self.origins })
+    }
+}
+
+/// The words, with two names for each listing.
+pub(super) fn doubled(words: &[Word]) -> Vec<Word> {
+    words.iter().flat_map(|word| std::iter::repeat_n(word, 1 + usize::from(is_list(word)))).cloned().collect()
+}
+
+/// Whether `word`, which was typed so, may turn out to be no word at all.
+fn is_optional(word: &Word, typed: &str) -> bool {
+    let is_sure = || typed.contains('"') || typed.starts_with("$((") || matches!(typed, "$$" | "$?" | "$#");
+    is_list(word) || (word.uncertainty == Uncertainty::Number && word.text.bytes().all(|it| it == 0) && !is_sure())
+}
+
+/// A name and its arguments.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'c> {
+    pub(super) name: &'c Word,
+    words: &'c [Word],
+    pub(super) typed: &'c str,
+    origins: &'c [Origin],
+}
+
+impl<'c> Call<'c> {
+    pub(super) fn arguments(self) -> &'c [Word] {
+        &self.words[1..]
+    }
+
+    pub(super) fn origin(self, argument: usize) -> Option<&'c Origin> {
+        self.origins.get(argument + 1)
+    }
+
+    /// An argument as it was typed.
+    pub(super) fn typed_argument(self, argument: usize) -> Option<&'c str> {
+        let from_end = &self.origin(argument)?.from_end;
+        self.typed.get(self.typed.len().checked_sub(from_end.end)?..self.typed.len() - from_end.start)
+    }
+
+    /// The command that `words` make, if they are the end of this one and were typed apart from the rest.
+    pub(super) fn tail(self, words: &[Word]) -> Option<Self> {
+        let at = self.words.len().checked_sub(words.len()).filter(|&at| at > 0 && self.words[at..] == *words)?;
+        let from_end = &self.origins.get(at).filter(|it| it.from_end != self.origins[at - 1].from_end)?.from_end;
+        let typed = self.typed.get(self.typed.len().checked_sub(from_end.end)?..)?;
+        Some(Self { name: &self.words[at], words: &self.words[at..], typed, origins: &self.origins[at..] })
+    }
+
+    /// The command as rules see it.
+    pub(super) fn described(self, invocation: &mut Invocation) -> ShellCommand {
+        let kinds = invocation.kinds.iter().copied().chain(std::iter::repeat(ArgumentKind::Operand));
+        let argument = |(word, kind): (&Word, _)| Argument { word: word.clone(), kind, file: None };
+        ShellCommand {
+            typed: self.typed.to_owned(),
+            program: self.name.text.clone(),
+            arguments: self.arguments().iter().zip(kinds).map(argument).collect(),
+            options: std::mem::take(&mut invocation.options),
+            spelling_of: None,
+            standing: invocation.standing,
+            hijacked_by: invocation.hijacked_by.take(),
+            remembered: invocation.remembered,
+            entered: None,
+        }
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) fn simple(&mut self, command: &ast::SimpleCommand, world: AbstractState) -> Vec<AbstractState> {
+        let prefix = command.prefix.as_ref().map_or(&[][..], |prefix| &prefix.0);
+        let suffix = command.suffix.as_ref().map_or(&[][..], |suffix| &suffix.0);
+        let redirects = prefix.iter().chain(suffix).filter_map(|item| match item {
+            Item::IoRedirect(redirect) => Some(redirect),
+            _ => None,
+        });
+        let assignments = prefix.iter().filter_map(|item| match item {
+            Item::AssignmentWord(assignment, _) => Some(assignment),
+            _ => None,
+        });
+        self.expanding(world, |this, mut world| {
+            let Some(name) = &command.word_or_name else {
+                return this.only_assignments(assignments, redirects, world);
+            };
+            let expanded = this.expand_command(&name.value, suffix, &mut world);
+            let Some(call) = expanded.call() else { return this.only_assignments(assignments, redirects, world) };
+            this.redirected(redirects, world, |this, world| {
+                this.with_assignments(assignments, call, world, |this, world| {
+                    let mut worlds = this.alias(&name.value, call, &world);
+                    let before = (!expanded.optional.is_empty()).then(|| world.clone());
+                    worlds.append(&mut this.run(call, world));
+                    if let Some(world) = before
+                        && (!takes_only_text(&call.name.text)
+                            || world.shell.setup.functions.contains_key(&call.name.text))
+                    {
+                        for variant in expanded.variants() {
+                            if !this.budget.spend(variant.words.len() + variant.typed.len() / 64) {
+                                break;
+                            }
+                            worlds.extend(variant.call().map(|call| this.run(call, world.clone())).unwrap_or_default());
+                        }
+                    }
+                    worlds
+                })
+            })
+        })
+    }
+
+    fn only_assignments<'t>(
+        &mut self,
+        assignments: impl Iterator<Item = &'t ast::Assignment>,
+        redirects: impl Iterator<Item = &'t ast::IoRedirect>,
+        mut world: AbstractState,
+    ) -> Vec<AbstractState> {
+        assignments.for_each(|assignment| self.assignment(assignment, &mut world));
+        self.redirected(redirects, world, |this, world| {
+            vec![world.with_status(if this.expansion.ran_command { Status::Either } else { Status::Success })]
+        })
+    }
+
+    fn expand_command(&mut self, name: &str, suffix: &[Item], world: &mut AbstractState) -> Expanded {
+        let items = suffix.iter().filter_map(|item| match item {
+            Item::Word(word) => Some((word.value.as_str(), None)),
+            Item::AssignmentWord(assignment, word) => Some((word.value.as_str(), Some(assignment))),
+            // The outline has no process substitutions.
+            Item::IoRedirect(_) | Item::ProcessSubstitution(..) => None,
+        });
+        let count = 1 + suffix.len();
+        let (words, origins) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut expanded = Expanded { words, origins, typed: String::with_capacity(128), optional: Vec::new() };
+        let Expanded { words, typed, origins, optional } = &mut expanded;
+        for (outline, assignment) in [(name, None)].into_iter().chain(items) {
+            let mut list = None;
+            match assignment.filter(|_| is_declaration(name)).map(|it| (it, &it.value)) {
+                Some((assignment, AssignmentValue::Array(elements))) => {
+                    let is_associative = words.iter().any(|it| it.text.starts_with('-') && it.text.contains('A'));
+                    list = Some(self.array(elements, !is_associative, world));
+                    let text =
+                        format!("{}{}=(\0)", assigned_name(assignment), if assignment.append { "+" } else { "" });
+                    words.push(Word { text, uncertainty: Uncertainty::Text, names: None });
+                }
+                Some(_) => match braces::expand(outline, &mut self.budget) {
+                    Some(alternatives) if alternatives.len() > 1 => self.expand(outline, world, words),
+                    _ => words.push(self.expand_assignment(outline, value_start(outline).unwrap_or(0), world)),
+                },
+                None => self.expand(outline, world, words),
+            }
+            typed.extend((!typed.is_empty()).then_some(' '));
+            let start = typed.len();
+            typed.push_str(&self.typed(outline));
+            let made = origins.len()..words.len();
+            if !made.is_empty() && words[made.clone()].iter().all(|word| is_optional(word, &typed[start..])) {
+                optional.push(made.clone());
+            }
+            // Which of a glob's matches comes first depends on the locale.
+            if start == 0 && made.len() > 1 && outline.contains(['*', '?']) && !outline.contains('$') {
+                self.findings.unknown(typed, "its name is computed");
+            }
+            origins.resize(words.len(), Origin { from_end: start..typed.len(), list });
+        }
+        for origin in origins {
+            origin.from_end = typed.len() - origin.from_end.end..typed.len() - origin.from_end.start;
+        }
+
+        // To bash, `a[1 + 1]=x` is one word, and the command comes after it.
+        let subscript = name.get(name_length(name)..).filter(|rest| rest.len() < name.len() && rest.starts_with('['));
+        if subscript.is_some_and(|it| it.matches('[').count() > it.matches(']').count()) {
+            self.findings.unknown(typed, "it does not parse as bash");
+        }
+        expanded
+    }
+
+    /// Whether aliases are expanded depends on the shell, so a command is judged both ways. This is the way with.
+    fn alias(&mut self, name: &str, call: Call<'_>, world: &AbstractState) -> Vec<AbstractState> {
+        let text = world.shell.setup.aliases.get(name).filter(|_| !self.aliases.iter().any(|it| it == name));
+        let Some((text, rest)) = text.zip(call.typed.strip_prefix(name)) else { return Vec::new() };
+        if text.ends_with([' ', '\t']) {
+            self.findings.unknown(call.typed, "the alias makes the next word an alias too");
+        }
+        self.aliases.push(name.to_owned());
+        let worlds = self.script(&Word::known([text, rest].concat()), world.clone());
+        self.aliases.pop();
+        worlds
+    }
+
+    fn run(&mut self, call: Call<'_>, world: AbstractState) -> Vec<AbstractState> {
+        match world.shell.setup.functions.get(&call.name.text) {
+            Some(&function) => self.call_function(function, call, world),
+            None => self.run_without_functions(call, world),
+        }
+    }
+
+    pub(super) fn run_without_functions(&mut self, call: Call<'_>, world: AbstractState) -> Vec<AbstractState> {
+        self.builtin(call, &world).unwrap_or_else(|| {
+            self.external(call, &world);
+            vec![world.with_status(Status::Either)]
+        })
+    }
+
+    /// Runs `step` for the command that `words` make, one level inside `outer`.
+    pub(super) fn inner_call(
+        &mut self,
+        outer: Call<'_>,
+        words: &[Word],
+        step: impl FnOnce(&mut Self, Call<'_>) -> Vec<AbstractState>,
+    ) -> Vec<AbstractState> {
+        self.budget.spend(words.iter().map(|word| 1 + word.text.len() / 64).sum());
+        self.deeper(|this| match outer.tail(words) {
+            Some(call) => step(this, call),
+            None => Expanded::of(words.to_vec()).call().map(|call| step(this, call)).unwrap_or_default(),
+        })
+    }
+
+    /// Records a command that the shell runs itself, so that nothing can stand in for it.
+    pub(super) fn note_builtin(&mut self, call: Call<'_>, standing: RuleRequirement, world: &AbstractState) -> usize {
+        let mut invocation = self.describe(call);
+        let standing = if self.scope.in_runner { RuleRequirement::NoRuleNeeded } else { standing };
+        let mut command = ShellCommand { standing, hijacked_by: None, ..call.described(&mut invocation) };
+        self.tie_to_folder(&mut command, world);
+        let place = self.record(command);
+        self.note_respellings(invocation.respellings, place, &world.shell.folder);
+        place
+    }
+
+    /// In another folder, the same words would remove or run other files, so an approval must know where they ran.
+    pub(super) fn tie_to_folder(&self, command: &mut ShellCommand, world: &AbstractState) {
+        if command.remembered == Remembered::Words && self.has_moved(world) {
+            command.entered = world.shell.folder.as_deref().map(str::to_owned);
+            command.remembered = if command.entered.is_some() { Remembered::Words } else { Remembered::Line };
+        }
+    }
+
+    /// What the table of programs makes of `call`. Each option that it lacks can add a reading of all the words.
+    pub(super) fn describe(&mut self, call: Call<'_>) -> Invocation {
+        let words = call.arguments();
+        let options = words.iter().filter(|word| word.text.starts_with('-') || word.could_be_option()).count();
+        match self.budget.spend(2 * options + options.min(16) * words.len() / 2 + options.pow(2) / 16) {
+            true => programs::describe(call.name.literal().unwrap_or_default(), words, self.surroundings.settings),
+            false => Invocation::default(),
+        }
+    }
+
+    pub(super) fn record(&mut self, command: ShellCommand) -> usize {
+        self.budget.spend(COMMAND_STEPS);
+        self.findings.command(command)
+    }
+}

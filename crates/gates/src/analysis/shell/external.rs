@@ -1,0 +1,327 @@
+//! Programs: their files, what they print, and the commands that they run in their turn.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use toolgate_domain::shell::{FileOperand, OptionUse, Remembered, RuleRequirement, ShellCommand, Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
+
+use super::commands::{Call, Expanded, doubled};
+use super::fields::append;
+use super::files::absolute;
+use super::interpreter::{Interpreter, Scope};
+use super::world::{AbstractState, Folder, Setup, Shell, Stream, Value, Variable, one_of};
+use super::{Access, Cause, Target, Usage};
+use crate::analysis::programs::{self, Feed, Inner, Invocation, Output, Runs};
+
+impl Interpreter<'_> {
+    pub(super) fn external(&mut self, call: Call<'_>, world: &AbstractState) {
+        let name = call.name.literal();
+        let mut invocation = self.describe(call);
+        let mut command = call.described(&mut invocation);
+        command.hijacked_by = command.hijacked_by.or_else(|| self.hijacker(&call.name.text, world));
+        command.spelling_of = self.scope.meant_by.and_then(|place| self.findings.command_at(place));
+        // What runs under a wrapper's name may then be no wrapper.
+        let is_genuine = command.hijacked_by.is_none();
+        if !is_genuine {
+            let values =
+                world.shell.variables.iter().filter_map(|(name, it)| Some((&**name, it.value.words().first()?)));
+            invocation.inner.extend(programs::helpers(values, &call.name.text, call.arguments()));
+        }
+        command.standing = match command.standing {
+            RuleRequirement::Privileged => RuleRequirement::Privileged,
+            _ if self.scope.in_runner => RuleRequirement::NoRuleNeeded,
+            standing if is_genuine => standing,
+            _ => RuleRequirement::Ordinary,
+        };
+        self.tie_to_folder(&mut command, world);
+        invocation.files.retain(|file| !file.unless_piped || world.input == Stream::Unknown);
+        let folder = invocation.enters.iter().fold(world.shell.folder.clone(), entered);
+        let accesses = self.program_accesses(call, &invocation, &folder, &mut command);
+        let makes_links = command.base_name() == "ln";
+        let inner_world = (!invocation.inner.is_empty()).then(|| self.inner_world(&command, &folder, world));
+
+        let place = match name {
+            Some(_) => Some(self.record(command)),
+            None => {
+                self.findings.unknown(call.typed, "its name is computed");
+                None
+            }
+        };
+        if let Some(place) = place {
+            self.note_respellings(std::mem::take(&mut invocation.respellings), place, &folder);
+        }
+        for access in accesses {
+            self.changes.note(&access, makes_links);
+            self.findings.access(Access { command: place, ..access });
+        }
+        if let Some(why) = invocation.unknown.take() {
+            self.findings.unknown(call.typed, why);
+        }
+        for (inner, world) in invocation.inner.iter().zip(inner_world.iter().cycle()) {
+            let earlier = self.findings.access_count();
+            self.inner(inner, call, place, world.clone());
+            if inner.remote {
+                self.findings.forget_accesses_after(earlier);
+            }
+        }
+        let is_transparent = invocation.standing == RuleRequirement::NoRuleNeeded && inner_world.is_some();
+        let printed = match (&invocation.output, &world.input) {
+            (Output::Unknown, _) if is_transparent && is_genuine => return,
+            (Output::Names(listings), _) => Stream::Lines(listings.iter().map(|it| self.listed(it, &folder)).collect()),
+            (Output::InputLines, Stream::Lines(_)) => world.input.clone(),
+            (Output::InputNumbers, Stream::Lines(lines)) if lines.iter().all(|it| it.names.is_none()) => {
+                world.input.clone()
+            }
+            (Output::Number, _) => Stream::Lines([Word::unknown(Uncertainty::Number)].into()),
+            _ => Stream::Unknown,
+        };
+        self.printed.push(printed);
+    }
+
+    /// Records other spellings of the command at `place`.
+    pub(super) fn note_respellings(&mut self, respellings: Vec<Vec<Word>>, place: usize, folder: &Folder) {
+        for expanded in respellings.into_iter().map(Expanded::of) {
+            let Some((call, original)) = expanded.call().zip(self.findings.command_at(place)) else { continue };
+            let mut invocation = self.describe(call);
+            let mut command = call.described(&mut invocation);
+            self.program_accesses(call, &invocation, folder, &mut command);
+            let (typed, entered) = (original.typed.clone(), original.entered.clone());
+            let (standing, remembered) = (
+                RuleRequirement::NoRuleNeeded,
+                if original.remembered == Remembered::Line { Remembered::Line } else { command.remembered },
+            );
+            self.record(ShellCommand { typed, entered, standing, remembered, spelling_of: Some(original), ..command });
+        }
+    }
+
+    /// The variable that the line has set and that can make something else run under the name of `program`.
+    fn hijacker(&mut self, program: &str, world: &AbstractState) -> Option<String> {
+        let size = |it: &Variable| 1 + it.value.words().first().map_or(0, |word| word.text.len() / 256);
+        self.budget.spend(world.shell.variables.values().map(size).sum::<usize>() / 4);
+        let mut set = world.shell.variables.iter().filter(|(name, it)| it.value != Value::Unset || &***name == "PATH");
+        // To zsh `path` is `PATH`. To bash it is an everyday name, so it counts only where it leads to such a program.
+        let holds_program = |folder: &Word| {
+            let folder = folder.literal().and_then(|it| absolute(it, &world.shell.folder));
+            folder.is_some_and(|it| !program.contains('/') && self.surroundings.disk.exists(&it.join(program)))
+        };
+        let found = set.find(|(name, variable)| match &***name {
+            "path" => variable.value.words().iter().take(64).any(holds_program),
+            name => programs::hijacks(name, &variable.value.word(), program),
+        });
+        found
+            .map(|(name, _)| name.to_string())
+            .or_else(|| world.shell.tampered.then(|| "an unknown variable".to_owned()))
+    }
+
+    /// Also tells `command` which of its words are files.
+    fn program_accesses(
+        &mut self,
+        call: Call<'_>,
+        invocation: &Invocation,
+        folder: &Folder,
+        command: &mut ShellCommand,
+    ) -> Vec<Access> {
+        let mut accesses = Vec::new();
+        for file in &invocation.files {
+            let found = self.accesses(file, file.argument.and_then(|at| call.typed_argument(at)), folder);
+            let argument = file.argument.and_then(|at| command.arguments.get_mut(at));
+            if let Some(argument) = argument.filter(|it| it.file.is_none() && it.word.literal().is_some()) {
+                let path = match found.first().map(|access| &access.target) {
+                    Some(Target::Path(path)) => Some(path.clone()),
+                    Some(Target::Tree(tree)) => Some(tree.root.clone()),
+                    _ => None,
+                };
+                let direction = Some(file.usage.direction()).filter(|_| file.cause != Cause::Guess);
+                argument.file =
+                    path.map(|path| FileOperand { path, follows_link: file.usage != Usage::Remove, direction });
+            }
+            accesses.extend(found);
+        }
+        accesses.extend(invocation.folder_use.map(|direction| {
+            Access {
+                target: folder
+                    .as_deref()
+                    .map_or_else(|| Target::Unknown("the working folder".to_owned()), |it| Target::Path(it.into())),
+                usage: Usage::Content(direction),
+                cause: Cause::WorkingFolder,
+                command: None,
+            }
+        }));
+        accesses
+    }
+
+    /// Where the commands start that `command` runs.
+    fn inner_world(&mut self, command: &ShellCommand, folder: &Folder, world: &AbstractState) -> AbstractState {
+        let mut world = world.clone();
+        if *folder != world.shell.folder {
+            let resolved = folder.as_deref().and_then(|it| self.surroundings.disk.resolve(Path::new(it)).ok());
+            world.shell_mut().folder = resolved.and_then(|it| it.to_str().map(Rc::from));
+        }
+        let is = |option: &OptionUse, name| option.spellings.iter().any(|it| it == name);
+        let has = |name| command.options.iter().any(|option| is(option, name));
+        let clears = match command.base_name() {
+            "env" => has("-i") || has("-u") || command.words().any(|word| word == "-"),
+            _ => command.standing == RuleRequirement::Privileged,
+        };
+        if clears {
+            if command.standing != RuleRequirement::Privileged {
+                self.variable_mut("HOME", &mut world);
+            }
+            world.shell_mut().variables.values_mut().for_each(|variable| variable.exported = false);
+        }
+        world
+    }
+
+    fn inner(&mut self, inner: &Inner, call: Call<'_>, place: Option<usize>, mut world: AbstractState) {
+        for (name, value) in &inner.environment {
+            // Bash takes such a variable for a function.
+            if name.starts_with("BASH_FUNC_") {
+                self.findings.unknown(call.typed, "it defines a function for the shells that it starts");
+            }
+            if name.contains(HOLE) {
+                world.tamper();
+            }
+            world.shell_mut().variables.remove(name.as_str());
+            self.assign(name, value.clone().into(), &mut world);
+            self.variable_mut(name, &mut world).exported = true;
+        }
+        let feeds = inner.feed.as_ref().map(|feed| (feed, self.fed_words(feed, &world)));
+        let may_have_no_items = matches!(world.input, Stream::Lines(_)) && runs_without_items(inner, call);
+        if inner.elsewhere {
+            world.shell_mut().folder = None;
+        }
+        // A runner may keep its input to itself.
+        if inner.in_runner && world.input == Stream::Piped {
+            world.input = Stream::Unknown;
+        }
+        let outer = self.scope;
+        let (in_runner, meant_by) = (outer.in_runner || inner.in_runner, place.filter(|_| inner.is_meant));
+        self.scope = Scope { in_runner, meant_by, ..Scope::default() };
+        match feeds {
+            None => self.run_inner(&inner.runs, call, world),
+            Some((feed, words)) => {
+                world.input = Stream::Unknown;
+                // With a placeholder, each kind of name makes a command of its own.
+                let two = doubled(&words);
+                let mut batches: Vec<&[Word]> = match feed.placeholder {
+                    Some(_) => words.chunks(1).collect(),
+                    None => vec![words.as_slice(), two.as_slice()],
+                };
+                batches.dedup();
+                if may_have_no_items && feed.placeholder.is_none() {
+                    batches.push(&[]);
+                }
+                let printed = self.capture(false, |this| {
+                    for words in batches {
+                        this.run_inner(&fed(&inner.runs, feed.placeholder.as_deref(), words), call, world.clone());
+                        if this.budget.exceeded.is_some() {
+                            break;
+                        }
+                    }
+                });
+                self.printed.push(printed);
+            }
+        }
+        self.scope = outer;
+    }
+
+    fn fed_words(&mut self, feed: &Feed, world: &AbstractState) -> Vec<Word> {
+        match (&feed.names, &world.input) {
+            (Some(listings), _) if !listings.is_empty() => {
+                listings.iter().map(|it| self.listed(it, &world.shell.folder)).collect()
+            }
+            (None, Stream::Lines(lines)) if !lines.is_empty() => lines.to_vec(),
+            _ => vec![Word::unknown(Uncertainty::Words)],
+        }
+    }
+
+    fn run_inner(&mut self, runs: &Runs, outer: Call<'_>, world: AbstractState) {
+        match (runs, world.input.clone()) {
+            (Runs::Words(words), _) => drop(self.inner_call(outer, words, |this, call| {
+                // A program such as `test` does what the builtin of its name does.
+                match this.hijacker(&call.name.text, &world) {
+                    None => drop(this.run_without_functions(call, world)),
+                    Some(_) => this.external(call, &world),
+                }
+                Vec::new()
+            })),
+            (Runs::Script { text, parameters }, _) => {
+                let name = parameters.first().map_or(Value::Unknown, |first| one_of(first.clone()).into());
+                let arguments = match parameters.as_slice() {
+                    [first, rest @ ..] if first.uncertainty != Uncertainty::Words => Value::List(rest.into()),
+                    [] | [_] => Value::List(parameters.as_slice().into()),
+                    _ => Value::Unknown,
+                };
+                self.new_shell(text, name, arguments, world.sharing_input());
+            }
+            (Runs::Input, Stream::Text(text)) => {
+                self.new_shell(&text, Value::Unknown, Value::Unknown, world.sharing_input())
+            }
+            (Runs::Input, _) => {
+                self.findings.unknown(outer.typed, "the shell reads its commands from a pipe or a file");
+                self.printed.push(Stream::Unknown);
+            }
+        }
+    }
+
+    fn new_shell(&mut self, text: &Word, name: Value, arguments: Value, world: AbstractState) {
+        self.budget.spend(8 * world.weight());
+        let mut variables = world.shell.variables.clone();
+        variables.retain(|name, _| !matches!(&**name, "IFS" | "PWD"));
+        for variable in variables.values_mut() {
+            // One that the line did not export may have been exported before.
+            let is_kept =
+                variable.exported && !variable.attributes.reference && !matches!(variable.value, Value::List(_));
+            variable.value = if is_kept { variable.value.clone() } else { Value::Unknown };
+            variable.attributes = Default::default();
+        }
+        let outer = &world.shell.setup;
+        let functions = outer.functions.iter().filter(|(_, it)| it.exported).map(|(name, it)| (name.clone(), *it));
+        let setup = Setup { functions: functions.collect(), options: outer.options.inherited(), ..Setup::default() };
+        let (folder, tampered) = (world.shell.folder.clone(), world.shell.tampered);
+        let shell = Shell { folder, variables, tampered, arguments, name, setup: setup.into(), ..Shell::default() };
+        let world = AbstractState { shell: shell.into(), input: world.input, ..AbstractState::default() };
+        let loans = std::mem::take(&mut self.loans);
+        let printed = self.capture(false, |this| drop(this.subshell(world, |this, world| this.script(text, world))));
+        self.loans = loans;
+        self.printed.push(printed);
+    }
+}
+
+fn entered(folder: Folder, path: &Word) -> Folder {
+    absolute(path.literal()?, &folder)?.to_str().map(Rc::from)
+}
+
+/// GNU xargs runs its command once even if its input is empty.
+fn runs_without_items(inner: &Inner, outer: Call<'_>) -> bool {
+    let inner_words = if let Runs::Words(words) = &inner.runs { words.len() } else { 0 };
+    let mut own_words = outer.arguments().iter().rev().skip(inner_words);
+    inner.feed.as_ref().is_some_and(|feed| feed.names.is_none())
+        && !own_words.any(|word| matches!(word.text.as_str(), "-r" | "-0r" | "-r0" | "--no-run-if-empty"))
+}
+
+/// What runs once `names` are put in the place of `placeholder`, or else at the end.
+fn fed(runs: &Runs, placeholder: Option<&str>, names: &[Word]) -> Runs {
+    let placed = placeholder.filter(|it| !it.is_empty()).zip(names.first().cloned().map(one_of));
+    let fill = |word: &Word| match &placed {
+        Some((placeholder, name)) if word.text.contains(placeholder) => {
+            let mut filled = Word { text: String::new(), ..word.clone() };
+            for (at, piece) in word.text.split(placeholder).enumerate() {
+                if at > 0 {
+                    append(&mut filled, name);
+                }
+                filled.text.push_str(piece);
+            }
+            filled
+        }
+        _ => word.clone(),
+    };
+    let fill_all =
+        |words: &[Word]| words.iter().map(fill).chain(names.iter().filter(|_| placed.is_none()).cloned()).collect();
+    match runs {
+        Runs::Words(words) => Runs::Words(fill_all(words)),
+        Runs::Script { text, parameters } => Runs::Script { text: fill(text), parameters: fill_all(parameters) },
+        Runs::Input => Runs::Input,
+    }
+}

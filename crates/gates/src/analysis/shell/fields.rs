@@ -1,0 +1,224 @@
+//! Turns the expanded parts of one word into arguments: splitting, then globs.
+
+use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::wildcard::HOLE;
+
+use super::globs::Globbed;
+use super::interpreter::Interpreter;
+use super::pattern::push_quoted;
+use super::world::{AbstractState, Value};
+
+pub(super) struct Part {
+    pub(super) word: Word,
+    pub(super) kind: PartKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum PartKind {
+    /// Unquoted text of the line, in which globs count.
+    Typed,
+    Quoted,
+    /// The result of an unquoted expansion, which is split too.
+    Split,
+    /// An element of `"$@"` or `"${list[@]}"`, which may stand for several.
+    Element,
+    /// The gap between two elements. Its text joins them where nothing is split.
+    Gap,
+}
+
+/// Adds `more` to the end of `word`. A name of a file stays one only while it is the only hole.
+pub(super) fn append(word: &mut Word, more: &Word) {
+    if more.uncertainty != Uncertainty::None {
+        word.names = more.names.clone().filter(|_| word.uncertainty == Uncertainty::None);
+        word.uncertainty = word.uncertainty.max(more.uncertainty);
+    }
+    word.text.push_str(&more.text);
+}
+
+/// The parts as one text. Only a listing is still marked as several words, for when it is split later.
+pub(super) fn joined(parts: Vec<Part>) -> Word {
+    let mut words = parts.into_iter().map(|part| part.word);
+    let mut whole = words.next().unwrap_or_default();
+    words.for_each(|word| append(&mut whole, &word));
+    if whole.names.is_none() {
+        whole.uncertainty = whole.uncertainty.min(Uncertainty::Text);
+    }
+    whole
+}
+
+/// The parts as a pattern, if all of it is known and it is no extended glob.
+pub(super) fn pattern(parts: &[Part]) -> Option<String> {
+    let mut pattern = String::new();
+    for part in parts {
+        match (part.kind, part.word.literal()?) {
+            (PartKind::Typed | PartKind::Split, text) if text.contains('(') => return None,
+            (PartKind::Typed | PartKind::Split, text) => pattern.push_str(text),
+            (_, text) => push_quoted(&mut pattern, text),
+        }
+    }
+    Some(pattern)
+}
+
+#[derive(Default)]
+struct Field {
+    word: Word,
+    /// Its text as a pattern, and where in the text the first wildcard is. Made only once there is one.
+    glob: Option<(String, usize)>,
+    /// Whether an unquoted parenthesis or backslash is in it, which may change what a glob means.
+    is_intricate: bool,
+}
+
+impl Field {
+    fn push_unquoted(&mut self, text: &str) {
+        if self.glob.is_none()
+            && let Some(at) = text.find(['*', '?', '[', '('])
+        {
+            let mut pattern = String::new();
+            push_quoted(&mut pattern, &self.word.text);
+            self.glob = Some((pattern, self.word.text.len() + at));
+        }
+        self.is_intricate |= text.contains('\\');
+        self.glob.iter_mut().for_each(|(pattern, _)| pattern.push_str(text));
+        self.word.text.push_str(text);
+    }
+
+    fn push_quoted(&mut self, word: &Word) {
+        self.glob.iter_mut().for_each(|(pattern, _)| push_quoted(pattern, &word.text));
+        append(&mut self.word, word);
+    }
+}
+
+#[derive(Default)]
+struct Splitter {
+    done: Vec<Field>,
+    current: Option<Field>,
+    /// Whether white space ended the last field, so that another separator next to it makes no empty one.
+    after_space: bool,
+}
+
+impl Splitter {
+    fn field(&mut self) -> &mut Field {
+        self.after_space = false;
+        self.current.get_or_insert_default()
+    }
+
+    fn split(&mut self, word: &Word, separators: &str) {
+        // One name is taken to have no blanks, and a number has none.
+        let is_plain = separators.chars().all(|it| matches!(it, ' ' | '\t' | '\n'));
+        let hole = match is_plain && (word.names.is_some() || word.uncertainty == Uncertainty::Number) {
+            true => Word { text: HOLE.into(), uncertainty: word.uncertainty, names: word.names.clone() },
+            false => Word::unknown(Uncertainty::Words),
+        };
+        let mut rest = word.text.as_str();
+        while !rest.is_empty() {
+            let (run, after) =
+                rest.split_at(rest.find(|it| it == HOLE || separators.contains(it)).unwrap_or(rest.len()));
+            if !run.is_empty() {
+                self.field().push_unquoted(run);
+            }
+            let mut after = after.chars();
+            match after.next() {
+                None => {}
+                Some(HOLE) => self.field().push_quoted(&hole),
+                Some(' ' | '\t' | '\n') => {
+                    self.after_space |= self.current.is_some();
+                    self.done.extend(self.current.take());
+                }
+                Some(_) if std::mem::take(&mut self.after_space) => {}
+                Some(_) => self.done.push(self.current.take().unwrap_or_default()),
+            }
+            rest = after.as_str();
+        }
+    }
+}
+
+impl Interpreter<'_> {
+    /// The characters of `IFS`, if they are known.
+    pub(super) fn separators(&self, world: &AbstractState) -> Option<String> {
+        match self.value("IFS", world) {
+            Value::Unset => Some(" \t\n".to_owned()),
+            value => value.word().literal().filter(|text| text.len() < 64).map(str::to_owned),
+        }
+    }
+
+    pub(super) fn fields(&mut self, parts: Vec<Part>, world: &AbstractState, out: &mut Vec<Word>) {
+        let mut splitter = Splitter::default();
+        let has_gap = parts.iter().any(|part| part.kind == PartKind::Gap);
+        for Part { mut word, kind } in parts {
+            match kind {
+                PartKind::Typed => splitter.field().push_unquoted(&word.text),
+                PartKind::Element => splitter.field().push_quoted(&word),
+                PartKind::Quoted => {
+                    word.uncertainty = word.uncertainty.min(Uncertainty::Text);
+                    splitter.field().push_quoted(&word);
+                }
+                PartKind::Gap => splitter.done.extend(splitter.current.take()),
+                PartKind::Split => match self.separators(world) {
+                    // Each byte may be a field.
+                    _ if !self.budget.spend(word.text.len() / 4) => return,
+                    Some(separators) => splitter.split(&word, &separators),
+                    None => splitter.field().push_quoted(&Word::unknown(Uncertainty::Words)),
+                },
+            }
+        }
+        splitter.done.extend(splitter.current);
+        // If a list's unknown elements are none, the text next to them joins another element.
+        let is_glued = |it: &Field| it.word.uncertainty == Uncertainty::Words && it.word.text.len() > 1;
+        if has_gap && splitter.done.iter().any(is_glued) {
+            return out.push(Word::unknown(Uncertainty::Words));
+        }
+        for field in splitter.done {
+            self.budget.spend(1);
+            self.finish_field(field, world, out);
+        }
+    }
+
+    /// A glob shows the names in the folders that hold its matches, as `echo ~/*` does.
+    fn list_for_glob(&mut self, matches: &[String], world: &AbstractState) {
+        let holder = |path: &'_ str| path.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1);
+        let mut folders: Vec<_> = matches.iter().map(|path| &path[..holder(path)]).collect();
+        folders.dedup();
+        for folder in folders {
+            match folder {
+                "" if self.has_moved(world) => self.look_at(&Word::known("."), ".", world),
+                "" => {}
+                _ => self.look_at(&Word::known(folder), folder, world),
+            }
+        }
+    }
+
+    fn finish_field(
+        &mut self,
+        Field { mut word, glob, is_intricate }: Field,
+        world: &AbstractState,
+        out: &mut Vec<Word>,
+    ) {
+        // Text next to a listing joins only its first or last name.
+        if word.uncertainty == Uncertainty::Words && word.text.len() > 1 {
+            word.names = None;
+        }
+        let mut options = world.shell.setup.options;
+        let Some((pattern, first)) = glob.filter(|_| !options.noglob) else { return out.push(word) };
+        options.dotglob |= world.shell.tampered || world.shell.variables.contains_key("GLOBIGNORE");
+        let is_extended = options.extglob && word.text.contains('(');
+        let globbed = match word.literal() {
+            _ if is_extended => Globbed::Unknown,
+            _ if !word.text[first..].contains(['*', '?', '[']) => Globbed::Plain,
+            Some(_) if !is_intricate => self.glob(&pattern, &world.shell.folder, options),
+            _ => Globbed::Unknown,
+        };
+        if let Globbed::Paths(matches) = &globbed {
+            self.list_for_glob(matches, world);
+        }
+        match globbed {
+            Globbed::Paths(paths) if !paths.is_empty() || options.nullglob => {
+                out.extend(paths.into_iter().map(Word::known))
+            }
+            Globbed::Paths(_) | Globbed::Plain => out.push(word),
+            Globbed::Unknown => {
+                word.text.truncate(if is_extended || is_intricate { 0 } else { first });
+                out.push(Word { text: word.text + "\0", uncertainty: Uncertainty::Words, names: None });
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Redirects and here-documents.
+
+use std::rc::Rc;
+
+use brush_parser::ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as To, IoRedirect};
+use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::{Direction, EntryKind};
+
+use super::files::absolute;
+use super::interpreter::Interpreter;
+use super::syntax::Piece;
+use super::world::{AbstractState, Status, Stream};
+use super::{Cause, Usage};
+
+/// What a command's redirects have done so far.
+#[derive(Default)]
+struct Opened {
+    input: Option<Stream>,
+    /// Whether one may fail, so that the command does not run.
+    may_fail: bool,
+}
+
+impl Interpreter<'_> {
+    pub(super) fn redirected<'t>(
+        &mut self,
+        redirects: impl Iterator<Item = &'t IoRedirect>,
+        mut world: AbstractState,
+        step: impl FnOnce(&mut Self, AbstractState) -> Vec<AbstractState>,
+    ) -> Vec<AbstractState> {
+        let mut opened = Opened::default();
+        for redirect in redirects {
+            self.redirect(redirect, &mut opened, &mut world);
+        }
+        let failed = opened.may_fail.then(|| world.clone().with_status(Status::Failure));
+        let outer = opened.input.map(|input| std::mem::replace(&mut world.input, input));
+        let mut worlds = step(self, world);
+        if let Some(outer) = outer {
+            let input = if self.changes.has_reopened_streams { Stream::Unknown } else { outer };
+            worlds.iter_mut().for_each(|world| world.input = input.clone());
+        }
+        worlds.extend(failed);
+        worlds
+    }
+
+    fn is_plain_file(&self, path: &Word, world: &AbstractState) -> bool {
+        let path = path.literal().and_then(|path| absolute(path, &world.shell.folder));
+        path.is_some_and(|path| self.surroundings.disk.kind(&path) == Ok(Some(EntryKind::File)))
+    }
+
+    fn redirect(&mut self, redirect: &IoRedirect, opened: &mut Opened, world: &mut AbstractState) {
+        let (descriptor, kind, target) = match redirect {
+            IoRedirect::File(descriptor, kind, To::Filename(target) | To::Duplicate(target)) => {
+                (*descriptor, kind, target)
+            }
+            IoRedirect::OutputAndError(target, _) => (None, &Kind::Write, target),
+            IoRedirect::HereString(descriptor, text) => {
+                let text = self.expand_text(&text.value, world);
+                if descriptor.unwrap_or(0) == 0 {
+                    let is_listing = text.names.is_some() && text.text.len() == 1;
+                    opened.input =
+                        Some(if is_listing { Stream::Lines([text].into()) } else { Stream::Text(Rc::new(text)) });
+                }
+                return;
+            }
+            // The parser adds this for `|&`.
+            IoRedirect::File(Some(2), _, To::Fd(_)) => return,
+            // The outline has none of these.
+            IoRedirect::File(..) | IoRedirect::HereDocument(..) => {
+                return self.findings.unknown(&redirect.to_string(), "it does not parse as bash");
+            }
+        };
+        let is_reading = matches!(kind, Kind::Read | Kind::ReadAndWrite | Kind::DuplicateInput);
+        let descriptor = descriptor.unwrap_or(if is_reading { 0 } else { 1 });
+        let typed = self.typed(&target.value);
+        if descriptor == 0 {
+            if let Some((piece, "")) = self.pieces.take(&target.value).filter(|_| typed.starts_with('<'))
+                && let Piece::Process(program) = &*piece
+            {
+                let printed = self.substitute(program, &AbstractState { input: Stream::Unknown, ..world.clone() });
+                opened.input = Some(if let Stream::Text(_) = printed { Stream::Piped } else { printed });
+                return;
+            }
+            opened.input = Some(Stream::Unknown);
+        }
+        let direction = match kind {
+            // `/dev/stdout` would open such a file again, for writing.
+            Kind::Read if matches!(descriptor, 1 | 2 | 63) => Direction::Both,
+            Kind::Read => Direction::Read,
+            Kind::ReadAndWrite => Direction::Both,
+            _ => Direction::Write,
+        };
+        let mut paths = Vec::new();
+        self.expand(&target.value, world, &mut paths);
+        opened.may_fail |= !matches!(paths.as_slice(), [only] if matches!(only.text.as_str(), "/dev/null" | "1" | "2"));
+        if descriptor == 0
+            && matches!(kind, Kind::Read)
+            && paths.first().is_some_and(|path| self.is_plain_file(path, world))
+        {
+            opened.input = Some(Stream::Piped);
+        }
+        for path in &paths {
+            let is_copy = match kind {
+                Kind::DuplicateInput => true,
+                Kind::DuplicateOutput => descriptor != 1 || is_descriptor(path),
+                _ => false,
+            };
+            if !is_copy && matches!(kind, Kind::DuplicateOutput) && may_expand(path) {
+                self.findings.unknown(&typed, "bash expands a name after >& a second time");
+            }
+            if !is_copy {
+                opened.may_fail |= path.text != "/dev/null";
+                self.touch(path, &typed, Usage::Content(direction), Cause::Redirect, world);
+            }
+        }
+    }
+}
+
+fn may_expand(word: &Word) -> bool {
+    word.uncertainty > Uncertainty::Number
+        || word.text.contains(['$', '`', '\\', '\'', '"', '*', '?', '[', '{', '(', '~'])
+}
+
+fn is_descriptor(word: &Word) -> bool {
+    let number = word.text.strip_suffix('-').unwrap_or(&word.text);
+    word.uncertainty <= Uncertainty::Number && number.bytes().all(|byte| byte == 0 || byte.is_ascii_digit())
+}

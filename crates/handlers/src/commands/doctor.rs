@@ -1,0 +1,111 @@
+//! The health of the policy in force: its files, their trust, and whether it keeps secrets.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use toolgate_domain::doctor::Note;
+use toolgate_domain::trust::{TrustProject, TrustReview, TrustStatus};
+use toolgate_domain::{
+    CallFacts, CheckCall, Decision, FileSystem, FileTool, Places, PolicyFile, PolicySource, ToolCall,
+};
+
+/// Secrets that most people have. They are judged by name, and need not exist.
+const SECRETS: [&str; 3] = [".env", "~/.ssh/id_ed25519", "~/.aws/credentials"];
+
+/// Examines the policy of one project.
+pub struct PolicyDoctor {
+    /// Where the user's folders are.
+    pub places: Arc<Places>,
+    /// Lists the agents' files.
+    pub disk: Arc<dyn FileSystem>,
+    /// Reads the files.
+    pub source: Arc<dyn PolicySource>,
+    /// Knows whether the project's files are trusted.
+    pub trust: Arc<dyn TrustProject>,
+    /// Judges calls in that project.
+    pub checker: Arc<dyn CheckCall>,
+}
+
+impl PolicyDoctor {
+    /// The files in force at `project_root`, and what is amiss with them.
+    pub fn examine(&self, project_root: &Path) -> Vec<Note> {
+        let in_force = self.source.load(project_root, None);
+        let review = self.trust.review(project_root);
+        let of_agents = self.agents().into_iter().map(|agent| self.source.load(project_root, Some(&agent)));
+        let (mut files, mut faults) = (in_force.files, in_force.faults);
+        for more in of_agents {
+            join(&mut files, &more.files);
+            join(&mut faults, &more.faults);
+        }
+        join(&mut files, &review.project.files);
+        join(&mut faults, &review.project.faults);
+
+        let is_trusted = review.project.standing == TrustStatus::Trusted;
+        let whole = files.iter().filter(|file| faults.iter().all(|fault| file.path() != Some(&fault.file)));
+        let mut notes: Vec<_> = whole.map(|file| self.describe(file, is_trusted)).collect();
+        notes.extend(faults.iter().map(|fault| {
+            let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
+            let file = self.places.abbreviate(&fault.file);
+            Note::problem(format!("{file}{line} is broken, so it allows nothing: {}", fault.problem), &fault.help)
+        }));
+        notes.extend(missing_trust(&review));
+        // Under a broken policy everything asks, which says nothing about the rules.
+        notes.extend(faults.is_empty().then(|| self.secrets()));
+        notes
+    }
+
+    /// The agents that have a file in the user's own folders.
+    fn agents(&self) -> BTreeSet<String> {
+        let entries = [&self.places.pi, &self.places.config].map(|folder| self.disk.list(&folder.join("agents")));
+        entries.iter().flatten().filter_map(|(name, _)| Some(name.to_str()?.strip_suffix(".md")?.to_owned())).collect()
+    }
+
+    fn describe(&self, file: &PolicyFile, project_trusted: bool) -> Note {
+        let name = file.path().map_or("the built-in starter policy".to_owned(), |path| self.places.abbreviate(path));
+        let trust = match (file.layer().needs_trust(), project_trusted) {
+            (false, _) => "",
+            (true, true) => ", trusted",
+            (true, false) => ", not trusted, so it only tightens",
+        };
+        let rules = file.rules().len() + usize::from(file.fallback().is_some());
+        let plural = if rules == 1 { "" } else { "s" };
+        Note::Fine(format!("{name} ({}, {rules} rule{plural}{trust})", file.layer().name()))
+    }
+
+    fn secrets(&self) -> Note {
+        const MEND: &str = r#"add rules such as "path": {"*.env": "deny", "~/.ssh/*": "deny", "~/.aws/*": "deny"}"#;
+        let passes = |call| {
+            self.checker.check(call, CallFacts::default()).is_ok_and(|verdict| verdict.decision() < Decision::Ask)
+        };
+        let is_exposed = |secret: &&str| {
+            passes(ToolCall::file(FileTool::Read, *secret)) || passes(ToolCall::shell(format!("cat {secret}")))
+        };
+        let exposed: Vec<_> = SECRETS.into_iter().filter(is_exposed).collect();
+        let names = exposed.join(", ");
+        match exposed.len() {
+            0 => Note::Fine(format!("secrets are protected ({})", SECRETS.join(", "))),
+            all if all == SECRETS.len() => {
+                Note::warning(format!("the policy protects no secrets: no rule stops a read of {names}"), MEND)
+            }
+            _ => Note::warning(format!("no rule stops a read of {names}"), MEND),
+        }
+    }
+}
+
+fn join<T: Clone + PartialEq>(all: &mut Vec<T>, more: &[T]) {
+    for item in more {
+        if !all.contains(item) {
+            all.push(item.clone());
+        }
+    }
+}
+
+fn missing_trust(review: &TrustReview) -> Option<Note> {
+    let state = match review.project.standing {
+        TrustStatus::Changed => "have changed since you trusted them",
+        _ => "are not trusted",
+    };
+    let what = format!("the project's files {state}, so what they would loosen is ignored");
+    review.is_worth_asking().then(|| Note::warning(what, "run `toolgate trust` to review them"))
+}

@@ -1,0 +1,159 @@
+//! Finds the smallest policy change that would allow a call, by trying it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use toolgate_domain::typography::{CURLY_QUOTES, is_false_space};
+use toolgate_domain::wildcard::{HOLE, MAX_PATTERN_LENGTH, has_wildcards};
+use toolgate_domain::{
+    AccessIntent, Addition, Basis, Decision, Finding, GateError, Grant, PathTarget, Places, PolicyFile, PolicyFiles,
+    Remedy, Rule, Verdict, surface,
+};
+
+/// A step can uncover the next objection, such as the other direction of an access. There are never many.
+const MAX_ROUNDS: usize = 8;
+
+/// The policy under which a call was judged.
+pub struct RemedySearch<'a> {
+    /// The files in force.
+    pub files: &'a PolicyFiles,
+    /// The user's own file, which takes the rules that belong in no other. It is absolute.
+    pub own_file: &'a Path,
+    /// The project root, resolved.
+    pub root: &'a Path,
+    /// For writing `~`.
+    pub places: &'a Places,
+}
+
+impl RemedySearch<'_> {
+    /// The steps that would turn `verdict` into an allow. `judge_under` judges the same call under other files.
+    pub fn smallest_change(
+        &self,
+        verdict: &Verdict,
+        judge_under: impl Fn(PolicyFiles) -> Result<Verdict, GateError>,
+    ) -> Result<Remedy, GateError> {
+        let mut remedy = Remedy::default();
+        let is_untrusted = !self.files.project_trusted && self.files.files.iter().any(|it| it.layer().needs_trust());
+        if is_untrusted
+            && verdict.decision() != Decision::Allow
+            && judge_under(PolicyFiles { project_trusted: true, ..self.files.clone() })?.decision() == Decision::Allow
+        {
+            return Ok(Remedy { needs_trust: true, ..remedy });
+        }
+        let mut verdict = verdict.clone();
+        for _ in 0..MAX_ROUNDS {
+            let tried = remedy.clone();
+            verdict.at_least(Decision::Defer).into_iter().for_each(|it| self.step(it, &tried, &mut remedy));
+            if remedy == tried {
+                break;
+            }
+            verdict = judge_under(self.edited(&remedy))?;
+        }
+        if verdict.decision() != Decision::Allow {
+            let obstacles = verdict.at_least(Decision::Defer).into_iter().cloned().collect();
+            return Ok(Remedy { obstacles, ..Remedy::default() });
+        }
+        // An edit ends the trust, and with it the project's other allows.
+        let mut projects = self.files.files.iter().filter(|file| file.layer().needs_trust());
+        let needs_trust = self.files.project_trusted && projects.any(|file| edit(file, &remedy) != **file);
+        Ok(Remedy { needs_trust, ..remedy })
+    }
+
+    /// Adds to `remedy` what might lift an objection that the steps in `tried` have left.
+    fn step(&self, finding: &Finding, tried: &Remedy, remedy: &mut Remedy) {
+        let Finding { about, check } = finding;
+        if !matches!(check.basis, Basis::Rule | Basis::Fallback | Basis::Tree | Basis::Privileged) {
+            return;
+        }
+        let Some(file) = self.file_of(check.rule.as_ref()) else { return };
+        let mut remove = |rule: &Rule| {
+            if !remedy.removals.contains(rule) {
+                remedy.removals.push(rule.clone());
+            }
+        };
+        let specific = check.rule.as_ref().filter(|rule| !rule.is_catch_all());
+        // No allow lifts a rule on a pipeline, and a key such as `mcp__a__b` may come after all of `mcp`.
+        let is_out_of_reach = |rule: &&Rule| {
+            matches!(about.intent, AccessIntent::Pipeline(_))
+                || (*rule.surface == *surface::MCP && rule.pattern.starts_with("mcp__"))
+        };
+        if let Some(rule) = specific.filter(is_out_of_reach) {
+            return remove(rule);
+        }
+        let Some(pattern) = self.pattern_for(finding, file) else { return };
+        // A repeated pattern would keep its first place.
+        let is_twin = |rule: &&Rule| *rule.surface == *check.surface && *rule.pattern == *pattern;
+        if let Some(twin) = file.rules().iter().filter(is_twin).find(|rule| !tried.removals.contains(rule)) {
+            return remove(twin);
+        }
+        let addition = Addition { surface: check.surface.to_string(), pattern, file: file.path().map(Arc::from) };
+        match specific {
+            Some(rule) if tried.additions.contains(&addition) => {
+                remove(rule);
+                remedy.additions.retain(|it| *it != addition);
+            }
+            _ if remedy.additions.contains(&addition) => {}
+            _ => remedy.additions.push(addition),
+        }
+    }
+
+    /// The file that holds `rule`, or with no rule the user's own.
+    fn file_of(&self, rule: Option<&Rule>) -> Option<&PolicyFile> {
+        let at = |path: Option<&Path>| self.files.in_effect().find(|file| file.path() == path).map(Arc::as_ref);
+        rule.map_or_else(|| at(None).or_else(|| at(Some(self.own_file))), |rule| at(rule.origin.file.as_deref()))
+    }
+
+    fn edited(&self, remedy: &Remedy) -> PolicyFiles {
+        let mut files = self.files.clone();
+        let all = files.files.iter_mut().chain(files.outer.iter_mut().flatten());
+        all.for_each(|file| *file = Arc::new(edit(file, remedy)));
+        files
+    }
+
+    /// The pattern for `file` that names what was objected to, if one can without taking in much else.
+    fn pattern_for(&self, Finding { about, check }: &Finding, file: &PolicyFile) -> Option<String> {
+        let is_restricted = check.rule.as_ref().is_some_and(Rule::is_restriction);
+        let name = match (&about.intent, &about.grant) {
+            (AccessIntent::Command(command), _) if command.hijacked_by.is_some() => return None,
+            // An exception to a specific rule is kept to this very command.
+            (AccessIntent::Command(_), Some(prefix @ Grant::CommandPrefix(words))) if !is_restricted => {
+                return words.iter().all(|word| means_itself(word)).then(|| prefix.to_string());
+            }
+            (AccessIntent::Command(command), _) if command.is_literal() => {
+                command.words().collect::<Vec<_>>().join(" ")
+            }
+            (AccessIntent::Command(command), _) => command.typed.clone(),
+            (AccessIntent::Path(path), _) => {
+                let (PathTarget::Named(named) | PathTarget::InTree(named)) = &path.target else { return None };
+                let name = match named.resolved.strip_prefix(file.base.as_deref().unwrap_or(self.root)) {
+                    Ok(inside) => Path::new(".").join(inside).to_string_lossy().trim_end_matches('/').to_owned(),
+                    Err(_) => self.places.abbreviate(&named.resolved),
+                };
+                return (!has_wildcards(&name) && name.len() <= MAX_PATTERN_LENGTH).then_some(name);
+            }
+            // A tool that is not one of the surfaces has no value but `*`.
+            (AccessIntent::Value { surface, .. }, _) if !surface::ALL.contains(&&**surface) => return Some("*".into()),
+            (AccessIntent::Bookkeeping(_), _) => return Some("*".into()),
+            (AccessIntent::Value { values, .. }, _) => values.first()?.clone(),
+            (AccessIntent::Url { host, .. }, _) => host.clone(),
+            _ => return None,
+        };
+        means_itself(&name).then_some(name)
+    }
+}
+
+/// Whether a policy file can hold `name` as a pattern that matches no other name.
+fn means_itself(name: &str) -> bool {
+    (1..=MAX_PATTERN_LENGTH).contains(&name.len())
+        && !has_wildcards(name)
+        && !name.starts_with(CURLY_QUOTES)
+        && !name.contains(|it| it == HOLE || is_false_space(it))
+}
+
+fn edit(file: &PolicyFile, remedy: &Remedy) -> PolicyFile {
+    let mut edited = file.clone();
+    remedy.removals.iter().for_each(|rule| edited.remove(rule));
+    let additions = remedy.additions.iter().filter(|it| it.file.as_deref() == file.path());
+    additions.for_each(|it| edited.allow_last(&it.surface, &it.pattern));
+    edited
+}
