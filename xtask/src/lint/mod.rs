@@ -20,7 +20,7 @@ const APP: &str = "toolgate";
 const XTASK: &str = "xtask";
 
 /// All that an inner crate may depend on: libraries that it uses without I/O, a runtime or a wire format.
-const PURE_LIBRARIES: [&str; 11] = [
+const PURE_LIBRARIES: [&str; 12] = [
     "async-trait",
     "brush-parser",
     "foldhash",
@@ -30,6 +30,7 @@ const PURE_LIBRARIES: [&str; 11] = [
     "percent-encoding",
     "strsim",
     "thiserror",
+    "tracing",
     "unicode-normalization",
     "url",
 ];
