@@ -41,7 +41,7 @@ pub use call::{
 };
 pub use decision::{
     Addition, Answer, Basis, Bypass, Check, DecisionEvent, Finding, Gate, GateDescriptor, GateError, GateResult,
-    Outcome, Prompt, Remedy, Resolution, ReviewEntry, Verdict, describe,
+    Outcome, OverridableBy, Prompt, Remedy, Resolution, ReviewEntry, Verdict, describe,
 };
 pub use fs::{
     Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, MemoryFileSystem, PathSpellings,

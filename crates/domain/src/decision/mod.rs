@@ -2,6 +2,7 @@
 
 mod check;
 mod gate;
+mod overridable;
 mod prompt;
 mod remedy;
 mod report;
@@ -9,6 +10,7 @@ mod verdict;
 
 pub use check::{Basis, Check};
 pub use gate::{Bypass, Gate, GateDescriptor, GateError, GateResult};
+pub use overridable::OverridableBy;
 pub use prompt::{Answer, Prompt};
 pub use remedy::{Addition, Remedy};
 pub use report::{DecisionEvent, Resolution, ReviewEntry};

@@ -235,7 +235,8 @@ fn under_fault(mut check: Check, intent: &AccessIntent, fault: &Arc<Diagnostic>)
 }
 
 fn is_liftable(opinion: &RuleMatch<'_>) -> bool {
-    matches!(opinion.decision, Decision::Defer | Decision::Ask) && opinion.basis != Basis::SelfProtection
+    opinion.decision != Decision::Allow
+        && crate::OverridableBy::of(opinion.decision, &opinion.basis, opinion.rule) > crate::OverridableBy::User
 }
 
 fn ask_key(opinion: &RuleMatch<'_>) -> AskKey {

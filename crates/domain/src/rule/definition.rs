@@ -1,41 +1,10 @@
+//! A rule, and where it was written.
+
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::Decision;
-
-/// Where a policy file stands. Later layers come after earlier ones.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Layer {
-    /// The starter policy, in place of a global one.
-    Builtin,
-    /// The user's own files.
-    Global,
-    /// The project's files.
-    Project,
-    /// The front matter of one of the user's agents.
-    Agent,
-    /// The front matter of one of the project's agents.
-    ProjectAgent,
-}
-
-impl Layer {
-    /// The layer's name in events and logs.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Builtin => "builtin",
-            Self::Global => "global",
-            Self::Project => "project",
-            Self::Agent => "agent",
-            Self::ProjectAgent => "project-agent",
-        }
-    }
-
-    /// Whether the file comes with the project, and so needs the user's trust to loosen anything.
-    pub fn needs_trust(self) -> bool {
-        matches!(self, Self::Project | Self::ProjectAgent)
-    }
-}
+use super::{Decision, Layer};
 
 /// Where a rule was written.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,6 +2,8 @@
 
 mod action;
 mod definition;
+mod layer;
 
 pub use action::Decision;
-pub use definition::{Layer, Origin, Rule};
+pub use definition::{Origin, Rule};
+pub use layer::Layer;
