@@ -29,6 +29,8 @@ mod ports;
 mod rule;
 mod session;
 pub mod shell;
+pub mod sync;
+pub mod text;
 pub mod trust;
 pub mod tuning;
 pub mod typography;
