@@ -9,13 +9,13 @@
 //! use toolgate_domain::{MemoryFileSystem, Places, Settings};
 //! use toolgate_gates::shell::{AnalysisContext, analyse};
 //!
-//! let surroundings = AnalysisContext {
+//! let context = AnalysisContext {
 //!     folder: Path::new("/home/me/app"),
 //!     places: &Places::under("/home/me"),
 //!     settings: &Settings::default(),
 //!     disk: &MemoryFileSystem::default(),
 //! };
-//! let analysis = analyse("tool=rm; echo \"$($tool -r build)\"", surroundings);
+//! let analysis = analyse("tool=rm; echo \"$($tool -r build)\"", context);
 //! assert!(analysis.commands.iter().any(|command| command.words().eq(["rm", "-r", "build"])));
 //! ```
 

@@ -1,9 +1,11 @@
 //! A command as rules see it, once the shell's part is done.
 
 mod command;
+mod dialect;
 mod word;
 
 pub use command::{
     Argument, ArgumentKind, FileOperand, OptionUse, Remembered, RuleRequirement, ShellCommand, allowed_name,
 };
+pub use dialect::{Shell, Shells, UnknownShell};
 pub use word::{Names, Uncertainty, Word};

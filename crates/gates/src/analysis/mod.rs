@@ -7,3 +7,4 @@ pub(crate) mod programs;
 pub(crate) mod repeats;
 pub mod shell;
 pub(crate) mod trees;
+pub(crate) mod usage;

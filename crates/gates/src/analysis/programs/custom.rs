@@ -6,7 +6,7 @@ use toolgate_domain::{CommandEffects, CommandWrapper, Direction, OperandEffect, 
 use super::table::{Entry, Role};
 use super::words::{assignment, base_name, splits};
 use super::{FileUse, Inner, Invocation, Runs, doubts};
-use crate::analysis::shell::{Cause, Usage};
+use crate::analysis::usage::{Cause, Usage};
 
 const MAX_DOUBTS: usize = 8;
 

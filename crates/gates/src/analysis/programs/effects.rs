@@ -8,7 +8,7 @@ use super::reading::{Given, Operand, Reading};
 use super::table::{Mark, Role, Trait};
 use super::words::{assignment, derived, is_list, joined, splits};
 use super::{FileUse, Inner, Invocation, Output, Runs, jq_filter, pathspec};
-use crate::analysis::shell::{Cause, Usage};
+use crate::analysis::usage::{Cause, Usage};
 
 pub(super) const HIDDEN_OPTION: &str = "an unknown word could be an option that runs a program";
 pub(super) const MAY_BE_OPTION: &str = "an option that an unknown word could be";

@@ -8,7 +8,7 @@ use toolgate_domain::shell::{Uncertainty, Word};
 use super::placing::Placing;
 use super::table::Role;
 use super::{FileUse, Inner, Runs};
-use crate::analysis::shell::{Cause, Usage};
+use crate::analysis::usage::{Cause, Usage};
 
 impl FileUse {
     /// A use of `path` in a role that stands for a file. In any other, it is a guess.

@@ -4,7 +4,7 @@ use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, RuleRequiremen
 use toolgate_domain::{Direction, Tree};
 
 use super::placing::Placing;
-use crate::analysis::shell::{Cause, Usage};
+use crate::analysis::usage::{Cause, Usage};
 
 /// What one program does with one list of words. Paths are still words: the shell's part is to place them.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

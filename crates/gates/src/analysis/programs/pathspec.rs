@@ -7,7 +7,7 @@ use super::FileUse;
 use super::placing::Placing;
 use super::table::Role;
 use super::words::derived;
-use crate::analysis::shell::Cause;
+use crate::analysis::usage::Cause;
 
 /// A pathspec without its magic.
 pub(super) struct Pathspec {

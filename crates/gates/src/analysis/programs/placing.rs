@@ -6,7 +6,7 @@ use toolgate_domain::shell::Word;
 use toolgate_domain::{Direction, FileSystem};
 
 use super::FileUse;
-use crate::analysis::shell::Usage;
+use crate::analysis::usage::Usage;
 
 /// How a path leads to a file.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]

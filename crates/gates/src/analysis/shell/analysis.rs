@@ -3,7 +3,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toolgate_domain::shell::ShellCommand;
-use toolgate_domain::{Direction, FileSystem, Places, Settings, Tree};
+use toolgate_domain::{FileSystem, Places, Settings, Tree};
+
+use crate::analysis::usage::{Cause, Usage};
 
 /// Where a line will run.
 #[derive(Clone, Copy)]
@@ -64,40 +66,4 @@ pub enum Target {
     Tree(Arc<Tree>),
     /// A path that is not known, as it was typed.
     Unknown(String),
-}
-
-/// What is done to a file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Usage {
-    /// Only its existence or metadata is looked at.
-    Metadata,
-    /// Its content or mode is used.
-    Content(Direction),
-    /// It is removed, moved away or replaced. A link is the file itself, not its target.
-    Remove,
-}
-
-impl Usage {
-    pub(crate) fn direction(self) -> Direction {
-        match self {
-            Self::Metadata => Direction::Read,
-            Self::Content(direction) => direction,
-            Self::Remove => Direction::Write,
-        }
-    }
-}
-
-/// Why a file is touched, which settles whether `write` must allow it.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Cause {
-    /// That is what the known program is for.
-    Purpose,
-    /// A redirect.
-    Redirect,
-    /// An option, in these spellings, or a script makes a reader write.
-    WritingOption(Vec<Cow<'static, str>>),
-    /// A word of an unknown program looks like a path.
-    Guess,
-    /// The command runs there.
-    WorkingFolder,
 }

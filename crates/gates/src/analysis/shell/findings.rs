@@ -13,38 +13,38 @@ use crate::analysis::repeats::without_repeats;
 const MAX_SHOWN: usize = 500;
 
 #[derive(Default)]
-pub(super) struct Findings {
+pub(crate) struct Findings {
     analysis: Analysis,
     places: HashMap<Arc<ShellCommand>, usize>,
     /// The place of each command, every time it is met.
-    met: Vec<usize>,
+    occurrences: Vec<usize>,
     pipelines: HashSet<Vec<Vec<usize>>>,
 }
 
 impl Findings {
     /// Gives the command's place.
-    pub(super) fn command(&mut self, command: ShellCommand) -> usize {
+    pub(crate) fn command(&mut self, command: ShellCommand) -> usize {
         let commands = &mut self.analysis.commands;
-        let place = *self.places.entry(Arc::new(command)).or_insert_with_key(|command| {
+        let index = *self.places.entry(Arc::new(command)).or_insert_with_key(|command| {
             commands.push(Arc::clone(command));
             commands.len() - 1
         });
-        self.met.push(place);
-        place
+        self.occurrences.push(index);
+        index
     }
 
-    pub(super) fn command_at(&self, place: usize) -> Option<Arc<ShellCommand>> {
-        self.analysis.commands.get(place).cloned()
+    pub(crate) fn command_at(&self, index: usize) -> Option<Arc<ShellCommand>> {
+        self.analysis.commands.get(index).cloned()
     }
 
     /// How many commands have been met so far.
-    pub(super) fn position(&self) -> usize {
-        self.met.len()
+    pub(crate) fn position(&self) -> usize {
+        self.occurrences.len()
     }
 
     /// Records a pipeline by the [`position`](Self::position) before and after each of its stages.
-    pub(super) fn pipeline(&mut self, bounds: &[usize]) {
-        let stages = bounds.windows(2).map(|pair| without_repeats(self.met[pair[0]..pair[1]].to_vec()));
+    pub(crate) fn pipeline(&mut self, bounds: &[usize]) {
+        let stages = bounds.windows(2).map(|pair| without_repeats(self.occurrences[pair[0]..pair[1]].to_vec()));
         let stages: Vec<Vec<usize>> = stages.collect();
         if !self.pipelines.contains(&stages) {
             let commands =
@@ -54,23 +54,23 @@ impl Findings {
         }
     }
 
-    pub(super) fn access(&mut self, access: Access) {
+    pub(crate) fn access(&mut self, access: Access) {
         self.analysis.accesses.push(access);
     }
 
-    pub(super) fn access_count(&self) -> usize {
+    pub(crate) fn access_count(&self) -> usize {
         self.analysis.accesses.len()
     }
 
-    pub(super) fn forget_accesses_after(&mut self, count: usize) {
+    pub(crate) fn forget_accesses_after(&mut self, count: usize) {
         self.analysis.accesses.truncate(count);
     }
 
-    pub(super) fn unknown(&mut self, typed: &str, why: impl Into<Cow<'static, str>>) {
+    pub(crate) fn unknown(&mut self, typed: &str, why: impl Into<Cow<'static, str>>) {
         self.analysis.unknowns.push(UnknownCommand { typed: shown(typed), why: why.into() });
     }
 
-    pub(super) fn finish(self, over_limit: Option<String>) -> Analysis {
+    pub(crate) fn finish(self, over_limit: Option<String>) -> Analysis {
         let Analysis { commands, pipelines, accesses, unknowns, .. } = self.analysis;
         Analysis {
             commands,
@@ -83,7 +83,7 @@ impl Findings {
 }
 
 /// Text for people: an ellipsis stands for each hole, and for what is too long to read.
-pub(super) fn shown(text: &str) -> String {
+pub(crate) fn shown(text: &str) -> String {
     let (start, rest) = text.split_at(text.floor_char_boundary(MAX_SHOWN));
     start.replace(HOLE, "…") + if rest.is_empty() { "" } else { "…" }
 }

@@ -3,29 +3,29 @@
 use std::fmt;
 
 /// Bytes in a line.
-pub(super) const MAX_LENGTH: usize = 4 << 20;
+pub(crate) const MAX_LENGTH: usize = 4 << 20;
 /// Quotes, substitutions and compound commands inside each other. Functions and nested shells count too.
-pub(super) const MAX_NESTING: usize = 40;
+pub(crate) const MAX_NESTING: usize = 40;
 /// Words from the braces or the glob of one word.
-pub(super) const MAX_EXPANSION: usize = 20_000;
+pub(crate) const MAX_EXPANSION: usize = 20_000;
 /// Bytes in a variable. A longer value is unknown.
-pub(super) const MAX_VALUE: usize = 64 << 10;
+pub(crate) const MAX_VALUE: usize = 64 << 10;
 /// States of the shell that are kept apart. Past this, the values in which they differ become unknown.
-pub(super) const MAX_WORLDS: usize = 32;
+pub(crate) const MAX_STATES: usize = 32;
 /// Steps for a whole line. A step is about one word, one folder entry, or [`BYTES_PER_STEP`] of text.
 const MAX_STEPS: usize = 400_000;
 const BYTES_PER_STEP: usize = 64;
 /// What it costs to describe and judge one command, besides its words.
-pub(super) const COMMAND_STEPS: usize = 4;
+pub(crate) const COMMAND_STEPS: usize = 4;
 
 /// A limit that a line is past.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Limit {
+pub(crate) enum Limit {
     Length,
     Nesting,
     Braces,
     Glob,
-    Worlds,
+    States,
     Steps,
 }
 
@@ -36,7 +36,7 @@ impl fmt::Display for Limit {
             Self::Nesting => write!(f, "the command nests more than {MAX_NESTING} levels deep"),
             Self::Braces => write!(f, "braces expand to more than {MAX_EXPANSION} words"),
             Self::Glob => write!(f, "a glob matches more than {MAX_EXPANSION} files"),
-            Self::Worlds => write!(f, "the shell can be set up in more than {MAX_WORLDS} ways"),
+            Self::States => write!(f, "the shell can be set up in more than {MAX_STATES} ways"),
             Self::Steps => write!(f, "following the command takes more than {MAX_STEPS} steps"),
         }
     }
@@ -44,19 +44,19 @@ impl fmt::Display for Limit {
 
 /// What a line has used up. Once it is past a limit, every request fails, so all work winds down.
 #[derive(Default)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     steps: usize,
     depth: usize,
-    pub(super) exceeded: Option<Limit>,
+    pub(crate) exceeded: Option<Limit>,
 }
 
 impl Budget {
-    pub(super) fn exceed(&mut self, limit: Limit) {
+    pub(crate) fn exceed(&mut self, limit: Limit) {
         self.exceeded.get_or_insert(limit);
     }
 
     /// Whether the work may go on.
-    pub(super) fn spend(&mut self, steps: usize) -> bool {
+    pub(crate) fn spend(&mut self, steps: usize) -> bool {
         self.steps = self.steps.saturating_add(steps);
         if self.steps > MAX_STEPS {
             self.exceed(Limit::Steps);
@@ -65,12 +65,12 @@ impl Budget {
     }
 
     /// Whether `bytes` of text may be handled.
-    pub(super) fn spend_text(&mut self, bytes: usize) -> bool {
+    pub(crate) fn spend_text(&mut self, bytes: usize) -> bool {
         self.spend(1 + bytes / BYTES_PER_STEP)
     }
 
     /// Whether there is room for `levels` more.
-    pub(super) fn has_room(&mut self, levels: usize) -> bool {
+    pub(crate) fn has_room(&mut self, levels: usize) -> bool {
         if self.depth + levels > MAX_NESTING {
             self.exceed(Limit::Nesting);
         }
@@ -78,13 +78,13 @@ impl Budget {
     }
 
     /// Goes one level deeper, if it may. [`leave`](Self::leave) must then follow.
-    pub(super) fn enter(&mut self) -> bool {
+    pub(crate) fn enter(&mut self) -> bool {
         let may = self.has_room(1);
         self.depth += usize::from(may);
         may
     }
 
-    pub(super) fn leave(&mut self) {
+    pub(crate) fn leave(&mut self) {
         self.depth -= 1;
     }
 }

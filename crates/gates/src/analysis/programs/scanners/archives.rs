@@ -8,7 +8,7 @@ use crate::analysis::programs::reading::Reading;
 use crate::analysis::programs::table::{Mark, Role};
 use crate::analysis::programs::words::{below, derived, joined};
 use crate::analysis::programs::{FileUse, Inner, Invocation, effects};
-use crate::analysis::shell::Usage;
+use crate::analysis::usage::Usage;
 
 pub(super) fn tar(reading: &mut Reading<'_>) -> Invocation {
     let is_unsure = reading.may_hide_option && !reading.has_any(&["-c", "-r", "-u", "-x", "-t", "-d"]);

@@ -8,7 +8,7 @@ use crate::analysis::programs::reading::Reading;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::words::{assignment, below, joined, last_name, splits};
 use crate::analysis::programs::{FileUse, Invocation, effects};
-use crate::analysis::shell::Usage;
+use crate::analysis::usage::Usage;
 
 pub(super) fn cp(reading: &mut Reading<'_>) -> Invocation {
     if reading.program == "install" && reading.has("-d") {

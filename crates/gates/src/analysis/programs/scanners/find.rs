@@ -9,7 +9,7 @@ use crate::analysis::programs::reading::Reading;
 use crate::analysis::programs::table::{OptionSpec, Role, Takes};
 use crate::analysis::programs::words::splits;
 use crate::analysis::programs::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs, effects};
-use crate::analysis::shell::{Cause, Usage};
+use crate::analysis::usage::{Cause, Usage};
 
 /// Past these an expression's tests are not followed, so that every file reaches every action.
 const MAX_NESTING: usize = 16;

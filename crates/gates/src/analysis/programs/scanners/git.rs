@@ -11,7 +11,7 @@ use crate::analysis::programs::reading::{Given, Operand, Reading};
 use crate::analysis::programs::table::{Mark, Role, Trait};
 use crate::analysis::programs::words::{derived, splits};
 use crate::analysis::programs::{FileUse, Invocation, Listing, Output, effects};
-use crate::analysis::shell::Cause;
+use crate::analysis::usage::Cause;
 
 pub(super) fn git(reading: &mut Reading<'_>) -> Invocation {
     let mut invocation = match reading.path.strip_prefix("git ").unwrap_or_default() {

@@ -7,8 +7,8 @@ use super::ripgrep_types;
 use crate::analysis::programs::reading::{Given, Reading};
 use crate::analysis::programs::table::{Role, Trait};
 use crate::analysis::programs::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs, effects};
-use crate::analysis::shell::Cause;
 use crate::analysis::trees::ripgrep;
+use crate::analysis::usage::Cause;
 
 pub(super) fn grep(reading: &mut Reading<'_>) -> Invocation {
     let is_told_to = reading.entry.is(Trait::Recursive)

@@ -11,7 +11,7 @@ use crate::analysis::programs::scripts::{self, Effects};
 use crate::analysis::programs::table::{Mark, Role};
 use crate::analysis::programs::words::{assignment, joined, last_name};
 use crate::analysis::programs::{FileUse, Inner, Invocation, Output, effects, jq_filter};
-use crate::analysis::shell::{Cause, Usage};
+use crate::analysis::usage::{Cause, Usage};
 
 pub(super) fn sed(reading: &mut Reading<'_>) -> Invocation {
     let mut suffix = reading.value("-i").cloned();

@@ -4,10 +4,10 @@ use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
 use super::{Flags, either};
-use crate::analysis::shell::commands::Call;
+use crate::analysis::shell::exec::commands::Call;
+use crate::analysis::shell::exec::variables::VariableRef;
 use crate::analysis::shell::interpreter::Interpreter;
-use crate::analysis::shell::variables::Named;
-use crate::analysis::shell::world::{AbstractState, Status, Value, Variable};
+use crate::analysis::shell::state::{AbstractState, Status, Value, Variable};
 
 /// The attributes that a declaration turns on and off, as letters.
 struct Declaration {
@@ -29,7 +29,7 @@ pub(super) fn prints(call: Call<'_>) -> bool {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn declare(&mut self, call: Call<'_>, mut world: AbstractState) -> Vec<AbstractState> {
+    pub(super) fn declare(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
         let (builtin, words) = (call.name.text.as_str(), call.arguments());
         let first = words.iter().take_while(|word| is_option(word)).count();
         let letters = |sign| words[..first].iter().filter_map(|word| word.text.strip_prefix(sign)).collect::<String>();
@@ -41,7 +41,7 @@ impl Interpreter<'_> {
             _ => {}
         }
         let takes_elements = !matches!(builtin, "export" | "readonly");
-        let in_function = !world.shell.frames.is_empty();
+        let in_function = !state.env.frames.is_empty();
         let is_valid = on
             .chars()
             .chain(off.chars())
@@ -49,30 +49,30 @@ impl Interpreter<'_> {
         if !is_valid || (builtin == "local" && !in_function) {
             // The options of other shells and of later versions may do anything.
             if !is_valid && !prints(call) {
-                world.tamper();
+                state.assign_unknown_variable();
             }
-            return either(world);
+            return either(state);
         }
         let is_local = takes_elements && in_function && !on.contains('g');
         let declaration = Declaration { on, off, is_local, takes_elements };
         let mut status = Status::Success;
         for (at, word) in words.iter().enumerate().skip(first) {
             if declaration.on.contains(['f', 'F']) {
-                self.declare_function(word, &declaration, &mut world);
+                self.declare_function(word, &declaration, &mut state);
                 status = Status::Either;
-            } else if !self.declare_one(word, call.origin(at).and_then(|it| it.list.clone()), &declaration, &mut world)
+            } else if !self.declare_one(word, call.origin(at).and_then(|it| it.list.clone()), &declaration, &mut state)
             {
                 status = Status::Either;
             }
         }
-        vec![world.with_status(status)]
+        vec![state.with_status(status)]
     }
 
-    fn declare_function(&mut self, name: &Word, Declaration { on, off, .. }: &Declaration, world: &mut AbstractState) {
+    fn declare_function(&mut self, name: &Word, Declaration { on, off, .. }: &Declaration, state: &mut AbstractState) {
         if on.contains('r') {
             self.findings.unknown(&name.text, "a read-only function cannot be followed");
         }
-        if let Some(function) = world.setup_mut().functions.get_mut(&name.text) {
+        if let Some(function) = state.setup_mut().functions.get_mut(&name.text) {
             function.exported = (function.exported || on.contains('x')) && !off.contains('x');
         }
     }
@@ -83,7 +83,7 @@ impl Interpreter<'_> {
         word: &Word,
         list: Option<Value>,
         declaration: &Declaration,
-        world: &mut AbstractState,
+        state: &mut AbstractState,
     ) -> bool {
         let Declaration { on, off, is_local, takes_elements } = declaration;
         let part = |text: &str| {
@@ -101,37 +101,37 @@ impl Interpreter<'_> {
             name.strip_suffix('+').filter(|_| value.is_some()).map_or((name, false), |name| (name, true));
         let is_computed = name.contains(HOLE) || (word.uncertainty == Uncertainty::Words && word.names.is_none());
         let named = match is_computed && !takes_elements {
-            true => Named::Unknown,
-            false if is_computed => self.variable_named(&Word::unknown(Uncertainty::Text), world),
-            false => self.variable_named(&part(name), world),
+            true => VariableRef::Unknown,
+            false if is_computed => self.variable_named(&Word::unknown(Uncertainty::Text), state),
+            false => self.variable_named(&part(name), state),
         };
         let (name, is_element) = match named {
-            Named::Variable(name) => (name, false),
-            Named::Element(name) if *takes_elements => (name, true),
-            Named::Unknown => {
-                world.tamper();
+            VariableRef::Variable(name) => (name, false),
+            VariableRef::Element(name) if *takes_elements => (name, true),
+            VariableRef::Unknown => {
+                state.assign_unknown_variable();
                 return false;
             }
             _ => return false,
         };
-        if world.attributes(&name).readonly {
+        if state.attributes(&name).readonly {
             return false;
         }
         // A variable of the environment stays as it is.
-        if on == "x" && !is_local && value.is_none() && !world.shell.variables.contains_key(name.as_str()) {
+        if on == "x" && !is_local && value.is_none() && !state.env.variables.contains_key(name.as_str()) {
             return true;
         }
-        let loans = self.loans.iter_mut().filter(|loan| *loan.name == *name);
-        let is_lent = loans.map(|loan| loan.was_declared = true).count() > 0;
+        let prefix_assignments = self.prefix_assignments.iter_mut().filter(|prefix| *prefix.name == *name);
+        let has_prefix = prefix_assignments.map(|prefix| prefix.was_declared = true).count() > 0;
         if *is_local {
-            self.make_local(&name, world);
-        } else if on.contains('g') && (world.forget_hidden(&name) || is_lent) {
-            if is_lent {
-                self.variable_mut(&name, world).value = Value::Unknown;
+            self.make_local(&name, state);
+        } else if on.contains('g') && (state.forget_shadowed(&name) || has_prefix) {
+            if has_prefix {
+                self.variable_mut(&name, state).value = Value::Unknown;
             }
             return false;
         }
-        let variable = self.variable_mut(&name, world);
+        let variable = self.variable_mut(&name, state);
         let was_list = matches!(variable.value, Value::List(_));
         let switch = |now: &mut bool, letters: &[char]| *now = (*now || on.contains(letters)) && !off.contains(letters);
         switch(&mut variable.exported, &['x']);
@@ -140,76 +140,76 @@ impl Interpreter<'_> {
         variable.attributes.changes_case |= on.contains(['l', 'u']);
         if on.contains('n') {
             variable.attributes.reference = true;
-            self.variable_named(&value.unwrap_or_else(|| Word::unknown(Uncertainty::Text)), world);
+            self.variable_named(&value.unwrap_or_else(|| Word::unknown(Uncertainty::Text)), state);
             return false;
         }
         match (list, value) {
-            (Some(list), _) => self.assign_list(&name, list, appends, world),
+            (Some(list), _) => self.assign_list(&name, list, appends, state),
             (_, Some(value)) if (was_list || on.contains(['a', 'A'])) && value.text.starts_with(['(', HOLE]) => {
                 self.findings.unknown(&word.text, "a quoted list is expanded again");
-                self.assign(&name, Value::Unknown, world);
+                self.assign(&name, Value::Unknown, state);
             }
-            (_, Some(_)) if is_element => self.assign(&name, Value::unknown_list(), world),
-            (_, Some(value)) => self.assign_word(&name, value, appends, world),
+            (_, Some(_)) if is_element => self.assign(&name, Value::unknown_list(), state),
+            (_, Some(value)) => self.assign_word(&name, value, appends, state),
             (None, None) => {}
         }
-        self.variable_mut(&name, world).attributes.readonly |= on.contains('r');
+        self.variable_mut(&name, state).attributes.readonly |= on.contains('r');
         !is_element
     }
 
-    fn make_local(&mut self, name: &str, world: &mut AbstractState) {
-        let hidden = world.shell.variables.get(name).cloned();
-        let exported = self.variable_mut(name, world).exported;
-        let shell = world.shell_mut();
-        if let Some(frame) = shell.frames.last_mut().filter(|frame| !frame.contains_key(name)) {
+    fn make_local(&mut self, name: &str, state: &mut AbstractState) {
+        let hidden = state.env.variables.get(name).cloned();
+        let exported = self.variable_mut(name, state).exported;
+        let env = state.env_mut();
+        if let Some(frame) = env.frames.last_mut().filter(|frame| !frame.contains_key(name)) {
             // It starts with the value of an assignment before the call, which is exported.
             let value = if hidden.as_ref().is_some_and(|it| it.exported) { Value::Unknown } else { Value::Unset };
             frame.insert(name.into(), hidden);
-            shell.variables.insert(name.into(), Variable { value, exported, ..Variable::default() });
+            env.variables.insert(name.into(), Variable { value, exported, ..Variable::default() });
         }
     }
 
-    pub(super) fn unset(&mut self, call: Call<'_>, mut world: AbstractState) -> Vec<AbstractState> {
+    pub(super) fn unset(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
         let flags = Flags::read(call.arguments(), "");
         let mut unsure = Vec::new();
         for word in flags.operands.iter().filter(|_| flags.has_only("f") || flags.has_only("v")) {
-            if !flags.has('v') && world.shell.setup.functions.contains_key(&word.text) {
+            if !flags.has('v') && state.env.setup.functions.contains_key(&word.text) {
                 // Without an option, the function goes only if there is no such variable.
                 unsure.extend((!flags.has('f')).then_some(&word.text));
                 if flags.has('f') {
-                    world.setup_mut().functions.remove(&word.text);
+                    state.setup_mut().functions.remove(&word.text);
                 }
             }
-            match self.variable_named(word, &mut world) {
-                Named::Unknown => world.tamper(),
+            match self.variable_named(word, &mut state) {
+                VariableRef::Unknown => state.assign_unknown_variable(),
                 _ if flags.has('f') => {}
-                Named::Variable(name) => self.unset_variable(&name, &mut world),
-                Named::Element(name) => self.store(&name, Value::Unknown, &mut world),
-                Named::Invalid => {}
+                VariableRef::Variable(name) => self.unset_variable(&name, &mut state),
+                VariableRef::Element(name) => self.store(&name, Value::Unknown, &mut state),
+                VariableRef::Invalid => {}
             }
         }
-        let mut worlds = either(world);
+        let mut states = either(state);
         for name in unsure {
-            let without = worlds.iter().cloned().map(|mut world| {
-                world.setup_mut().functions.remove(name);
-                world
+            let without = states.iter().cloned().map(|mut state| {
+                state.setup_mut().functions.remove(name);
+                state
             });
-            let all = without.chain(worlds.iter().cloned()).collect();
-            worlds = crate::analysis::shell::world::settle(all, &mut self.budget);
+            let all = without.chain(states.iter().cloned()).collect();
+            states = crate::analysis::shell::state::join(all, &mut self.budget);
         }
-        worlds
+        states
     }
 
-    fn unset_variable(&mut self, name: &str, world: &mut AbstractState) {
-        let attributes = world.attributes(name);
+    fn unset_variable(&mut self, name: &str, state: &mut AbstractState) {
+        let attributes = state.attributes(name);
         if attributes.readonly || attributes.reference {
-            return self.store(name, Value::Unset, world);
+            return self.store(name, Value::Unset, state);
         }
         // In a function, this may uncover a caller's variable.
-        let is_plain = world.shell.frames.last().is_none_or(|frame| frame.contains_key(name));
+        let is_plain = state.env.frames.last().is_none_or(|frame| frame.contains_key(name));
         let may_uncover =
-            !is_plain && (world.forget_hidden(name) || world.shell.variables.get(name).is_some_and(|it| it.exported));
+            !is_plain && (state.forget_shadowed(name) || state.env.variables.get(name).is_some_and(|it| it.exported));
         let value = if may_uncover { Value::Unknown } else { Value::Unset };
-        *self.variable_mut(name, world) = Variable { value, ..Variable::default() };
+        *self.variable_mut(name, state) = Variable { value, ..Variable::default() };
     }
 }

@@ -11,11 +11,11 @@ use std::rc::Rc;
 use toolgate_domain::Direction;
 use toolgate_domain::shell::{RuleRequirement, Uncertainty, Word};
 
-use super::commands::Call;
-use super::fields::append;
-use super::files::descriptor;
+use super::exec::commands::Call;
+use super::exec::files::descriptor;
+use super::expand::fields::append;
 use super::interpreter::Interpreter;
-use super::world::{AbstractState, Flow, Status, Stream, Value};
+use super::state::{AbstractState, Flow, Status, Stream, Value};
 use super::{Cause, Usage};
 use flags::Flags;
 
@@ -42,11 +42,11 @@ pub(super) fn keeps_assignments(name: &str) -> bool {
 
 impl<'a> Interpreter<'a> {
     /// Runs `call` if it is a builtin.
-    pub(super) fn builtin(&mut self, call: Call<'_>, world: &AbstractState) -> Option<Vec<AbstractState>> {
+    pub(super) fn builtin(&mut self, call: Call<'_>, state: &AbstractState) -> Option<Vec<AbstractState>> {
         let name = call.name.literal()?;
         let run: Builtin<'a> = match name {
-            ":" | "true" => |_, _, world| vec![world.with_status(Status::Success)],
-            "false" => |_, _, world| vec![world.with_status(Status::Failure)],
+            ":" | "true" => |_, _, state| vec![state.with_status(Status::Success)],
+            "false" => |_, _, state| vec![state.with_status(Status::Failure)],
             "[" | "test" => Self::test_builtin,
             "." | "source" => Self::source,
             "alias" | "hash" => Self::bind_names,
@@ -54,10 +54,10 @@ impl<'a> Interpreter<'a> {
             // The last two are zsh's.
             "builtin" | "command" | "exec" | "noglob" | "nocorrect" => Self::wrapper,
             "cd" => Self::cd,
-            "compgen" | "complete" | "enable" | "fc" => Self::obscure,
+            "compgen" | "complete" | "enable" | "fc" => Self::unsupported,
             "declare" | "export" | "local" | "readonly" | "typeset" => Self::declare,
             "dirs" | "popd" | "pushd" => Self::folder_stack,
-            "disown" | "echo" | "pwd" | "type" | "ulimit" | "umask" | "unalias" => |_, _, world| either(world),
+            "disown" | "echo" | "pwd" | "type" | "ulimit" | "umask" | "unalias" => |_, _, state| either(state),
             "eval" => Self::eval,
             "exit" | "return" => Self::exit,
             "getopts" | "printf" | "wait" => Self::set_by_name,
@@ -77,31 +77,31 @@ impl<'a> Interpreter<'a> {
             "set" => call.arguments().is_empty(),
             _ => is_declaration(name) && declarations::prints(call),
         };
-        self.note_builtin(
+        self.record_builtin(
             call,
             if needs_rule { RuleRequirement::Ordinary } else { RuleRequirement::NoRuleNeeded },
-            world,
+            state,
         );
         let is_silent = matches!(name, ":" | "true" | "false" | "[" | "test" | "read" | "break" | "continue" | "exit")
             || matches!(name, "builtin" | "command" | "exec" | "eval" | "return" | "shift" | "unset")
             || (!needs_rule && (is_declaration(name) || (name == "cd" && !call.typed.contains(['-', '$']))));
-        match world.shell.folder.as_deref() {
-            Some(folder) if name == "pwd" && call.arguments().is_empty() && !world.shell.setup.options.physical => {
+        match state.env.folder.as_deref() {
+            Some(folder) if name == "pwd" && call.arguments().is_empty() && !state.env.setup.options.physical => {
                 self.printed.push(Stream::Text(Rc::new(Word::known(folder))));
             }
             _ => self.printed.extend((!is_silent).then_some(Stream::Unknown)),
         }
         // An error in a builtin is only a failure, unlike one in its words.
         let may_abort = std::mem::take(&mut self.expansion.may_abort);
-        let mut worlds = run(self, call, world.clone());
+        let mut states = run(self, call, state.clone());
         if self.expansion.may_abort {
-            worlds.push(world.clone().with_status(Status::Failure));
+            states.push(state.clone().with_status(Status::Failure));
         }
         self.expansion.may_abort |= may_abort;
-        Some(worlds)
+        Some(states)
     }
 
-    fn test_builtin(&mut self, call: Call<'_>, mut world: AbstractState) -> Vec<AbstractState> {
+    fn test_builtin(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
         let words = call.arguments();
         let text = |at: Option<usize>| at.and_then(|at| words.get(at)).map_or("", |word| word.text.as_str());
         for (at, word) in words.iter().enumerate() {
@@ -115,56 +115,56 @@ impl<'a> Interpreter<'a> {
             if call.name.text == "[" && at + 1 == words.len() {
                 break;
             } else if is_file || [before, after].iter().any(|it| matches!(*it, "-nt" | "-ot" | "-ef")) {
-                self.look_at(word, call.typed_argument(at).unwrap_or(&word.text), &world);
+                self.record_stat(word, call.typed_argument(at).unwrap_or(&word.text), &state);
             } else if before == "-v" {
-                self.variable_named(word, &mut world);
+                self.variable_named(word, &mut state);
             }
         }
-        either(world)
+        either(state)
     }
 
     /// What a script does inside is not judged, unless it is no file but text from the line or from a command.
-    fn source(&mut self, call: Call<'_>, world: AbstractState) -> Vec<AbstractState> {
-        let Some(script) = Flags::read(call.arguments(), "p").operands.first() else { return either(world) };
-        match (descriptor(&script.text), &world.input) {
-            (Some("0"), Stream::Text(text)) => return self.script(&Rc::clone(text), world.sharing_input()),
+    fn source(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
+        let Some(script) = Flags::read(call.arguments(), "p").operands.first() else { return either(state) };
+        match (descriptor(&script.text), &state.input) {
+            (Some("0"), Stream::Text(text)) => return self.script(&Rc::clone(text), state.sharing_input()),
             (Some(_), _) => self.findings.unknown(call.typed, "the shell reads its commands from a pipe or a file"),
             (None, _) => {
                 let typed = call.typed_argument(0).unwrap_or(&script.text);
-                self.touch(script, typed, Usage::Content(Direction::Read), Cause::Purpose, &world);
+                self.record_access(script, typed, Usage::Content(Direction::Read), Cause::Purpose, &state);
             }
         }
         for word in &call.arguments()[1..] {
-            self.touch(word, &word.text, Usage::Content(Direction::Both), Cause::Guess, &world);
+            self.record_access(word, &word.text, Usage::Content(Direction::Both), Cause::Guess, &state);
         }
-        either(world)
+        either(state)
     }
 
-    fn wrapper(&mut self, call: Call<'_>, mut world: AbstractState) -> Vec<AbstractState> {
+    fn wrapper(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
         let flags = Flags::read(call.arguments(), "a");
         let is_exec = call.name.text == "exec";
         if flags.has('v') || flags.has('V') {
             self.printed.push(Stream::Unknown);
-            return either(world);
+            return either(state);
         }
         if flags.operands.is_empty() {
             self.changes.has_reopened_streams |= is_exec;
-            return either(world);
+            return either(state);
         }
         // git and busybox choose what to do by the name that `-a` gives them.
         if flags.has('c') || flags.has('a') {
-            world.tamper();
+            state.assign_unknown_variable();
         }
         self.inner_call(call, flags.operands, |this, inner| match is_exec {
             true => {
-                this.external(inner, &world);
-                vec![world.with_flow(Flow::Exit)]
+                this.external(inner, &state);
+                vec![state.with_flow(Flow::Exit)]
             }
-            false => this.run_without_functions(inner, world),
+            false => this.run_without_functions(inner, state),
         })
     }
 
-    fn eval(&mut self, call: Call<'_>, world: AbstractState) -> Vec<AbstractState> {
+    fn eval(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
         let mut text = Word::default();
         for word in
             call.arguments().iter().skip(usize::from(call.arguments().first().is_some_and(|it| it.text == "--")))
@@ -172,19 +172,19 @@ impl<'a> Interpreter<'a> {
             text.text.extend((!text.text.is_empty()).then_some(' '));
             append(&mut text, word);
         }
-        self.script(&text, world.sharing_input())
+        self.script(&text, state.sharing_input())
     }
 
-    fn obscure(&mut self, call: Call<'_>, world: AbstractState) -> Vec<AbstractState> {
+    fn unsupported(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
         let only_lists = call.name.text == "compgen"
             && call.arguments().iter().all(|it| it.literal().is_some_and(|it| !it.contains(['C', 'F', 'W'])));
         if !only_lists && !call.arguments().is_empty() || call.name.text == "fc" {
             self.findings.unknown(call.typed, "this builtin can run other commands");
         }
-        either(world)
+        either(state)
     }
 
-    fn leave_loop(&mut self, call: Call<'_>, world: AbstractState) -> Vec<AbstractState> {
+    fn leave_loop(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
         let loops = self.scope.loops;
         let count = call.arguments().first().map_or(Some(1), |it| it.text.parse::<usize>().ok().filter(|&it| it > 0));
         let leave = if call.name.text == "break" { Flow::Break } else { Flow::Continue };
@@ -193,11 +193,11 @@ impl<'a> Interpreter<'a> {
             Some(count) => vec![leave(count.min(loops))],
             None => (1..=loops).map(leave).chain([Flow::Break(loops), Flow::Next]).collect(),
         };
-        flows.into_iter().map(|flow| world.clone().with_flow(flow).with_status(Status::Either)).collect()
+        flows.into_iter().map(|flow| state.clone().with_flow(flow).with_status(Status::Either)).collect()
     }
 
-    fn exit(&mut self, call: Call<'_>, world: AbstractState) -> Vec<AbstractState> {
-        let world = world.with_status(Status::Either);
+    fn exit(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
+        let state = state.with_status(Status::Either);
         let flow = match call.name.text.as_str() {
             "exit" => Flow::Exit,
             _ if self.scope.can_return => Flow::Return,
@@ -207,31 +207,31 @@ impl<'a> Interpreter<'a> {
         let may_fail =
             call.arguments().len() > 1 || call.arguments().iter().any(|it| it.uncertainty == Uncertainty::Words);
         self.expansion.may_abort |= may_fail;
-        vec![world.with_flow(flow)]
+        vec![state.with_flow(flow)]
     }
 
-    fn arithmetic(&mut self, call: Call<'_>, mut world: AbstractState) -> Vec<AbstractState> {
+    fn arithmetic(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
         for expression in call.arguments() {
-            self.evaluate(expression, call.typed, &mut world);
+            self.evaluate(expression, call.typed, &mut state);
         }
-        either(world)
+        either(state)
     }
 
-    fn shift(&mut self, call: Call<'_>, mut world: AbstractState) -> Vec<AbstractState> {
+    fn shift(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
         let count = call.arguments().first().map_or(Some(1), |it| it.text.parse::<usize>().ok());
-        let words = world.shell.arguments.elements();
+        let words = state.env.arguments.elements();
         self.budget.spend(words.iter().map(|word| 1 + word.text.len() / 64).sum());
         let open = words.iter().position(|word| word.uncertainty == Uncertainty::Words);
-        world.shell_mut().arguments = match (count, open) {
-            (Some(count), None) if count > words.len() => return vec![world.with_status(Status::Failure)],
+        state.env_mut().arguments = match (count, open) {
+            (Some(count), None) if count > words.len() => return vec![state.with_status(Status::Failure)],
             (Some(count), _) if count <= open.unwrap_or(count) => Value::List(words[count..].into()),
             (Some(_), Some(0)) if words.len() == 1 => Value::List(words.into()),
             _ => Value::Unknown,
         };
-        either(world)
+        either(state)
     }
 }
 
-fn either(world: AbstractState) -> Vec<AbstractState> {
-    vec![world.with_status(Status::Either)]
+fn either(state: AbstractState) -> Vec<AbstractState> {
+    vec![state.with_status(Status::Either)]
 }

@@ -1,7 +1,7 @@
 use toolgate_domain::wildcard::HOLE;
 
 /// Decodes the inside of `$'…'`. Bytes that are not UTF-8 become holes.
-pub(in crate::analysis::shell) fn decode_escapes(text: &str) -> String {
+pub(crate) fn decode_escapes(text: &str) -> String {
     let mut bytes = Vec::with_capacity(text.len());
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {

@@ -18,12 +18,12 @@ use std::rc::Rc;
 use brush_parser::word::ParameterExpr;
 use brush_parser::{ParserImpl, ParserOptions, ast};
 
-pub(super) use escapes::decode_escapes;
+pub(crate) use escapes::decode_escapes;
 
 use super::limits::Budget;
 
 /// A mark is a piece's number between these.
-pub(super) const MARK: char = '\u{1}';
+pub(crate) const MARK: char = '\u{1}';
 const MARK_END: char = '\u{2}';
 
 /// Extended globs are set aside, and tildes are expanded after braces, so the parser needs neither.
@@ -37,7 +37,7 @@ const OPTIONS: ParserOptions = ParserOptions {
 };
 
 /// A part of a word that was set aside.
-pub(super) enum Piece {
+pub(crate) enum Piece {
     /// Text that stands for itself.
     Quoted(String),
     /// An outline between double quotes, or the body of a here-document.
@@ -64,26 +64,26 @@ struct Entry {
 
 /// The pieces of every text that was read for one line.
 #[derive(Default)]
-pub(super) struct Pieces(Vec<Entry>);
+pub(crate) struct Pieces(Vec<Entry>);
 
 impl Pieces {
     /// The tree of a script, unless it does not parse or is past a limit.
-    pub(super) fn parse(&mut self, script: &str, budget: &mut Budget) -> Option<ast::Program> {
+    pub(crate) fn parse(&mut self, script: &str, budget: &mut Budget) -> Option<ast::Program> {
         Scanner::new(script, self, budget)?.script(false)
     }
 
     /// The outline of text that is expanded as if it stood between double quotes.
-    pub(super) fn outline(&mut self, text: &str, budget: &mut Budget) -> Option<String> {
+    pub(crate) fn outline(&mut self, text: &str, budget: &mut Budget) -> Option<String> {
         Scanner::new(text, self, budget)?.expanding_text(None)
     }
 
     /// The piece whose mark starts `outline`, and what follows the mark.
-    pub(super) fn take<'o>(&self, outline: &'o str) -> Option<(Rc<Piece>, &'o str)> {
+    pub(crate) fn take<'o>(&self, outline: &'o str) -> Option<(Rc<Piece>, &'o str)> {
         self.entry(outline).map(|(entry, rest)| (Rc::clone(&entry.piece), rest))
     }
 
     /// An outline as it was typed.
-    pub(super) fn typed<'o>(&self, outline: &'o str) -> Cow<'o, str> {
+    pub(crate) fn typed<'o>(&self, outline: &'o str) -> Cow<'o, str> {
         if !outline.contains(MARK) {
             return outline.into();
         }
@@ -104,14 +104,14 @@ impl Pieces {
 }
 
 /// The length of the variable name that starts `text`.
-pub(super) fn name_length(text: &str) -> usize {
+pub(crate) fn name_length(text: &str) -> usize {
     if text.starts_with(|first: char| first.is_ascii_digit()) {
         return 0;
     }
     text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
 }
 
-pub(super) fn is_name(text: &str) -> bool {
+pub(crate) fn is_name(text: &str) -> bool {
     !text.is_empty() && name_length(text) == text.len()
 }
 

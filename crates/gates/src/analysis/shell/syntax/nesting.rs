@@ -42,7 +42,7 @@ pub(super) struct Nesting {
     pub(super) next: Next,
     test_words: usize,
     /// Levels that the parser may still be in, although they look closed.
-    doubtful: usize,
+    maybe_open: usize,
 }
 
 impl Nesting {
@@ -51,11 +51,11 @@ impl Nesting {
     }
 
     pub(super) fn depth(&self) -> usize {
-        self.open.len() + self.doubtful
+        self.open.len() + self.maybe_open
     }
 
     /// How often the parser may read the next word: it tries each `case` item twice.
-    pub(super) fn readings(&self) -> usize {
+    pub(super) fn parse_attempts(&self) -> usize {
         1 << self.open.iter().filter(|open| **open == Open::CaseBody).count().min(30)
     }
 
@@ -88,7 +88,7 @@ impl Nesting {
             (Some(Open::Test), "]]") => return self.close(Some("]] }")),
             (Some(Open::Test), _) => {
                 self.test_words += 1;
-                self.doubtful += usize::from(self.test_words > MAX_TEST_WORDS);
+                self.maybe_open += usize::from(self.test_words > MAX_TEST_WORDS);
                 self.next = if word == "=~" { Next::Regex } else { Next::Argument };
             }
             _ if was == Next::Argument => {}
@@ -115,7 +115,7 @@ impl Nesting {
             ("then" | "elif" | "else" | "do", _) => (None, Next::Pipeline, None),
             ("function", _) => (None, Next::Name, None),
             ("coproc", _) => {
-                self.doubtful += self.open.len() + 1;
+                self.maybe_open += self.open.len() + 1;
                 (None, Next::Coprocess, None)
             }
             // The parser knows only one `time`, at the very start.

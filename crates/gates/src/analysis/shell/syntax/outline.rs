@@ -44,9 +44,9 @@ impl Scanner<'_> {
                     break;
                 }
                 ')' => self.close_parenthesis(&mut nesting, &mut out)?,
-                '(' | '|' if nesting.next == Next::Regex => self.placed_word(&mut nesting, &mut out)?,
+                '(' | '|' if nesting.next == Next::Regex => self.structural_word(&mut nesting, &mut out)?,
                 '(' => self.open_parenthesis(&mut nesting, &mut out)?,
-                '<' | '>' if self.sees("<(") || self.sees(">(") => self.placed_word(&mut nesting, &mut out)?,
+                '<' | '>' if self.sees("<(") || self.sees(">(") => self.structural_word(&mut nesting, &mut out)?,
                 '<' if !self.sees("<<<") && self.eat("<<") => {
                     here_documents.push(self.here_operator(&mut out)?);
                     has_here_document = true;
@@ -56,9 +56,9 @@ impl Scanner<'_> {
                     self.operator(&mut nesting, &mut out)?;
                     is_ambiguous |= in_substitution && has_here_document && next == ';' && starts_command(self.rest());
                 }
-                _ => self.placed_word(&mut nesting, &mut out)?,
+                _ => self.structural_word(&mut nesting, &mut out)?,
             }
-            (self.budget.has_room(nesting.depth()) && self.budget.spend(nesting.readings())).then_some(())?;
+            (self.budget.has_room(nesting.depth()) && self.budget.spend(nesting.parse_attempts())).then_some(())?;
         }
         // In a substitution, bash 5.2 can lose a `;` that follows a here-document, and so joins two commands.
         if is_ambiguous {
@@ -141,7 +141,7 @@ impl Scanner<'_> {
     }
 
     /// Reads a word, and follows what it means for the structure.
-    fn placed_word(&mut self, nesting: &mut Nesting, out: &mut String) -> Option<()> {
+    fn structural_word(&mut self, nesting: &mut Nesting, out: &mut String) -> Option<()> {
         let start = out.len();
         if nesting.at_command() && self.sees("!(") {
             self.eat("!");

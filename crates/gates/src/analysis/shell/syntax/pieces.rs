@@ -37,14 +37,14 @@ impl<'s> Scanner<'s> {
                     self.take_raw();
                     return Some(out);
                 }
-                Some('\\') => self.weak_escape(&mut out, end)?,
+                Some('\\') => self.double_quoted_escape(&mut out, end)?,
                 _ => self.expanding_part(&mut out, if end.is_some() { Context::Double } else { Context::Text })?,
             }
         }
     }
 
     /// A backslash that quotes only `$`, a backquote, itself and `also`.
-    fn weak_escape(&mut self, out: &mut String, also: Option<char>) -> Option<()> {
+    fn double_quoted_escape(&mut self, out: &mut String, also: Option<char>) -> Option<()> {
         let start = self.at;
         self.at += 1;
         let escaped = self.rest().chars().next().filter(|&next| matches!(next, '$' | '`' | '\\') || Some(next) == also);
@@ -139,28 +139,28 @@ impl<'s> Scanner<'s> {
             let next = self.peek()?;
             let start = self.at;
             // Between double quotes, the word of `${x:-word}` and its kin is quoted as its surroundings are.
-            let is_weak = context != Context::Unquoted && has_default_word(&inside);
+            let is_double_quoted = context != Context::Unquoted && has_default_word(&inside);
             match next {
                 '}' => break,
-                '\'' if is_weak => {
+                '\'' if is_double_quoted => {
                     let text = self.single_quoted()?;
                     let outline = self.pieces.outline(text, self.budget)?;
                     self.set_aside(Piece::Double(format!("'{outline}'")), start, &mut inside)?;
                 }
                 // Bash decodes this and then expands the result.
-                '$' if self.sees("$'") && is_weak => {
+                '$' if self.sees("$'") && is_double_quoted => {
                     self.eat("$'");
                     let text = decode_escapes(self.escaped_until('\'')?);
                     let piece = if text.contains(['$', '`']) { Piece::Unreadable } else { Piece::Quoted(text) };
                     self.set_aside(piece, start, &mut inside)?;
                 }
-                '\\' if is_weak && !self.rest()[1..].starts_with(['}', '"', '\'']) => {
-                    self.weak_escape(&mut inside, None)?
+                '\\' if is_double_quoted && !self.rest()[1..].starts_with(['}', '"', '\'']) => {
+                    self.double_quoted_escape(&mut inside, None)?
                 }
-                '$' | '`' if !self.sees("$'") && !self.sees("$\"") && is_weak => {
+                '$' | '`' if !self.sees("$'") && !self.sees("$\"") && is_double_quoted => {
                     self.expanding_part(&mut inside, context)?
                 }
-                '<' | '>' if !is_weak && self.process_substitution(&mut inside)? => {}
+                '<' | '>' if !is_double_quoted && self.process_substitution(&mut inside)? => {}
                 _ => self.unquoted_part(&mut inside)?,
             }
             self.budget.spend(1).then_some(())?;

@@ -7,31 +7,31 @@ use toolgate_domain::shell::{Names, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{Direction, Tree, TreeFolders, normalise};
 
-use super::findings::shown;
-use super::globs::{DISK_STEPS, Globbed};
-use super::interpreter::Interpreter;
-use super::pattern::push_quoted;
-use super::words::PROCESS_PATH;
-use super::world::{AbstractState, Folder, Options};
-use super::{Access, Cause, Target, Usage};
 use crate::analysis::programs::{FileUse, Listing};
+use crate::analysis::shell::expand::globs::{DISK_STEPS, Globbed};
+use crate::analysis::shell::expand::pattern::push_quoted;
+use crate::analysis::shell::expand::words::PROCESS_PATH;
+use crate::analysis::shell::findings::shown;
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::state::{AbstractState, Folder, Options};
+use crate::analysis::shell::{Access, Cause, Target, Usage};
 
 /// The longest path that the kernel takes.
 const MAX_PATH: usize = 4096;
 
 /// What the line has done by now that the disk does not show yet.
 #[derive(Default)]
-pub(super) struct DiskChanges {
+pub(crate) struct DiskChanges {
     /// What was removed or moved away. `None` is unknown.
     removed: Vec<Option<PathBuf>>,
     links: Vec<PathBuf>,
     has_written: bool,
     /// Whether `exec` has changed the shell's own streams.
-    pub(super) has_reopened_streams: bool,
+    pub(crate) has_reopened_streams: bool,
 }
 
 impl DiskChanges {
-    pub(super) fn note(&mut self, access: &Access, makes_links: bool) {
+    pub(crate) fn note(&mut self, access: &Access, makes_links: bool) {
         self.has_written |= !matches!(access.usage, Usage::Metadata | Usage::Content(Direction::Read));
         match (&access.target, access.usage) {
             (Target::Path(path), Usage::Content(Direction::Write) | Usage::Remove) if makes_links => {
@@ -46,35 +46,42 @@ impl DiskChanges {
 }
 
 /// Where `path` lies, if that can be told.
-pub(super) fn absolute(path: &str, folder: &Folder) -> Option<PathBuf> {
+pub(crate) fn absolute(path: &str, folder: &Folder) -> Option<PathBuf> {
     Some(Path::new(if path.starts_with('/') { "/" } else { folder.as_deref()? }).join(path))
 }
 
 impl Interpreter<'_> {
     /// Records that the shell itself uses a file.
-    pub(super) fn touch(&mut self, path: &Word, typed: &str, usage: Usage, cause: Cause, world: &AbstractState) {
+    pub(crate) fn record_access(
+        &mut self,
+        path: &Word,
+        typed: &str,
+        usage: Usage,
+        cause: Cause,
+        state: &AbstractState,
+    ) {
         let file = FileUse::named(path.clone(), usage, cause);
-        for access in self.accesses(&file, Some(typed), &world.shell.folder) {
+        for access in self.accesses(&file, Some(typed), &state.env.folder) {
             self.findings.access(access);
         }
     }
 
-    pub(super) fn look_at(&mut self, path: &Word, typed: &str, world: &AbstractState) {
-        self.touch(path, typed, Usage::Metadata, Cause::Purpose, world);
+    pub(crate) fn record_stat(&mut self, path: &Word, typed: &str, state: &AbstractState) {
+        self.record_access(path, typed, Usage::Metadata, Cause::Purpose, state);
     }
 
     /// Whether the shell has left the folder in which the line started.
-    pub(super) fn has_moved(&self, world: &AbstractState) -> bool {
-        world.shell.folder.as_deref().map(Path::new) != Some(self.surroundings.folder)
+    pub(crate) fn has_moved(&self, state: &AbstractState) -> bool {
+        state.env.folder.as_deref().map(Path::new) != Some(self.context.folder)
     }
 
-    pub(super) fn may_be_removed(&mut self, folder: &Path) -> bool {
+    pub(crate) fn may_be_removed(&mut self, folder: &Path) -> bool {
         self.budget.spend(self.changes.removed.len() / 8);
         self.changes.removed.iter().any(|removed| removed.as_ref().is_none_or(|it| folder.starts_with(it)))
     }
 
     /// Whether `path` passes through a link that the line has made.
-    pub(super) fn passes_new_link(&mut self, path: &Path) -> bool {
+    pub(crate) fn passes_new_link(&mut self, path: &Path) -> bool {
         let links = &self.changes.links;
         !links.is_empty()
             && self.budget.spend((1 + links.len() / 8) * path.iter().count().pow(2) / 8)
@@ -82,7 +89,7 @@ impl Interpreter<'_> {
     }
 
     /// What comes of one use of a word as a path, by a command that runs in `folder`.
-    pub(super) fn accesses(&mut self, file: &FileUse, typed: Option<&str>, folder: &Folder) -> Vec<Access> {
+    pub(crate) fn accesses(&mut self, file: &FileUse, typed: Option<&str>, folder: &Folder) -> Vec<Access> {
         let access = |target, usage| Access { target, usage, cause: file.cause.clone(), command: None };
         let unknown = || access(Target::Unknown(shown(typed.unwrap_or(&file.path.text))), file.usage);
         let Word { text, uncertainty, names } = &file.path;
@@ -114,7 +121,7 @@ impl Interpreter<'_> {
         }
         // The shell leaves the tilde of `--key=~/.ssh/id`, and many programs expand it themselves.
         if is_guess && let Some(below) = text.strip_prefix("~/") {
-            let paths = [self.surroundings.places.home.join(below), start.join(text)];
+            let paths = [self.context.places.home.join(below), start.join(text)];
             return paths.map(|path| access(Target::Path(path), file.usage)).into();
         }
         if is_guess && !self.could_be_path(text, start) {
@@ -131,7 +138,7 @@ impl Interpreter<'_> {
         }
         let mut accesses = Vec::new();
         let from = folder.as_deref().map_or(start, Path::new);
-        for (path, usage) in file.place(from, &self.surroundings.places.home, self.surroundings.disk) {
+        for (path, usage) in file.place(from, &self.context.places.home, self.context.disk) {
             if path.as_os_str().as_encoded_bytes().contains(&0) {
                 accesses.push(unknown());
                 continue;
@@ -147,8 +154,8 @@ impl Interpreter<'_> {
     }
 
     /// One word that stands for all that a listing prints, when it is made in `folder`.
-    pub(super) fn listed(&mut self, listing: &Listing, folder: &Folder) -> Word {
-        let disk = self.surroundings.disk;
+    pub(crate) fn listed(&mut self, listing: &Listing, folder: &Folder) -> Word {
+        let disk = self.context.disk;
         self.budget.spend(DISK_STEPS);
         // `xargs grep -l` prints some of the names that it is given.
         if listing.root.names.is_some() && listing.root.text.len() == 1 && listing.tree.walk.max_depth == Some(0) {
@@ -179,7 +186,7 @@ impl Interpreter<'_> {
 
     /// Whether a word of an unknown program counts as a path.
     fn could_be_path(&self, text: &str, folder: &Path) -> bool {
-        let disk = self.surroundings.disk;
+        let disk = self.context.disk;
         let has_start = || match text.strip_prefix('/') {
             Some(below) => {
                 below.split('/').find(|name| !name.is_empty()).is_some_and(|top| disk.exists(&folder.join(top)))
@@ -196,7 +203,7 @@ fn is_path_shaped(text: &str) -> bool {
 }
 
 /// The number of the descriptor that a path stands for.
-pub(super) fn descriptor(path: &str) -> Option<&str> {
+pub(crate) fn descriptor(path: &str) -> Option<&str> {
     let number = match path {
         "/dev/stdin" => "0",
         "/dev/stdout" => "1",

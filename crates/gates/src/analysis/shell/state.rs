@@ -5,19 +5,19 @@ use std::rc::Rc;
 
 use toolgate_domain::shell::{Uncertainty, Word};
 
-use super::limits::{Budget, Limit, MAX_WORLDS};
+use super::limits::{Budget, Limit, MAX_STATES};
 
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct AbstractState {
-    pub(super) flow: Flow,
-    pub(super) status: Status,
-    pub(super) input: Stream,
-    pub(super) shell: Rc<Shell>,
+pub(crate) struct AbstractState {
+    pub(crate) flow: Flow,
+    pub(crate) status: Status,
+    pub(crate) input: Stream,
+    pub(crate) env: Rc<Environment>,
 }
 
 /// Where control goes next.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Flow {
+pub(crate) enum Flow {
     #[default]
     Next,
     /// Out of this many loops.
@@ -31,7 +31,7 @@ pub(super) enum Flow {
 
 /// How the last command ended.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Status {
+pub(crate) enum Status {
     #[default]
     Either,
     Success,
@@ -40,7 +40,7 @@ pub(super) enum Status {
 
 /// What is known of the text on a stream.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) enum Stream {
+pub(crate) enum Stream {
     /// Nothing. It may be a terminal, or `/dev/null`.
     #[default]
     Unknown,
@@ -53,88 +53,88 @@ pub(super) enum Stream {
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Shell {
+pub(crate) struct Environment {
     /// The absolute working folder, with links unresolved as in `$PWD`.
-    pub(super) folder: Folder,
+    pub(crate) folder: Folder,
     /// What `pushd` saved, the latest last.
-    pub(super) pushed: Vec<Folder>,
+    pub(crate) pushed: Vec<Folder>,
     /// What the line has set. Any other variable is as the environment has it.
-    pub(super) variables: BTreeMap<Rc<str>, Variable>,
+    pub(crate) variables: BTreeMap<Rc<str>, Variable>,
     /// Whether a variable whose name is unknown has been set.
-    pub(super) tampered: bool,
+    pub(crate) has_unknown_assignment: bool,
     /// `$1` and so on.
-    pub(super) arguments: Value,
+    pub(crate) arguments: Value,
     /// `$0`.
-    pub(super) name: Value,
+    pub(crate) name: Value,
     /// For each running function, what its locals hide.
-    pub(super) frames: Vec<BTreeMap<Rc<str>, Option<Variable>>>,
-    pub(super) setup: Rc<Setup>,
+    pub(crate) frames: Vec<BTreeMap<Rc<str>, Option<Variable>>>,
+    pub(crate) setup: Rc<Setup>,
 }
 
 /// `None` if it is unknown.
-pub(super) type Folder = Option<Rc<str>>;
+pub(crate) type Folder = Option<Rc<str>>;
 
-/// What changes the meaning of later commands. Worlds that differ in this are never merged.
+/// What changes the meaning of later commands. States that differ in this are never merged.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Setup {
-    pub(super) functions: BTreeMap<String, Function>,
-    pub(super) aliases: BTreeMap<String, Rc<str>>,
-    pub(super) traps: Vec<Trap>,
-    pub(super) options: Options,
+pub(crate) struct Setup {
+    pub(crate) functions: BTreeMap<String, Function>,
+    pub(crate) aliases: BTreeMap<String, Rc<str>>,
+    pub(crate) traps: Vec<Trap>,
+    pub(crate) options: Options,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Function {
+pub(crate) struct Function {
     /// Its place among the line's definitions.
-    pub(super) definition: usize,
-    pub(super) exported: bool,
+    pub(crate) definition: usize,
+    pub(crate) exported: bool,
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub(super) struct Trap {
-    pub(super) script: Rc<Word>,
-    pub(super) only_on_exit: bool,
+pub(crate) struct Trap {
+    pub(crate) script: Rc<Word>,
+    pub(crate) only_on_exit: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Options {
-    pub(super) dotglob: bool,
-    pub(super) extglob: bool,
-    pub(super) globstar: bool,
-    pub(super) lastpipe: bool,
-    pub(super) nocaseglob: bool,
-    pub(super) noglob: bool,
-    pub(super) nullglob: bool,
-    pub(super) physical: bool,
+pub(crate) struct Options {
+    pub(crate) dotglob: bool,
+    pub(crate) extglob: bool,
+    pub(crate) globstar: bool,
+    pub(crate) lastpipe: bool,
+    pub(crate) nocaseglob: bool,
+    pub(crate) noglob: bool,
+    pub(crate) nullglob: bool,
+    pub(crate) physical: bool,
 }
 
 impl Options {
     /// What a new shell may have too. These only make globs match more.
-    pub(super) fn inherited(self) -> Self {
+    pub(crate) fn inherited(self) -> Self {
         Self { noglob: false, nullglob: false, physical: false, ..self }
     }
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Variable {
-    pub(super) value: Value,
-    pub(super) exported: bool,
+pub(crate) struct Variable {
+    pub(crate) value: Value,
+    pub(crate) exported: bool,
     /// Whether it has been given elements, which `name=value` leaves in place even if they are unknown by now.
-    pub(super) is_array: bool,
-    pub(super) attributes: Attributes,
+    pub(crate) is_array: bool,
+    pub(crate) attributes: Attributes,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Attributes {
-    pub(super) associative: bool,
-    pub(super) changes_case: bool,
-    pub(super) integer: bool,
-    pub(super) readonly: bool,
-    pub(super) reference: bool,
+pub(crate) struct Attributes {
+    pub(crate) associative: bool,
+    pub(crate) changes_case: bool,
+    pub(crate) integer: bool,
+    pub(crate) readonly: bool,
+    pub(crate) reference: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) enum Value {
+pub(crate) enum Value {
     /// Anything, or nothing.
     #[default]
     Unknown,
@@ -145,19 +145,19 @@ pub(super) enum Value {
 }
 
 impl Value {
-    pub(super) fn known(text: impl Into<String>) -> Self {
+    pub(crate) fn known(text: impl Into<String>) -> Self {
         Word::known(text).into()
     }
 
-    pub(super) fn unknown_list() -> Self {
+    pub(crate) fn unknown_list() -> Self {
         Self::List(Self::Unknown.elements().into())
     }
 
-    pub(super) fn number() -> Self {
+    pub(crate) fn number() -> Self {
         Word::unknown(Uncertainty::Number).into()
     }
 
-    pub(super) fn elements(&self) -> Vec<Word> {
+    pub(crate) fn elements(&self) -> Vec<Word> {
         match self {
             Self::Unknown => vec![Word::unknown(Uncertainty::Words)],
             Self::Unset => Vec::new(),
@@ -167,7 +167,7 @@ impl Value {
     }
 
     /// The words that are stored.
-    pub(super) fn words(&self) -> &[Word] {
+    pub(crate) fn words(&self) -> &[Word] {
         match self {
             Self::Unknown | Self::Unset => &[],
             Self::Text(word) => std::slice::from_ref(word),
@@ -175,7 +175,7 @@ impl Value {
         }
     }
 
-    pub(super) fn element(&self, index: usize) -> Self {
+    pub(crate) fn element(&self, index: usize) -> Self {
         match self {
             Self::Text(_) if index > 0 => Self::Unset,
             Self::List(words) => {
@@ -196,7 +196,7 @@ impl Value {
     }
 
     /// What `$name` gives.
-    pub(super) fn word(&self) -> Rc<Word> {
+    pub(crate) fn word(&self) -> Rc<Word> {
         match self.element(0) {
             Self::Text(word) => word,
             Self::Unset => Rc::default(),
@@ -204,7 +204,7 @@ impl Value {
         }
     }
 
-    pub(super) fn is_number(&self) -> bool {
+    pub(crate) fn is_number(&self) -> bool {
         matches!(self, Self::Text(word) if word.uncertainty <= Uncertainty::Number
             && word.text.bytes().all(|byte| byte == 0 || byte.is_ascii_digit()))
     }
@@ -225,24 +225,24 @@ impl From<Word> for Value {
 }
 
 impl AbstractState {
-    pub(super) fn shell_mut(&mut self) -> &mut Shell {
-        Rc::make_mut(&mut self.shell)
+    pub(crate) fn env_mut(&mut self) -> &mut Environment {
+        Rc::make_mut(&mut self.env)
     }
 
-    pub(super) fn setup_mut(&mut self) -> &mut Setup {
-        Rc::make_mut(&mut self.shell_mut().setup)
+    pub(crate) fn setup_mut(&mut self) -> &mut Setup {
+        Rc::make_mut(&mut self.env_mut().setup)
     }
 
-    pub(super) fn with_status(self, status: Status) -> Self {
+    pub(crate) fn with_status(self, status: Status) -> Self {
         Self { status, ..self }
     }
 
-    pub(super) fn with_flow(self, flow: Flow) -> Self {
+    pub(crate) fn with_flow(self, flow: Flow) -> Self {
         Self { flow, ..self }
     }
 
     /// For input that several commands read. Each takes some, so none can count on exact text.
-    pub(super) fn sharing_input(self) -> Self {
+    pub(crate) fn sharing_input(self) -> Self {
         match self.input {
             Stream::Text(_) => Self { input: Stream::Piped, ..self },
             _ => self,
@@ -250,32 +250,32 @@ impl AbstractState {
     }
 
     /// About how many steps it takes to copy or compare.
-    pub(super) fn weight(&self) -> usize {
-        let Shell { variables, pushed, setup, .. } = &*self.shell;
+    pub(crate) fn weight(&self) -> usize {
+        let Environment { variables, pushed, setup, .. } = &*self.env;
         (variables.len() + pushed.len() + setup.functions.len() + setup.aliases.len() + setup.traps.len()) / 32
     }
 
     /// About how many steps it takes to compare the long values that the two do not share.
     fn comparison(&self, other: &Self) -> usize {
-        if Rc::ptr_eq(&self.shell, &other.shell) {
+        if Rc::ptr_eq(&self.env, &other.env) {
             return 0;
         }
         let [ours, theirs] = [self, other]
-            .map(|it| it.shell.variables.values().map(|it| it.value.words()).chain([it.shell.arguments.words()]));
+            .map(|it| it.env.variables.values().map(|it| it.value.words()).chain([it.env.arguments.words()]));
         let apart = ours.zip(theirs).filter(|(one, two)| one.len() == two.len() && !std::ptr::eq(*one, *two));
         apart.flat_map(|(words, _)| words).map(|word| 64 + word.text.len()).sum::<usize>() / 4096
     }
 
-    /// Takes in `other`, if one world can stand for both. Unless it `widens`, no value may be lost.
-    fn absorb(&mut self, other: &Self, widens: bool) -> bool {
+    /// Takes in `other`, if one state can stand for both. Unless it `widens`, no value may be lost.
+    fn try_merge(&mut self, other: &Self, widens: bool) -> bool {
         if self.flow != other.flow {
             return false;
         }
-        if self.shell != other.shell || self.input != other.input {
+        if self.env != other.env || self.input != other.input {
             // Success and failure stay apart, or `cd x && …` would lose its folder.
-            let widened = (widens && self.status == other.status).then(|| self.shell.widened(&other.shell));
-            let Some(shell) = widened.flatten() else { return false };
-            self.shell = shell.into();
+            let widened = (widens && self.status == other.status).then(|| self.env.widened(&other.env));
+            let Some(env) = widened.flatten() else { return false };
+            self.env = env.into();
             if self.input != other.input {
                 self.input = Stream::Unknown;
             }
@@ -287,15 +287,15 @@ impl AbstractState {
     }
 }
 
-impl Shell {
+impl Environment {
     /// A shell that stands for both, if there is one.
-    pub(super) fn widened(&self, other: &Self) -> Option<Self> {
+    pub(crate) fn widened(&self, other: &Self) -> Option<Self> {
         if self.setup != other.setup || self.frames != other.frames {
             return None;
         }
         let mut variables = BTreeMap::new();
         for name in self.variables.keys().chain(other.variables.keys()) {
-            let [one, two] = [self, other].map(|shell| shell.variables.get(name).cloned().unwrap_or_default());
+            let [one, two] = [self, other].map(|env| env.variables.get(name).cloned().unwrap_or_default());
             (one.attributes == two.attributes).then_some(())?;
             let value = one.value.widened(&two.value);
             let (exported, is_array) = (one.exported && two.exported, one.is_array || two.is_array);
@@ -305,7 +305,7 @@ impl Shell {
             folder: self.folder.clone().filter(|_| self.folder == other.folder),
             pushed: if self.pushed == other.pushed { self.pushed.clone() } else { vec![None] },
             variables,
-            tampered: self.tampered || other.tampered,
+            has_unknown_assignment: self.has_unknown_assignment || other.has_unknown_assignment,
             arguments: self.arguments.widened(&other.arguments),
             name: self.name.widened(&other.name),
             frames: self.frames.clone(),
@@ -314,29 +314,29 @@ impl Shell {
     }
 }
 
-/// Drops repeats, and widens if too many worlds remain.
-pub(super) fn settle(worlds: Vec<AbstractState>, budget: &mut Budget) -> Vec<AbstractState> {
-    if worlds.len() < 2 { worlds } else { merge(worlds, false, budget) }
+/// Drops repeats, and widens if too many states remain.
+pub(crate) fn join(states: Vec<AbstractState>, budget: &mut Budget) -> Vec<AbstractState> {
+    if states.len() < 2 { states } else { merge(states, false, budget) }
 }
 
 /// Merges all that can be merged, making unknown whatever differs.
-pub(super) fn widen(worlds: Vec<AbstractState>, budget: &mut Budget) -> Vec<AbstractState> {
-    merge(worlds, true, budget)
+pub(crate) fn widen(states: Vec<AbstractState>, budget: &mut Budget) -> Vec<AbstractState> {
+    merge(states, true, budget)
 }
 
-fn merge(worlds: Vec<AbstractState>, widens: bool, budget: &mut Budget) -> Vec<AbstractState> {
+fn merge(states: Vec<AbstractState>, widens: bool, budget: &mut Budget) -> Vec<AbstractState> {
     let mut kept: Vec<AbstractState> = Vec::new();
-    let mut rest = worlds.into_iter();
-    while let Some(world) = rest.next() {
-        let comparisons: usize = kept.iter().map(|kept| kept.comparison(&world)).sum();
-        if !budget.spend((1 + world.weight()) * (1 + kept.len() * if widens { 4 } else { 1 }) + comparisons) {
+    let mut rest = states.into_iter();
+    while let Some(state) = rest.next() {
+        let comparisons: usize = kept.iter().map(|kept| kept.comparison(&state)).sum();
+        if !budget.spend((1 + state.weight()) * (1 + kept.len() * if widens { 4 } else { 1 }) + comparisons) {
             break;
         }
-        if !kept.iter_mut().any(|kept| kept.absorb(&world, widens)) {
-            kept.push(world);
+        if !kept.iter_mut().any(|kept| kept.try_merge(&state, widens)) {
+            kept.push(state);
         }
-        match kept.len() > MAX_WORLDS {
-            true if widens => budget.exceed(Limit::Worlds),
+        match kept.len() > MAX_STATES {
+            true if widens => budget.exceed(Limit::States),
             true => return widen(kept.into_iter().chain(rest).collect(), budget),
             false => {}
         }
@@ -345,7 +345,7 @@ fn merge(worlds: Vec<AbstractState>, widens: bool, budget: &mut Budget) -> Vec<A
 }
 
 /// One of the words that `word` stands for.
-pub(super) fn one_of(word: Word) -> Word {
+pub(crate) fn one_of(word: Word) -> Word {
     match word.uncertainty {
         Uncertainty::Words if word.names.is_some() => Word { uncertainty: Uncertainty::Text, ..word },
         Uncertainty::Words => Word::unknown(Uncertainty::Text),

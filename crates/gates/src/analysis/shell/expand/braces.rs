@@ -1,9 +1,9 @@
 //! Brace expansion, on a word's outline. What is quoted has been set aside, so every brace and comma here counts.
 
-use super::limits::{Budget, Limit, MAX_EXPANSION};
+use crate::analysis::shell::limits::{Budget, Limit, MAX_EXPANSION};
 
 /// The outlines that `outline` stands for. `None` past a limit.
-pub(super) fn expand(outline: &str, budget: &mut Budget) -> Option<Vec<String>> {
+pub(crate) fn expand(outline: &str, budget: &mut Budget) -> Option<Vec<String>> {
     let mut words = vec![String::new()];
     let mut rest = outline;
     while let Some((open, close)) = first_pair(rest, budget) {

@@ -4,33 +4,33 @@ use std::rc::Rc;
 
 use brush_parser::ast;
 
-use super::builtins::keeps_assignments;
 use super::commands::Call;
-use super::interpreter::Interpreter;
 use super::variables::assigned_name;
-use super::world::{AbstractState, Value};
+use crate::analysis::shell::builtins::keeps_assignments;
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::state::{AbstractState, Value};
 
-pub(super) struct PrefixAssignment {
-    pub(super) name: Rc<str>,
+pub(crate) struct PrefixAssignment {
+    pub(crate) name: Rc<str>,
     /// Whether `export`, `declare` or their kin named it meanwhile, after which bash may keep any of its values.
-    pub(super) was_declared: bool,
+    pub(crate) was_declared: bool,
 }
 
 impl Interpreter<'_> {
     /// Runs `step` with the assignments that stand before a command, which last only as long as it does.
-    pub(super) fn with_assignments<'t>(
+    pub(crate) fn with_assignments<'t>(
         &mut self,
         assignments: impl Iterator<Item = &'t ast::Assignment>,
         call: Call<'_>,
-        mut world: AbstractState,
+        mut state: AbstractState,
         step: impl FnOnce(&mut Self, AbstractState) -> Vec<AbstractState>,
     ) -> Vec<AbstractState> {
         let mut hidden = Vec::new();
         for assignment in assignments {
             let name: Rc<str> = assigned_name(assignment).into();
-            let before = world.shell.variables.get(&name).cloned();
-            self.assignment(assignment, &mut world);
-            let variable = self.variable_mut(&name, &mut world);
+            let before = state.env.variables.get(&name).cloned();
+            self.assignment(assignment, &mut state);
+            let variable = self.variable_mut(&name, &mut state);
             variable.exported = true;
             // What is lent is one value, which hides all of an array.
             if std::mem::take(&mut variable.is_array) {
@@ -38,30 +38,30 @@ impl Interpreter<'_> {
             }
             hidden.push((name, before, variable.clone()));
         }
-        let earlier = self.loans.len();
-        self.loans
+        let earlier = self.prefix_assignments.len();
+        self.prefix_assignments
             .extend(hidden.iter().map(|(name, ..)| PrefixAssignment { name: Rc::clone(name), was_declared: false }));
-        let mut worlds = step(self, world);
-        let loans = self.loans.split_off(earlier);
+        let mut states = step(self, state);
+        let prefix_assignments = self.prefix_assignments.split_off(earlier);
         if hidden.is_empty() {
-            return worlds;
+            return states;
         }
         // Whether they outlast the command in these cases depends on the shell and its mode.
-        let may_last = |world: &&AbstractState| {
+        let may_last = |state: &&AbstractState| {
             keeps_assignments(&call.name.text)
-                || hidden.iter().any(|(name, _, given)| world.shell.variables.get(name) != Some(given))
+                || hidden.iter().any(|(name, _, given)| state.env.variables.get(name) != Some(given))
         };
-        let lasting: Vec<AbstractState> = worlds.iter().filter(may_last).cloned().collect();
-        for world in &mut worlds {
-            hidden.iter().rev().for_each(|(name, before, _)| world.restore(name, before.clone()));
+        let lasting: Vec<AbstractState> = states.iter().filter(may_last).cloned().collect();
+        for state in &mut states {
+            hidden.iter().rev().for_each(|(name, before, _)| state.restore(name, before.clone()));
         }
-        worlds.extend(lasting);
-        for PrefixAssignment { name, .. } in loans.iter().filter(|loan| loan.was_declared) {
-            for world in &mut worlds {
-                self.variable_mut(name, world).value = Value::Unknown;
-                world.forget_hidden(name);
+        states.extend(lasting);
+        for PrefixAssignment { name, .. } in prefix_assignments.iter().filter(|prefix| prefix.was_declared) {
+            for state in &mut states {
+                self.variable_mut(name, state).value = Value::Unknown;
+                state.forget_shadowed(name);
             }
         }
-        worlds
+        states
     }
 }

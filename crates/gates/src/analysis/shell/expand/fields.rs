@@ -4,17 +4,17 @@ use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
 use super::globs::Globbed;
-use super::interpreter::Interpreter;
 use super::pattern::push_quoted;
-use super::world::{AbstractState, Value};
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::state::{AbstractState, Value};
 
-pub(super) struct Part {
-    pub(super) word: Word,
-    pub(super) kind: PartKind,
+pub(crate) struct Part {
+    pub(crate) word: Word,
+    pub(crate) kind: PartKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum PartKind {
+pub(crate) enum PartKind {
     /// Unquoted text of the line, in which globs count.
     Typed,
     Quoted,
@@ -27,7 +27,7 @@ pub(super) enum PartKind {
 }
 
 /// Adds `more` to the end of `word`. A name of a file stays one only while it is the only hole.
-pub(super) fn append(word: &mut Word, more: &Word) {
+pub(crate) fn append(word: &mut Word, more: &Word) {
     if more.uncertainty != Uncertainty::None {
         word.names = more.names.clone().filter(|_| word.uncertainty == Uncertainty::None);
         word.uncertainty = word.uncertainty.max(more.uncertainty);
@@ -36,7 +36,7 @@ pub(super) fn append(word: &mut Word, more: &Word) {
 }
 
 /// The parts as one text. Only a listing is still marked as several words, for when it is split later.
-pub(super) fn joined(parts: Vec<Part>) -> Word {
+pub(crate) fn joined(parts: Vec<Part>) -> Word {
     let mut words = parts.into_iter().map(|part| part.word);
     let mut whole = words.next().unwrap_or_default();
     words.for_each(|word| append(&mut whole, &word));
@@ -47,7 +47,7 @@ pub(super) fn joined(parts: Vec<Part>) -> Word {
 }
 
 /// The parts as a pattern, if all of it is known and it is no extended glob.
-pub(super) fn pattern(parts: &[Part]) -> Option<String> {
+pub(crate) fn pattern(parts: &[Part]) -> Option<String> {
     let mut pattern = String::new();
     for part in parts {
         match (part.kind, part.word.literal()?) {
@@ -65,7 +65,7 @@ struct Field {
     /// Its text as a pattern, and where in the text the first wildcard is. Made only once there is one.
     glob: Option<(String, usize)>,
     /// Whether an unquoted parenthesis or backslash is in it, which may change what a glob means.
-    is_intricate: bool,
+    has_backslash: bool,
 }
 
 impl Field {
@@ -77,7 +77,7 @@ impl Field {
             push_quoted(&mut pattern, &self.word.text);
             self.glob = Some((pattern, self.word.text.len() + at));
         }
-        self.is_intricate |= text.contains('\\');
+        self.has_backslash |= text.contains('\\');
         self.glob.iter_mut().for_each(|(pattern, _)| pattern.push_str(text));
         self.word.text.push_str(text);
     }
@@ -134,14 +134,14 @@ impl Splitter {
 
 impl Interpreter<'_> {
     /// The characters of `IFS`, if they are known.
-    pub(super) fn separators(&self, world: &AbstractState) -> Option<String> {
-        match self.value("IFS", world) {
+    pub(crate) fn separators(&self, state: &AbstractState) -> Option<String> {
+        match self.value("IFS", state) {
             Value::Unset => Some(" \t\n".to_owned()),
             value => value.word().literal().filter(|text| text.len() < 64).map(str::to_owned),
         }
     }
 
-    pub(super) fn fields(&mut self, parts: Vec<Part>, world: &AbstractState, out: &mut Vec<Word>) {
+    pub(crate) fn fields(&mut self, parts: Vec<Part>, state: &AbstractState, out: &mut Vec<Word>) {
         let mut splitter = Splitter::default();
         let has_gap = parts.iter().any(|part| part.kind == PartKind::Gap);
         for Part { mut word, kind } in parts {
@@ -153,7 +153,7 @@ impl Interpreter<'_> {
                     splitter.field().push_quoted(&word);
                 }
                 PartKind::Gap => splitter.done.extend(splitter.current.take()),
-                PartKind::Split => match self.separators(world) {
+                PartKind::Split => match self.separators(state) {
                     // Each byte may be a field.
                     _ if !self.budget.spend(word.text.len() / 4) => return,
                     Some(separators) => splitter.split(&word, &separators),
@@ -169,46 +169,46 @@ impl Interpreter<'_> {
         }
         for field in splitter.done {
             self.budget.spend(1);
-            self.finish_field(field, world, out);
+            self.finish_field(field, state, out);
         }
     }
 
     /// A glob shows the names in the folders that hold its matches, as `echo ~/*` does.
-    fn list_for_glob(&mut self, matches: &[String], world: &AbstractState) {
+    fn list_for_glob(&mut self, matches: &[String], state: &AbstractState) {
         let holder = |path: &'_ str| path.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1);
         let mut folders: Vec<_> = matches.iter().map(|path| &path[..holder(path)]).collect();
         folders.dedup();
         for folder in folders {
             match folder {
-                "" if self.has_moved(world) => self.look_at(&Word::known("."), ".", world),
+                "" if self.has_moved(state) => self.record_stat(&Word::known("."), ".", state),
                 "" => {}
-                _ => self.look_at(&Word::known(folder), folder, world),
+                _ => self.record_stat(&Word::known(folder), folder, state),
             }
         }
     }
 
     fn finish_field(
         &mut self,
-        Field { mut word, glob, is_intricate }: Field,
-        world: &AbstractState,
+        Field { mut word, glob, has_backslash }: Field,
+        state: &AbstractState,
         out: &mut Vec<Word>,
     ) {
         // Text next to a listing joins only its first or last name.
         if word.uncertainty == Uncertainty::Words && word.text.len() > 1 {
             word.names = None;
         }
-        let mut options = world.shell.setup.options;
+        let mut options = state.env.setup.options;
         let Some((pattern, first)) = glob.filter(|_| !options.noglob) else { return out.push(word) };
-        options.dotglob |= world.shell.tampered || world.shell.variables.contains_key("GLOBIGNORE");
+        options.dotglob |= state.env.has_unknown_assignment || state.env.variables.contains_key("GLOBIGNORE");
         let is_extended = options.extglob && word.text.contains('(');
         let globbed = match word.literal() {
             _ if is_extended => Globbed::Unknown,
             _ if !word.text[first..].contains(['*', '?', '[']) => Globbed::Plain,
-            Some(_) if !is_intricate => self.glob(&pattern, &world.shell.folder, options),
+            Some(_) if !has_backslash => self.glob(&pattern, &state.env.folder, options),
             _ => Globbed::Unknown,
         };
         if let Globbed::Paths(matches) = &globbed {
-            self.list_for_glob(matches, world);
+            self.list_for_glob(matches, state);
         }
         match globbed {
             Globbed::Paths(paths) if !paths.is_empty() || options.nullglob => {
@@ -216,7 +216,7 @@ impl Interpreter<'_> {
             }
             Globbed::Paths(_) | Globbed::Plain => out.push(word),
             Globbed::Unknown => {
-                word.text.truncate(if is_extended || is_intricate { 0 } else { first });
+                word.text.truncate(if is_extended || has_backslash { 0 } else { first });
                 out.push(Word { text: word.text + "\0", uncertainty: Uncertainty::Words, names: None });
             }
         }

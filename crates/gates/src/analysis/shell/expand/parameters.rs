@@ -7,17 +7,17 @@ use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
 use super::fields::{self, Part, PartKind, joined};
-use super::interpreter::Interpreter;
 use super::pattern::Pattern;
-use super::variables::Named;
 use super::words::Quoting;
-use super::world::{AbstractState, Value};
+use crate::analysis::shell::exec::variables::VariableRef;
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::state::{AbstractState, Value};
 
 /// The longest value that is cut by a pattern, which takes quadratic time. The result for a longer one is unknown.
 const MAX_EDITED: usize = 512;
 
 /// What a parameter holds.
-enum Held {
+enum ParameterValue {
     One(Value),
     /// `$@` or `${list[@]}`. With `*` they are joined if quoted.
     All {
@@ -26,7 +26,7 @@ enum Held {
     },
 }
 
-impl Held {
+impl ParameterValue {
     /// Whether `${x-word}` or `${x:-word}` would take the word, if that is known.
     fn is_missing(&self, test: &ParameterTestType) -> Option<bool> {
         let counts_empty = matches!(test, ParameterTestType::UnsetOrNull);
@@ -47,66 +47,66 @@ impl Held {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn plain_parameter(
+    pub(crate) fn plain_parameter(
         &mut self,
         parameter: &Parameter,
         quoting: Quoting,
-        world: &mut AbstractState,
+        state: &mut AbstractState,
         out: &mut Vec<Part>,
     ) {
-        let held = self.held(parameter, false, world);
-        self.push_held(held, quoting, world, out);
+        let found = self.look_up(parameter, false, state);
+        self.push_parameter(found, quoting, state, out);
     }
 
-    pub(super) fn parameter(
+    pub(crate) fn parameter(
         &mut self,
         expression: &ParameterExpr,
         quoting: Quoting,
-        world: &mut AbstractState,
+        state: &mut AbstractState,
         out: &mut Vec<Part>,
     ) {
         use ParameterExpr as E;
-        let held = match expression {
-            E::Parameter { parameter, indirect } => self.held(parameter, *indirect, world),
+        let found = match expression {
+            E::Parameter { parameter, indirect } => self.look_up(parameter, *indirect, state),
             E::UseDefaultValues { parameter, indirect, test_type, default_value: word }
             | E::AssignDefaultValues { parameter, indirect, test_type, default_value: word }
             | E::IndicateErrorIfNullOrUnset { parameter, indirect, test_type, error_message: word }
             | E::UseAlternativeValue { parameter, indirect, test_type, alternative_value: word } => {
-                let held = self.held(parameter, *indirect, world);
+                let found = self.look_up(parameter, *indirect, state);
                 let is_alternative = matches!(expression, E::UseAlternativeValue { .. });
-                let takes_word = held.is_missing(test_type).map(|is_missing| is_missing != is_alternative);
-                let parts = self.conditional_word(word.as_deref().unwrap_or_default(), takes_word, quoting, world);
+                let takes_word = found.is_missing(test_type).map(|is_missing| is_missing != is_alternative);
+                let parts = self.conditional_word(word.as_deref().unwrap_or_default(), takes_word, quoting, state);
                 match (expression, takes_word) {
-                    (E::UseAlternativeValue { .. }, Some(false)) => Held::One(Value::Unset),
-                    (_, Some(false)) | (E::IndicateErrorIfNullOrUnset { .. }, _) => held,
+                    (E::UseAlternativeValue { .. }, Some(false)) => ParameterValue::One(Value::Unset),
+                    (_, Some(false)) | (E::IndicateErrorIfNullOrUnset { .. }, _) => found,
                     (E::AssignDefaultValues { .. }, _) => {
                         let value = takes_word.map_or(Value::Unknown, |_| joined(parts).into());
-                        self.assign_parameter(parameter, *indirect, value, world);
-                        self.held(parameter, *indirect, world)
+                        self.assign_parameter(parameter, *indirect, value, state);
+                        self.look_up(parameter, *indirect, state)
                     }
                     (_, Some(true)) => return out.extend(parts),
-                    (_, None) => either(&held, parts),
+                    (_, None) => either(&found, parts),
                 }
             }
             E::ParameterLength { parameter, indirect } => {
-                self.held(parameter, *indirect, world);
-                Held::One(Value::number())
+                self.look_up(parameter, *indirect, state);
+                ParameterValue::One(Value::number())
             }
             E::Substring { parameter, indirect, offset, length } => {
-                let held = self.held(parameter, *indirect, world);
-                let offset = self.evaluate_outline(&offset.value, world);
-                let length = length.as_ref().map(|length| self.evaluate_outline(&length.value, world));
-                substring(held, parameter, offset, length)
+                let found = self.look_up(parameter, *indirect, state);
+                let offset = self.evaluate_outline(&offset.value, state);
+                let length = length.as_ref().map(|length| self.evaluate_outline(&length.value, state));
+                substring(found, parameter, offset, length)
             }
             E::VariableNames { concatenate, .. } | E::MemberKeys { concatenate, .. } => {
                 let is_list = matches!(expression, E::MemberKeys { variable_name, .. }
-                    if matches!(self.value(variable_name, world), Value::List(_)));
+                    if matches!(self.value(variable_name, state), Value::List(_)));
                 let key = Word::unknown(if is_list { Uncertainty::Number } else { Uncertainty::Words });
-                Held::All { elements: vec![key], joins: *concatenate }
+                ParameterValue::All { elements: vec![key], joins: *concatenate }
             }
-            _ => self.edited(expression, world),
+            _ => self.edited(expression, state),
         };
-        self.push_held(held, quoting, world, out);
+        self.push_parameter(found, quoting, state, out);
     }
 
     /// Expands the word of `${x:-word}`, which is judged even if it is not taken.
@@ -115,34 +115,34 @@ impl Interpreter<'_> {
         outline: &str,
         is_taken: Option<bool>,
         quoting: Quoting,
-        world: &mut AbstractState,
+        state: &mut AbstractState,
     ) -> Vec<Part> {
         let quoting = if quoting == Quoting::Double { quoting } else { Quoting::Nested };
         let mut parts = vec![quoting.result(Word::default())];
-        let mut after = world.clone();
+        let mut after = state.clone();
         self.word_parts(outline, quoting, &mut after, &mut parts);
         match is_taken {
-            Some(true) => *world = after,
-            None if after.shell != world.shell => match world.shell.widened(&after.shell) {
-                Some(shell) => world.shell = shell.into(),
-                None => world.tamper(),
+            Some(true) => *state = after,
+            None if after.env != state.env => match state.env.widened(&after.env) {
+                Some(env) => state.env = env.into(),
+                None => state.assign_unknown_variable(),
             },
             _ => {}
         }
         parts
     }
 
-    fn assign_parameter(&mut self, parameter: &Parameter, indirect: bool, value: Value, world: &mut AbstractState) {
+    fn assign_parameter(&mut self, parameter: &Parameter, indirect: bool, value: Value, state: &mut AbstractState) {
         match parameter {
-            _ if indirect => world.tamper(),
-            Parameter::Named(name) => self.assign_first(name, value, world),
-            Parameter::NamedWithIndex { name, .. } => self.assign(name, Value::unknown_list(), world),
+            _ if indirect => state.assign_unknown_variable(),
+            Parameter::Named(name) => self.assign_first(name, value, state),
+            Parameter::NamedWithIndex { name, .. } => self.assign(name, Value::unknown_list(), state),
             _ => self.expansion.may_abort = true,
         }
     }
 
     /// The forms that make new text from each element.
-    fn edited(&mut self, expression: &ParameterExpr, world: &mut AbstractState) -> Held {
+    fn edited(&mut self, expression: &ParameterExpr, state: &mut AbstractState) -> ParameterValue {
         use ParameterExpr as E;
         let (parameter, indirect, outline) = match expression {
             E::RemoveSmallestSuffixPattern { parameter, indirect, pattern }
@@ -155,15 +155,15 @@ impl Interpreter<'_> {
             | E::LowercasePattern { parameter, indirect, pattern } => (parameter, indirect, pattern.as_deref()),
             E::ReplaceSubstring { parameter, indirect, pattern, .. } => (parameter, indirect, Some(pattern.as_str())),
             E::Transform { parameter, indirect, .. } => (parameter, indirect, None),
-            _ => return Held::One(Value::Unknown),
+            _ => return ParameterValue::One(Value::Unknown),
         };
-        let held = self.held(parameter, *indirect, world);
-        let parts = self.conditional_word(outline.unwrap_or_default(), None, Quoting::Bare, world);
+        let found = self.look_up(parameter, *indirect, state);
+        let parts = self.conditional_word(outline.unwrap_or_default(), None, Quoting::Bare, state);
         let changes_case = matches!(expression, E::UppercasePattern { .. } | E::LowercasePattern { .. });
         let pattern = fields::pattern(&parts).filter(|_| !changes_case || outline.is_none_or(str::is_empty));
         let replacement = match expression {
             E::ReplaceSubstring { replacement: Some(text), .. } => {
-                joined(self.conditional_word(text, None, Quoting::Bare, world))
+                joined(self.conditional_word(text, None, Quoting::Bare, state))
             }
             _ => Word::default(),
         };
@@ -174,7 +174,7 @@ impl Interpreter<'_> {
         let pattern = pattern.filter(|text| !is_anchored(text)).and_then(|text| Pattern::new(&text, false));
         let mut edit_one = |word: &Word| {
             if matches!(expression, E::Transform { op: ParameterTransformOp::PromptExpand, .. }) {
-                self.expand_prompt(word, world);
+                self.expand_prompt(word, state);
             }
             let edited = word.literal().filter(|text| text.len() <= MAX_EDITED).and_then(|text| {
                 let (pattern, replacement) = (pattern.as_ref()?, replacement?);
@@ -185,60 +185,62 @@ impl Interpreter<'_> {
             });
             edited.map_or_else(|| Word::unknown(word.uncertainty.max(Uncertainty::Text)), Word::known)
         };
-        match held {
-            Held::One(Value::Unset) => Held::One(Value::Unset),
-            Held::One(value) => Held::One(edit_one(&value.word()).into()),
-            Held::All { elements, joins } => Held::All { elements: elements.iter().map(edit_one).collect(), joins },
+        match found {
+            ParameterValue::One(Value::Unset) => ParameterValue::One(Value::Unset),
+            ParameterValue::One(value) => ParameterValue::One(edit_one(&value.word()).into()),
+            ParameterValue::All { elements, joins } => {
+                ParameterValue::All { elements: elements.iter().map(edit_one).collect(), joins }
+            }
         }
     }
 
-    fn held(&mut self, parameter: &Parameter, indirect: bool, world: &mut AbstractState) -> Held {
-        let held = match parameter {
-            Parameter::Named(name) => Held::One(self.value(name, world).element(0)),
+    fn look_up(&mut self, parameter: &Parameter, indirect: bool, state: &mut AbstractState) -> ParameterValue {
+        let found = match parameter {
+            Parameter::Named(name) => ParameterValue::One(self.value(name, state).element(0)),
             Parameter::NamedWithIndex { name, index } => {
-                let index = self.expand_text(index, world);
-                let index = self.subscript(name, &index, world);
-                self.budget.spend(self.value(name, world).words().len() / 256);
-                Held::One(index.map_or(Value::Unknown, |index| self.value(name, world).element(index)))
+                let index = self.expand_text(index, state);
+                let index = self.subscript(name, &index, state);
+                self.budget.spend(self.value(name, state).words().len() / 256);
+                ParameterValue::One(index.map_or(Value::Unknown, |index| self.value(name, state).element(index)))
             }
             Parameter::NamedWithAllIndices { name, concatenate } => {
-                Held::All { elements: self.value(name, world).elements(), joins: *concatenate }
+                ParameterValue::All { elements: self.value(name, state).elements(), joins: *concatenate }
             }
             Parameter::Positional(0) | Parameter::Special(SpecialParameter::ShellName) => {
-                Held::One(world.shell.name.clone())
+                ParameterValue::One(state.env.name.clone())
             }
-            Parameter::Positional(place) => {
-                self.budget.spend(world.shell.arguments.words().len().min(*place as usize) / 256);
-                Held::One(world.shell.arguments.element(*place as usize - 1))
+            Parameter::Positional(index) => {
+                self.budget.spend(state.env.arguments.words().len().min(*index as usize) / 256);
+                ParameterValue::One(state.env.arguments.element(*index as usize - 1))
             }
             Parameter::Special(SpecialParameter::AllPositionalParameters { concatenate }) => {
-                Held::All { elements: world.shell.arguments.elements(), joins: *concatenate }
+                ParameterValue::All { elements: state.env.arguments.elements(), joins: *concatenate }
             }
-            Parameter::Special(SpecialParameter::CurrentOptionFlags) => Held::One(Value::Unknown),
-            Parameter::Special(_) => Held::One(Value::number()),
+            Parameter::Special(SpecialParameter::CurrentOptionFlags) => ParameterValue::One(Value::Unknown),
+            Parameter::Special(_) => ParameterValue::One(Value::number()),
         };
-        if let Held::All { elements, .. } = &held {
+        if let ParameterValue::All { elements, .. } = &found {
             self.budget.spend(elements.iter().map(|element| 1 + element.text.len() / 64).sum());
         }
         if !indirect {
-            return held;
+            return found;
         }
-        let name = if let Held::One(value) = held { value.word() } else { Value::Unknown.word() };
-        match self.variable_named(&name, world) {
-            Named::Variable(name) => Held::One(self.value(&name, world).element(0)),
+        let name = if let ParameterValue::One(value) = found { value.word() } else { Value::Unknown.word() };
+        match self.variable_named(&name, state) {
+            VariableRef::Variable(name) => ParameterValue::One(self.value(&name, state).element(0)),
             _ => {
                 self.expansion.may_abort = true;
-                Held::All { elements: Value::Unknown.elements(), joins: false }
+                ParameterValue::All { elements: Value::Unknown.elements(), joins: false }
             }
         }
     }
 
-    fn push_held(&mut self, held: Held, quoting: Quoting, world: &AbstractState, out: &mut Vec<Part>) {
-        let (elements, joins) = match held {
-            Held::One(value) => return out.push(quoting.result(Word::clone(&value.word()))),
-            Held::All { elements, joins } => (elements, joins),
+    fn push_parameter(&mut self, found: ParameterValue, quoting: Quoting, state: &AbstractState, out: &mut Vec<Part>) {
+        let (elements, joins) = match found {
+            ParameterValue::One(value) => return out.push(quoting.result(Word::clone(&value.word()))),
+            ParameterValue::All { elements, joins } => (elements, joins),
         };
-        let gap = match self.separators(world) {
+        let gap = match self.separators(state) {
             _ if !joins => Word::known(" "),
             Some(separators) => Word::known(separators.chars().take(1).collect::<String>()),
             None => Word::unknown(Uncertainty::Text),
@@ -264,29 +266,36 @@ impl Interpreter<'_> {
 }
 
 /// What stands for a parameter's own value and for another word.
-fn either(held: &Held, other: Vec<Part>) -> Held {
-    match held {
+fn either(found: &ParameterValue, other: Vec<Part>) -> ParameterValue {
+    match found {
         _ if other.iter().any(|part| part.kind == PartKind::Element) => {}
-        Held::One(value) if value.is_number() && Value::from(joined(other)).is_number() => {
-            return Held::One(Value::number());
+        ParameterValue::One(value) if value.is_number() && Value::from(joined(other)).is_number() => {
+            return ParameterValue::One(Value::number());
         }
-        Held::One(_) => return Held::One(Value::Unknown),
-        Held::All { .. } => {}
+        ParameterValue::One(_) => return ParameterValue::One(Value::Unknown),
+        ParameterValue::All { .. } => {}
     }
-    Held::All { elements: Value::Unknown.elements(), joins: false }
+    ParameterValue::All { elements: Value::Unknown.elements(), joins: false }
 }
 
 /// `${x:offset:length}`. An inner `None` is a number that is not known.
-fn substring(held: Held, parameter: &Parameter, offset: Option<usize>, length: Option<Option<usize>>) -> Held {
+fn substring(
+    found: ParameterValue,
+    parameter: &Parameter,
+    offset: Option<usize>,
+    length: Option<Option<usize>>,
+) -> ParameterValue {
     let range = offset.zip(length.unwrap_or(Some(usize::MAX)));
-    match held {
-        Held::One(value) => Held::One(match (value.word().literal().filter(|text| text.is_ascii()), range) {
-            (Some(text), Some((offset, length))) => {
-                Value::known(text.chars().skip(offset).take(length).collect::<String>())
-            }
-            _ => Value::Unknown,
-        }),
-        Held::All { elements, joins } => {
+    match found {
+        ParameterValue::One(value) => {
+            ParameterValue::One(match (value.word().literal().filter(|text| text.is_ascii()), range) {
+                (Some(text), Some((offset, length))) => {
+                    Value::known(text.chars().skip(offset).take(length).collect::<String>())
+                }
+                _ => Value::Unknown,
+            })
+        }
+        ParameterValue::All { elements, joins } => {
             // The arguments count from one.
             let first = usize::from(matches!(parameter, Parameter::Special(_)));
             let is_counted = elements.iter().all(|it| it.uncertainty != Uncertainty::Words);
@@ -296,7 +305,7 @@ fn substring(held: Held, parameter: &Parameter, offset: Option<usize>, length: O
                 }
                 _ => Value::Unknown.elements(),
             };
-            Held::All { elements, joins }
+            ParameterValue::All { elements, joins }
         }
     }
 }

@@ -6,14 +6,14 @@ use std::rc::Rc;
 use brush_parser::ast::{self, AssignmentName, AssignmentValue};
 use toolgate_domain::shell::{Uncertainty, Word};
 
-use super::fields::append;
-use super::interpreter::Interpreter;
-use super::limits::MAX_VALUE;
-use super::syntax::{is_name, name_length};
-use super::world::{AbstractState, Attributes, Value, Variable};
+use crate::analysis::shell::expand::fields::append;
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::limits::MAX_VALUE;
+use crate::analysis::shell::state::{AbstractState, Attributes, Value, Variable};
+use crate::analysis::shell::syntax::{is_name, name_length};
 
 /// What a word names where a builtin wants a variable.
-pub(super) enum Named {
+pub(crate) enum VariableRef {
     Variable(String),
     /// One element of this array.
     Element(String),
@@ -26,101 +26,101 @@ const NUMBERS: [&str; 10] =
     ["BASHPID", "EPOCHSECONDS", "EUID", "LINENO", "PIPESTATUS", "PPID", "RANDOM", "SECONDS", "SRANDOM", "UID"];
 
 /// Whether bash itself fills the variable with text of the line.
-pub(super) fn is_set_by_bash(name: &str) -> bool {
+pub(crate) fn is_set_by_bash(name: &str) -> bool {
     matches!(name, "_" | "DIRSTACK" | "FUNCNAME" | "PWD") || name.starts_with("BASH_")
 }
 
 impl AbstractState {
     /// Some variable was set, and there is no telling which.
-    pub(super) fn tamper(&mut self) {
-        let shell = self.shell_mut();
-        shell.tampered = true;
-        let hidden = shell.frames.iter_mut().flat_map(|frame| frame.values_mut().flatten());
-        shell.variables.values_mut().chain(hidden).for_each(|variable| variable.value = Value::Unknown);
+    pub(crate) fn assign_unknown_variable(&mut self) {
+        let env = self.env_mut();
+        env.has_unknown_assignment = true;
+        let hidden = env.frames.iter_mut().flat_map(|frame| frame.values_mut().flatten());
+        env.variables.values_mut().chain(hidden).for_each(|variable| variable.value = Value::Unknown);
     }
 
-    pub(super) fn attributes(&self, name: &str) -> Attributes {
-        self.shell.variables.get(name).map(|variable| variable.attributes).unwrap_or_default()
+    pub(crate) fn attributes(&self, name: &str) -> Attributes {
+        self.env.variables.get(name).map(|variable| variable.attributes).unwrap_or_default()
     }
 
     /// Makes unknown whatever the locals of this name hide, and says whether there are any.
-    pub(super) fn forget_hidden(&mut self, name: &str) -> bool {
-        let hidden = self.shell_mut().frames.iter_mut().filter_map(|frame| frame.get_mut(name));
+    pub(crate) fn forget_shadowed(&mut self, name: &str) -> bool {
+        let hidden = self.env_mut().frames.iter_mut().filter_map(|frame| frame.get_mut(name));
         hidden.map(|variable| variable.get_or_insert_default().value = Value::Unknown).count() > 0
     }
 
     /// Puts back what a local or a command's own assignment hid.
-    pub(super) fn restore(&mut self, name: &Rc<str>, hidden: Option<Variable>) {
+    pub(crate) fn restore(&mut self, name: &Rc<str>, hidden: Option<Variable>) {
         match hidden {
-            Some(variable) => self.shell_mut().variables.insert(Rc::clone(name), variable),
-            None => self.shell_mut().variables.remove(name),
+            Some(variable) => self.env_mut().variables.insert(Rc::clone(name), variable),
+            None => self.env_mut().variables.remove(name),
         };
     }
 }
 
 impl Interpreter<'_> {
-    pub(super) fn value(&self, name: &str, world: &AbstractState) -> Value {
+    pub(crate) fn value(&self, name: &str, state: &AbstractState) -> Value {
         let path = |path: &Path| path.to_str().map_or(Value::Unknown, Value::known);
-        let places = self.surroundings.places;
-        match (world.shell.variables.get(name), name) {
+        let places = self.context.places;
+        match (state.env.variables.get(name), name) {
             (Some(variable), _) if variable.attributes.reference => Value::Unknown,
             (None, _) if NUMBERS.contains(&name) => Value::number(),
             _ if NUMBERS.contains(&name) || (is_set_by_bash(name) && name != "PWD") => Value::Unknown,
             (Some(variable), _) => variable.value.clone(),
-            _ if world.shell.tampered => Value::Unknown,
+            _ if state.env.has_unknown_assignment => Value::Unknown,
             (None, "HOME") => path(&places.home),
             (None, "TMPDIR") => places.temp.as_deref().map_or(Value::Unset, path),
-            (None, "PWD") => world.shell.folder.as_deref().map_or(Value::Unknown, Value::known),
+            (None, "PWD") => state.env.folder.as_deref().map_or(Value::Unknown, Value::known),
             (None, "IFS") => Value::known(" \t\n"),
             (None, _) => Value::Unknown,
         }
     }
 
     /// The variable, entered among those that the line has set.
-    pub(super) fn variable_mut<'w>(&self, name: &str, world: &'w mut AbstractState) -> &'w mut Variable {
-        let value = self.value(name, world);
-        let exported = name == "HOME" || (name == "TMPDIR" && self.surroundings.places.temp.is_some());
-        world.shell_mut().variables.entry(name.into()).or_insert(Variable { value, exported, ..Variable::default() })
+    pub(crate) fn variable_mut<'w>(&self, name: &str, state: &'w mut AbstractState) -> &'w mut Variable {
+        let value = self.value(name, state);
+        let exported = name == "HOME" || (name == "TMPDIR" && self.context.places.temp.is_some());
+        state.env_mut().variables.entry(name.into()).or_insert(Variable { value, exported, ..Variable::default() })
     }
 
     /// Sets a variable, as its attributes have it.
-    pub(super) fn assign(&mut self, name: &str, mut value: Value, world: &mut AbstractState) {
-        let attributes = world.attributes(name);
+    pub(crate) fn assign(&mut self, name: &str, mut value: Value, state: &mut AbstractState) {
+        let attributes = state.attributes(name);
         if attributes.integer || NUMBERS.contains(&name) || matches!(name, "OPTIND" | "HISTCMD") {
             for element in value.elements() {
-                self.evaluate(&element, name, world);
+                self.evaluate(&element, name, state);
             }
             value = if matches!(value, Value::Text(_)) { Value::number() } else { Value::Unknown };
         }
         if name == "PS4" {
-            self.expand_prompt(&value.word(), &mut world.clone());
+            self.expand_prompt(&value.word(), &mut state.clone());
         }
-        self.store(name, if attributes.changes_case || attributes.associative { Value::Unknown } else { value }, world);
+        self.store(name, if attributes.changes_case || attributes.associative { Value::Unknown } else { value }, state);
     }
 
-    pub(super) fn store(&mut self, name: &str, value: Value, world: &mut AbstractState) {
-        let attributes = world.attributes(name);
-        self.budget.spend(world.weight());
+    pub(crate) fn store(&mut self, name: &str, value: Value, state: &mut AbstractState) {
+        let attributes = state.attributes(name);
+        self.budget.spend(state.weight());
         if attributes.readonly {
             self.expansion.may_abort = true;
         } else if attributes.reference {
-            world.tamper();
+            state.assign_unknown_variable();
         } else {
             if matches!(name, "BASH_ALIASES" | "BASH_CMDS") {
                 self.findings.unknown(name, "it changes what a name runs");
             }
             let is_too_long = value.words().iter().any(|word| word.text.len() > MAX_VALUE);
             self.budget.spend(value.words().len() / 16);
-            let variable = self.variable_mut(name, world);
+            let variable = self.variable_mut(name, state);
             variable.is_array |= matches!(value, Value::List(_));
             variable.value = if is_too_long { Value::Unknown } else { value };
         }
     }
 
     /// As `name=value` does: the other elements of an array stay.
-    pub(super) fn assign_first(&mut self, name: &str, value: Value, world: &mut AbstractState) {
-        let is_array = world.shell.variables.get(name).is_some_and(|it| it.is_array);
-        let value = match (world.shell.variables.get(name).map(|it| &it.value), value) {
+    pub(crate) fn assign_first(&mut self, name: &str, value: Value, state: &mut AbstractState) {
+        let is_array = state.env.variables.get(name).is_some_and(|it| it.is_array);
+        let value = match (state.env.variables.get(name).map(|it| &it.value), value) {
             (Some(Value::List(list)), Value::Text(word))
                 if list.first().is_none_or(|it| it.uncertainty != Uncertainty::Words) =>
             {
@@ -133,30 +133,30 @@ impl Interpreter<'_> {
             _ if is_array => Value::Unknown,
             (_, value) => value,
         };
-        self.assign(name, value, world);
+        self.assign(name, value, state);
     }
 
-    pub(super) fn bind(&mut self, name: &str, word: Word, world: &mut AbstractState) {
-        self.assign_first(name, word.into(), world);
+    pub(crate) fn bind(&mut self, name: &str, word: Word, state: &mut AbstractState) {
+        self.assign_first(name, word.into(), state);
     }
 
     /// As `name=word` or `name+=word` does.
-    pub(super) fn assign_word(&mut self, name: &str, word: Word, appends: bool, world: &mut AbstractState) {
+    pub(crate) fn assign_word(&mut self, name: &str, word: Word, appends: bool, state: &mut AbstractState) {
         let mut whole = word;
-        if appends && !world.attributes(name).integer {
-            let end = std::mem::replace(&mut whole, Word::clone(&self.value(name, world).word()));
+        if appends && !state.attributes(name).integer {
+            let end = std::mem::replace(&mut whole, Word::clone(&self.value(name, state).word()));
             append(&mut whole, &end);
             self.budget.spend_text(whole.text.len());
         }
-        self.bind(name, whole, world);
+        self.bind(name, whole, state);
     }
 
     /// As `name=(…)` or `name+=(…)` does.
-    pub(super) fn assign_list(&mut self, name: &str, list: Value, appends: bool, world: &mut AbstractState) {
+    pub(crate) fn assign_list(&mut self, name: &str, list: Value, appends: bool, state: &mut AbstractState) {
         if !appends || list == Value::Unknown {
-            return self.assign(name, if list == Value::Unknown { Value::unknown_list() } else { list }, world);
+            return self.assign(name, if list == Value::Unknown { Value::unknown_list() } else { list }, state);
         }
-        let mut elements = self.value(name, world).elements();
+        let mut elements = self.value(name, state).elements();
         self.budget.spend(elements.iter().map(|element| 1 + element.text.len() / 64).sum());
         for element in list.elements() {
             // A loop that gathers the names of a tree must come to rest.
@@ -167,102 +167,102 @@ impl Interpreter<'_> {
                 None => elements.push(element),
             }
         }
-        self.assign(name, Value::List(elements.into()), world);
+        self.assign(name, Value::List(elements.into()), state);
     }
 
-    pub(super) fn assignment(&mut self, assignment: &ast::Assignment, world: &mut AbstractState) {
+    pub(crate) fn assignment(&mut self, assignment: &ast::Assignment, state: &mut AbstractState) {
         let name = assigned_name(assignment);
         match (&assignment.name, &assignment.value) {
             (_, AssignmentValue::Array(elements)) => {
                 // What the command around it was lent is no longer exported by the time the elements are expanded.
-                if self.loans.iter().any(|loan| &*loan.name == name) {
-                    self.variable_mut(name, world).exported = false;
+                if self.prefix_assignments.iter().any(|prefix| &*prefix.name == name) {
+                    self.variable_mut(name, state).exported = false;
                 }
-                let list = self.array(elements, !world.attributes(name).associative, world);
-                self.assign_list(name, list, assignment.append, world);
+                let list = self.array(elements, !state.attributes(name).associative, state);
+                self.assign_list(name, list, assignment.append, state);
             }
             (AssignmentName::VariableName(_), AssignmentValue::Scalar(value)) => {
-                let word = self.expand_assignment(&value.value, 0, world);
-                self.assign_word(name, word, assignment.append, world);
+                let word = self.expand_assignment(&value.value, 0, state);
+                self.assign_word(name, word, assignment.append, state);
             }
             (AssignmentName::ArrayElementName(_, index), AssignmentValue::Scalar(value)) => {
-                let word = self.expand_assignment(&value.value, 0, world);
-                let index = self.expand_text(index, world);
-                let index = self.subscript(name, &index, world).filter(|_| !assignment.append);
-                let mut elements = self.value(name, world).elements();
+                let word = self.expand_assignment(&value.value, 0, state);
+                let index = self.expand_text(index, state);
+                let index = self.subscript(name, &index, state).filter(|_| !assignment.append);
+                let mut elements = self.value(name, state).elements();
                 self.budget.spend(elements.iter().map(|element| 1 + element.text.len() / 64).sum());
                 let is_counted = elements.iter().all(|element| element.uncertainty != Uncertainty::Words);
                 match index.filter(|&index| is_counted && index <= elements.len()) {
                     Some(index) => drop(elements.splice(index..elements.len().min(index + 1), [word])),
                     None => elements = Value::Unknown.elements(),
                 }
-                self.assign(name, Value::List(elements.into()), world);
+                self.assign(name, Value::List(elements.into()), state);
             }
         }
     }
 
     /// The value of `(…)`.
-    pub(super) fn array(
+    pub(crate) fn array(
         &mut self,
         elements: &[(Option<ast::Word>, ast::Word)],
         is_indexed: bool,
-        world: &mut AbstractState,
+        state: &mut AbstractState,
     ) -> Value {
         let mut words = Vec::new();
         for (key, value) in elements {
             match key {
-                Some(key) if is_indexed => drop(self.evaluate_outline(&key.value, world)),
-                Some(key) => drop(self.expand_text(&key.value, world)),
+                Some(key) if is_indexed => drop(self.evaluate_outline(&key.value, state)),
+                Some(key) => drop(self.expand_text(&key.value, state)),
                 None => {}
             }
-            self.expand(&value.value, world, &mut words);
+            self.expand(&value.value, state, &mut words);
         }
         if elements.iter().any(|(key, _)| key.is_some()) { Value::Unknown } else { Value::List(words.into()) }
     }
 
     /// Evaluates an expanded subscript of `name`, and gives it if it is a plain number.
-    pub(super) fn subscript(&mut self, name: &str, index: &Word, world: &mut AbstractState) -> Option<usize> {
-        if world.attributes(name).associative || matches!(index.text.as_str(), "@" | "*") {
+    pub(crate) fn subscript(&mut self, name: &str, index: &Word, state: &mut AbstractState) -> Option<usize> {
+        if state.attributes(name).associative || matches!(index.text.as_str(), "@" | "*") {
             return None;
         }
-        self.evaluate(index, &format!("{name}[{index}]"), world)
+        self.evaluate(index, &format!("{name}[{index}]"), state)
     }
 
     /// Bash expands a subscript in a name that a builtin is given, so a computed name can run commands.
-    pub(super) fn variable_named(&mut self, word: &Word, world: &mut AbstractState) -> Named {
+    pub(crate) fn variable_named(&mut self, word: &Word, state: &mut AbstractState) -> VariableRef {
         let (name, rest) = word.text.split_at(name_length(&word.text));
         match rest.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            _ if is_name(&word.text) => Named::Variable(word.text.clone()),
+            _ if is_name(&word.text) => VariableRef::Variable(word.text.clone()),
             Some(index) if !name.is_empty() => {
                 let mut index = Word { text: index.to_owned(), ..word.clone() };
                 if index.text.contains(['$', '`']) {
-                    index = self.expand_again(&index.text, world);
+                    index = self.expand_again(&index.text, state);
                 }
-                self.subscript(name, &index, world);
-                Named::Element(name.to_owned())
+                self.subscript(name, &index, state);
+                VariableRef::Element(name.to_owned())
             }
-            _ if word.uncertainty == Uncertainty::None => Named::Invalid,
+            _ if word.uncertainty == Uncertainty::None => VariableRef::Invalid,
             _ => {
                 if word.uncertainty > Uncertainty::Number {
                     self.findings.unknown(&word.text, "a computed variable name can run commands");
                 }
-                Named::Unknown
+                VariableRef::Unknown
             }
         }
     }
 
     /// Sets the variable that `word` names, as `read` does.
-    pub(super) fn assign_named(&mut self, word: &Word, value: Word, world: &mut AbstractState) {
-        match self.variable_named(word, world) {
-            Named::Variable(name) => self.bind(&name, value, world),
-            Named::Element(name) => self.assign(&name, Value::unknown_list(), world),
-            Named::Unknown => world.tamper(),
-            Named::Invalid => {}
+    pub(crate) fn assign_named(&mut self, word: &Word, value: Word, state: &mut AbstractState) {
+        match self.variable_named(word, state) {
+            VariableRef::Variable(name) => self.bind(&name, value, state),
+            VariableRef::Element(name) => self.assign(&name, Value::unknown_list(), state),
+            VariableRef::Unknown => state.assign_unknown_variable(),
+            VariableRef::Invalid => {}
         }
     }
 }
 
-pub(super) fn assigned_name(assignment: &ast::Assignment) -> &str {
+pub(crate) fn assigned_name(assignment: &ast::Assignment) -> &str {
     let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
     name
 }

@@ -3,7 +3,7 @@
 //! `globset` has no character classes, takes `?` for a byte, and needs longer to compile one pattern than the
 //! analysis needs for a whole line.
 
-pub(super) struct Pattern {
+pub(crate) struct Pattern {
     tokens: Vec<Token>,
     ignores_case: bool,
 }
@@ -25,7 +25,7 @@ const MAX_SET: usize = 256;
 
 impl Pattern {
     /// `None` for the rare forms that are not understood, such as `[[=a=]]`.
-    pub(super) fn new(text: &str, ignores_case: bool) -> Option<Self> {
+    pub(crate) fn new(text: &str, ignores_case: bool) -> Option<Self> {
         let mut tokens = Vec::new();
         let mut rest = text.chars();
         let last_bracket = text.rfind(']').map_or(usize::MAX, |at| text.len() - at);
@@ -49,20 +49,20 @@ impl Pattern {
     }
 
     /// The one text that it matches, if it has no wildcard.
-    pub(super) fn literal(&self) -> Option<String> {
+    pub(crate) fn literal(&self) -> Option<String> {
         self.tokens.iter().map(|token| if let Token::Exact(it) = token { Some(*it) } else { None }).collect()
     }
 
-    pub(super) fn starts_with_dot(&self) -> bool {
+    pub(crate) fn starts_with_dot(&self) -> bool {
         matches!(self.tokens.first(), Some(Token::Exact('.')))
     }
 
     /// The most comparisons that [`matches`](Self::matches) makes for each character.
-    pub(super) fn cost(&self) -> usize {
+    pub(crate) fn cost(&self) -> usize {
         self.tokens.iter().map(|token| if let Token::Set { members, .. } = token { members.len() } else { 1 }).sum()
     }
 
-    pub(super) fn matches(&self, text: &str) -> bool {
+    pub(crate) fn matches(&self, text: &str) -> bool {
         let (mut at, mut rest) = (0, text.chars());
         // Only the latest star ever has to take more.
         let mut retry = None;
@@ -147,7 +147,7 @@ fn class(name: &str) -> Option<fn(char) -> bool> {
 }
 
 /// Adds `text` to a pattern so that it stands for itself.
-pub(super) fn push_quoted(pattern: &mut String, text: &str) {
+pub(crate) fn push_quoted(pattern: &mut String, text: &str) {
     for next in text.chars() {
         if matches!(next, '*' | '?' | '[' | ']' | '\\' | '!' | '^' | '-' | '(') {
             pattern.push('\\');

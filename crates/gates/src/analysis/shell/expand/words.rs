@@ -9,16 +9,16 @@ use toolgate_domain::wildcard::HOLE;
 
 use super::braces;
 use super::fields::{Part, PartKind, joined};
-use super::interpreter::Interpreter;
-use super::syntax::{MARK, Piece, name_length};
-use super::world::{AbstractState, Stream, Value};
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::state::{AbstractState, Stream, Value};
+use crate::analysis::shell::syntax::{MARK, Piece, name_length};
 
 /// The path that a process substitution turns into.
-pub(super) const PROCESS_PATH: &str = "/dev/fd/63";
+pub(crate) const PROCESS_PATH: &str = "/dev/fd/63";
 
 /// What surrounds the text at hand.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Quoting {
+pub(crate) enum Quoting {
     Bare,
     /// The word of an unquoted `${x:-word}`, whose plain text is split too.
     Nested,
@@ -27,7 +27,7 @@ pub(super) enum Quoting {
 
 impl Quoting {
     /// What the result of an expansion is here.
-    pub(super) fn result(self, word: Word) -> Part {
+    pub(crate) fn result(self, word: Word) -> Part {
         Part { word, kind: if self == Self::Double { PartKind::Quoted } else { PartKind::Split } }
     }
 
@@ -41,7 +41,7 @@ impl Quoting {
 
 impl Interpreter<'_> {
     /// Adds the arguments that one word of a command stands for.
-    pub(super) fn expand(&mut self, outline: &str, world: &mut AbstractState, out: &mut Vec<Word>) {
+    pub(crate) fn expand(&mut self, outline: &str, state: &mut AbstractState, out: &mut Vec<Word>) {
         if !self.budget.spend_text(outline.len()) {
             return;
         }
@@ -54,84 +54,84 @@ impl Interpreter<'_> {
             let mut parts = Vec::new();
             // Bash expands the tildes of any word that looks like an assignment, unless braces made it.
             match value_start(alternative).filter(|_| alternative == outline) {
-                Some(at) => self.assignment_parts(outline, at, world, &mut parts),
-                None => self.word_parts(alternative, Quoting::Bare, world, &mut parts),
+                Some(at) => self.assignment_parts(outline, at, state, &mut parts),
+                None => self.word_parts(alternative, Quoting::Bare, state, &mut parts),
             }
-            self.fields(parts, world, out);
+            self.fields(parts, state, out);
         }
     }
 
     /// Expands a word where nothing is split or globbed.
-    pub(super) fn expand_text(&mut self, outline: &str, world: &mut AbstractState) -> Word {
+    pub(crate) fn expand_text(&mut self, outline: &str, state: &mut AbstractState) -> Word {
         let mut parts = Vec::new();
-        self.word_parts(outline, Quoting::Bare, world, &mut parts);
+        self.word_parts(outline, Quoting::Bare, state, &mut parts);
         joined(parts)
     }
 
     /// Expands an assignment whose value starts at `start`.
-    pub(super) fn expand_assignment(&mut self, outline: &str, start: usize, world: &mut AbstractState) -> Word {
+    pub(crate) fn expand_assignment(&mut self, outline: &str, start: usize, state: &mut AbstractState) -> Word {
         let mut parts = Vec::new();
-        self.assignment_parts(outline, start, world, &mut parts);
+        self.assignment_parts(outline, start, state, &mut parts);
         joined(parts)
     }
 
     /// Expands text that bash reads a second time, such as a prompt.
-    pub(super) fn expand_again(&mut self, text: &str, world: &mut AbstractState) -> Word {
+    pub(crate) fn expand_again(&mut self, text: &str, state: &mut AbstractState) -> Word {
         let mut parts = Vec::new();
         match self.pieces.outline(text, &mut self.budget) {
-            Some(outline) => self.parts(&outline, Quoting::Double, world, &mut parts),
+            Some(outline) => self.parts(&outline, Quoting::Double, state, &mut parts),
             None => parts.push(self.unreadable(text, Quoting::Double)),
         }
         joined(parts)
     }
 
     /// A prompt is expanded after its octal escapes are decoded.
-    pub(super) fn expand_prompt(&mut self, prompt: &Word, world: &mut AbstractState) {
+    pub(crate) fn expand_prompt(&mut self, prompt: &Word, state: &mut AbstractState) {
         let has_octal = prompt.text.split('\\').skip(1).any(|after| after.starts_with(|it: char| it.is_ascii_digit()));
         if prompt.uncertainty > Uncertainty::Number || has_octal {
             self.findings.unknown(&prompt.text, "a prompt can run commands");
         }
-        self.expand_again(&prompt.text, world);
+        self.expand_again(&prompt.text, state);
     }
 
-    fn assignment_parts(&mut self, outline: &str, start: usize, world: &mut AbstractState, out: &mut Vec<Part>) {
+    fn assignment_parts(&mut self, outline: &str, start: usize, state: &mut AbstractState, out: &mut Vec<Part>) {
         if !outline.contains('~') {
-            return self.parts(outline, Quoting::Bare, world, out);
+            return self.parts(outline, Quoting::Bare, state, out);
         }
-        self.parts(&outline[..start], Quoting::Bare, world, out);
+        self.parts(&outline[..start], Quoting::Bare, state, out);
         for (at, item) in outline[start..].split(':').enumerate() {
             out.extend((at > 0).then(|| Quoting::Bare.text(":")));
-            self.word_parts(item, Quoting::Bare, world, out);
+            self.word_parts(item, Quoting::Bare, state, out);
         }
     }
 
     /// As [`parts`](Self::parts), for text that may start with a tilde.
-    pub(super) fn word_parts(
+    pub(crate) fn word_parts(
         &mut self,
         outline: &str,
         quoting: Quoting,
-        world: &mut AbstractState,
+        state: &mut AbstractState,
         out: &mut Vec<Part>,
     ) {
         let tilde = outline.strip_prefix('~').filter(|_| quoting != Quoting::Double);
         let tilde = tilde.map(|rest| rest.split_at(rest.find(['/', ':']).unwrap_or(rest.len())));
         let Some((user, rest)) = tilde.filter(|(user, _)| !user.contains([MARK, '$', '*', '?', '['])) else {
-            return self.parts(outline, quoting, world, out);
+            return self.parts(outline, quoting, state, out);
         };
-        let home = &self.surroundings.places.home;
+        let home = &self.context.places.home;
         let value = match user {
-            "" => self.value("HOME", world),
-            "+" => self.value("PWD", world),
-            "-" => self.value("OLDPWD", world),
+            "" => self.value("HOME", state),
+            "+" => self.value("PWD", state),
+            "-" => self.value("OLDPWD", state),
             _ if home.ends_with(user) => home.to_str().map_or(Value::Unknown, Value::known),
             _ => Value::Unknown,
         };
         let value = if value == Value::Unset { Value::Unknown } else { value };
         out.push(Quoting::Double.result(Word::clone(&value.word())));
-        self.parts(rest, quoting, world, out);
+        self.parts(rest, quoting, state, out);
     }
 
-    fn parts(&mut self, outline: &str, quoting: Quoting, world: &mut AbstractState, out: &mut Vec<Part>) {
+    fn parts(&mut self, outline: &str, quoting: Quoting, state: &mut AbstractState, out: &mut Vec<Part>) {
         let mut rest = outline;
         while !rest.is_empty() {
             let before = out.len();
@@ -142,10 +142,10 @@ impl Interpreter<'_> {
             let text = text.strip_suffix(['?', '*', '+', '@', '!']).filter(|_| is_group).unwrap_or(text);
             out.extend((!text.is_empty()).then(|| quoting.text(text)));
             rest = if let Some((piece, after)) = piece {
-                self.piece(&piece, &special[..special.len() - after.len()], quoting, world, out);
+                self.piece(&piece, &special[..special.len() - after.len()], quoting, state, out);
                 after
             } else if let Some((parameter, after)) = special.strip_prefix('$').and_then(plain_parameter) {
-                self.plain_parameter(&parameter, quoting, world, out);
+                self.plain_parameter(&parameter, quoting, state, out);
                 after
             } else {
                 out.extend(special.get(..1).map(|dollar| quoting.text(dollar)));
@@ -160,31 +160,31 @@ impl Interpreter<'_> {
         }
     }
 
-    fn piece(&mut self, piece: &Piece, mark: &str, quoting: Quoting, world: &mut AbstractState, out: &mut Vec<Part>) {
+    fn piece(&mut self, piece: &Piece, mark: &str, quoting: Quoting, state: &mut AbstractState, out: &mut Vec<Part>) {
         match piece {
             Piece::Quoted(text) => {
                 let uncertainty = if text.contains(HOLE) { Uncertainty::Text } else { Uncertainty::None };
                 out.push(Quoting::Double.result(Word { uncertainty, ..Word::known(text) }));
             }
-            Piece::Double(inside) => self.parts(inside, Quoting::Double, world, out),
+            Piece::Double(inside) => self.parts(inside, Quoting::Double, state, out),
             Piece::Parameter(expression) => {
                 if self.budget.enter() {
-                    self.parameter(expression, quoting, world, out);
+                    self.parameter(expression, quoting, state, out);
                     self.budget.leave();
                 }
             }
             Piece::Arithmetic(expression) => {
-                self.evaluate_outline(expression, world);
+                self.evaluate_outline(expression, state);
                 out.push(quoting.result(Word::unknown(Uncertainty::Number)));
             }
-            Piece::Command(program) => push_printed(self.substitute(program, world), quoting, out),
+            Piece::Command(program) => push_printed(self.substitute(program, state), quoting, out),
             Piece::Process(program) => {
-                self.substitute(program, &AbstractState { input: Stream::Unknown, ..world.clone() });
+                self.substitute(program, &AbstractState { input: Stream::Unknown, ..state.clone() });
                 out.push(Quoting::Double.result(Word::known(PROCESS_PATH)));
             }
             Piece::Group(inside) => {
                 if self.budget.enter() {
-                    self.expand_text(inside, world);
+                    self.expand_text(inside, state);
                     self.budget.leave();
                 }
                 out.push(quoting.result(Word::unknown(Uncertainty::Text)));
@@ -197,7 +197,7 @@ impl Interpreter<'_> {
     }
 
     /// An outline as it was typed.
-    pub(super) fn typed<'o>(&mut self, outline: &'o str) -> Cow<'o, str> {
+    pub(crate) fn typed<'o>(&mut self, outline: &'o str) -> Cow<'o, str> {
         let typed = self.pieces.typed(outline);
         self.budget.spend(typed.len() / 256);
         typed
@@ -260,7 +260,7 @@ fn plain_parameter(text: &str) -> Option<(Parameter, &str)> {
 }
 
 /// Where the value starts, if `outline` looks like `name=value`.
-pub(super) fn value_start(outline: &str) -> Option<usize> {
+pub(crate) fn value_start(outline: &str) -> Option<usize> {
     let name = name_length(outline);
     let rest = &outline[name..];
     let value = rest.strip_prefix('+').unwrap_or(rest).strip_prefix('=').filter(|_| name > 0)?;

@@ -7,10 +7,10 @@ use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::{Direction, EntryKind};
 
 use super::files::absolute;
-use super::interpreter::Interpreter;
-use super::syntax::Piece;
-use super::world::{AbstractState, Status, Stream};
-use super::{Cause, Usage};
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::state::{AbstractState, Status, Stream};
+use crate::analysis::shell::syntax::Piece;
+use crate::analysis::shell::{Cause, Usage};
 
 /// What a command's redirects have done so far.
 #[derive(Default)]
@@ -21,40 +21,40 @@ struct Opened {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn redirected<'t>(
+    pub(crate) fn redirected<'t>(
         &mut self,
         redirects: impl Iterator<Item = &'t IoRedirect>,
-        mut world: AbstractState,
+        mut state: AbstractState,
         step: impl FnOnce(&mut Self, AbstractState) -> Vec<AbstractState>,
     ) -> Vec<AbstractState> {
         let mut opened = Opened::default();
         for redirect in redirects {
-            self.redirect(redirect, &mut opened, &mut world);
+            self.redirect(redirect, &mut opened, &mut state);
         }
-        let failed = opened.may_fail.then(|| world.clone().with_status(Status::Failure));
-        let outer = opened.input.map(|input| std::mem::replace(&mut world.input, input));
-        let mut worlds = step(self, world);
+        let failed = opened.may_fail.then(|| state.clone().with_status(Status::Failure));
+        let outer = opened.input.map(|input| std::mem::replace(&mut state.input, input));
+        let mut states = step(self, state);
         if let Some(outer) = outer {
             let input = if self.changes.has_reopened_streams { Stream::Unknown } else { outer };
-            worlds.iter_mut().for_each(|world| world.input = input.clone());
+            states.iter_mut().for_each(|state| state.input = input.clone());
         }
-        worlds.extend(failed);
-        worlds
+        states.extend(failed);
+        states
     }
 
-    fn is_plain_file(&self, path: &Word, world: &AbstractState) -> bool {
-        let path = path.literal().and_then(|path| absolute(path, &world.shell.folder));
-        path.is_some_and(|path| self.surroundings.disk.kind(&path) == Ok(Some(EntryKind::File)))
+    fn is_plain_file(&self, path: &Word, state: &AbstractState) -> bool {
+        let path = path.literal().and_then(|path| absolute(path, &state.env.folder));
+        path.is_some_and(|path| self.context.disk.kind(&path) == Ok(Some(EntryKind::File)))
     }
 
-    fn redirect(&mut self, redirect: &IoRedirect, opened: &mut Opened, world: &mut AbstractState) {
+    fn redirect(&mut self, redirect: &IoRedirect, opened: &mut Opened, state: &mut AbstractState) {
         let (descriptor, kind, target) = match redirect {
             IoRedirect::File(descriptor, kind, To::Filename(target) | To::Duplicate(target)) => {
                 (*descriptor, kind, target)
             }
             IoRedirect::OutputAndError(target, _) => (None, &Kind::Write, target),
             IoRedirect::HereString(descriptor, text) => {
-                let text = self.expand_text(&text.value, world);
+                let text = self.expand_text(&text.value, state);
                 if descriptor.unwrap_or(0) == 0 {
                     let is_listing = text.names.is_some() && text.text.len() == 1;
                     opened.input =
@@ -76,7 +76,7 @@ impl Interpreter<'_> {
             if let Some((piece, "")) = self.pieces.take(&target.value).filter(|_| typed.starts_with('<'))
                 && let Piece::Process(program) = &*piece
             {
-                let printed = self.substitute(program, &AbstractState { input: Stream::Unknown, ..world.clone() });
+                let printed = self.substitute(program, &AbstractState { input: Stream::Unknown, ..state.clone() });
                 opened.input = Some(if let Stream::Text(_) = printed { Stream::Piped } else { printed });
                 return;
             }
@@ -90,11 +90,11 @@ impl Interpreter<'_> {
             _ => Direction::Write,
         };
         let mut paths = Vec::new();
-        self.expand(&target.value, world, &mut paths);
+        self.expand(&target.value, state, &mut paths);
         opened.may_fail |= !matches!(paths.as_slice(), [only] if matches!(only.text.as_str(), "/dev/null" | "1" | "2"));
         if descriptor == 0
             && matches!(kind, Kind::Read)
-            && paths.first().is_some_and(|path| self.is_plain_file(path, world))
+            && paths.first().is_some_and(|path| self.is_plain_file(path, state))
         {
             opened.input = Some(Stream::Piped);
         }
@@ -109,7 +109,7 @@ impl Interpreter<'_> {
             }
             if !is_copy {
                 opened.may_fail |= path.text != "/dev/null";
-                self.touch(path, &typed, Usage::Content(direction), Cause::Redirect, world);
+                self.record_access(path, &typed, Usage::Content(direction), Cause::Redirect, state);
             }
         }
     }

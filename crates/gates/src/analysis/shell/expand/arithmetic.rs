@@ -6,10 +6,10 @@
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
-use super::interpreter::Interpreter;
-use super::syntax::name_length;
-use super::variables::is_set_by_bash;
-use super::world::{AbstractState, Value};
+use crate::analysis::shell::exec::variables::is_set_by_bash;
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::state::{AbstractState, Value};
+use crate::analysis::shell::syntax::name_length;
 
 const ASSIGNING: [&str; 13] = ["++", "--", "<<=", ">>=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "="];
 const BINARY: [&str; 19] =
@@ -17,15 +17,15 @@ const BINARY: [&str; 19] =
 
 impl Interpreter<'_> {
     /// Expands and evaluates. Gives the result only where the expression is a plain number.
-    pub(super) fn evaluate_outline(&mut self, outline: &str, world: &mut AbstractState) -> Option<usize> {
+    pub(crate) fn evaluate_outline(&mut self, outline: &str, state: &mut AbstractState) -> Option<usize> {
         self.budget.enter().then_some(())?;
-        let expression = self.expand_text(outline, world);
+        let expression = self.expand_text(outline, state);
         self.budget.leave();
         let typed = self.typed(outline);
-        self.evaluate(&expression, &typed, world)
+        self.evaluate(&expression, &typed, state)
     }
 
-    pub(super) fn evaluate(&mut self, expression: &Word, typed: &str, world: &mut AbstractState) -> Option<usize> {
+    pub(crate) fn evaluate(&mut self, expression: &Word, typed: &str, state: &mut AbstractState) -> Option<usize> {
         let text = expression.text.trim();
         if text.len() < 19 && is_decimal(text) && !text.contains(HOLE) {
             return text.parse().ok();
@@ -36,17 +36,17 @@ impl Interpreter<'_> {
         }
         self.expansion.may_abort |= !is_sure_to_succeed(text);
         if text.contains(['$', '`']) {
-            let expanded = self.expand_again(text, world);
+            let expanded = self.expand_again(text, state);
             if expanded.text != text {
-                self.evaluate(&expanded, typed, world);
+                self.evaluate(&expanded, typed, state);
             }
         }
-        self.follow_variables(text, typed, world);
+        self.follow_variables(text, typed, state);
         self.budget.leave();
         None
     }
 
-    fn follow_variables(&mut self, text: &str, typed: &str, world: &mut AbstractState) {
+    fn follow_variables(&mut self, text: &str, typed: &str, state: &mut AbstractState) {
         let assigns = ASSIGNING.iter().any(|it| text.contains(it));
         let mut at = 0;
         while let Some(found) = text[at..].find(is_operand_part) {
@@ -75,22 +75,23 @@ impl Interpreter<'_> {
                 continue;
             }
             // What the line has not set comes from the user's environment, and is taken to be a number.
-            let is_foreign =
-                !world.shell.variables.contains_key(operand) && !world.shell.tampered && !is_set_by_bash(operand);
-            let value = self.value(operand, world);
-            let is_number = is_foreign || value.is_number() || value == Value::Unset;
+            let is_inherited = !state.env.variables.contains_key(operand)
+                && !state.env.has_unknown_assignment
+                && !is_set_by_bash(operand);
+            let value = self.value(operand, state);
+            let is_number = is_inherited || value.is_number() || value == Value::Unset;
             if !is_number && !is_replaced {
                 for element in value.elements() {
                     // A variable that names itself is an error, which the limit on nesting need not find.
                     if element.text != operand {
-                        self.evaluate(&element, typed, world);
+                        self.evaluate(&element, typed, state);
                     }
                 }
             }
             if is_changed {
                 // An error or a condition may skip the assignment.
                 let value = if is_number && !is_element { Value::number() } else { Value::Unknown };
-                self.store(operand, value, world);
+                self.store(operand, value, state);
             }
         }
     }

@@ -5,19 +5,19 @@ use std::ops::Range;
 use brush_parser::ast::{self, AssignmentValue, CommandPrefixOrSuffixItem as Item};
 use toolgate_domain::shell::{Argument, ArgumentKind, Remembered, RuleRequirement, ShellCommand, Uncertainty, Word};
 
-use super::braces;
-use super::builtins::{is_declaration, takes_only_text};
-use super::interpreter::Interpreter;
-use super::limits::COMMAND_STEPS;
-use super::syntax::name_length;
 use super::variables::assigned_name;
-use super::words::value_start;
-use super::world::{AbstractState, Status, Value};
 use crate::analysis::programs::{self, Invocation, is_list};
+use crate::analysis::shell::builtins::{is_declaration, takes_only_text};
+use crate::analysis::shell::expand::braces;
+use crate::analysis::shell::expand::words::value_start;
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::limits::COMMAND_STEPS;
+use crate::analysis::shell::state::{AbstractState, Status, Value};
+use crate::analysis::shell::syntax::name_length;
 
 /// A command's words after expansion.
 #[derive(Default)]
-pub(super) struct Expanded {
+pub(crate) struct Expanded {
     words: Vec<Word>,
     typed: String,
     origins: Vec<Origin>,
@@ -27,16 +27,16 @@ pub(super) struct Expanded {
 
 /// Where a word came from.
 #[derive(Clone)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     /// Its text, counted back from the end of what was typed so that it holds for any tail of the command.
     from_end: Range<usize>,
     /// The list of `name=(…)`, for `declare` and its kin.
-    pub(super) list: Option<Value>,
+    pub(crate) list: Option<Value>,
 }
 
 impl Expanded {
     /// Words that no one typed.
-    pub(super) fn of(words: Vec<Word>) -> Self {
+    pub(crate) fn of(words: Vec<Word>) -> Self {
         let typed = words.iter().map(Word::to_string).collect::<Vec<_>>().join(" ");
         Self { words, typed, ..Self::default() }
     }
@@ -54,13 +54,13 @@ impl Expanded {
         self.optional.chunks(1).map(without).chain(all).chain(more)
     }
 
-    pub(super) fn call(&self) -> Option<Call<'_>> {
+    pub(crate) fn call(&self) -> Option<Call<'_>> {
         Some(Call { name: self.words.first()?, words: &self.words, typed: &self.typed, origins: &self.origins })
     }
 }
 
 /// The words, with two names for each listing.
-pub(super) fn doubled(words: &[Word]) -> Vec<Word> {
+pub(crate) fn doubled(words: &[Word]) -> Vec<Word> {
     words.iter().flat_map(|word| std::iter::repeat_n(word, 1 + usize::from(is_list(word)))).cloned().collect()
 }
 
@@ -72,30 +72,30 @@ fn is_optional(word: &Word, typed: &str) -> bool {
 
 /// A name and its arguments.
 #[derive(Clone, Copy)]
-pub(super) struct Call<'c> {
-    pub(super) name: &'c Word,
+pub(crate) struct Call<'c> {
+    pub(crate) name: &'c Word,
     words: &'c [Word],
-    pub(super) typed: &'c str,
+    pub(crate) typed: &'c str,
     origins: &'c [Origin],
 }
 
 impl<'c> Call<'c> {
-    pub(super) fn arguments(self) -> &'c [Word] {
+    pub(crate) fn arguments(self) -> &'c [Word] {
         &self.words[1..]
     }
 
-    pub(super) fn origin(self, argument: usize) -> Option<&'c Origin> {
+    pub(crate) fn origin(self, argument: usize) -> Option<&'c Origin> {
         self.origins.get(argument + 1)
     }
 
     /// An argument as it was typed.
-    pub(super) fn typed_argument(self, argument: usize) -> Option<&'c str> {
+    pub(crate) fn typed_argument(self, argument: usize) -> Option<&'c str> {
         let from_end = &self.origin(argument)?.from_end;
         self.typed.get(self.typed.len().checked_sub(from_end.end)?..self.typed.len() - from_end.start)
     }
 
     /// The command that `words` make, if they are the end of this one and were typed apart from the rest.
-    pub(super) fn tail(self, words: &[Word]) -> Option<Self> {
+    pub(crate) fn tail(self, words: &[Word]) -> Option<Self> {
         let at = self.words.len().checked_sub(words.len()).filter(|&at| at > 0 && self.words[at..] == *words)?;
         let from_end = &self.origins.get(at).filter(|it| it.from_end != self.origins[at - 1].from_end)?.from_end;
         let typed = self.typed.get(self.typed.len().checked_sub(from_end.end)?..)?;
@@ -103,7 +103,7 @@ impl<'c> Call<'c> {
     }
 
     /// The command as rules see it.
-    pub(super) fn described(self, invocation: &mut Invocation) -> ShellCommand {
+    pub(crate) fn to_command(self, invocation: &mut Invocation) -> ShellCommand {
         let kinds = invocation.kinds.iter().copied().chain(std::iter::repeat(ArgumentKind::Operand));
         let argument = |(word, kind): (&Word, _)| Argument { word: word.clone(), kind, file: None };
         ShellCommand {
@@ -121,7 +121,7 @@ impl<'c> Call<'c> {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn simple(&mut self, command: &ast::SimpleCommand, world: AbstractState) -> Vec<AbstractState> {
+    pub(crate) fn simple(&mut self, command: &ast::SimpleCommand, state: AbstractState) -> Vec<AbstractState> {
         let prefix = command.prefix.as_ref().map_or(&[][..], |prefix| &prefix.0);
         let suffix = command.suffix.as_ref().map_or(&[][..], |suffix| &suffix.0);
         let redirects = prefix.iter().chain(suffix).filter_map(|item| match item {
@@ -132,29 +132,29 @@ impl Interpreter<'_> {
             Item::AssignmentWord(assignment, _) => Some(assignment),
             _ => None,
         });
-        self.expanding(world, |this, mut world| {
+        self.catching_expansion_errors(state, |this, mut state| {
             let Some(name) = &command.word_or_name else {
-                return this.only_assignments(assignments, redirects, world);
+                return this.only_assignments(assignments, redirects, state);
             };
-            let expanded = this.expand_command(&name.value, suffix, &mut world);
-            let Some(call) = expanded.call() else { return this.only_assignments(assignments, redirects, world) };
-            this.redirected(redirects, world, |this, world| {
-                this.with_assignments(assignments, call, world, |this, world| {
-                    let mut worlds = this.alias(&name.value, call, &world);
-                    let before = (!expanded.optional.is_empty()).then(|| world.clone());
-                    worlds.append(&mut this.run(call, world));
-                    if let Some(world) = before
+            let expanded = this.expand_command(&name.value, suffix, &mut state);
+            let Some(call) = expanded.call() else { return this.only_assignments(assignments, redirects, state) };
+            this.redirected(redirects, state, |this, state| {
+                this.with_assignments(assignments, call, state, |this, state| {
+                    let mut states = this.alias(&name.value, call, &state);
+                    let before = (!expanded.optional.is_empty()).then(|| state.clone());
+                    states.append(&mut this.run(call, state));
+                    if let Some(state) = before
                         && (!takes_only_text(&call.name.text)
-                            || world.shell.setup.functions.contains_key(&call.name.text))
+                            || state.env.setup.functions.contains_key(&call.name.text))
                     {
                         for variant in expanded.variants() {
                             if !this.budget.spend(variant.words.len() + variant.typed.len() / 64) {
                                 break;
                             }
-                            worlds.extend(variant.call().map(|call| this.run(call, world.clone())).unwrap_or_default());
+                            states.extend(variant.call().map(|call| this.run(call, state.clone())).unwrap_or_default());
                         }
                     }
-                    worlds
+                    states
                 })
             })
         })
@@ -164,15 +164,15 @@ impl Interpreter<'_> {
         &mut self,
         assignments: impl Iterator<Item = &'t ast::Assignment>,
         redirects: impl Iterator<Item = &'t ast::IoRedirect>,
-        mut world: AbstractState,
+        mut state: AbstractState,
     ) -> Vec<AbstractState> {
-        assignments.for_each(|assignment| self.assignment(assignment, &mut world));
-        self.redirected(redirects, world, |this, world| {
-            vec![world.with_status(if this.expansion.ran_command { Status::Either } else { Status::Success })]
+        assignments.for_each(|assignment| self.assignment(assignment, &mut state));
+        self.redirected(redirects, state, |this, state| {
+            vec![state.with_status(if this.expansion.ran_command { Status::Either } else { Status::Success })]
         })
     }
 
-    fn expand_command(&mut self, name: &str, suffix: &[Item], world: &mut AbstractState) -> Expanded {
+    fn expand_command(&mut self, name: &str, suffix: &[Item], state: &mut AbstractState) -> Expanded {
         let items = suffix.iter().filter_map(|item| match item {
             Item::Word(word) => Some((word.value.as_str(), None)),
             Item::AssignmentWord(assignment, word) => Some((word.value.as_str(), Some(assignment))),
@@ -188,16 +188,16 @@ impl Interpreter<'_> {
             match assignment.filter(|_| is_declaration(name)).map(|it| (it, &it.value)) {
                 Some((assignment, AssignmentValue::Array(elements))) => {
                     let is_associative = words.iter().any(|it| it.text.starts_with('-') && it.text.contains('A'));
-                    list = Some(self.array(elements, !is_associative, world));
+                    list = Some(self.array(elements, !is_associative, state));
                     let text =
                         format!("{}{}=(\0)", assigned_name(assignment), if assignment.append { "+" } else { "" });
                     words.push(Word { text, uncertainty: Uncertainty::Text, names: None });
                 }
                 Some(_) => match braces::expand(outline, &mut self.budget) {
-                    Some(alternatives) if alternatives.len() > 1 => self.expand(outline, world, words),
-                    _ => words.push(self.expand_assignment(outline, value_start(outline).unwrap_or(0), world)),
+                    Some(alternatives) if alternatives.len() > 1 => self.expand(outline, state, words),
+                    _ => words.push(self.expand_assignment(outline, value_start(outline).unwrap_or(0), state)),
                 },
-                None => self.expand(outline, world, words),
+                None => self.expand(outline, state, words),
             }
             typed.extend((!typed.is_empty()).then_some(' '));
             let start = typed.len();
@@ -225,34 +225,34 @@ impl Interpreter<'_> {
     }
 
     /// Whether aliases are expanded depends on the shell, so a command is judged both ways. This is the way with.
-    fn alias(&mut self, name: &str, call: Call<'_>, world: &AbstractState) -> Vec<AbstractState> {
-        let text = world.shell.setup.aliases.get(name).filter(|_| !self.aliases.iter().any(|it| it == name));
+    fn alias(&mut self, name: &str, call: Call<'_>, state: &AbstractState) -> Vec<AbstractState> {
+        let text = state.env.setup.aliases.get(name).filter(|_| !self.aliases.iter().any(|it| it == name));
         let Some((text, rest)) = text.zip(call.typed.strip_prefix(name)) else { return Vec::new() };
         if text.ends_with([' ', '\t']) {
             self.findings.unknown(call.typed, "the alias makes the next word an alias too");
         }
         self.aliases.push(name.to_owned());
-        let worlds = self.script(&Word::known([text, rest].concat()), world.clone());
+        let states = self.script(&Word::known([text, rest].concat()), state.clone());
         self.aliases.pop();
-        worlds
+        states
     }
 
-    fn run(&mut self, call: Call<'_>, world: AbstractState) -> Vec<AbstractState> {
-        match world.shell.setup.functions.get(&call.name.text) {
-            Some(&function) => self.call_function(function, call, world),
-            None => self.run_without_functions(call, world),
+    fn run(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
+        match state.env.setup.functions.get(&call.name.text) {
+            Some(&function) => self.call_function(function, call, state),
+            None => self.run_without_functions(call, state),
         }
     }
 
-    pub(super) fn run_without_functions(&mut self, call: Call<'_>, world: AbstractState) -> Vec<AbstractState> {
-        self.builtin(call, &world).unwrap_or_else(|| {
-            self.external(call, &world);
-            vec![world.with_status(Status::Either)]
+    pub(crate) fn run_without_functions(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
+        self.builtin(call, &state).unwrap_or_else(|| {
+            self.external(call, &state);
+            vec![state.with_status(Status::Either)]
         })
     }
 
     /// Runs `step` for the command that `words` make, one level inside `outer`.
-    pub(super) fn inner_call(
+    pub(crate) fn inner_call(
         &mut self,
         outer: Call<'_>,
         words: &[Word],
@@ -266,35 +266,35 @@ impl Interpreter<'_> {
     }
 
     /// Records a command that the shell runs itself, so that nothing can stand in for it.
-    pub(super) fn note_builtin(&mut self, call: Call<'_>, standing: RuleRequirement, world: &AbstractState) -> usize {
+    pub(crate) fn record_builtin(&mut self, call: Call<'_>, standing: RuleRequirement, state: &AbstractState) -> usize {
         let mut invocation = self.describe(call);
         let standing = if self.scope.in_runner { RuleRequirement::NoRuleNeeded } else { standing };
-        let mut command = ShellCommand { standing, hijacked_by: None, ..call.described(&mut invocation) };
-        self.tie_to_folder(&mut command, world);
-        let place = self.record(command);
-        self.note_respellings(invocation.respellings, place, &world.shell.folder);
-        place
+        let mut command = ShellCommand { standing, hijacked_by: None, ..call.to_command(&mut invocation) };
+        self.bind_approval_to_folder(&mut command, state);
+        let index = self.record(command);
+        self.record_respellings(invocation.respellings, index, &state.env.folder);
+        index
     }
 
     /// In another folder, the same words would remove or run other files, so an approval must know where they ran.
-    pub(super) fn tie_to_folder(&self, command: &mut ShellCommand, world: &AbstractState) {
-        if command.remembered == Remembered::Words && self.has_moved(world) {
-            command.entered = world.shell.folder.as_deref().map(str::to_owned);
+    pub(crate) fn bind_approval_to_folder(&self, command: &mut ShellCommand, state: &AbstractState) {
+        if command.remembered == Remembered::Words && self.has_moved(state) {
+            command.entered = state.env.folder.as_deref().map(str::to_owned);
             command.remembered = if command.entered.is_some() { Remembered::Words } else { Remembered::Line };
         }
     }
 
     /// What the table of programs makes of `call`. Each option that it lacks can add a reading of all the words.
-    pub(super) fn describe(&mut self, call: Call<'_>) -> Invocation {
+    pub(crate) fn describe(&mut self, call: Call<'_>) -> Invocation {
         let words = call.arguments();
         let options = words.iter().filter(|word| word.text.starts_with('-') || word.could_be_option()).count();
         match self.budget.spend(2 * options + options.min(16) * words.len() / 2 + options.pow(2) / 16) {
-            true => programs::describe(call.name.literal().unwrap_or_default(), words, self.surroundings.settings),
+            true => programs::describe(call.name.literal().unwrap_or_default(), words, self.context.settings),
             false => Invocation::default(),
         }
     }
 
-    pub(super) fn record(&mut self, command: ShellCommand) -> usize {
+    pub(crate) fn record(&mut self, command: ShellCommand) -> usize {
         self.budget.spend(COMMAND_STEPS);
         self.findings.command(command)
     }

@@ -7,25 +7,24 @@ use toolgate_domain::shell::{FileOperand, OptionUse, Remembered, RuleRequirement
 use toolgate_domain::wildcard::HOLE;
 
 use super::commands::{Call, Expanded, doubled};
-use super::fields::append;
 use super::files::absolute;
-use super::interpreter::{Interpreter, Scope};
-use super::world::{AbstractState, Folder, Setup, Shell, Stream, Value, Variable, one_of};
-use super::{Access, Cause, Target, Usage};
 use crate::analysis::programs::{self, Feed, Inner, Invocation, Output, Runs};
+use crate::analysis::shell::expand::fields::append;
+use crate::analysis::shell::interpreter::{Interpreter, Scope};
+use crate::analysis::shell::state::{AbstractState, Environment, Folder, Setup, Stream, Value, Variable, one_of};
+use crate::analysis::shell::{Access, Cause, Target, Usage};
 
 impl Interpreter<'_> {
-    pub(super) fn external(&mut self, call: Call<'_>, world: &AbstractState) {
+    pub(crate) fn external(&mut self, call: Call<'_>, state: &AbstractState) {
         let name = call.name.literal();
         let mut invocation = self.describe(call);
-        let mut command = call.described(&mut invocation);
-        command.hijacked_by = command.hijacked_by.or_else(|| self.hijacker(&call.name.text, world));
-        command.spelling_of = self.scope.meant_by.and_then(|place| self.findings.command_at(place));
+        let mut command = call.to_command(&mut invocation);
+        command.hijacked_by = command.hijacked_by.or_else(|| self.hijacking_variable(&call.name.text, state));
+        command.spelling_of = self.scope.spelling_of.and_then(|index| self.findings.command_at(index));
         // What runs under a wrapper's name may then be no wrapper.
         let is_genuine = command.hijacked_by.is_none();
         if !is_genuine {
-            let values =
-                world.shell.variables.iter().filter_map(|(name, it)| Some((&**name, it.value.words().first()?)));
+            let values = state.env.variables.iter().filter_map(|(name, it)| Some((&**name, it.value.words().first()?)));
             invocation.inner.extend(programs::helpers(values, &call.name.text, call.arguments()));
         }
         command.standing = match command.standing {
@@ -34,44 +33,44 @@ impl Interpreter<'_> {
             standing if is_genuine => standing,
             _ => RuleRequirement::Ordinary,
         };
-        self.tie_to_folder(&mut command, world);
-        invocation.files.retain(|file| !file.unless_piped || world.input == Stream::Unknown);
-        let folder = invocation.enters.iter().fold(world.shell.folder.clone(), entered);
+        self.bind_approval_to_folder(&mut command, state);
+        invocation.files.retain(|file| !file.unless_piped || state.input == Stream::Unknown);
+        let folder = invocation.enters.iter().fold(state.env.folder.clone(), entered);
         let accesses = self.program_accesses(call, &invocation, &folder, &mut command);
         let makes_links = command.base_name() == "ln";
-        let inner_world = (!invocation.inner.is_empty()).then(|| self.inner_world(&command, &folder, world));
+        let inner_state = (!invocation.inner.is_empty()).then(|| self.inner_state(&command, &folder, state));
 
-        let place = match name {
+        let index = match name {
             Some(_) => Some(self.record(command)),
             None => {
                 self.findings.unknown(call.typed, "its name is computed");
                 None
             }
         };
-        if let Some(place) = place {
-            self.note_respellings(std::mem::take(&mut invocation.respellings), place, &folder);
+        if let Some(index) = index {
+            self.record_respellings(std::mem::take(&mut invocation.respellings), index, &folder);
         }
         for access in accesses {
             self.changes.note(&access, makes_links);
-            self.findings.access(Access { command: place, ..access });
+            self.findings.access(Access { command: index, ..access });
         }
         if let Some(why) = invocation.unknown.take() {
             self.findings.unknown(call.typed, why);
         }
-        for (inner, world) in invocation.inner.iter().zip(inner_world.iter().cycle()) {
+        for (inner, state) in invocation.inner.iter().zip(inner_state.iter().cycle()) {
             let earlier = self.findings.access_count();
-            self.inner(inner, call, place, world.clone());
+            self.inner(inner, call, index, state.clone());
             if inner.remote {
                 self.findings.forget_accesses_after(earlier);
             }
         }
-        let is_transparent = invocation.standing == RuleRequirement::NoRuleNeeded && inner_world.is_some();
-        let printed = match (&invocation.output, &world.input) {
+        let is_transparent = invocation.standing == RuleRequirement::NoRuleNeeded && inner_state.is_some();
+        let printed = match (&invocation.output, &state.input) {
             (Output::Unknown, _) if is_transparent && is_genuine => return,
             (Output::Names(listings), _) => Stream::Lines(listings.iter().map(|it| self.listed(it, &folder)).collect()),
-            (Output::InputLines, Stream::Lines(_)) => world.input.clone(),
+            (Output::InputLines, Stream::Lines(_)) => state.input.clone(),
             (Output::InputNumbers, Stream::Lines(lines)) if lines.iter().all(|it| it.names.is_none()) => {
-                world.input.clone()
+                state.input.clone()
             }
             (Output::Number, _) => Stream::Lines([Word::unknown(Uncertainty::Number)].into()),
             _ => Stream::Unknown,
@@ -80,11 +79,11 @@ impl Interpreter<'_> {
     }
 
     /// Records other spellings of the command at `place`.
-    pub(super) fn note_respellings(&mut self, respellings: Vec<Vec<Word>>, place: usize, folder: &Folder) {
+    pub(crate) fn record_respellings(&mut self, respellings: Vec<Vec<Word>>, index: usize, folder: &Folder) {
         for expanded in respellings.into_iter().map(Expanded::of) {
-            let Some((call, original)) = expanded.call().zip(self.findings.command_at(place)) else { continue };
+            let Some((call, original)) = expanded.call().zip(self.findings.command_at(index)) else { continue };
             let mut invocation = self.describe(call);
-            let mut command = call.described(&mut invocation);
+            let mut command = call.to_command(&mut invocation);
             self.program_accesses(call, &invocation, folder, &mut command);
             let (typed, entered) = (original.typed.clone(), original.entered.clone());
             let (standing, remembered) = (
@@ -96,14 +95,14 @@ impl Interpreter<'_> {
     }
 
     /// The variable that the line has set and that can make something else run under the name of `program`.
-    fn hijacker(&mut self, program: &str, world: &AbstractState) -> Option<String> {
+    fn hijacking_variable(&mut self, program: &str, state: &AbstractState) -> Option<String> {
         let size = |it: &Variable| 1 + it.value.words().first().map_or(0, |word| word.text.len() / 256);
-        self.budget.spend(world.shell.variables.values().map(size).sum::<usize>() / 4);
-        let mut set = world.shell.variables.iter().filter(|(name, it)| it.value != Value::Unset || &***name == "PATH");
+        self.budget.spend(state.env.variables.values().map(size).sum::<usize>() / 4);
+        let mut set = state.env.variables.iter().filter(|(name, it)| it.value != Value::Unset || &***name == "PATH");
         // To zsh `path` is `PATH`. To bash it is an everyday name, so it counts only where it leads to such a program.
         let holds_program = |folder: &Word| {
-            let folder = folder.literal().and_then(|it| absolute(it, &world.shell.folder));
-            folder.is_some_and(|it| !program.contains('/') && self.surroundings.disk.exists(&it.join(program)))
+            let folder = folder.literal().and_then(|it| absolute(it, &state.env.folder));
+            folder.is_some_and(|it| !program.contains('/') && self.context.disk.exists(&it.join(program)))
         };
         let found = set.find(|(name, variable)| match &***name {
             "path" => variable.value.words().iter().take(64).any(holds_program),
@@ -111,7 +110,7 @@ impl Interpreter<'_> {
         });
         found
             .map(|(name, _)| name.to_string())
-            .or_else(|| world.shell.tampered.then(|| "an unknown variable".to_owned()))
+            .or_else(|| state.env.has_unknown_assignment.then(|| "an unknown variable".to_owned()))
     }
 
     /// Also tells `command` which of its words are files.
@@ -152,11 +151,11 @@ impl Interpreter<'_> {
     }
 
     /// Where the commands start that `command` runs.
-    fn inner_world(&mut self, command: &ShellCommand, folder: &Folder, world: &AbstractState) -> AbstractState {
-        let mut world = world.clone();
-        if *folder != world.shell.folder {
-            let resolved = folder.as_deref().and_then(|it| self.surroundings.disk.resolve(Path::new(it)).ok());
-            world.shell_mut().folder = resolved.and_then(|it| it.to_str().map(Rc::from));
+    fn inner_state(&mut self, command: &ShellCommand, folder: &Folder, state: &AbstractState) -> AbstractState {
+        let mut state = state.clone();
+        if *folder != state.env.folder {
+            let resolved = folder.as_deref().and_then(|it| self.context.disk.resolve(Path::new(it)).ok());
+            state.env_mut().folder = resolved.and_then(|it| it.to_str().map(Rc::from));
         }
         let is = |option: &OptionUse, name| option.spellings.iter().any(|it| it == name);
         let has = |name| command.options.iter().any(|option| is(option, name));
@@ -166,42 +165,42 @@ impl Interpreter<'_> {
         };
         if clears {
             if command.standing != RuleRequirement::Privileged {
-                self.variable_mut("HOME", &mut world);
+                self.variable_mut("HOME", &mut state);
             }
-            world.shell_mut().variables.values_mut().for_each(|variable| variable.exported = false);
+            state.env_mut().variables.values_mut().for_each(|variable| variable.exported = false);
         }
-        world
+        state
     }
 
-    fn inner(&mut self, inner: &Inner, call: Call<'_>, place: Option<usize>, mut world: AbstractState) {
+    fn inner(&mut self, inner: &Inner, call: Call<'_>, index: Option<usize>, mut state: AbstractState) {
         for (name, value) in &inner.environment {
             // Bash takes such a variable for a function.
             if name.starts_with("BASH_FUNC_") {
                 self.findings.unknown(call.typed, "it defines a function for the shells that it starts");
             }
             if name.contains(HOLE) {
-                world.tamper();
+                state.assign_unknown_variable();
             }
-            world.shell_mut().variables.remove(name.as_str());
-            self.assign(name, value.clone().into(), &mut world);
-            self.variable_mut(name, &mut world).exported = true;
+            state.env_mut().variables.remove(name.as_str());
+            self.assign(name, value.clone().into(), &mut state);
+            self.variable_mut(name, &mut state).exported = true;
         }
-        let feeds = inner.feed.as_ref().map(|feed| (feed, self.fed_words(feed, &world)));
-        let may_have_no_items = matches!(world.input, Stream::Lines(_)) && runs_without_items(inner, call);
+        let feeds = inner.feed.as_ref().map(|feed| (feed, self.fed_words(feed, &state)));
+        let may_have_no_items = matches!(state.input, Stream::Lines(_)) && runs_without_items(inner, call);
         if inner.elsewhere {
-            world.shell_mut().folder = None;
+            state.env_mut().folder = None;
         }
         // A runner may keep its input to itself.
-        if inner.in_runner && world.input == Stream::Piped {
-            world.input = Stream::Unknown;
+        if inner.in_runner && state.input == Stream::Piped {
+            state.input = Stream::Unknown;
         }
         let outer = self.scope;
-        let (in_runner, meant_by) = (outer.in_runner || inner.in_runner, place.filter(|_| inner.is_meant));
-        self.scope = Scope { in_runner, meant_by, ..Scope::default() };
+        let (in_runner, spelling_of) = (outer.in_runner || inner.in_runner, index.filter(|_| inner.is_meant));
+        self.scope = Scope { in_runner, spelling_of, ..Scope::default() };
         match feeds {
-            None => self.run_inner(&inner.runs, call, world),
+            None => self.run_inner(&inner.runs, call, state),
             Some((feed, words)) => {
-                world.input = Stream::Unknown;
+                state.input = Stream::Unknown;
                 // With a placeholder, each kind of name makes a command of its own.
                 let two = doubled(&words);
                 let mut batches: Vec<&[Word]> = match feed.placeholder {
@@ -214,7 +213,7 @@ impl Interpreter<'_> {
                 }
                 let printed = self.capture(false, |this| {
                     for words in batches {
-                        this.run_inner(&fed(&inner.runs, feed.placeholder.as_deref(), words), call, world.clone());
+                        this.run_inner(&fed(&inner.runs, feed.placeholder.as_deref(), words), call, state.clone());
                         if this.budget.exceeded.is_some() {
                             break;
                         }
@@ -226,23 +225,23 @@ impl Interpreter<'_> {
         self.scope = outer;
     }
 
-    fn fed_words(&mut self, feed: &Feed, world: &AbstractState) -> Vec<Word> {
-        match (&feed.names, &world.input) {
+    fn fed_words(&mut self, feed: &Feed, state: &AbstractState) -> Vec<Word> {
+        match (&feed.names, &state.input) {
             (Some(listings), _) if !listings.is_empty() => {
-                listings.iter().map(|it| self.listed(it, &world.shell.folder)).collect()
+                listings.iter().map(|it| self.listed(it, &state.env.folder)).collect()
             }
             (None, Stream::Lines(lines)) if !lines.is_empty() => lines.to_vec(),
             _ => vec![Word::unknown(Uncertainty::Words)],
         }
     }
 
-    fn run_inner(&mut self, runs: &Runs, outer: Call<'_>, world: AbstractState) {
-        match (runs, world.input.clone()) {
+    fn run_inner(&mut self, runs: &Runs, outer: Call<'_>, state: AbstractState) {
+        match (runs, state.input.clone()) {
             (Runs::Words(words), _) => drop(self.inner_call(outer, words, |this, call| {
                 // A program such as `test` does what the builtin of its name does.
-                match this.hijacker(&call.name.text, &world) {
-                    None => drop(this.run_without_functions(call, world)),
-                    Some(_) => this.external(call, &world),
+                match this.hijacking_variable(&call.name.text, &state) {
+                    None => drop(this.run_without_functions(call, state)),
+                    Some(_) => this.external(call, &state),
                 }
                 Vec::new()
             })),
@@ -253,10 +252,10 @@ impl Interpreter<'_> {
                     [] | [_] => Value::List(parameters.as_slice().into()),
                     _ => Value::Unknown,
                 };
-                self.new_shell(text, name, arguments, world.sharing_input());
+                self.new_shell(text, name, arguments, state.sharing_input());
             }
             (Runs::Input, Stream::Text(text)) => {
-                self.new_shell(&text, Value::Unknown, Value::Unknown, world.sharing_input())
+                self.new_shell(&text, Value::Unknown, Value::Unknown, state.sharing_input())
             }
             (Runs::Input, _) => {
                 self.findings.unknown(outer.typed, "the shell reads its commands from a pipe or a file");
@@ -265,9 +264,9 @@ impl Interpreter<'_> {
         }
     }
 
-    fn new_shell(&mut self, text: &Word, name: Value, arguments: Value, world: AbstractState) {
-        self.budget.spend(8 * world.weight());
-        let mut variables = world.shell.variables.clone();
+    fn new_shell(&mut self, text: &Word, name: Value, arguments: Value, state: AbstractState) {
+        self.budget.spend(8 * state.weight());
+        let mut variables = state.env.variables.clone();
         variables.retain(|name, _| !matches!(&**name, "IFS" | "PWD"));
         for variable in variables.values_mut() {
             // One that the line did not export may have been exported before.
@@ -276,15 +275,23 @@ impl Interpreter<'_> {
             variable.value = if is_kept { variable.value.clone() } else { Value::Unknown };
             variable.attributes = Default::default();
         }
-        let outer = &world.shell.setup;
+        let outer = &state.env.setup;
         let functions = outer.functions.iter().filter(|(_, it)| it.exported).map(|(name, it)| (name.clone(), *it));
         let setup = Setup { functions: functions.collect(), options: outer.options.inherited(), ..Setup::default() };
-        let (folder, tampered) = (world.shell.folder.clone(), world.shell.tampered);
-        let shell = Shell { folder, variables, tampered, arguments, name, setup: setup.into(), ..Shell::default() };
-        let world = AbstractState { shell: shell.into(), input: world.input, ..AbstractState::default() };
-        let loans = std::mem::take(&mut self.loans);
-        let printed = self.capture(false, |this| drop(this.subshell(world, |this, world| this.script(text, world))));
-        self.loans = loans;
+        let (folder, has_unknown_assignment) = (state.env.folder.clone(), state.env.has_unknown_assignment);
+        let env = Environment {
+            folder,
+            variables,
+            has_unknown_assignment,
+            arguments,
+            name,
+            setup: setup.into(),
+            ..Environment::default()
+        };
+        let state = AbstractState { env: env.into(), input: state.input, ..AbstractState::default() };
+        let prefix_assignments = std::mem::take(&mut self.prefix_assignments);
+        let printed = self.capture(false, |this| drop(this.subshell(state, |this, state| this.script(text, state))));
+        self.prefix_assignments = prefix_assignments;
         self.printed.push(printed);
     }
 }

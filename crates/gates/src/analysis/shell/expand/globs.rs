@@ -4,15 +4,15 @@ use std::path::Path;
 
 use toolgate_domain::EntryKind;
 
-use super::interpreter::Interpreter;
-use super::limits::{Limit, MAX_EXPANSION};
 use super::pattern::Pattern;
-use super::world::{Folder, Options};
+use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::limits::{Limit, MAX_EXPANSION};
+use crate::analysis::shell::state::{Folder, Options};
 
 /// What it costs to ask the disk one thing.
-pub(super) const DISK_STEPS: usize = 8;
+pub(crate) const DISK_STEPS: usize = 8;
 
-pub(super) enum Globbed {
+pub(crate) enum Globbed {
     /// The text has no wildcard after all.
     Plain,
     /// What matches, in order.
@@ -21,7 +21,7 @@ pub(super) enum Globbed {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn glob(&mut self, pattern: &str, folder: &Folder, options: Options) -> Globbed {
+    pub(crate) fn glob(&mut self, pattern: &str, folder: &Folder, options: Options) -> Globbed {
         let compile = |text| Some((text, Pattern::new(text, options.nocaseglob)?));
         let Some(names) = pattern.split('/').map(compile).collect::<Option<Vec<_>>>() else { return Globbed::Unknown };
         if names.iter().all(|(_, name)| name.literal().is_some()) {
@@ -33,7 +33,7 @@ impl Interpreter<'_> {
     }
 
     fn matching_paths(&mut self, names: &[(&str, Pattern)], folder: &Path, options: Options) -> Option<Vec<String>> {
-        let disk = self.surroundings.disk;
+        let disk = self.context.disk;
         let mut paths = vec![String::new()];
         for (at, (text, name)) in names.iter().enumerate() {
             let is_last = at + 1 == names.len();
@@ -82,7 +82,7 @@ impl Interpreter<'_> {
     ) -> Option<Vec<(String, EntryKind)>> {
         let (sees_hidden, cost) = (options.dotglob || name.starts_with_dot(), name.cost());
         let mut found = Vec::new();
-        for (entry, kind) in self.surroundings.disk.list(folder) {
+        for (entry, kind) in self.context.disk.list(folder) {
             self.budget.spend(1 + entry.len() * cost / 1024).then_some(())?;
             let text = entry.to_string_lossy();
             if (sees_hidden || !text.starts_with('.')) && name.matches(&text) {

@@ -1,0 +1,11 @@
+//! Execution: takes the abstract states before a command, records what the command does, and returns the states after it.
+
+pub(super) mod commands;
+mod control;
+mod external;
+pub(super) mod files;
+pub(super) mod functions;
+mod lists;
+pub(super) mod prefix_assignments;
+mod redirects;
+pub(super) mod variables;
