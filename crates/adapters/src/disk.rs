@@ -8,7 +8,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 use rustix::io::Errno;
-use toolgate_domain::{EntryKind, FileSystem, FileSystemError, WalkOptions, WalkStep};
+use toolgate_domain::{EntryKind, FileSystem, FileSystemError, GitState, WalkOptions, WalkStep};
+
+use crate::git::GitFiles;
 
 /// The disk as it is at each question.
 #[derive(Debug, Clone, Copy, Default)]
@@ -102,6 +104,10 @@ impl FileSystem for Disk {
         }
     }
 
+    fn git(&self) -> &dyn GitState {
+        &GitFiles
+    }
+
     fn resolve_from(&self, folder: &Path, path: &Path) -> Result<PathBuf, FileSystemError> {
         toolgate_domain::follow_links(self, folder, path).map(with_stored_case)
     }
@@ -149,6 +155,10 @@ impl FileSystem for RememberingDisk {
 
     fn walk(&self, root: &Path, options: WalkOptions, visit: &mut dyn FnMut(&Path, EntryKind) -> WalkStep) {
         Disk.walk(root, options, visit);
+    }
+
+    fn git(&self) -> &dyn GitState {
+        &GitFiles
     }
 
     fn resolve_from(&self, folder: &Path, path: &Path) -> Result<PathBuf, FileSystemError> {

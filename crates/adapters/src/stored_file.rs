@@ -1,34 +1,16 @@
 //! Reading and writing whole files, so that neither can hang and no crash leaves half of one.
 
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use rustix::fs::OFlags;
 use rustix::process::{Resource, getrlimit};
 use toolgate_domain::FileSystem;
 
 use crate::disk::Disk;
-
-/// The bytes of a regular file of at most `limit` bytes, or `None` if nothing is there.
-pub fn read(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
-    // Opening a FIFO would otherwise wait for a writer.
-    let file = match OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()).open(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
-        opened => opened?,
-    };
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len().min(limit)).unwrap_or_default() + 1);
-    if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is over the limit of {limit} bytes")));
-    }
-    Ok(Some(bytes))
-}
+pub use crate::regular_file::read;
 
 /// Replaces a file's content in one step. A link is written through, and an existing file keeps its mode and
 /// owner. New files and folders are the owner's alone.

@@ -24,6 +24,7 @@ mod call;
 mod decision;
 pub mod doctor;
 mod fs;
+mod git;
 mod policy;
 mod ports;
 mod rule;
@@ -49,6 +50,7 @@ pub use fs::{
     Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, MemoryFileSystem, PathSpellings,
     Places, Tree, TreeFilter, TreeFolders, WalkOptions, WalkStep, below, follow_links, normalise,
 };
+pub use git::{Checkout, GitError, GitState, Head, NoGit, Remote, Repository, TrackedFiles};
 pub use policy::{
     CommandEffects, CommandWrapper, Diagnostic, OperandEffect, Policy, PolicyFile, PolicyFiles, Settings, ShellAlias,
     WrittenRule,

@@ -1,6 +1,8 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
+use crate::git::{GitState, NoGit};
+
 /// How many links Linux follows in one path.
 const MAX_LINKS: usize = 40;
 
@@ -72,6 +74,11 @@ pub trait FileSystem: Send + Sync {
 
     /// Visits everything below `root`, a folder before its content. Links are reported as links even when followed.
     fn walk(&self, root: &Path, options: WalkOptions, visit: &mut dyn FnMut(&Path, EntryKind) -> WalkStep);
+
+    /// The git repositories on this disk. By default there are none.
+    fn git(&self) -> &dyn GitState {
+        &NoGit
+    }
 
     /// Where `path` leads, as the kernel reads it: each link is followed before a later `..`. A dangling link leads to
     /// its target, and names that do not exist yet stay as they are.
