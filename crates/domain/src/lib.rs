@@ -60,6 +60,7 @@ pub use ports::{
     HandleCall, HandleLifecycle, PendingAsk, PendingAsks, PermissionResolver, PolicySource, PolicyView, PrepareAgent,
     RunGates, SessionApprovalRecorder, SessionLifecycle, SkillRecorder, StoreError, ToolCallGateInputs, ToolRegistry,
 };
+pub use ports::{CodePrefix, ProgramCatalog, Verb};
 #[cfg(feature = "mocks")]
 pub use ports::{
     MockApprovalStore, MockApprover, MockCheckCall, MockDecisionReporter, MockGateHandlerSession, MockGatePipeline,

@@ -24,6 +24,7 @@ mod gates;
 mod pipeline;
 mod runner;
 
+pub use analysis::programs::ProgramTable;
 pub use analysis::shell;
 pub use pipeline::{SkillInputPipeline, ToolCallPipeline};
 pub use runner::GateRunner;

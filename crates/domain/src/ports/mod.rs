@@ -2,6 +2,7 @@
 
 mod driving;
 mod pending;
+mod programs;
 mod roles;
 
 pub use driving::{
@@ -16,6 +17,7 @@ pub use driving::{
 pub use pending::{Approver, Choice, PendingAsk, PendingAsks};
 #[cfg(feature = "mocks")]
 pub use pending::{MockApprover, MockPendingAsks};
+pub use programs::{CodePrefix, ProgramCatalog, Verb};
 pub use roles::{
     DecisionReporter, GateHandlerSession, GatePrompter, PermissionResolver, PolicyView, SessionApprovalRecorder,
     SessionLifecycle, SkillRecorder, ToolCallGateInputs, ToolRegistry,

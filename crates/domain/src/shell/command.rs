@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Word;
+use super::{Risk, Word};
 use crate::Direction;
 
 /// One command that can run, with what is known of its program's syntax, so that rules need no table of programs.
@@ -27,6 +27,8 @@ pub struct ShellCommand {
     pub remembered: Remembered,
     /// For a command that is remembered by its words: the absolute folder that it runs in, if the line has left its first.
     pub entered: Option<String>,
+    /// What it does that cannot be undone or taken back.
+    pub risks: Vec<Risk>,
 }
 
 /// One word after the program.

@@ -5,10 +5,10 @@ use toolgate_domain::{CommandEffects, CommandWrapper, Direction, OperandEffect, 
 
 use super::table::{Entry, Role};
 use super::words::{assignment, base_name, splits};
-use super::{FileUse, Inner, Invocation, Runs, doubts};
+use super::{FileUse, Inner, Invocation, Runs, ambiguous_options};
 use crate::analysis::usage::{Cause, Usage};
 
-const MAX_DOUBTS: usize = 8;
+const MAX_AMBIGUITIES: usize = 8;
 
 /// What a command does if the user has declared it a wrapper, and it has a command inside.
 pub(super) fn wrapper(program: &str, arguments: &[Word], settings: &Settings) -> Option<Invocation> {
@@ -18,14 +18,14 @@ pub(super) fn wrapper(program: &str, arguments: &[Word], settings: &Settings) ->
         let start = move |valued| command_start(wrapper, names.clone(), arguments, valued);
         Some((start(0)?, start, wrapper.transparent && [program, allowed_name(program)].contains(&name)))
     });
-    let (Start { at: start, subcommands, doubts }, other_start, is_transparent) =
+    let (Start { at: start, subcommands, ambiguities }, other_start, is_transparent) =
         candidates.max_by_key(|(start, ..)| start.subcommands.len())?;
     let assignments = arguments[start..].iter().map_while(assignment);
     let environment: Vec<_> = assignments.map(|(name, value)| (name.to_owned(), value)).collect();
     let (own, words) = arguments.split_at(start + environment.len());
     let first = words.first()?;
 
-    let mut invocation = doubts::every_reading("", Entry::default(), &own[..start]);
+    let mut invocation = ambiguous_options::analyse("", Entry::default(), &own[..start]);
     invocation.kinds.resize(arguments.len(), ArgumentKind::Operand);
     subcommands.iter().for_each(|&at| invocation.kinds[at] = ArgumentKind::Subcommand);
     invocation.files.retain(|file| file.argument.is_none_or(|at| !subcommands.contains(&at)));
@@ -43,11 +43,12 @@ pub(super) fn wrapper(program: &str, arguments: &[Word], settings: &Settings) ->
     };
     invocation.inner.push(Inner { in_runner: !is_transparent, environment, ..inner });
     // An option that the user did not list may take a value too, and then the command starts later.
-    let later = (1..=MAX_DOUBTS).take_while(|_| doubts > 0).map_while(other_start);
-    for (valued, Start { at, doubts, .. }) in (1..).zip(later).take_while(|(valued, it)| *valued <= it.doubts) {
+    let later = (1..=MAX_AMBIGUITIES).take_while(|_| ambiguities > 0).map_while(other_start);
+    for (valued, Start { at, ambiguities, .. }) in (1..).zip(later).take_while(|(valued, it)| *valued <= it.ambiguities)
+    {
         let words = arguments[at..].iter().skip_while(|word| assignment(word).is_some()).cloned().collect();
         invocation.inner.push(Inner { in_runner: true, ..Inner::new(Runs::Words(words)) });
-        if valued == MAX_DOUBTS && doubts > MAX_DOUBTS {
+        if valued == MAX_AMBIGUITIES && ambiguities > MAX_AMBIGUITIES {
             invocation.unknown = Some("it has too many options that are not known".into());
         }
     }
@@ -60,7 +61,7 @@ struct Start {
     /// The places of the wrapper's subcommands.
     subcommands: Vec<usize>,
     /// How many options before it are not listed and could take the next word.
-    doubts: usize,
+    ambiguities: usize,
 }
 
 /// Reads the wrapper's own words, taking the first `valued` options that are in doubt to have a value.
@@ -70,7 +71,7 @@ fn command_start<'k>(
     arguments: &[Word],
     valued: usize,
 ) -> Option<Start> {
-    let mut doubts = 0;
+    let mut ambiguities = 0;
     let mut subcommands = subcommands.peekable();
     let (mut at, mut places, mut operands, mut options_ended) = (0, Vec::new(), 0, false);
     loop {
@@ -83,15 +84,15 @@ fn command_start<'k>(
             };
             let is_listed =
                 wrapper.value_options.iter().any(|name| name == text || (name.is_ascii() && ends_cluster(name)));
-            let is_in_doubt = !is_listed && !text.contains('=') && !arguments.get(at + 1)?.text.starts_with('-');
-            doubts += usize::from(is_in_doubt);
-            at += usize::from(is_listed || (is_in_doubt && doubts <= valued));
+            let is_ambiguous = !is_listed && !text.contains('=') && !arguments.get(at + 1)?.text.starts_with('-');
+            ambiguities += usize::from(is_ambiguous);
+            at += usize::from(is_listed || (is_ambiguous && ambiguities <= valued));
         } else if let Some(subcommand) = subcommands.next() {
             (subcommand == text).then(|| places.push(at))?;
         } else if operands < wrapper.skip_operands {
             operands += 1;
         } else {
-            return Some(Start { at, subcommands: places, doubts });
+            return Some(Start { at, subcommands: places, ambiguities });
         }
         at += 1;
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use toolgate_domain::Direction;
 use toolgate_domain::shell::{Uncertainty, Word};
 
-use super::placing::Placing;
+use super::path_resolution::PathResolution;
 use super::table::Role;
 use super::{FileUse, Inner, Runs};
 use crate::analysis::usage::{Cause, Usage};
@@ -24,8 +24,8 @@ impl FileUse {
                 (Usage::Content(Direction::Both), Cause::Guess)
             }
         };
-        let placing = if role == Role::List { Placing::Listed } else { Placing::AsNamed };
-        Self { path, argument: None, usage, cause, tree: None, unless_piped: false, placing }
+        let resolution = if role == Role::List { PathResolution::Listed } else { PathResolution::AsNamed };
+        Self { path, argument: None, usage, cause, tree: None, unless_piped: false, resolution }
     }
 
     /// A use of a file that cannot be named.
@@ -42,8 +42,8 @@ impl FileUse {
         Self { argument, ..self }
     }
 
-    pub(super) fn placed(self, placing: Placing) -> Self {
-        Self { placing, ..self }
+    pub(super) fn with_resolution(self, resolution: PathResolution) -> Self {
+        Self { resolution, ..self }
     }
 }
 

@@ -1,9 +1,9 @@
 use std::borrow::Cow;
 
-use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, RuleRequirement, Word};
+use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, Risk, RuleRequirement, Word};
 use toolgate_domain::{Direction, Tree};
 
-use super::placing::Placing;
+use super::path_resolution::PathResolution;
 use crate::analysis::usage::{Cause, Usage};
 
 /// What one program does with one list of words. Paths are still words: the shell's part is to place them.
@@ -27,6 +27,7 @@ pub(crate) struct Invocation {
     /// Why it may run something that cannot be named.
     pub(crate) unknown: Option<Cow<'static, str>>,
     pub(crate) output: Output,
+    pub(crate) risks: Vec<Risk>,
 }
 
 /// A word, or part of one, that a program takes as a path.
@@ -43,13 +44,21 @@ pub(crate) struct FileUse {
     /// Whether a pipe or a file on standard input is read in its place, as by `rg` without a path.
     pub(crate) unless_piped: bool,
     /// How a known path leads to the file: see [`FileUse::place`].
-    pub(super) placing: Placing,
+    pub(super) resolution: PathResolution,
 }
 
 impl FileUse {
     /// A file that the shell itself uses.
     pub(crate) fn named(path: Word, usage: Usage, cause: Cause) -> Self {
-        Self { path, argument: None, usage, cause, tree: None, unless_piped: false, placing: Placing::AsNamed }
+        Self {
+            path,
+            argument: None,
+            usage,
+            cause,
+            tree: None,
+            unless_piped: false,
+            resolution: PathResolution::AsNamed,
+        }
     }
 }
 

@@ -4,30 +4,34 @@
 //! runs, unless the entry names one of the `scanners`, which add what a table cannot say. Where an option that the
 //! table lacks leaves several readings, `doubts` joins them.
 
+mod ambiguous_options;
+mod catalog;
 mod custom;
-mod doubts;
 mod effects;
 mod file_use;
 mod invocation;
 mod jq_filter;
+mod parsed_args;
 mod parser;
+mod path_resolution;
 mod pathspec;
-mod placing;
-mod reading;
 mod remembered;
 mod respellings;
+mod risks;
 mod scanners;
 mod scripts;
 mod table;
 #[cfg(test)]
 mod tests;
 mod variables;
+mod verbs;
 mod words;
 
+pub use catalog::ProgramTable;
 pub(crate) use invocation::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs};
-use table::{Entry, Trait};
+use table::{Entry, Property};
 use toolgate_domain::Settings;
-use toolgate_domain::shell::{RuleRequirement, Word, allowed_name};
+use toolgate_domain::shell::{Remembered, RuleRequirement, Word, allowed_name};
 pub(crate) use variables::{helpers, hijacks};
 pub(crate) use words::is_list;
 
@@ -43,26 +47,31 @@ pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -
         table::program(&lower).map(|entry| (std::borrow::Cow::Owned(lower), entry))
     });
     let (known_name, entry) = found.unwrap_or((name.into(), Entry::default()));
-    let mut invocation = doubts::every_reading(&known_name, entry, arguments);
+    let mut invocation = ambiguous_options::analyse(&known_name, entry, arguments);
     invocation.respellings.extend(respellings::by_name(&known_name, &entry, arguments));
     if known_name != allowed_name(program) {
-        distrust(&mut invocation, entry, arguments);
+        assume_impostor(&mut invocation, entry, arguments);
     }
     if known_name != name {
-        let words = std::iter::once(Word::known(known_name)).chain(arguments.iter().cloned()).collect();
+        let words = std::iter::once(Word::known(&*known_name)).chain(arguments.iter().cloned()).collect();
         invocation.inner.push(Inner::meant(words));
+    }
+    let plain_name = if entry.is(Property::Versioned) { table::unversioned(&known_name) } else { &known_name };
+    invocation.risks.extend(risks::find(plain_name, arguments, &invocation));
+    if !invocation.risks.is_empty() && invocation.remembered != Remembered::Line {
+        invocation.remembered = Remembered::Words;
     }
     custom::apply_effects(program, arguments, settings, &mut invocation);
     invocation
 }
 
 /// `./env` may be any program, so what is known of `env` can only add to what is assumed of a stranger.
-fn distrust(invocation: &mut Invocation, entry: Entry<'_>, arguments: &[Word]) {
+fn assume_impostor(invocation: &mut Invocation, entry: Entry, arguments: &[Word]) {
     if invocation.standing == RuleRequirement::NoRuleNeeded {
         invocation.standing = RuleRequirement::Ordinary;
     }
     invocation.output = Output::Unknown;
-    if entry.is_native || entry.is(Trait::Wrapper) {
-        invocation.absorb(doubts::every_reading("", Entry::default(), arguments));
+    if entry.is_native || entry.is(Property::Wrapper) {
+        invocation.merge(ambiguous_options::analyse("", Entry::default(), arguments));
     }
 }

@@ -4,7 +4,7 @@ use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::{EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
 
 use super::FileUse;
-use super::placing::Placing;
+use super::path_resolution::PathResolution;
 use super::table::Role;
 use super::words::derived;
 use crate::analysis::usage::Cause;
@@ -74,11 +74,11 @@ impl Pathspec {
             tree.filter.keep = Some(EntryTest::All(tests.collect()));
             root = Word::known(if start.is_empty() { "." } else { start });
         }
-        FileUse { tree: Some(tree), ..FileUse::new(root, role).placed(self.placing()) }
+        FileUse { tree: Some(tree), ..FileUse::new(root, role).with_resolution(self.resolution()) }
     }
 
-    fn placing(&self) -> Placing {
-        if self.from_top { Placing::FromRepository } else { Placing::AsNamed }
+    fn resolution(&self) -> PathResolution {
+        if self.from_top { PathResolution::FromRepository } else { PathResolution::AsNamed }
     }
 }
 
@@ -99,16 +99,17 @@ pub(super) fn named(word: &Word, at: Option<usize>, role: Role) -> Vec<FileUse> 
     if spec.excludes || word.text.is_empty() {
         return Vec::new();
     }
-    let itself = FileUse::new(spec.path.clone(), role).placed(spec.placing()).at(at.filter(|_| spec.path == *word));
+    let itself =
+        FileUse::new(spec.path.clone(), role).with_resolution(spec.resolution()).at(at.filter(|_| spec.path == *word));
     // What git restores in a folder is all that it tracks there.
     let itself = FileUse { tree: (role == Role::Write).then(tracked), ..itself };
     std::iter::once(itself).chain(spec.is_pattern().then(|| spec.files(role, tracked()))).collect()
 }
 
 /// The files whose content a word of `git show` and its kin names. Before `--`, it may be a revision.
-pub(super) fn shown(word: &Word, at: Option<usize>, is_marked_off: bool) -> Vec<FileUse> {
+pub(super) fn shown(word: &Word, at: Option<usize>, after_double_dash: bool) -> Vec<FileUse> {
     let is_magic = [":(", ":!", ":^", ":/"].iter().any(|start| word.text.starts_with(start));
-    if is_marked_off || is_magic {
+    if after_double_dash || is_magic {
         return named(word, at, Role::Read);
     }
     let mut files = match word.uncertainty {
@@ -124,8 +125,8 @@ pub(super) fn shown(word: &Word, at: Option<usize>, is_marked_off: bool) -> Vec<
 /// Without `--`, git takes a word for a path only if there is such a file.
 pub(super) fn may_be_revision(file: &mut FileUse) {
     file.cause = Cause::Guess;
-    if file.placing == Placing::AsNamed {
-        file.placing = Placing::UnlessBranch;
+    if file.resolution == PathResolution::AsNamed {
+        file.resolution = PathResolution::UnlessBranch;
     }
 }
 
@@ -140,7 +141,10 @@ fn in_object(word: &Word, text: &str) -> Option<FileUse> {
         (0, path) if matches!(path.as_bytes(), [b'0'..=b'3', b':', ..]) => &path[2..],
         (_, path) => path,
     };
-    let placing =
-        if path.starts_with("./") || path.starts_with("../") { Placing::AsNamed } else { Placing::FromRepository };
-    (!path.is_empty()).then(|| FileUse::new(derived(word, path), Role::Read).placed(placing))
+    let resolution = if path.starts_with("./") || path.starts_with("../") {
+        PathResolution::AsNamed
+    } else {
+        PathResolution::FromRepository
+    };
+    (!path.is_empty()).then(|| FileUse::new(derived(word, path), Role::Read).with_resolution(resolution))
 }

@@ -2,15 +2,15 @@
 
 use toolgate_domain::shell::Word;
 
-use super::table::{self, Entry, Trait};
+use super::table::{self, Entry, Property};
 
 /// The command under each usual name of its program: `python3` and `python` for `python3.12`, and `sed` for `gsed`.
-pub(super) fn by_name(name: &str, entry: &Entry<'static>, arguments: &[Word]) -> Vec<Vec<Word>> {
-    let is_same = |other: &&str| table::find(other).is_some_and(|other| std::ptr::eq(other.options, entry.options));
+pub(super) fn by_name(name: &str, entry: &Entry, arguments: &[Word]) -> Vec<Vec<Word>> {
+    let is_same = |other: &&str| table::find(other) == Some(*entry) && entry.options != Default::default();
     let names = match name {
         "." => vec!["source"],
         "docker-compose" => vec!["docker compose"],
-        _ if entry.is(Trait::Versioned) => {
+        _ if entry.is(Property::Versioned) => {
             let shorter = name.split_once('.').map(|(major, _)| major).into_iter().chain([table::unversioned(name)]);
             shorter.filter(|shorter| *shorter != name).collect()
         }

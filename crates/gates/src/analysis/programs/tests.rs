@@ -4,7 +4,7 @@ use proptest::test_runner::{Config, RngSeed};
 use toolgate_domain::shell::{ArgumentKind, Remembered, Uncertainty};
 use toolgate_domain::wildcard::HOLE;
 
-use super::table::OptionSpec;
+use super::table::Options;
 use super::*;
 
 /// `?` stands for unknown text, and `??` for unknown words.
@@ -106,9 +106,9 @@ const ODD_WORDS: [&str; 30] = [
 
 /// A program of the table with its subcommands, then some of its own options and odd words.
 fn commands() -> impl Strategy<Value = (Vec<Word>, Vec<Word>)> {
-    let names: Vec<_> = table::tests::entries().into_iter().map(|(name, _)| name).collect();
+    let names: Vec<_> = table::starting_with("").map(|(name, _)| name).collect();
     (select(names), prop::collection::vec((0..3, any::<Index>(), any::<Index>()), 0..7)).prop_map(|(name, picks)| {
-        let options = reading::option_texts(table::find(name).unwrap()).flat_map(OptionSpec::all);
+        let options = table::find(name).unwrap().option_lists().flat_map(Options::all);
         let options: Vec<_> = options.flat_map(|spec| spec.names()).chain(["-a"]).collect();
         let words = picks.iter().map(|(kind, option, odd)| match kind {
             0 => word(options[option.index(options.len())]),
@@ -134,15 +134,15 @@ proptest! {
 #[test]
 fn an_unknown_option_hides_no_file_and_no_command_of_any_program() {
     let mut hidden = Vec::new();
-    for (name, _) in table::tests::entries() {
-        let name = if table::find(name).unwrap().is(Trait::Bundled) { &format!("{name} -c") } else { name };
+    for (name, _) in table::starting_with("") {
+        let name = if table::find(name).unwrap().is(Property::DashlessCluster) { &format!("{name} -c") } else { name };
         let plain = described(&format!("{name} one two three"));
         for option in ["--novel", "--novel value", "--novel=value"] {
             let with = described(&format!("{name} {option} one two three"));
             let has_file =
                 |file: &FileUse| with.files.iter().any(|it| (&it.path, it.usage) == (&file.path, file.usage));
             let has_inner = |inner: &Inner| with.inner.iter().any(|it| it.runs == inner.runs);
-            let is_alias = table::find(name).is_some_and(|entry| !entry.means.is_empty());
+            let is_alias = table::find(name).is_some_and(|entry| !entry.alias_of.is_empty());
             let keeps_all = plain.files.iter().all(has_file) && (is_alias || plain.inner.iter().all(has_inner));
             if !keeps_all && with.unknown.is_none() {
                 hidden.push(format!("{name} {option}"));

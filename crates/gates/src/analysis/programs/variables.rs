@@ -54,7 +54,7 @@ pub(crate) fn hijacks(name: &str, value: &Word, program: &str) -> bool {
     if !is_npm && name.starts_with(|it: char| it.is_ascii_lowercase()) {
         return false;
     }
-    if is_among(name, OF_EVERY_PROGRAM) {
+    if matches_any(name, OF_EVERY_PROGRAM) {
         return true;
     }
     let program = base_name(program);
@@ -63,12 +63,12 @@ pub(crate) fn hijacks(name: &str, value: &Word, program: &str) -> bool {
     }
     let is_harmless = value.literal().is_some_and(|value| is_harmless(name, value));
     if table::program(program).is_some_and(|entry| entry.is_native) {
-        let obeys = |(programs, names): &(&str, &str)| is_among(program, programs) && is_among(name, names);
+        let obeys = |(programs, names): &(&str, &str)| matches_any(program, programs) && matches_any(name, names);
         return !is_harmless && OF_UTILITIES.iter().any(obeys);
     }
     let upper = is_npm.then(|| name.to_ascii_uppercase());
     let name = upper.as_deref().unwrap_or(name);
-    !is_harmless && [OF_TOOLS, HELPERS, FLAGS, "GIT_TRACE*"].iter().any(|names| is_among(name, names))
+    !is_harmless && [OF_TOOLS, HELPERS, FLAGS, "GIT_TRACE*"].iter().any(|names| matches_any(name, names))
 }
 
 /// The lines of shell among these variables that a program may run as its pager, its editor or the like.
@@ -78,11 +78,11 @@ pub(crate) fn helpers<'v>(
     arguments: &[Word],
 ) -> Vec<Inner> {
     const CONNECTING: &str = "archive clone fetch get install ls-remote pull push remote submodule update";
-    let connects = || base_name(program) == "rsync" || arguments.iter().any(|word| is_among(&word.text, CONNECTING));
+    let connects = || base_name(program) == "rsync" || arguments.iter().any(|word| matches_any(&word.text, CONNECTING));
     let is_line = |name| {
-        is_among(name, HELPERS)
+        matches_any(name, HELPERS)
             || name == "GIT_EXTERNAL_DIFF"
-            || (is_among(name, "GIT_SSH* GIT_PROXY_COMMAND RSYNC_RSH") && connects())
+            || (matches_any(name, "GIT_SSH* GIT_PROXY_COMMAND RSYNC_RSH") && connects())
     };
     let is_run =
         |&(name, value): &(&'v str, &Word)| !value.text.is_empty() && is_line(name) && hijacks(name, value, program);
@@ -97,16 +97,16 @@ pub(crate) fn helpers<'v>(
 fn is_harmless(name: &str, value: &str) -> bool {
     match name {
         "NODE_OPTIONS" => value.split_whitespace().all(|flag| {
-            is_among(flag, "--max?old?space?size=* --no-warnings --no-deprecation --trace-* --enable-source-maps")
-                || is_among(flag, "--experimental-vm-modules --openssl-legacy-provider")
+            matches_any(flag, "--max?old?space?size=* --no-warnings --no-deprecation --trace-* --enable-source-maps")
+                || matches_any(flag, "--experimental-vm-modules --openssl-legacy-provider")
         }),
         "MAKEFLAGS" => value.strip_prefix("-j").is_some_and(|jobs| jobs.bytes().all(|byte| byte.is_ascii_digit())),
         "GIT_CONFIG_NOSYSTEM" => true,
         "GIT_CONFIG_GLOBAL" | "GIT_CONFIG_SYSTEM" | "RIPGREP_CONFIG_PATH" => matches!(value, "" | "/dev/null"),
         // A path here is a file that git appends to.
         _ if name.starts_with("GIT_TRACE") => !value.contains('/'),
-        _ if is_among(name, HELPERS) => does_nothing(value),
-        _ if is_among(name, FLAGS) => !RUNNING_FLAGS.iter().any(|flag| value.contains(flag)) && !value.contains('@'),
+        _ if matches_any(name, HELPERS) => does_nothing(value),
+        _ if matches_any(name, FLAGS) => !RUNNING_FLAGS.iter().any(|flag| value.contains(flag)) && !value.contains('@'),
         _ => false,
     }
 }
@@ -117,6 +117,6 @@ pub(super) fn does_nothing(helper: &str) -> bool {
 }
 
 /// Whether one of the patterns, which spaces divide, matches.
-pub(super) fn is_among(name: &str, patterns: &str) -> bool {
+pub(super) fn matches_any(name: &str, patterns: &str) -> bool {
     patterns.split_ascii_whitespace().any(|pattern| wildcard::matches(pattern, name))
 }

@@ -4,25 +4,27 @@ use toolgate_domain::Tree;
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
-use super::remote::{afar, expanding_home};
+use super::remote::{expanding_home, remote_command};
 use super::tasks::take_command;
-use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::words::derived;
 use crate::analysis::programs::{FileUse, Invocation, Runs, effects};
 
 /// `docker run` and `docker exec`. A mounted folder is a tree that the container reads, and may change.
-pub(super) fn container(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = running_afar(reading);
-    if let Some(program) = reading.value("--entrypoint").filter(|program| !program.text.is_empty()) {
-        let arguments = reading.command.map_or(&[][..], |start| &reading.words[start..]);
-        invocation.inner.push(afar(Runs::Words(std::iter::once(program).chain(arguments).cloned().collect())));
+pub(super) fn container(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = running_remotely(args);
+    if let Some(program) = args.value("--entrypoint").filter(|program| !program.text.is_empty()) {
+        let arguments = args.command.map_or(&[][..], |start| &args.words[start..]);
+        invocation
+            .inner
+            .push(remote_command(Runs::Words(std::iter::once(program).chain(arguments).cloned().collect())));
     }
     let mut mount = |source: Word, is_read_only: bool| {
         let role = if is_read_only { Role::Read } else { Role::Edit };
         invocation.files.push(FileUse { tree: Some(Tree::default()), ..FileUse::new(source, role) });
     };
-    for volume in reading.values("-v").chain(reading.values("--device")) {
+    for volume in args.values("-v").chain(args.values("--device")) {
         let mut parts = volume.text.split(':');
         // Any other source is the name of a volume.
         if let Some(source) = parts.next().filter(|source| source.starts_with(['/', '.', HOLE]))
@@ -31,7 +33,7 @@ pub(super) fn container(reading: &mut Reading<'_>) -> Invocation {
             mount(derived(volume, source), parts.nth(1).is_some_and(|modes| modes.split(',').any(|it| it == "ro")));
         }
     }
-    for settings in reading.values("--mount") {
+    for settings in args.values("--mount") {
         let is_read_only =
             settings.text.split(',').any(|it| matches!(it, "ro" | "readonly" | "ro=true" | "readonly=true"));
         let is_volume = |source: &Word| !settings.text.contains("bind") && !source.text.contains(['/', HOLE]);
@@ -50,34 +52,34 @@ fn sources(settings: &Word) -> impl Iterator<Item = Word> {
     paths.map(|path| derived(settings, path)).chain(is_odd.then(|| Word::unknown(Uncertainty::Text)))
 }
 
-pub(super) fn image_build(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    let keys = reading.values("--ssh").filter_map(|it| Some(derived(it, it.text.split_once('=')?.1)));
-    let secrets = reading.values("--secret").flat_map(sources).chain(keys);
+pub(super) fn image_build(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    let keys = args.values("--ssh").filter_map(|it| Some(derived(it, it.text.split_once('=')?.1)));
+    let secrets = args.values("--secret").flat_map(sources).chain(keys);
     invocation.files.extend(secrets.map(|path| FileUse::new(path, Role::Read)));
     invocation
 }
 
 /// `kubectl exec POD -- COMMAND`.
-pub(super) fn pod(reading: &mut Reading<'_>) -> Invocation {
-    take_command(reading, 1);
-    running_afar(reading)
+pub(super) fn pod(args: &mut ParsedArgs<'_>) -> Invocation {
+    take_command(args, 1);
+    running_remotely(args)
 }
 
-fn running_afar(reading: &Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
+fn running_remotely(args: &ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
     invocation.inner.iter_mut().for_each(|inner| inner.remote = true);
     invocation
 }
 
 /// `-f` takes a list of files, folders and URLs, and `--from-file` a list of `[KEY=]PATH`.
-pub(super) fn kubectl(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    for list in reading.values("-f") {
+pub(super) fn kubectl(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    for list in args.values("-f") {
         let paths = list.text.split(',').filter(|path| *path != "-" && !path.contains("://"));
         invocation.files.extend(paths.map(|path| FileUse::new(derived(list, path), Role::Read)));
     }
-    for list in reading.values("--from-file") {
+    for list in args.values("--from-file") {
         let paths = list.text.split(',').map(|item| derived(list, item.split_once('=').map_or(item, |(_, path)| path)));
         let mut tree = Tree::default();
         tree.walk.max_depth = Some(1);
@@ -89,9 +91,9 @@ pub(super) fn kubectl(reading: &mut Reading<'_>) -> Invocation {
 }
 
 /// Any value may be loaded from `file://PATH` or `fileb://PATH`.
-pub(super) fn aws(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    for word in reading.words {
+pub(super) fn aws(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    for word in args.words {
         if let Some((_, path)) = word.text.split_once("file://").or_else(|| word.text.split_once("fileb://")) {
             invocation.files.push(expanding_home(FileUse::new(derived(word, path), Role::Read)));
         }

@@ -4,7 +4,7 @@ use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 use url::Url;
 
-use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::words::{derived, joined};
 use crate::analysis::programs::{FileUse, Invocation, effects};
@@ -16,19 +16,19 @@ const WITH_DATA: [&str; 7] = ["-d", "--data-ascii", "--data-binary", "--json", "
 /// The options whose value may be `NAME@FILE`.
 const WITH_NAMED_DATA: [&str; 3] = ["--data-urlencode", "--url-query", "--variable"];
 
-pub(super) fn curl(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    let urls: Vec<&Word> = reading.operand_words().chain(reading.values("--url")).collect();
-    let local = if reading.has("-T") { Role::Output } else { Role::Read };
+pub(super) fn curl(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    let urls: Vec<&Word> = args.operand_words().chain(args.values("--url")).collect();
+    let local = if args.has("-T") { Role::Output } else { Role::Read };
     invocation.files.extend(urls.iter().filter_map(|url| local_file(url)).map(|path| FileUse::new(path, local)));
-    invocation.files.extend(sent_files(reading).into_iter().map(|path| FileUse::new(path, Role::Read)));
-    invocation.files.extend(saved_files(reading, &urls));
+    invocation.files.extend(sent_files(args).into_iter().map(|path| FileUse::new(path, Role::Read)));
+    invocation.files.extend(saved_files(args, &urls));
     // Each of these can stand for any option or URL.
-    let is_indirect = reading.has("-K")
-        || reading.options.iter().any(|option| option.written.starts_with("--expand-"))
-        || reading.values("--proto-default").any(|scheme| !scheme.text.starts_with("http"))
-        || reading.values("--url").any(|url| url.text.starts_with('@'));
-    if is_indirect || reading.may_hide_option {
+    let is_indirect = args.has("-K")
+        || args.options.iter().any(|option| option.written.starts_with("--expand-"))
+        || args.values("--proto-default").any(|scheme| !scheme.text.starts_with("http"))
+        || args.values("--url").any(|url| url.text.starts_with('@'));
+    if is_indirect || args.may_hide_option {
         invocation.files.extend([FileUse::unknown(Role::Read), FileUse::unknown(Role::Output)]);
     }
     invocation
@@ -65,19 +65,19 @@ fn local_file(url: &Word) -> Option<Word> {
     start.starts_with("file:").then(|| path().unwrap_or_else(unknown))
 }
 
-fn sent_files(reading: &Reading<'_>) -> Vec<Word> {
-    let values = |names: &'static [&'static str]| names.iter().flat_map(|name| reading.values(name));
+fn sent_files(args: &ParsedArgs<'_>) -> Vec<Word> {
+    let values = |names: &'static [&'static str]| names.iter().flat_map(|name| args.values(name));
     let mut files: Vec<Word> = values(&WITH_DATA).filter_map(|word| marked_file(word, &word.text, &['@'])).collect();
     for word in values(&WITH_NAMED_DATA) {
         let name = word.text.split('=').next().unwrap_or_default();
         files.extend(name.find(['@', HOLE]).and_then(|at| marked_file(word, &word.text[at..], &['@'])));
     }
-    files.extend(reading.values("-F").filter_map(form_file));
-    files.extend(reading.values("-b").filter(|word| !word.text.contains('=') && word.text != "-").cloned());
+    files.extend(args.values("-F").filter_map(form_file));
+    files.extend(args.values("-b").filter(|word| !word.text.contains('=') && word.text != "-").cloned());
     for word in values(&["--cert", "--proxy-cert"]) {
         files.extend(word.text.split(':').next().map(|path| derived(word, path)));
     }
-    let uploads = reading.values("-T").filter(|word| !matches!(&*word.text, "-" | "."));
+    let uploads = args.values("-T").filter(|word| !matches!(&*word.text, "-" | "."));
     files.extend(uploads.map(|word| if word.text.contains(GLOBS) { unknown() } else { word.clone() }));
     files.retain(|path| !path.text.is_empty());
     files
@@ -96,22 +96,22 @@ fn form_file(field: &Word) -> Option<Word> {
     marked_file(field, first, &['@', '<']).map(|path| derived(field, path.text.trim()))
 }
 
-fn saved_files(reading: &Reading<'_>, urls: &[&Word]) -> Vec<FileUse> {
+fn saved_files(args: &ParsedArgs<'_>, urls: &[&Word]) -> Vec<FileUse> {
     let mut names: Vec<(Word, [&'static str; 2])> = Vec::new();
-    for name in reading.values("-o").filter(|name| name.text != "-") {
+    for name in args.values("-o").filter(|name| name.text != "-") {
         // `#1` is what the first pattern in the URL matched.
         names.push((if name.text.contains('#') { unknown() } else { name.clone() }, ["-o", "--output"]));
     }
-    if reading.has_any(&["-O", "--remote-name-all"]) {
-        let is_named_by_server = reading.has("-J");
+    if args.has_any(&["-O", "--remote-name-all"]) {
+        let is_named_by_server = args.has("-J");
         let name = |url: &&Word| if is_named_by_server { Some(unknown()) } else { remote_name(url) };
         names.extend(urls.iter().filter_map(name).map(|name| (name, ["-O", "--remote-name"])));
     }
-    if reading.values("-w").any(|format| format.text.contains("%output{") || format.text.starts_with('@')) {
+    if args.values("-w").any(|format| format.text.contains("%output{") || format.text.starts_with('@')) {
         names.push((unknown(), ["-w", "--write-out"]));
     }
-    let folder = match reading.value("--output-dir") {
-        Some(_) if reading.has("--next") => Some(unknown()),
+    let folder = match args.value("--output-dir") {
+        Some(_) if args.has("--next") => Some(unknown()),
         folder => folder.map(bounded),
     };
     let save = |(name, spellings): (Word, [&'static str; 2])| {
@@ -131,18 +131,18 @@ fn remote_name(url: &Word) -> Option<Word> {
     Some(if name.contains('%') { unknown() } else { Word::known(name) })
 }
 
-pub(super) fn wget(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    if !reading.has_any(&["-O", "--spider"]) {
-        let folder = reading.value("-P").map(bounded);
-        for url in reading.operand_words() {
+pub(super) fn wget(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    if !args.has_any(&["-O", "--spider"]) {
+        let folder = args.value("-P").map(bounded);
+        for url in args.operand_words() {
             let name = remote_name(url).unwrap_or_else(|| Word::known("index.html"));
             let path = joined(folder.iter().chain([&name]), "/");
             invocation.files.push(FileUse::new(path, Role::Write));
         }
     }
     // A setting can do what any option does, and `--use-askpass` runs a program.
-    if reading.may_hide_option || reading.values("-e").any(|setting| setting.text.replace(' ', "") != "robots=off") {
+    if args.may_hide_option || args.values("-e").any(|setting| setting.text.replace(' ', "") != "robots=off") {
         invocation.unknown = Some("its settings are not known".into());
         invocation.files.push(FileUse::unknown(Role::Edit));
     }

@@ -5,7 +5,7 @@ use toolgate_domain::{EntryKind, EntryTest, GlobSyntax, Tree, TreeFilter, TreeFo
 
 use super::grep::name_test;
 use super::wrappers::feed_unknown;
-use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::{Feed, Inner, Invocation, Listing, Output, Runs, effects};
 use crate::analysis::trees::ripgrep;
@@ -13,18 +13,17 @@ use crate::analysis::trees::ripgrep;
 /// The placeholders that stand for only a part of a path.
 const PARTS: [&str; 4] = ["{/}", "{//}", "{.}", "{/.}"];
 
-pub(super) fn fd(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    let operands = reading.operands.iter().filter(|it| it.role == Role::List).map(|it| &reading.words[it.at]);
-    let mut roots: Vec<Word> = operands.chain(reading.values("--search-path")).cloned().collect();
+pub(super) fn fd(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    let operands = args.operands.iter().filter(|it| it.role == Role::List).map(|it| &args.words[it.at]);
+    let mut roots: Vec<Word> = operands.chain(args.values("--search-path")).cloned().collect();
     if roots.is_empty() {
         roots.push(Word::known("."));
     }
-    let names: Vec<_> =
-        roots.into_iter().map(|root| Listing { tree: tree(reading, &root), root, bare: false }).collect();
-    let commands = reading.options.iter().filter(|option| option.is("-x") || option.is("-X"));
+    let names: Vec<_> = roots.into_iter().map(|root| Listing { tree: tree(args, &root), root, bare: false }).collect();
+    let commands = args.options.iter().filter(|option| option.is("-x") || option.is("-X"));
     for (start, batches) in commands.filter_map(|option| Some((option.value_at?, option.is("-X")))) {
-        let mut words: Vec<Word> = reading.words[start..].iter().take_while(|word| word.text != ";").cloned().collect();
+        let mut words: Vec<Word> = args.words[start..].iter().take_while(|word| word.text != ";").cloned().collect();
         if batches && words.last().is_some_and(|last| last.text == "{}") {
             words.pop();
         }
@@ -34,37 +33,37 @@ pub(super) fn fd(reading: &mut Reading<'_>) -> Invocation {
         let feed = Some(Feed { names: Some(names.clone()), placeholder });
         invocation.inner.extend((!words.is_empty()).then(|| Inner { feed, ..Inner::new(Runs::Words(words)) }));
     }
-    if effects::is_plain_output(reading) {
+    if effects::is_plain_output(args) {
         invocation.output = Output::Names(names);
     }
     invocation
 }
 
-fn tree(reading: &Reading<'_>, root: &Word) -> Tree {
+fn tree(args: &ParsedArgs<'_>, root: &Word) -> Tree {
     let every = Tree { opens_links: true, folders: TreeFolders::Named, leave_out: Some("-E '{}'"), ..Tree::default() };
-    if !reading.is_understood() {
+    if !args.knows_all_options() {
         return Tree { walk: WalkOptions { follow_links: true, ..WalkOptions::default() }, ..every };
     }
-    let heeds_ignores = !reading.has_any(&["-u", "-I", "--no-ignore-parent", "--ignore-file"]);
-    let excluded = EntryTest::Any(each(reading, "-E", |glob| ripgrep::test(glob, false, root)));
+    let respects_ignores = !args.has_any(&["-u", "-I", "--no-ignore-parent", "--ignore-file"]);
+    let excluded = EntryTest::Any(each(args, "-E", |glob| ripgrep::test(glob, false, root)));
     let extensions =
-        each(reading, "-e", |it| name_test(&format!("*.{}", it.trim_start_matches('.')), GlobSyntax::Posix, true));
-    let kinds = each(reading, "-t", |kind| match kind {
+        each(args, "-e", |it| name_test(&format!("*.{}", it.trim_start_matches('.')), GlobSyntax::Posix, true));
+    let kinds = each(args, "-t", |kind| match kind {
         "f" | "file" => EntryTest::Kind(EntryKind::File),
         "d" | "dir" | "directory" => EntryTest::Kind(EntryKind::Folder),
         "l" | "symlink" => EntryTest::Kind(EntryKind::Link),
         _ => EntryTest::Perhaps,
     });
-    let pattern = reading.operand_words().next().and_then(Word::literal).filter(|_| !reading.has("-p"));
+    let pattern = args.operand_words().next().and_then(Word::literal).filter(|_| !args.has("-p"));
     let choices = [extensions, kinds].into_iter().filter(|tests| !tests.is_empty()).map(EntryTest::Any);
-    let keep = choices.chain([!excluded.clone(), pattern.map_or(EntryTest::Perhaps, |it| pattern_test(reading, it))]);
+    let keep = choices.chain([!excluded.clone(), pattern.map_or(EntryTest::Perhaps, |it| pattern_test(args, it))]);
     Tree {
         walk: WalkOptions {
-            git_ignore: heeds_ignores && !reading.has("--no-ignore-vcs"),
-            dot_ignore: heeds_ignores,
-            skip_hidden: !reading.has_any(&["-u", "-H"]),
-            follow_links: reading.has("-L"),
-            max_depth: reading.value("-d").and_then(|depth| depth.literal()?.parse().ok()),
+            git_ignore: respects_ignores && !args.has("--no-ignore-vcs"),
+            dot_ignore: respects_ignores,
+            skip_hidden: !args.has_any(&["-u", "-H"]),
+            follow_links: args.has("-L"),
+            max_depth: args.value("-d").and_then(|depth| depth.literal()?.parse().ok()),
         },
         filter: TreeFilter {
             keep: Some(EntryTest::All(keep.chain([EntryTest::Depth(1)]).collect())),
@@ -75,17 +74,17 @@ fn tree(reading: &Reading<'_>, root: &Word) -> Tree {
     }
 }
 
-fn each(reading: &Reading<'_>, option: &str, test: impl Fn(&str) -> EntryTest) -> Vec<EntryTest> {
-    reading.values(option).map(|value| value.literal().map_or(EntryTest::Perhaps, &test)).collect()
+fn each(args: &ParsedArgs<'_>, option: &str, test: impl Fn(&str) -> EntryTest) -> Vec<EntryTest> {
+    args.values(option).map(|value| value.literal().map_or(EntryTest::Perhaps, &test)).collect()
 }
 
 /// A glob as it is, and a regular expression if it is plain text with dots and anchors.
-fn pattern_test(reading: &Reading<'_>, pattern: &str) -> EntryTest {
-    if reading.has("-g") {
-        return if reading.has("--regex") { EntryTest::Perhaps } else { name_test(pattern, GlobSyntax::Ripgrep, true) };
+fn pattern_test(args: &ParsedArgs<'_>, pattern: &str) -> EntryTest {
+    if args.has("-g") {
+        return if args.has("--regex") { EntryTest::Perhaps } else { name_test(pattern, GlobSyntax::Ripgrep, true) };
     }
     let text = pattern.trim_start_matches('^').trim_end_matches('$').replace("\\.", ".");
-    if reading.has("-F") || !text.chars().all(|it| it.is_ascii_alphanumeric() || "._-".contains(it)) {
+    if args.has("-F") || !text.chars().all(|it| it.is_ascii_alphanumeric() || "._-".contains(it)) {
         return EntryTest::Perhaps;
     }
     let open = |is_anchored: bool| if is_anchored { "" } else { "*" };

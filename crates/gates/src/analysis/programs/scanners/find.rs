@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use toolgate_domain::shell::{ArgumentKind, OptionUse, Uncertainty, Word};
 use toolgate_domain::{Direction, EntryKind, EntryTest, Glob, GlobSyntax, Tree, TreeFilter, TreeFolders, WalkOptions};
 
-use crate::analysis::programs::reading::Reading;
-use crate::analysis::programs::table::{OptionSpec, Role, Takes};
+use crate::analysis::programs::parsed_args::ParsedArgs;
+use crate::analysis::programs::table::{Arity, Options, Role};
 use crate::analysis::programs::words::splits;
 use crate::analysis::programs::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs, effects};
 use crate::analysis::usage::{Cause, Usage};
@@ -19,21 +19,21 @@ const MAX_ROOTS: usize = 256;
 
 const ALWAYS: EntryTest = EntryTest::All(Vec::new());
 
-pub(super) fn find(reading: &mut Reading<'_>) -> Invocation {
+pub(super) fn find(args: &mut ParsedArgs<'_>) -> Invocation {
     let invocation = Invocation {
-        kinds: vec![ArgumentKind::Operand; reading.words.len()],
+        kinds: vec![ArgumentKind::Operand; args.words.len()],
         folder_use: Some(Direction::Read),
         ..Invocation::default()
     };
     let mut scan = Scan {
-        words: reading.words,
-        table: reading.entry.options,
+        words: args.words,
+        table: args.entry.options,
         next: 0,
         invocation,
         roots: Vec::new(),
         walk: WalkOptions::default(),
         min_depth: 0,
-        heeds_prune: true,
+        respects_prune: true,
         is_followed: true,
         guard: Vec::new(),
         actions: Vec::new(),
@@ -42,7 +42,7 @@ pub(super) fn find(reading: &mut Reading<'_>) -> Invocation {
     if scan.roots.is_empty() {
         scan.roots.push((Word::known("."), None));
     }
-    scan.is_followed = (reading.words.len() - scan.next) * scan.roots.len().max(1) <= MAX_WORK;
+    scan.is_followed = (args.words.len() - scan.next) * scan.roots.len().max(1) <= MAX_WORK;
     let whole = scan.list(0);
     if scan.actions.iter().all(|(action, _)| matches!(action, Action::Prune)) {
         scan.actions.push((Action::Print, whole));
@@ -65,13 +65,13 @@ enum Action<'w> {
 
 struct Scan<'w> {
     words: &'w [Word],
-    table: &'static str,
+    table: Options,
     next: usize,
     invocation: Invocation,
     roots: Vec<(Word, Option<usize>)>,
     walk: WalkOptions,
     min_depth: usize,
-    heeds_prune: bool,
+    respects_prune: bool,
     /// Whether every part of the expression is understood.
     is_followed: bool,
     /// What an entry has passed if it gets this far.
@@ -109,7 +109,7 @@ impl<'w> Scan<'w> {
             self.take(ArgumentKind::Option);
             self.invocation.options.push(OptionUse { spellings: vec![text.to_owned().into()], value: None });
             self.walk.follow_links |= text.contains('L');
-            self.heeds_prune &= !text.contains('d');
+            self.respects_prune &= !text.contains('d');
             let value = ["-D", "-f"].contains(&text).then(|| self.take(ArgumentKind::OptionValue)).flatten();
             self.roots.extend(value.filter(|_| text == "-f").map(|root| (root.clone(), Some(self.next - 1))));
         }
@@ -196,7 +196,7 @@ impl<'w> Scan<'w> {
             Some(_) => "-newer",
             None => name,
         };
-        let Some(spec) = OptionSpec::find(self.table, listed) else {
+        let Some(spec) = self.table.find(listed) else {
             match is_option {
                 true => {
                     self.invocation.options.push(OptionUse { spellings: vec![name.to_owned().into()], value: None })
@@ -213,8 +213,8 @@ impl<'w> Scan<'w> {
             self.invocation.options.push(OptionUse { spellings: spec.spellings(), value: None });
             return self.run(name.ends_with("dir"));
         }
-        let value = (spec.takes() != Takes::Nothing).then(|| self.take(ArgumentKind::OptionValue)).flatten();
-        if spec.takes() == Takes::Two {
+        let value = (spec.arity() != Arity::None).then(|| self.take(ArgumentKind::OptionValue)).flatten();
+        if spec.arity() == Arity::Two {
             self.take(ArgumentKind::OptionValue);
         }
         self.invocation.options.push(OptionUse { spellings: spec.spellings(), value: value.cloned() });
@@ -245,14 +245,14 @@ impl<'w> Scan<'w> {
             ("-printf" | "-ls" | "-fls" | "-fprint" | "-fprint0" | "-fprintf", _) => return self.act(Action::Report),
             ("-prune", _) => return self.act(Action::Prune),
             ("-delete" | "-rm", _) => {
-                self.heeds_prune = false;
+                self.respects_prune = false;
                 self.act(Action::Delete);
                 return EntryTest::Perhaps;
             }
             ("-maxdepth", _) => self.walk.max_depth = value.and_then(|depth| depth.parse().ok()),
             ("-mindepth", _) => self.min_depth = value.and_then(|depth| depth.parse().ok()).unwrap_or(0),
             ("-follow", _) => self.walk.follow_links = true,
-            ("-depth" | "-d", _) => self.heeds_prune = false,
+            ("-depth" | "-d", _) => self.respects_prune = false,
             ("-files0-from", _) => self.roots.push((Word::unknown(Uncertainty::Text), None)),
             ("-true", _) => {}
             _ => return EntryTest::Perhaps,
@@ -285,7 +285,8 @@ impl<'w> Scan<'w> {
         let mut filter = TreeFilter::default();
         if self.is_followed {
             let keep = EntryTest::All(vec![EntryTest::Depth(self.min_depth), test.clone()]);
-            let prunes = self.actions.iter().filter(|(action, _)| self.heeds_prune && matches!(action, Action::Prune));
+            let prunes =
+                self.actions.iter().filter(|(action, _)| self.respects_prune && matches!(action, Action::Prune));
             let prunes: Vec<_> = prunes.map(|(_, test)| test.clone()).collect();
             let prune = (!prunes.is_empty())
                 .then(|| EntryTest::All(vec![EntryTest::Depth(self.min_depth), EntryTest::Any(prunes)]));

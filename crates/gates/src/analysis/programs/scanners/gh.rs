@@ -4,22 +4,22 @@ use toolgate_domain::shell::{OptionUse, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
 use super::downloads::marked_file;
-use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::words::derived;
 use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects};
 
 /// Rules see the method and the host that a request has, as if `--method` and `--hostname` had given them.
-pub(super) fn api(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = fields(reading);
+pub(super) fn api(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = fields(args);
     let mut imply = |spellings: &[&'static str], value| {
         let spellings = spellings.iter().map(|&spelling| spelling.into()).collect();
         invocation.options.push(OptionUse { spellings, value: Some(value) });
     };
-    if let Some(method) = implied_method(reading) {
+    if let Some(method) = implied_method(args) {
         imply(&["-X", "--method"], method);
     }
-    for endpoint in reading.operand_words().filter(|word| !word.text.starts_with("https://api.github.com/")) {
+    for endpoint in args.operand_words().filter(|word| !word.text.starts_with("https://api.github.com/")) {
         if endpoint.text.split('/').next().is_some_and(|scheme| scheme.contains([':', HOLE])) {
             let address = endpoint.text.split_once("://").map_or(&*endpoint.text, |(_, address)| address);
             imply(&["--hostname"], derived(endpoint, address.split('/').next().unwrap_or_default()));
@@ -28,37 +28,37 @@ pub(super) fn api(reading: &mut Reading<'_>) -> Invocation {
     invocation
 }
 
-fn implied_method(reading: &Reading<'_>) -> Option<Word> {
+fn implied_method(args: &ParsedArgs<'_>) -> Option<Word> {
     let may_override = |header: &Word| {
         let name = header.text.split(':').next().unwrap_or_default();
         name.contains(HOLE) || name.to_ascii_lowercase().contains("method")
     };
-    if reading.options.iter().any(|option| option.spec.is_none()) || reading.values("-H").any(may_override) {
+    if args.options.iter().any(|option| option.spec.is_none()) || args.values("-H").any(may_override) {
         return Some(Word::unknown(Uncertainty::Text));
     }
-    match reading.value("-X") {
+    match args.value("-X") {
         Some(method) => Some(derived(method, &method.text.to_ascii_uppercase())).filter(|upper| upper != method),
-        None if reading.has_any(&["-f", "-F", "--input"]) && !is_graphql_query(reading) => Some(Word::known("POST")),
+        None if args.has_any(&["-f", "-F", "--input"]) && !is_graphql_query(args) => Some(Word::known("POST")),
         None => None,
     }
 }
 
 /// GraphQL is always posted, but changes nothing without a mutation.
-fn is_graphql_query(reading: &Reading<'_>) -> bool {
+fn is_graphql_query(args: &ParsedArgs<'_>) -> bool {
     let is_variable =
         |field: &Word| field.text.split_once('=').is_some_and(|(name, _)| name != "query" && !name.contains(HOLE));
     let is_query = |field: &Word| field.uncertainty <= Uncertainty::Number && !field.text.contains("mutation");
     // `-F` fills in files and placeholders, so its text is not the whole query.
-    reading.operand_words().all(|endpoint| endpoint.text == "graphql")
-        && !reading.has("--input")
-        && reading.values("-F").all(is_variable)
-        && reading.values("-f").all(|field| is_variable(field) || is_query(field))
+    args.operand_words().all(|endpoint| endpoint.text == "graphql")
+        && !args.has("--input")
+        && args.values("-F").all(is_variable)
+        && args.values("-f").all(|field| is_variable(field) || is_query(field))
 }
 
 /// `-F NAME=@FILE` sends a file.
-pub(super) fn fields(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    let files = reading.values("-F").filter_map(|field| match field.text.split_once('=') {
+pub(super) fn fields(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    let files = args.values("-F").filter_map(|field| match field.text.split_once('=') {
         Some((name, value)) if !name.contains(HOLE) => marked_file(field, value, &['@']),
         _ => field.literal().is_none().then(|| Word::unknown(Uncertainty::Text)),
     });
@@ -67,9 +67,9 @@ pub(super) fn fields(reading: &mut Reading<'_>) -> Invocation {
 }
 
 /// gh expands patterns among the files that it uploads, and takes what follows `#` for a label.
-pub(super) fn assets(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    let assets = reading.operands.iter().filter(|it| it.role == Role::Read).map(|it| &reading.words[it.at]);
+pub(super) fn assets(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    let assets = args.operands.iter().filter(|it| it.role == Role::Read).map(|it| &args.words[it.at]);
     for asset in assets {
         match asset.text.split_once('#') {
             _ if asset.text.contains(['*', '?', '[']) => invocation.files.push(FileUse::unknown(Role::Read)),
@@ -81,10 +81,10 @@ pub(super) fn assets(reading: &mut Reading<'_>) -> Invocation {
 }
 
 /// What follows `--` is for `git clone`.
-pub(super) fn clone(reading: &mut Reading<'_>) -> Invocation {
-    let flags = reading.operands.extract_if(.., |operand| operand.is_marked_off);
-    let flags: Vec<Word> = flags.map(|operand| reading.words[operand.at].clone()).collect();
-    let mut invocation = effects::of(reading);
+pub(super) fn clone(args: &mut ParsedArgs<'_>) -> Invocation {
+    let flags = args.operands.extract_if(.., |operand| operand.after_double_dash);
+    let flags: Vec<Word> = flags.map(|operand| args.words[operand.at].clone()).collect();
+    let mut invocation = effects::of(args);
     if !flags.is_empty() {
         let runs_program = |flag: &Word| !flag.text.starts_with("--depth") && flag.text.starts_with(['-', HOLE]);
         invocation.hijacked_by = flags.iter().find(|flag| runs_program(flag)).map(Word::to_string);

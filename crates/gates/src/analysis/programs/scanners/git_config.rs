@@ -3,10 +3,10 @@
 use toolgate_domain::Direction;
 use toolgate_domain::shell::{ArgumentKind, Word};
 
-use crate::analysis::programs::placing::Placing;
-use crate::analysis::programs::reading::Reading;
-use crate::analysis::programs::table::{Mark, Role};
-use crate::analysis::programs::variables::{does_nothing, is_among};
+use crate::analysis::programs::parsed_args::ParsedArgs;
+use crate::analysis::programs::path_resolution::PathResolution;
+use crate::analysis::programs::table::{OptionEffect, Role};
+use crate::analysis::programs::variables::{does_nothing, matches_any};
 use crate::analysis::programs::words::{assignment, derived, joined};
 use crate::analysis::programs::{FileUse, Inner, Invocation, Runs};
 
@@ -32,9 +32,9 @@ const RUNNING: &str = "core.pager pager.* core.editor sequence.editor core.sshco
     remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook trailer.*.cmd trailer.*.command";
 
 /// Adds what each `-c KEY=VALUE` before the subcommand does.
-pub(super) fn add_settings(reading: &Reading<'_>, invocation: &mut Invocation) {
-    let is_global = |is_global: bool| is_global || reading.after_subcommands == 0;
-    for option in reading.options.iter().filter(|option| is_global(option.is_global) && option.is("-c")) {
+pub(super) fn add_settings(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
+    let is_global = |is_global: bool| is_global || args.after_subcommands == 0;
+    for option in args.options.iter().filter(|option| is_global(option.is_global) && option.is("-c")) {
         let Some(setting) = option.value.as_deref() else { continue };
         let (key, value) = assignment(setting).unwrap_or((&setting.text, Word::known("true")));
         let key = key.to_ascii_lowercase();
@@ -42,7 +42,7 @@ pub(super) fn add_settings(reading: &Reading<'_>, invocation: &mut Invocation) {
         let is_off = value.literal().is_some_and(|it| {
             does_nothing(it) && (it != "true" || !key.contains("sign") && !key.contains("fsmonitor"))
         });
-        if is_known && (is_among(&key, HARMLESS) || (is_off && is_among(&key, SWITCHES))) {
+        if is_known && (matches_any(&key, HARMLESS) || (is_off && matches_any(&key, SWITCHES))) {
             if let Some(at) = option.value_at.filter(|&at| invocation.kinds[at] == ArgumentKind::Global) {
                 invocation.kinds[at - 1..=at].fill(ArgumentKind::HarmlessGlobal);
             }
@@ -53,45 +53,46 @@ pub(super) fn add_settings(reading: &Reading<'_>, invocation: &mut Invocation) {
         if !is_known || (is_alias && value.literal().is_none()) {
             invocation.unknown = Some("a setting of git is not known".into());
         } else if let Some(line) = value.text.strip_prefix('!') {
-            invocation.inner.push(with_arguments(reading, derived(&value, line), is_alias));
+            invocation.inner.push(with_arguments(args, derived(&value, line), is_alias));
         } else if is_alias {
             let line = joined([&Word::known("git"), &value], " ");
-            invocation.inner.push(with_arguments(reading, line, true));
-        } else if is_among(&key, RUNNING) {
+            invocation.inner.push(with_arguments(args, line, true));
+        } else if matches_any(&key, RUNNING) {
             invocation.inner.push(Inner::script(value));
         }
     }
 }
 
 /// A line of shell, which as an alias is given the words after the subcommand.
-fn with_arguments(reading: &Reading<'_>, line: Word, is_alias: bool) -> Inner {
-    let rest = if is_alias { &reading.words[reading.after_subcommands..] } else { &[] };
+fn with_arguments(args: &ParsedArgs<'_>, line: Word, is_alias: bool) -> Inner {
+    let rest = if is_alias { &args.words[args.after_subcommands..] } else { &[] };
     let parameters = std::iter::once(Word::known("git")).chain(rest.iter().cloned()).collect();
     Inner::new(Runs::Script { text: joined([&line, &Word::known("\"$@\"")], " "), parameters })
 }
 
 /// Adds the file that `git config` reads or changes.
-pub(super) fn add_file(reading: &Reading<'_>, invocation: &mut Invocation) {
-    let first = reading.operand_words().next().map(|word| word.text.as_str());
-    let only_reads = reading.marked(Mark::Keeps).is_some() || matches!(first, Some("get" | "list"));
-    let changes = reading.marked(Mark::Exact).is_some() || reading.operands.len() > 1 || first == Some("edit");
-    let role = match (changes || reading.may_hide_option, only_reads) {
+pub(super) fn add_file(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
+    let first = args.operand_words().next().map(|word| word.text.as_str());
+    let only_reads = args.option_with(OptionEffect::NoWrite).is_some() || matches!(first, Some("get" | "list"));
+    let changes =
+        args.option_with(OptionEffect::ExactApproval).is_some() || args.operands.len() > 1 || first == Some("edit");
+    let role = match (changes || args.may_hide_option, only_reads) {
         (true, false) => Role::Write,
         // In older versions `--no-get` takes `--get` back.
-        (true, true) if reading.options.iter().any(|option| option.written.starts_with("--no")) => Role::Output,
-        (true, true) if reading.may_hide_option => Role::Output,
+        (true, true) if args.options.iter().any(|option| option.written.starts_with("--no")) => Role::Output,
+        (true, true) if args.may_hide_option => Role::Output,
         _ => Role::Read,
     };
     if role == Role::Read {
         invocation.folder_use = Some(Direction::Read);
     }
-    let file = |path: &str, placing| FileUse::new(Word::known(path), role).placed(placing);
-    invocation.files.extend(match reading.value("--file") {
+    let file = |path: &str, resolution| FileUse::new(Word::known(path), role).with_resolution(resolution);
+    invocation.files.extend(match args.value("--file") {
         Some(path) => Some(FileUse::new(path.clone(), role)),
         // Every git command reads these.
         None if role == Role::Read => None,
-        None if reading.has("--global") => Some(file(".gitconfig", Placing::FromHome)),
-        None if reading.has("--system") => Some(file("/etc/gitconfig", Placing::AsNamed)),
-        None => Some(file(".git/config", Placing::FromRepository)),
+        None if args.has("--global") => Some(file(".gitconfig", PathResolution::FromHome)),
+        None if args.has("--system") => Some(file("/etc/gitconfig", PathResolution::AsNamed)),
+        None => Some(file(".git/config", PathResolution::FromRepository)),
     });
 }

@@ -4,35 +4,35 @@ use toolgate_domain::shell::{ArgumentKind, Uncertainty, Word};
 use toolgate_domain::{EntryKind, EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
 
 use super::ripgrep_types;
-use crate::analysis::programs::reading::{Given, Reading};
-use crate::analysis::programs::table::{Role, Trait};
+use crate::analysis::programs::parsed_args::{ParsedArgs, ParsedOption};
+use crate::analysis::programs::table::{Property, Role};
 use crate::analysis::programs::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs, effects};
 use crate::analysis::trees::ripgrep;
 use crate::analysis::usage::Cause;
 
-pub(super) fn grep(reading: &mut Reading<'_>) -> Invocation {
-    let is_told_to = reading.entry.is(Trait::Recursive)
-        || reading.has_any(&["-r", "-R"])
-        || reading.values("-d").any(|action| action.literal().is_none_or(|it| it.starts_with("rec")));
-    if is_told_to {
-        reading.entry = reading.entry.with(Trait::Here);
+pub(super) fn grep(args: &mut ParsedArgs<'_>) -> Invocation {
+    let is_explicit = args.entry.is(Property::Recursive)
+        || args.has_any(&["-r", "-R"])
+        || args.values("-d").any(|action| action.literal().is_none_or(|it| it.starts_with("rec")));
+    if is_explicit {
+        args.entry = args.entry.with(Property::DefaultsToCwd);
     }
-    let tree = (is_told_to || reading.is_recursive()).then(|| {
-        let follows = reading.has_any(&["-R", "-S"]) || reading.may_hide_option;
+    let tree = (is_explicit || args.is_recursive()).then(|| {
+        let follows = args.has_any(&["-R", "-S"]) || args.may_hide_option;
         Tree {
             walk: WalkOptions { follow_links: follows, ..WalkOptions::default() },
             opens_links: follows,
-            filter: if reading.is_understood() { grep_filter(reading) } else { TreeFilter::default() },
+            filter: if args.knows_all_options() { grep_filter(args) } else { TreeFilter::default() },
             leave_out: Some("--exclude='{}'"),
             ..Tree::default()
         }
     });
-    let mut invocation = effects::with_trees(reading, |_| tree.clone());
-    if is_told_to || reading.has_any(&["-l", "-L"]) {
-        invocation.output = printed_names(reading, &invocation, reading.has_any(&["-l", "-L"]));
-    } else if reading.has("-c") && effects::is_plain_output(reading) {
+    let mut invocation = effects::with_trees(args, |_| tree.clone());
+    if is_explicit || args.has_any(&["-l", "-L"]) {
+        invocation.output = printed_names(args, &invocation, args.has_any(&["-l", "-L"]));
+    } else if args.has("-c") && effects::is_plain_output(args) {
         // The count for a single file comes without its name.
-        let mut files = reading.operands.iter().filter(|it| it.role == Role::Read).map(|it| &reading.words[it.at]);
+        let mut files = args.operands.iter().filter(|it| it.role == Role::Read).map(|it| &args.words[it.at]);
         if files.next().is_some_and(|file| file.uncertainty < Uncertainty::Words) && files.next().is_none() {
             invocation.output = Output::Number;
         }
@@ -41,16 +41,16 @@ pub(super) fn grep(reading: &mut Reading<'_>) -> Invocation {
 }
 
 /// The last `--include` or `--exclude` that matches decides. If none does, GNU grep goes by the first one given.
-fn grep_filter(reading: &Reading<'_>) -> TreeFilter {
+fn grep_filter(args: &ParsedArgs<'_>) -> TreeFilter {
     let by_name = |word: &Word| match word.literal().map(|glob| glob.trim_end_matches('/')) {
         // GNU grep matches a name, and BSD's a path too.
         Some(glob) if !glob.contains('/') => name_test(glob, GlobSyntax::Posix, false),
         _ => EntryTest::Perhaps,
     };
-    let filters = reading.own_options().filter(|option| option.is("--include") || option.is("--exclude"));
+    let filters = args.own_options().filter(|option| option.is("--include") || option.is("--exclude"));
     let rules: Vec<_> = filters.filter_map(|it| Some((by_name(it.value.as_deref()?), it.is("--include")))).collect();
-    let folders: Vec<_> = reading.values("--exclude-dir").map(by_name).collect();
-    let otherwise = reading.has("--exclude-from") || rules.first().is_some_and(|(_, includes)| !includes);
+    let folders: Vec<_> = args.values("--exclude-dir").map(by_name).collect();
+    let otherwise = args.has("--exclude-from") || rules.first().is_some_and(|(_, includes)| !includes);
     TreeFilter {
         keep: (!rules.is_empty()).then_some(EntryTest::LastMatch { rules, otherwise }),
         prune: (!folders.is_empty()).then_some(EntryTest::Any(folders)),
@@ -62,21 +62,21 @@ pub(super) fn name_test(pattern: &str, syntax: GlobSyntax, ignores_case: bool) -
     EntryTest::Name(Glob { pattern: pattern.to_owned(), syntax, ignores_case })
 }
 
-pub(super) fn rg(reading: &mut Reading<'_>) -> Invocation {
-    let lists = reading.has("--files");
-    if reading.has_any(&["--type-list", "--version", "--help", "--generate", "--pcre2-version"]) {
-        reading.cast(Role::Text);
-        reading.entry.operands = "text*";
+pub(super) fn rg(args: &mut ParsedArgs<'_>) -> Invocation {
+    let lists = args.has("--files");
+    if args.has_any(&["--type-list", "--version", "--help", "--generate", "--pcre2-version"]) {
+        args.set_roles(Role::Text);
+        args.entry = args.entry.with_text_operands();
     }
-    let mut invocation = effects::with_trees(reading, |root| Some(rg_tree(reading, root)));
-    let names = printed_names(reading, &invocation, lists || reading.has_any(&["-l", "--files-without-match"]));
+    let mut invocation = effects::with_trees(args, |root| Some(rg_tree(args, root)));
+    let names = printed_names(args, &invocation, lists || args.has_any(&["-l", "--files-without-match"]));
     let searched = listings(&invocation);
-    for program in reading.values("--pre").filter(|program| !program.text.is_empty()) {
+    for program in args.values("--pre").filter(|program| !program.text.is_empty()) {
         let feed = Some(Feed { names: Some(searched.clone()), placeholder: None });
         invocation.inner.retain(|inner| *inner != Inner::script(program.clone()));
         invocation.inner.push(Inner { feed, ..Inner::new(Runs::Words(vec![program.clone()])) });
     }
-    let has_paths = reading.operands.iter().any(|operand| operand.role != Role::Text);
+    let has_paths = args.operands.iter().any(|operand| operand.role != Role::Text);
     for file in invocation.files.iter_mut().filter(|file| file.tree.is_some()) {
         if lists {
             *file = FileUse::new(file.path.clone(), Role::List).at(file.argument);
@@ -88,33 +88,33 @@ pub(super) fn rg(reading: &mut Reading<'_>) -> Invocation {
     invocation
 }
 
-fn rg_tree(reading: &Reading<'_>, root: &Word) -> Tree {
+fn rg_tree(args: &ParsedArgs<'_>, root: &Word) -> Tree {
     let leave_out = Some("-g '!{}'");
-    if !reading.is_understood() {
+    if !args.knows_all_options() {
         let walk = WalkOptions { follow_links: true, ..WalkOptions::default() };
         return Tree { walk, opens_links: true, leave_out, ..Tree::default() };
     }
-    let unrestricted = reading.own_options().filter(|option| option.is("-u")).count();
-    let heeds_ignores = unrestricted == 0 && !reading.has_any(&["--no-ignore", "--no-ignore-parent", "--ignore-file"]);
-    let heeds_git = !reading.has_any(&["--no-ignore-vcs", "--no-ignore-exclude", "--no-ignore-global"]);
+    let unrestricted = args.own_options().filter(|option| option.is("-u")).count();
+    let respects_ignores = unrestricted == 0 && !args.has_any(&["--no-ignore", "--no-ignore-parent", "--ignore-file"]);
+    let respects_git = !args.has_any(&["--no-ignore-vcs", "--no-ignore-exclude", "--no-ignore-global"]);
     // ripgrep adds every `--iglob` after every `--glob`.
-    let folds = reading.has("--glob-case-insensitive");
-    let globs = reading.values("-g").map(|it| (it, folds)).chain(reading.values("--iglob").map(|it| (it, true)));
+    let folds = args.has("--glob-case-insensitive");
+    let globs = args.values("-g").map(|it| (it, folds)).chain(args.values("--iglob").map(|it| (it, true)));
     let mut filter = ripgrep::filter(globs, root);
-    let skips_hidden = unrestricted < 2 && !reading.has("--hidden");
+    let skips_hidden = unrestricted < 2 && !args.has("--hidden");
     let mut tree = Tree {
         walk: WalkOptions {
-            git_ignore: heeds_ignores && heeds_git,
-            dot_ignore: heeds_ignores && !reading.has("--no-ignore-dot"),
+            git_ignore: respects_ignores && respects_git,
+            dot_ignore: respects_ignores && !args.has("--no-ignore-dot"),
             skip_hidden: skips_hidden,
-            follow_links: reading.has("-L"),
-            max_depth: reading.value("--max-depth").and_then(|depth| depth.literal()?.parse().ok()),
+            follow_links: args.has("-L"),
+            max_depth: args.value("--max-depth").and_then(|depth| depth.literal()?.parse().ok()),
         },
-        opens_links: reading.has("-L"),
+        opens_links: args.has("-L"),
         leave_out,
         ..Tree::default()
     };
-    if let Some(of_type) = type_test(reading) {
+    if let Some(of_type) = type_test(args) {
         // A file of a chosen type is searched even if it is hidden, and one that a glob names whatever its type.
         let is_file = !EntryTest::Kind(EntryKind::Folder);
         let globbed = filter.admit.clone();
@@ -132,13 +132,13 @@ fn rg_tree(reading: &Reading<'_>, root: &Word) -> Tree {
 }
 
 /// Whether a file is of a type that `-t` chooses.
-fn type_test(reading: &Reading<'_>) -> Option<EntryTest> {
-    let is_redefined = reading.has_any(&["--type-add", "--type-clear"]);
-    let test = |option: &Given<'_>| {
+fn type_test(args: &ParsedArgs<'_>) -> Option<EntryTest> {
+    let is_redefined = args.has_any(&["--type-add", "--type-clear"]);
+    let test = |option: &ParsedOption<'_>| {
         let globs = option.value.as_deref()?.literal().and_then(ripgrep_types::globs).filter(|_| !is_redefined)?;
         Some(EntryTest::Any(globs.map(|glob| name_test(glob, GlobSyntax::Posix, false)).collect()))
     };
-    let chosen = reading.own_options().filter(|option| option.is("-t"));
+    let chosen = args.own_options().filter(|option| option.is("-t"));
     let tests: Vec<_> = chosen.map(|option| test(option).unwrap_or(EntryTest::Perhaps)).collect();
     (!tests.is_empty()).then_some(EntryTest::Any(tests))
 }
@@ -162,9 +162,9 @@ fn listings(invocation: &Invocation) -> Vec<Listing> {
     searched.map(listing).collect()
 }
 
-pub(super) fn printed_names(reading: &Reading<'_>, invocation: &Invocation, prints_names: bool) -> Output {
-    let is_plain = reading.is_understood()
-        && !reading.has_any(&["-c", "--count-matches", "--json", "--stats", "--label", "--path-separator", "--help"]);
+pub(super) fn printed_names(args: &ParsedArgs<'_>, invocation: &Invocation, prints_names: bool) -> Output {
+    let is_plain = args.knows_all_options()
+        && !args.has_any(&["-c", "--count-matches", "--json", "--stats", "--label", "--path-separator", "--help"]);
     match listings(invocation) {
         names if prints_names && is_plain && (!names.is_empty() || invocation.files.is_empty()) => Output::Names(names),
         _ => Output::Unknown,

@@ -4,42 +4,42 @@ use toolgate_domain::shell::Word;
 use toolgate_domain::wildcard::HOLE;
 
 use super::downloads::bounded;
-use crate::analysis::programs::reading::Reading;
-use crate::analysis::programs::table::{Mark, Role};
+use crate::analysis::programs::parsed_args::ParsedArgs;
+use crate::analysis::programs::table::{OptionEffect, Role};
 use crate::analysis::programs::words::{derived, joined};
 use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects};
 
 /// `python -m pip` is a runner of `pip`.
-pub(super) fn python(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    if let Some(module) = reading.value("-m") {
+pub(super) fn python(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    if let Some(module) = args.value("-m") {
         let name = derived(module, module.text.trim_end_matches(".__main__"));
-        let words = std::iter::once(name).chain(reading.operand_words().cloned()).collect();
+        let words = std::iter::once(name).chain(args.operand_words().cloned()).collect();
         invocation.inner.push(Inner { in_runner: true, ..Inner::new(Runs::Words(words)) });
     }
     invocation
 }
 
 /// `perl` and `ruby`, which some options turn into a loop over the lines of their operands.
-pub(super) fn line_filter(reading: &mut Reading<'_>) -> Invocation {
-    if !reading.has_any(&["-n", "-p", "-a", "-F", "-i"]) {
-        return effects::of(reading);
+pub(super) fn line_filter(args: &mut ParsedArgs<'_>) -> Invocation {
+    if !args.has_any(&["-n", "-p", "-a", "-F", "-i"]) {
+        return effects::of(args);
     }
-    let has_script = reading.marked(Mark::First).is_none() && !reading.operands.is_empty();
-    let script = has_script.then(|| reading.operands.remove(0));
-    reading.cast(Role::Read);
-    let mut invocation = effects::of(reading);
-    if let Some(suffix) = reading.value("-i").map(bounded) {
+    let has_script = args.option_with(OptionEffect::ReplacesOperand).is_none() && !args.operands.is_empty();
+    let script = has_script.then(|| args.operands.remove(0));
+    args.set_roles(Role::Read);
+    let mut invocation = effects::of(args);
+    if let Some(suffix) = args.value("-i").map(bounded) {
         // In perl a star stands for the file's name, wherever the rest may lead.
         let backup = |file: &Word| match suffix.text.contains('*') {
             true => FileUse::unknown(Role::Output),
             false => FileUse::written_by(joined([file, &suffix], ""), vec!["-i".into()]),
         };
-        invocation.files.extend(reading.operand_words().map(backup));
+        invocation.files.extend(args.operand_words().map(backup));
     }
     if let Some(script) = script {
-        invocation.files.push(FileUse::new(reading.words[script.at].clone(), Role::Read).at(Some(script.at)));
-        reading.operands.insert(0, script);
+        invocation.files.push(FileUse::new(args.words[script.at].clone(), Role::Read).at(Some(script.at)));
+        args.operands.insert(0, script);
     }
     invocation
 }
@@ -47,9 +47,9 @@ pub(super) fn line_filter(reading: &mut Reading<'_>) -> Invocation {
 /// SQL that reaches a file other than the database.
 const WITH_FILES: [&str; 7] = ["readfile", "writefile", "fsdir", "zipfile", "load_extension", "attach ", "vacuum into"];
 
-pub(super) fn sqlite(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    for command in reading.operand_words().skip(1).chain(reading.values("-cmd")) {
+pub(super) fn sqlite(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    for command in args.operand_words().skip(1).chain(args.values("-cmd")) {
         let Some(dotted) = command.text.strip_prefix('.') else {
             let lower = command.text.to_ascii_lowercase();
             if WITH_FILES.iter().any(|word| lower.contains(word)) {

@@ -5,8 +5,8 @@ use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
 
 use super::downloads::bounded;
-use crate::analysis::programs::placing::Placing;
-use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::parsed_args::ParsedArgs;
+use crate::analysis::programs::path_resolution::PathResolution;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::words::{derived, joined, last_name, splits};
 use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects};
@@ -14,47 +14,47 @@ use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects};
 const MAX_EXCLUDED_BYTES: usize = 16 * 1024;
 
 /// What runs on another machine or in a container meets restrictions, and its files are not ours.
-pub(super) fn afar(runs: Runs) -> Inner {
+pub(super) fn remote_command(runs: Runs) -> Inner {
     Inner { in_runner: true, remote: true, ..Inner::new(runs) }
 }
 
-fn script_afar(text: Word) -> Inner {
-    afar(Runs::Script { text, parameters: Vec::new() })
+fn remote_script(text: Word) -> Inner {
+    remote_command(Runs::Script { text, parameters: Vec::new() })
 }
 
-pub(super) fn ssh(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
+pub(super) fn ssh(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
     invocation.inner.iter_mut().for_each(|inner| inner.remote = true);
-    let has_shell = reading.operand_words().any(|host| !host.text.starts_with("git@"))
-        && !reading.has_any(&["-N", "-G", "-O", "-W", "-n"]);
-    if reading.command.is_none() && has_shell {
-        invocation.inner.push(afar(Runs::Input));
+    let has_shell = args.operand_words().any(|host| !host.text.starts_with("git@"))
+        && !args.has_any(&["-N", "-G", "-O", "-W", "-n"]);
+    if args.command.is_none() && has_shell {
+        invocation.inner.push(remote_command(Runs::Input));
     }
-    with_ssh_options(reading, invocation)
+    with_ssh_options(args, invocation)
 }
 
-pub(super) fn scp(reading: &mut Reading<'_>) -> Invocation {
+pub(super) fn scp(args: &mut ParsedArgs<'_>) -> Invocation {
     let tree = following_links(true);
-    let invocation = transfer(reading, tree);
-    with_ssh_options(reading, invocation)
+    let invocation = transfer(args, tree);
+    with_ssh_options(args, invocation)
 }
 
 /// Its commands come from standard input or a file, and can copy any file or, with `!`, run anything here.
-pub(super) fn sftp(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = with_ssh_options(reading, effects::of(reading));
+pub(super) fn sftp(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = with_ssh_options(args, effects::of(args));
     invocation.unknown = Some("its commands are not known".into());
     invocation.files.push(FileUse::unknown(Role::Edit));
     invocation
 }
 
-fn with_ssh_options(reading: &Reading<'_>, mut invocation: Invocation) -> Invocation {
-    if reading.may_hide_option {
+fn with_ssh_options(args: &ParsedArgs<'_>, mut invocation: Invocation) -> Invocation {
+    if args.may_hide_option {
         invocation.unknown = Some(effects::HIDDEN_OPTION.into());
     }
-    if reading.values("-F").any(|file| !matches!(&*file.text, "/dev/null" | "none")) {
+    if args.values("-F").any(|file| !matches!(&*file.text, "/dev/null" | "none")) {
         invocation.hijacked_by = Some("-F".to_owned());
     }
-    for setting in reading.values("-o") {
+    for setting in args.values("-o") {
         let (key, value) = setting.text.trim_start().split_once(['=', ' ', '\t']).unwrap_or((&setting.text, ""));
         let value = derived(setting, value.trim_start_matches(['=', ' ', '\t']));
         match key.to_ascii_lowercase().as_str() {
@@ -63,7 +63,7 @@ fn with_ssh_options(reading: &Reading<'_>, mut invocation: Invocation) -> Invoca
             }
             _ if value.text == "none" => {}
             "proxycommand" | "localcommand" | "knownhostscommand" => invocation.inner.push(Inner::script(value)),
-            "remotecommand" => invocation.inner.push(script_afar(value)),
+            "remotecommand" => invocation.inner.push(remote_script(value)),
             "identityfile" | "certificatefile" => invocation.files.push(FileUse::new(value, Role::Read)),
             "userknownhostsfile" => invocation.files.push(FileUse::new(value, Role::Edit)),
             "pkcs11provider" | "securitykeyprovider" | "xauthlocation" => {
@@ -78,17 +78,17 @@ fn with_ssh_options(reading: &Reading<'_>, mut invocation: Invocation) -> Invoca
 
 /// For a program that expands `~` itself.
 pub(super) fn expanding_home(file: FileUse) -> FileUse {
-    match file.path.text.strip_prefix("~/").filter(|_| file.placing == Placing::AsNamed) {
-        Some(path) => FileUse { path: derived(&file.path, path), ..file }.placed(Placing::FromHome),
+    match file.path.text.strip_prefix("~/").filter(|_| file.resolution == PathResolution::AsNamed) {
+        Some(path) => FileUse { path: derived(&file.path, path), ..file }.with_resolution(PathResolution::FromHome),
         None => file,
     }
 }
 
-pub(super) fn rsync(reading: &mut Reading<'_>) -> Invocation {
-    let follows = reading.has_any(&["-L", "--copy-unsafe-links", "-k"]) || !reading.is_understood();
-    let tree = Tree { filter: excludes(reading), leave_out: Some("--exclude='{}'"), ..following_links(follows) };
-    let mut invocation = transfer(reading, tree);
-    for shell in reading.values("-e") {
+pub(super) fn rsync(args: &mut ParsedArgs<'_>) -> Invocation {
+    let follows = args.has_any(&["-L", "--copy-unsafe-links", "-k"]) || !args.knows_all_options();
+    let tree = Tree { filter: excludes(args), leave_out: Some("--exclude='{}'"), ..following_links(follows) };
+    let mut invocation = transfer(args, tree);
+    for shell in args.values("-e") {
         // Plain ssh is what it would run anyway.
         let lower = shell.text.to_ascii_lowercase();
         let is_plain = lower.split(' ').next() == Some("ssh")
@@ -97,28 +97,28 @@ pub(super) fn rsync(reading: &mut Reading<'_>) -> Invocation {
             && !["command", "provider", "xauth"].iter().any(|key| lower.contains(key));
         invocation.inner.push(Inner { in_runner: is_plain, ..Inner::script(shell.clone()) });
     }
-    invocation.inner.extend(reading.values("--rsync-path").cloned().map(script_afar));
-    if reading.may_hide_option {
+    invocation.inner.extend(args.values("--rsync-path").cloned().map(remote_script));
+    if args.may_hide_option {
         invocation.unknown = Some(effects::HIDDEN_OPTION.into());
     }
     invocation
 }
 
 /// The excludes that are plain names. With any other kind of rule, which may bring a file back, none counts.
-fn excludes(reading: &Reading<'_>) -> TreeFilter {
+fn excludes(args: &ParsedArgs<'_>) -> TreeFilter {
     let is_rule = |word: &Word| word.literal().is_none_or(|text| text == "!" || text.starts_with(['+', '-']));
     let others = ["--include", "--include-from", "--exclude-from", "-f", "-F", "--files-from"];
     // Each operand's tree gets a copy of them.
-    let size: usize = reading.values("--exclude").map(|word| word.text.len() + 1).sum();
-    let is_large = size.saturating_mul(reading.operands.len()) > MAX_EXCLUDED_BYTES;
-    if is_large || !reading.is_understood() || reading.has_any(&others) || reading.values("--exclude").any(is_rule) {
+    let size: usize = args.values("--exclude").map(|word| word.text.len() + 1).sum();
+    let is_large = size.saturating_mul(args.operands.len()) > MAX_EXCLUDED_BYTES;
+    if is_large || !args.knows_all_options() || args.has_any(&others) || args.values("--exclude").any(is_rule) {
         return TreeFilter::default();
     }
     let names = |patterns: &mut dyn Iterator<Item = &str>| {
         let glob = |name: &str| Glob { pattern: name.to_owned(), syntax: GlobSyntax::Posix, ignores_case: false };
         EntryTest::Any(patterns.filter(|it| !it.contains(['/', '\\'])).map(|it| EntryTest::Name(glob(it))).collect())
     };
-    let patterns = || reading.values("--exclude").map(|word| word.text.as_str());
+    let patterns = || args.values("--exclude").map(|word| word.text.as_str());
     TreeFilter {
         keep: Some(!names(&mut patterns())),
         prune: Some(names(&mut patterns().map(|pattern| pattern.strip_suffix('/').unwrap_or(pattern)))),
@@ -127,9 +127,9 @@ fn excludes(reading: &Reading<'_>) -> TreeFilter {
 }
 
 /// `docker cp`, `kubectl cp` and `aws s3 cp`.
-pub(super) fn copy(reading: &mut Reading<'_>) -> Invocation {
-    let tree = following_links(reading.program == "aws");
-    transfer(reading, tree)
+pub(super) fn copy(args: &mut ParsedArgs<'_>) -> Invocation {
+    let tree = following_links(args.program == "aws");
+    transfer(args, tree)
 }
 
 fn following_links(follows: bool) -> Tree {
@@ -146,33 +146,33 @@ fn remote_path(word: &Word) -> Option<&str> {
 }
 
 /// The local ones among the sources are read, and a local target is written.
-fn transfer(reading: &mut Reading<'_>, tree: Tree) -> Invocation {
-    reading.cast(Role::Text);
-    let mut invocation = effects::of(reading);
-    let tree = reading.is_recursive().then_some(tree);
+fn transfer(args: &mut ParsedArgs<'_>, tree: Tree) -> Invocation {
+    args.set_roles(Role::Text);
+    let mut invocation = effects::of(args);
+    let tree = args.is_recursive().then_some(tree);
     let is_local = |word: &Word| remote_path(word).is_none() && word.text != "-";
-    let file = |at: usize, role, tree| FileUse { tree, ..FileUse::new(bounded(&reading.words[at]), role).at(Some(at)) };
-    if reading.words.iter().any(splits) {
+    let file = |at: usize, role, tree| FileUse { tree, ..FileUse::new(bounded(&args.words[at]), role).at(Some(at)) };
+    if args.words.iter().any(splits) {
         invocation.files.push(FileUse::unknown(Role::Edit));
     }
-    let Some((target, sources)) = reading.operands.split_last() else { return invocation };
-    let moves = reading.has("--remove-source-files") || reading.path == "aws s3 mv";
-    for source in sources.iter().filter(|source| is_local(&reading.words[source.at])) {
+    let Some((target, sources)) = args.operands.split_last() else { return invocation };
+    let moves = args.has("--remove-source-files") || args.path == "aws s3 mv";
+    for source in sources.iter().filter(|source| is_local(&args.words[source.at])) {
         invocation.files.push(file(source.at, Role::Read, tree.clone()));
         invocation.files.extend(moves.then(|| file(source.at, Role::Remove, tree.clone())));
     }
-    if !is_local(&reading.words[target.at]) {
+    if !is_local(&args.words[target.at]) {
         return invocation;
     }
     if sources.is_empty() {
         invocation.files.push(file(target.at, Role::List, None));
     }
     // What is left out is not written either, nor deleted without this option.
-    let filter = tree.as_ref().filter(|_| !reading.has("--delete-excluded")).map(|tree| tree.filter.clone());
+    let filter = tree.as_ref().filter(|_| !args.has("--delete-excluded")).map(|tree| tree.filter.clone());
     let landed =
         tree.map(|tree| Tree { filter: filter.unwrap_or_default(), leave_out: tree.leave_out, ..Tree::default() });
-    let keeps_paths = reading.has_any(&["--relative", "--files-from"]) || reading.program == "aws" && landed.is_some();
-    for source in sources.iter().map(|source| &reading.words[source.at]) {
+    let keeps_paths = args.has_any(&["--relative", "--files-from"]) || args.program == "aws" && landed.is_some();
+    for source in sources.iter().map(|source| &args.words[source.at]) {
         let place = file(target.at, Role::Write, landed.clone());
         let path = remote_path(source).unwrap_or(&source.text);
         invocation.files.push(match last_name(path).filter(|_| !keeps_paths && !path.ends_with('/')) {
@@ -180,7 +180,7 @@ fn transfer(reading: &mut Reading<'_>, tree: Tree) -> Invocation {
             Some(name) if name.contains(['*', '?', '[', '{', '$', HOLE]) => {
                 FileUse::new(joined([&place.path, &Word::unknown(Uncertainty::Text)], "/"), Role::Write)
             }
-            Some(name) => place.placed(Placing::Into(name.to_owned())),
+            Some(name) => place.with_resolution(PathResolution::Into(name.to_owned())),
             None => place,
         });
     }
@@ -188,9 +188,9 @@ fn transfer(reading: &mut Reading<'_>, tree: Tree) -> Invocation {
 }
 
 /// With `-U` the operand is a socket on the disk.
-pub(super) fn netcat(reading: &mut Reading<'_>) -> Invocation {
-    if reading.has("-U") {
-        reading.cast(Role::Edit);
+pub(super) fn netcat(args: &mut ParsedArgs<'_>) -> Invocation {
+    if args.has("-U") {
+        args.set_roles(Role::Edit);
     }
-    effects::of(reading)
+    effects::of(args)
 }

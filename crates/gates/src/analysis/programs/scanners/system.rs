@@ -4,24 +4,24 @@ use toolgate_domain::shell::{ArgumentKind, RuleRequirement, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{EntryTest, Tree, TreeFilter, TreeFolders, WalkOptions};
 
-use crate::analysis::programs::reading::Reading;
+use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::{FileUse, Invocation, Listing, Output, effects};
 
-pub(super) fn ls(reading: &mut Reading<'_>) -> Invocation {
-    let is_itself = reading.has("-d");
+pub(super) fn ls(args: &mut ParsedArgs<'_>) -> Invocation {
+    let is_itself = args.has("-d");
     if is_itself {
-        reading.cast(Role::Stat);
+        args.set_roles(Role::Stat);
     }
-    let mut invocation = effects::of(reading);
-    let colours = reading
+    let mut invocation = effects::of(args);
+    let colours = args
         .own_options()
         .any(|it| it.is("--color") && it.value.as_ref().is_none_or(|when| !["never", "auto"].contains(&&*when.text)));
-    if effects::is_plain_output(reading) && !colours {
+    if effects::is_plain_output(args) && !colours {
         let tree = Tree {
             walk: WalkOptions {
                 max_depth: Some(usize::from(!is_itself)),
-                skip_hidden: !reading.has("-A"),
+                skip_hidden: !args.has("-A"),
                 ..WalkOptions::default()
             },
             opens_links: true,
@@ -36,15 +36,15 @@ pub(super) fn ls(reading: &mut Reading<'_>) -> Invocation {
 }
 
 /// A mode such as `-x` looks like an option, and then every operand is a file.
-pub(super) fn chmod(reading: &mut Reading<'_>) -> Invocation {
-    if reading.options.iter().any(|option| option.spec.is_none()) {
-        reading.cast(Role::Write);
+pub(super) fn chmod(args: &mut ParsedArgs<'_>) -> Invocation {
+    if args.options.iter().any(|option| option.spec.is_none()) {
+        args.set_roles(Role::Write);
     }
-    effects::of(reading)
+    effects::of(args)
 }
 
-pub(super) fn date(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
+pub(super) fn date(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
     let is_numeric = |format: &str| {
         let mut fields = format.split('%');
         fields.next() == Some("+")
@@ -52,38 +52,38 @@ pub(super) fn date(reading: &mut Reading<'_>) -> Invocation {
                 it.starts_with(|it| "sNYymdHMSjF".contains(it)) && it[1..].chars().all(|it| "-_T".contains(it))
             })
     };
-    if reading.is_understood() && reading.operand_words().next().and_then(Word::literal).is_some_and(is_numeric) {
+    if args.knows_all_options() && args.operand_words().next().and_then(Word::literal).is_some_and(is_numeric) {
         invocation.output = Output::Number;
     }
     invocation
 }
 
 /// Rules see `-s KILL` as `-9` too.
-pub(super) fn kill(reading: &mut Reading<'_>) -> Invocation {
-    let mut invocation = effects::of(reading);
-    let as_option = |signal: &Word| reading.implied(&format!("-{}", signal.text.to_uppercase()));
-    invocation.options.extend(reading.values("-s").filter_map(as_option));
+pub(super) fn kill(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    let as_option = |signal: &Word| args.implied(&format!("-{}", signal.text.to_uppercase()));
+    invocation.options.extend(args.values("-s").filter_map(as_option));
     invocation
 }
 
 /// Deleting spaces leaves a number as it is.
-pub(super) fn tr(reading: &mut Reading<'_>) -> Invocation {
-    let words: Vec<_> = reading.words.iter().map(|word| word.text.as_str()).collect();
+pub(super) fn tr(args: &mut ParsedArgs<'_>) -> Invocation {
+    let words: Vec<_> = args.words.iter().map(|word| word.text.as_str()).collect();
     let output = if words == ["-d", " "] { Output::InputNumbers } else { Output::Unknown };
-    Invocation { output, ..effects::of(reading) }
+    Invocation { output, ..effects::of(args) }
 }
 
-pub(super) fn seq(reading: &mut Reading<'_>) -> Invocation {
+pub(super) fn seq(args: &mut ParsedArgs<'_>) -> Invocation {
     let is_number = |word: &Word| {
         word.uncertainty <= Uncertainty::Number && word.text.chars().all(|it| it.is_ascii_digit() || it == HOLE)
     };
-    let output = if reading.words.iter().all(is_number) { Output::Number } else { Output::Unknown };
-    Invocation { output, ..effects::of(reading) }
+    let output = if args.words.iter().all(is_number) { Output::Number } else { Output::Unknown };
+    Invocation { output, ..effects::of(args) }
 }
 
 /// `test` looks at the metadata of the words that its file operators are given.
-pub(super) fn test(reading: &mut Reading<'_>) -> Invocation {
-    let words = reading.words;
+pub(super) fn test(args: &mut ParsedArgs<'_>) -> Invocation {
+    let words = args.words;
     let is_unary =
         |word: &Word| matches!(word.text.as_bytes(), [b'-', letter] if b"bcdefgGhkLNOprsSuwx".contains(letter));
     let is_binary = |word: &Word| ["-nt", "-ot", "-ef"].contains(&word.text.as_str());

@@ -31,7 +31,7 @@ pub(crate) fn effects(program: &str) -> Effects {
         effects.cannot_name("its awk program opens a network connection");
     }
     effects.reads.retain(|name| name != "-");
-    effects.settled(program)
+    effects.cleaned(program)
 }
 
 /// Whether the `rest` of a program could do anything, whichever parts of it are code.

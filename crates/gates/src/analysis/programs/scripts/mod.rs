@@ -35,7 +35,7 @@ impl Effects {
     }
 
     /// Drops repeats, the standard streams, and what the holes of `script` leave unnamed.
-    fn settled(mut self, script: &str) -> Self {
+    fn cleaned(mut self, script: &str) -> Self {
         for list in [&mut self.reads, &mut self.writes, &mut self.runs] {
             let mut seen = std::collections::HashSet::new();
             list.retain(|text| !text.is_empty() && !text.contains(HOLE) && seen.insert(text.clone()));

@@ -34,7 +34,7 @@ pub(crate) fn effects(script: &str) -> Effects {
     for dialect in &OTHERS {
         Reader { rest: script, dialect, effects: &mut effects }.commands();
     }
-    effects.settled(script)
+    effects.cleaned(script)
 }
 
 /// Each method gives `None` at a syntax error.

@@ -1,175 +1,162 @@
-//! One entry of the table, read where it stands.
+//! What the table says of one program or subcommand, and of its options.
 
 use std::borrow::Cow;
 use std::str::Split;
 
-use super::{Mark, Role, Trait};
+use super::layout::{ENTRY_FIELDS, NATIVE, OPTION_FIELDS, REPEATS};
+use super::{Arity, OptionEffect, Property, Role, records};
 
-/// What is known of one program or subcommand. The default knows nothing.
-#[derive(Debug, Clone, Copy, Default)]
-pub(in crate::analysis::programs) struct Entry<'t> {
-    /// One bit for each [`Trait`].
-    pub(in crate::analysis::programs) traits: u32,
-    pub(in crate::analysis::programs) operands: &'t str,
-    pub(in crate::analysis::programs) options: &'t str,
-    pub(in crate::analysis::programs) like: &'t str,
-    pub(in crate::analysis::programs) scanner: &'t str,
+/// What is known of one program or subcommand. The default stands for a program that the table lacks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Entry {
+    /// One bit for each [`Property`].
+    properties: u64,
+    operands: [u8; 4],
+    /// Its own options, without those of `options-of`.
+    pub(crate) options: Options,
+    options_of: u32,
+    /// The code of its scanner, or 0 if it has none.
+    pub(crate) scanner: u32,
     /// The usual spelling of a subcommand that has several, which restrictions should see too.
-    pub(in crate::analysis::programs) means: &'t str,
-    /// Options that are short for several others, such as `-D=-d,-f`.
-    pub(in crate::analysis::programs) short: &'t str,
-    pub(in crate::analysis::programs) is_native: bool,
+    pub(crate) alias_of: &'static str,
+    shorthands: &'static str,
+    /// Whether it is a native utility, which the variables of language runtimes do not affect.
+    pub(crate) is_native: bool,
 }
 
-impl<'t> Entry<'t> {
-    /// Reads an entry's indented lines. The table's tests see to it that every word is known.
-    pub(in crate::analysis::programs) fn parse(text: &'t str) -> Self {
-        let mut entry = Self::default();
-        let mut rest = text;
-        while rest.starts_with(' ') && !rest.starts_with("  -") {
-            let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
-            match line.trim_start().split_once(':').map(|(key, value)| (key, value.trim_start())) {
-                Some(("is", traits)) => {
-                    entry = traits.split_ascii_whitespace().filter_map(Trait::named).fold(entry, Self::with);
-                }
-                Some(("operands", roles)) => entry.operands = roles,
-                Some(("like", name)) => entry.like = name,
-                Some(("scanner", name)) => entry.scanner = name,
-                Some(("means", words)) => entry.means = words,
-                Some(("short", options)) => entry.short = options,
-                _ => {}
-            }
-            rest = after;
+impl Entry {
+    pub(super) fn at(offset: u32) -> Self {
+        let [low, high, operands, options, options_of, scanner, alias_of, shorthands] =
+            records::record::<ENTRY_FIELDS>(offset);
+        let properties = u64::from(high) << 32 | u64::from(low);
+        Self {
+            properties: properties & !NATIVE,
+            operands: operands.to_le_bytes(),
+            options: Options(options),
+            options_of,
+            scanner,
+            alias_of: records::text(alias_of),
+            shorthands: records::text(shorthands),
+            is_native: properties & NATIVE != 0,
         }
-        Self { options: rest, ..entry }
     }
 
-    pub(in crate::analysis::programs) fn is(&self, wanted: Trait) -> bool {
-        self.traits & (1 << wanted as u32) != 0
+    /// The entry for a subcommand of this program that the table lacks.
+    pub(crate) fn unlisted_subcommand(&self) -> Self {
+        Self { operands: self.operands, options_of: self.options_of, ..Self::default() }
     }
 
-    pub(in crate::analysis::programs) fn with(self, added: Trait) -> Self {
-        Self { traits: self.traits | (1 << added as u32), ..self }
+    pub(crate) fn is(&self, wanted: Property) -> bool {
+        self.properties & (1 << wanted as u32) != 0
     }
 
-    /// Each option that is short for several, and those.
-    pub(in crate::analysis::programs) fn shorthands(
-        &self,
-    ) -> impl Iterator<Item = (&'t str, Split<'t, char>)> + use<'t> {
-        let pairs = self.short.split_ascii_whitespace().filter_map(|item| item.split_once('='));
+    pub(crate) fn with(self, added: Property) -> Self {
+        Self { properties: self.properties | (1 << added as u32), ..self }
+    }
+
+    /// The same entry with `operands: text*`.
+    pub(crate) fn with_text_operands(self) -> Self {
+        Self { operands: [(Role::Text as u8 + 1) | REPEATS, 0, 0, 0], ..self }
+    }
+
+    pub(crate) fn has_properties(&self) -> bool {
+        self.properties != 0
+    }
+
+    pub(crate) fn lists_operands(&self) -> bool {
+        self.operands[0] != 0
+    }
+
+    /// Whether it lists neither operands nor options, so that every word is guessed at.
+    pub(crate) fn guesses_every_word(&self) -> bool {
+        !self.lists_operands() && self.options == Options::default() && self.options_of == 0
+    }
+
+    /// Which operand starts the command that it runs, if one does.
+    pub(crate) fn command_operand(&self) -> Option<usize> {
+        self.roles().position(|(role, _)| role == Role::Command)
+    }
+
+    /// Each option that is short for several others, with those.
+    pub(crate) fn shorthands(&self) -> impl Iterator<Item = (&'static str, Split<'static, char>)> + use<> {
+        let pairs = self.shorthands.split_ascii_whitespace().filter_map(|item| item.split_once('='));
         pairs.map(|(short, parts)| (short, parts.split(',')))
     }
 
     /// Each operand's role, and whether it repeats.
-    pub(in crate::analysis::programs) fn roles(&self) -> impl Iterator<Item = (Role, bool)> + use<'t> {
-        let roles = if self.operands.is_empty() { "guess*" } else { self.operands };
-        roles
-            .split_ascii_whitespace()
-            .map(|word| (Role::named(word.trim_end_matches('*')).unwrap_or(Role::Guess), word.ends_with('*')))
+    pub(crate) fn roles(&self) -> impl Iterator<Item = (Role, bool)> + use<> {
+        let listed = self.operands.into_iter().take_while(|code| *code != 0);
+        let listed = listed.map(|code| (Role::ALL[usize::from(code & !REPEATS) - 1], code & REPEATS != 0));
+        listed.chain((!self.lists_operands()).then_some((Role::Guess, true)))
+    }
+
+    /// Its own options, then those of each entry that `options-of` leads to.
+    pub(crate) fn option_lists(&self) -> impl Iterator<Item = Options> + use<> {
+        let next = |entry: &Self| (entry.options_of != 0).then(|| Self::at(entry.options_of));
+        std::iter::successors(Some(*self), next).map(|entry| entry.options)
     }
 }
 
-/// One option as the table has it, such as `-o|--output=output!reshapes`.
+/// The options that one entry lists.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Options(u32);
+
+impl Options {
+    pub(crate) fn find(self, spelling: &str) -> Option<OptionSpec> {
+        records::lookup(self.0, spelling).map(OptionSpec::from_record)
+    }
+
+    /// The options that `start` could be an abbreviation of.
+    pub(crate) fn starting_with(self, start: &str) -> impl Iterator<Item = OptionSpec> {
+        let completes = move |record: &[u32; OPTION_FIELDS]| records::text(record[0]).starts_with(start);
+        records::sorted_from(self.0, start).take_while(completes).map(OptionSpec::from_record)
+    }
+
+    /// Every option, once for each of its spellings.
+    pub(crate) fn all(self) -> impl Iterator<Item = OptionSpec> {
+        records::all(self.0).map(OptionSpec::from_record)
+    }
+}
+
+/// One option, which the table writes like `-o|--output=output!reformats`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::analysis::programs) struct OptionSpec<'t> {
-    names: &'t str,
-    /// What follows `=`, if the option has a value.
-    value: Option<&'t str>,
-    marks: &'t str,
+pub(crate) struct OptionSpec {
+    names: &'static str,
+    arity: Arity,
+    role: Role,
+    /// One bit for each [`OptionEffect`].
+    effects: u32,
 }
 
-/// How many values an option takes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::analysis::programs) enum Takes {
-    Nothing,
-    /// One, only if it is attached.
-    Attached,
-    One,
-    /// One or none: the program's versions differ.
-    Either,
-    Two,
-}
-
-impl<'t> OptionSpec<'t> {
-    /// The option of `options` that has this spelling.
-    pub(in crate::analysis::programs) fn find(options: &'t str, spelling: &str) -> Option<Self> {
-        let ends_there = |end: usize| options.as_bytes().get(end).is_none_or(|byte| b" \n|=!".contains(byte));
-        let start = Self::starts(options, spelling).find(|start| ends_there(start + spelling.len()))?;
-        Some(Self::around(options, start))
+impl OptionSpec {
+    fn from_record([_, names, value, effects]: [u32; OPTION_FIELDS]) -> Self {
+        let [arity, role, ..] = value.to_le_bytes().map(usize::from);
+        Self { names: records::text(names), arity: Arity::ALL[arity], role: Role::ALL[role], effects }
     }
 
-    /// The options of `options` that have a spelling which starts like this.
-    pub(in crate::analysis::programs) fn completing(options: &'t str, start: &str) -> impl Iterator<Item = Self> {
-        Self::starts(options, start).map(|start| Self::around(options, start))
-    }
-
-    /// Every option of `options`.
-    pub(in crate::analysis::programs) fn all(options: &'t str) -> impl Iterator<Item = Self> {
-        options.split_ascii_whitespace().map(Self::parse)
-    }
-
-    fn starts(options: &str, spelling: &str) -> impl Iterator<Item = usize> {
-        let (text, wanted) = (options.as_bytes(), spelling.as_bytes());
-        // A word of the command must not match across the table's own punctuation.
-        let is_plain = !wanted.is_empty() && !wanted.iter().any(|byte| b" \n|=!".contains(byte));
-        // Most looks fail, and the library's search says so soonest.
-        let places = if is_plain && options.contains(spelling) { 1..text.len() } else { 0..0 };
-        places.filter(move |&at| matches!(text[at - 1], b' ' | b'|') && text[at..].starts_with(wanted))
-    }
-
-    fn around(options: &'t str, at: usize) -> Self {
-        let start = options[..at].rfind(' ').map_or(0, |space| space + 1);
-        Self::parse(options[start..].split_ascii_whitespace().next().unwrap_or_default())
-    }
-
-    fn parse(text: &'t str) -> Self {
-        let (rest, marks) = text.split_once('!').unwrap_or((text, ""));
-        let (names, value) = rest.split_once('=').map_or((rest, None), |(names, value)| (names, Some(value)));
-        Self { names, value, marks }
-    }
-
-    pub(in crate::analysis::programs) fn names(&self) -> impl Iterator<Item = &'t str> + use<'t> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.names.split('|')
     }
 
-    pub(in crate::analysis::programs) fn takes(&self) -> Takes {
-        match self.value {
-            None => Takes::Nothing,
-            Some(value) if value.starts_with('?') => Takes::Attached,
-            Some(value) if value.starts_with('~') => Takes::Either,
-            Some(value) if value.contains(',') => Takes::Two,
-            Some(_) => Takes::One,
-        }
+    pub(crate) fn spellings(&self) -> Vec<Cow<'static, str>> {
+        self.names().map(Cow::Borrowed).collect()
+    }
+
+    pub(crate) fn arity(&self) -> Arity {
+        self.arity
     }
 
     /// The role of its last value.
-    pub(in crate::analysis::programs) fn role(&self) -> Role {
-        match self.role_name() {
-            "" => Role::Text,
-            name => Role::named(name).unwrap_or(Role::Guess),
-        }
+    pub(crate) fn role(&self) -> Role {
+        self.role
     }
 
-    pub(super) fn role_name(&self) -> &'t str {
-        self.value.unwrap_or_default().rsplit([',', '?', '~']).next().unwrap_or_default()
+    /// Whether it changes what is touched or run.
+    pub(crate) fn has_effect(&self) -> bool {
+        self.role != Role::Text || self.effects != 0
     }
 
-    pub(super) fn mark_names(&self) -> impl Iterator<Item = &'t str> {
-        self.marks.split_terminator('!')
-    }
-
-    /// Whether it bears on what is touched or run.
-    pub(in crate::analysis::programs) fn has_effect(&self) -> bool {
-        self.role() != Role::Text || !self.marks.is_empty()
-    }
-
-    pub(in crate::analysis::programs) fn has(&self, mark: Mark) -> bool {
-        !self.marks.is_empty() && self.mark_names().any(|name| Mark::named(name) == Some(mark))
-    }
-}
-
-impl OptionSpec<'static> {
-    pub(in crate::analysis::programs) fn spellings(&self) -> Vec<Cow<'static, str>> {
-        self.names().map(Cow::Borrowed).collect()
+    pub(crate) fn has(&self, effect: OptionEffect) -> bool {
+        self.effects & (1 << effect as u32) != 0
     }
 }

@@ -1,79 +1,61 @@
-use std::collections::HashSet;
-
+use super::compiler::{Compiled, Source, compile};
 use super::*;
-use crate::analysis::programs::scanners;
 
-/// Every name in the table, with the text of its entry.
-pub(in crate::analysis::programs) fn entries() -> Vec<(&'static str, &'static str)> {
-    let blocks = FAMILIES.iter().flat_map(|(text, _)| text.split("\n\n"));
-    let blocks = blocks.map(|block| {
-        let comments = block.split_inclusive('\n').take_while(|line| line.starts_with('#'));
-        &block[comments.map(str::len).sum()..]
-    });
-    let entries = blocks.filter(|block| !block.is_empty()).flat_map(|block| {
-        let (names, body) = block.split_at(block.find("\n ").unwrap_or_else(|| panic!("no body: {block}")));
-        names.split(',').map(move |name| (name.trim(), &body[1..]))
-    });
-    entries.collect()
+fn compiled(programs: &str, risks: &str) -> Result<Compiled, String> {
+    compile(&[Source { name: "a.txt", text: programs }], &[Source { name: "b.txt", text: risks }])
 }
 
 #[test]
-fn every_name_is_found_and_stands_once() {
-    let mut seen = HashSet::new();
-    for (name, body) in entries() {
-        assert!(seen.insert(name), "{name} stands twice");
-        assert_eq!(
-            find(name).map(|entry| entry.options.trim_end()),
-            Some(Entry::parse(body).options.trim_end()),
-            "{name}"
-        );
+fn a_mistake_in_an_entry_fails_the_build_and_names_its_line() {
+    let mistakes = [
+        ("a\n  is: readonly", "a.txt:2: `readonly` is no property"),
+        ("a\n  operands: red*", "a.txt:2: `red*` is no role"),
+        ("a\n  -o=outptu", "a.txt:2: `outptu` is no role"),
+        ("a\n  -o=read,text", "a.txt:2: `read,text` is no kind of value"),
+        ("a\n  -o!recursve", "a.txt:2: `recursve` is no effect"),
+        ("a\n  like: b", "a.txt:2: `like: b` is neither"),
+        ("a\n  -a|--all -a", "a.txt:1: `-a` is listed twice"),
+        ("a\n  -a all", "a.txt:1: `all` is no option"),
+        ("a\n  shorthands: -a=-b\n  -a", "a.txt:1: the shorthands name `-b`"),
+        ("a\nb\n  -a", "a.txt:1: the entry is empty"),
+        ("a,\n  -a", "a.txt:2: expected a program's name"),
+        ("a\n  -a\nb, a\n  -b", "a.txt:3: `a` already has an entry at a.txt:1"),
+        ("a\n  options-of: b", "a.txt:1: `b` has no entry"),
+        ("a\n  options-of: b\nb\n  options-of: a", "a.txt:1: `options-of` leads in a circle"),
+        ("a\n  -a\na b\n  -b", "a.txt:3: `a b` cannot be reached"),
+        ("a\n  is: subcommands\na b\n  alias-of: c", "a.txt:3: `a c` has no entry"),
+    ];
+    for (text, expected) in mistakes {
+        let error = compiled(text, "").unwrap_err();
+        assert!(error.starts_with(expected), "{error}");
     }
-    assert!(seen.len() < SLOTS * 3 / 4, "the index is too full to be quick");
-}
-
-#[test]
-fn every_word_of_every_entry_is_in_the_vocabulary() {
-    for (name, body) in entries() {
-        let entry = find(name).unwrap();
-        for line in body.lines().take_while(|line| !line.starts_with("  -")) {
-            let (key, value) = line.trim().split_once(": ").unwrap_or_else(|| panic!("{name}: {line}"));
-            let is_known = match key {
-                "is" => value.split(' ').all(|word| Trait::named(word).is_some()),
-                "operands" => value.split(' ').all(|word| Role::named(word.trim_end_matches('*')).is_some()),
-                "like" => find(value).is_some(),
-                "short" => entry.shorthands().all(|(short, parts)| {
-                    parts.chain([short]).all(|option| OptionSpec::find(entry.options, option).is_some())
-                }),
-                "scanner" => scanners::named(value).is_some(),
-                "means" => find(&format!("{} {value}", name.split(' ').next().unwrap())).is_some(),
-                _ => false,
-            };
-            assert!(is_known, "{name}: {line}");
-        }
-        let mut spellings = HashSet::new();
-        for spec in OptionSpec::all(entry.options) {
-            assert!(spec.names().all(|it| it.starts_with(['-', '+']) && spellings.insert(it)), "{name}: {spec:?}");
-            assert!(spec.role_name().is_empty() || Role::named(spec.role_name()).is_some(), "{name}: {spec:?}");
-            assert!(spec.mark_names().all(|mark| Mark::named(mark).is_some()), "{name}: {spec:?}");
-        }
+    for text in ["a\n  publishes push", "a\n  publishes: push|--all", "a\n  publishes: push,", "a\n  unless: push"] {
+        assert!(compiled("", text).unwrap_err().starts_with("b.txt:2: "), "{text}");
     }
 }
 
 #[test]
-fn every_subcommand_can_be_reached() {
-    for (name, _) in entries() {
-        if let Some((parent, _)) = name.rsplit_once(' ') {
-            assert!(find(parent).is_some_and(|entry| entry.is(Trait::Subcommands)), "{name}");
-        }
-    }
+fn the_names_of_scanners_and_risks_are_left_for_rustc_to_check() {
+    let Compiled { strings, records, constants, scanners } =
+        compiled("a\n  scanner: text::sed", "a\n  destroys-data: drop").unwrap();
+    assert!(scanners.contains("1 => text::sed(args)"), "{scanners}");
+    assert!(constants.contains("[RiskKind::DestroysData]"), "{constants}");
+    assert_eq!((strings.as_str(), records.len() % 4), ("adrop", 0));
 }
 
 #[test]
-fn no_entry_is_like_itself() {
-    for (name, _) in entries() {
-        let chain = std::iter::successors(find(name), |entry| find(entry.like));
-        assert!(chain.take(8).count() < 8, "{name}");
-    }
+fn an_entry_is_read_back_as_it_was_written() {
+    let sort = find("gsort").unwrap();
+    assert!(sort.is_native && sort.is(Property::ReadOnly) && !sort.is(Property::Wrapper));
+    assert!(sort.roles().eq([(Role::Read, true)]));
+    let output = sort.options.find("--output").unwrap();
+    assert_eq!(
+        (output.spellings(), output.arity(), output.role()),
+        (vec!["-o".into(), "--output".into()], Arity::One, Role::Output)
+    );
+    assert!(sort.options.find("--debug").unwrap().has(OptionEffect::Reformats));
+    assert!(sort.options.starting_with("--outp").eq([output]));
+    assert_eq!(sort.options.find("--outp"), None);
 }
 
 #[test]

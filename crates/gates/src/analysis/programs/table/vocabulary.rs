@@ -1,15 +1,19 @@
-//! The words that entries are written in.
+//! The words that the table's entries are written in. The build script shares this file.
 
 macro_rules! vocabulary {
     ($(#[$doc:meta])* $name:ident { $($(#[$meaning:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub(in crate::analysis::programs) enum $name {
+        pub(crate) enum $name {
             $($(#[$meaning])* $variant,)*
         }
 
+        #[allow(dead_code, reason = "the build script reads words, and the library reads codes")]
         impl $name {
-            pub(in crate::analysis::programs) fn named(word: &str) -> Option<Self> {
+            /// Every variant, at the index of its code in the compiled table.
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub(crate) fn from_word(word: &str) -> Option<Self> {
                 match word {
                     $($word => Some(Self::$variant),)*
                     _ => None,
@@ -20,33 +24,33 @@ macro_rules! vocabulary {
 }
 
 vocabulary! {
-    /// What a program takes an operand or an option's value for.
+    /// What an operand, or an option's value, means to the program.
     Role {
-        /// Mere text: a pattern, a number, a message.
+        /// Not a file: a pattern, a number, a message.
         Text = "text",
-        /// A file in both directions, if it looks like one.
+        /// Not known. If it looks like a file, it counts as read and written.
         Guess = "guess",
         /// A file that is read.
         Read = "read",
-        /// A file that the program is there to write.
+        /// A file that is written as the program's purpose, such as an operand of `touch`.
         Write = "write",
-        /// A file that the program is there to read and write.
+        /// A file that is read and written as the program's purpose, such as an operand of `gzip`.
         Edit = "edit",
-        /// A file that is written by a program that otherwise reads.
+        /// A file that is written by a program that otherwise only reads, as in `sort -o FILE`.
         Output = "output",
         /// A file that is removed.
         Remove = "remove",
-        /// A file of which only the metadata is looked at.
+        /// A file of which only the metadata is read.
         Stat = "stat",
-        /// A folder whose names are listed, or a file of which only the metadata is looked at.
+        /// A folder whose names are listed, or a file of which only the metadata is read.
         List = "list",
-        /// A file that is read for the names of more operands.
+        /// A file that holds the names of more operands.
         Names = "names",
         /// Text, or a file that is read if it is given as `@FILE` or `NAME=@FILE`.
         Data = "data",
         /// A filter in jq's language.
         Filter = "filter",
-        /// A folder that the program enters first.
+        /// A folder that the program changes to before it does anything else.
         Folder = "folder",
         /// A git revision or pathspec, whose content is shown.
         Revision = "revision",
@@ -58,103 +62,118 @@ vocabulary! {
 }
 
 vocabulary! {
-    /// What is true of a program, whatever its arguments.
-    Trait {
-        /// It only reads, unless an option makes it write.
-        Reader = "reader",
-        /// It uses no file but those that its entry names, and not its working folder.
-        Fileless = "fileless",
-        /// A long option may be cut short.
-        Gnu = "gnu",
-        /// Options end at the first operand.
-        Ordered = "ordered",
-        /// Options may follow operands on every system. Those of other native readers do not on BSD.
-        Permutes = "permutes",
-        /// The values of a cluster's options all follow the cluster.
-        Detached = "detached",
-        /// An option with one hyphen is a word, not a cluster.
-        Wordy = "wordy",
-        /// Its first word may be a cluster without a hyphen.
-        Bundled = "bundled",
-        /// Its scanner reads the words by itself.
-        Raw = "raw",
-        /// Its first operand is a subcommand.
-        Subcommands = "subcommands",
-        /// Its options may also follow a subcommand.
-        Shares = "shares",
-        /// Its name may end in a version.
-        Versioned = "versioned",
-        /// Without a file operand, it takes the working folder.
-        Here = "here",
-        /// It reaches what lies in a folder that it is given.
-        Recursive = "recursive",
-        /// Its output is some of its input's lines.
-        Selects = "selects",
-        /// Its output is a number or a hash.
-        Counts = "counts",
-        /// It is judged as the command inside.
-        Wrapper = "wrapper",
-        /// It needs its own allow, and the command inside meets only restrictions.
-        Runner = "runner",
-        /// Words like `NAME=VALUE` before its command set variables.
-        Assigns = "assigns",
-        /// It joins its command's words and hands them to a shell.
-        Joins = "joins",
-        /// It does nothing that a rule would have to allow.
-        Idle = "idle",
-        /// Only a rule that names it can allow it.
-        Privileged = "privileged",
-        /// It destroys, or does whatever its arguments say, so an approval holds for its exact words.
-        Exact = "exact",
-        /// It runs code, which comes from standard input unless an operand or an option gives it.
-        Interpreter = "interpreter",
-        /// Its first operand names what it runs, so an approval includes that.
-        Task = "task",
-        /// Each operand is a task of its own, so a restriction on one holds wherever it stands.
-        Targets = "targets",
-        /// Its subcommands nest deeper than the table goes, and end in a verb.
-        Groups = "groups",
-        /// Unless it is told which file to write, it writes in its working folder whatever its input says.
-        Fills = "fills",
-        /// It reads and writes files that cannot be named.
-        Writes = "writes",
-        /// It runs what cannot be named.
-        Opaque = "opaque",
+    /// How many values an option takes. The words are the signs that follow `=` in the table.
+    Arity {
+        None = "none",
+        /// One, but only in the same word, as in `--color=auto`.
+        Attached = "?",
+        One = "",
+        /// One in some versions of the program and none in others.
+        OneOrNone = "~",
+        Two = ",",
     }
 }
 
 vocabulary! {
-    /// What giving an option means.
-    Mark {
-        /// The program reaches what lies in a folder that it is given.
+    /// What is true of a program, whatever its arguments. An entry lists these after `is:`.
+    Property {
+        /// It only reads, unless an option makes it write.
+        ReadOnly = "read-only",
+        /// It uses no file but those that its entry names, and not its working folder.
+        NoFiles = "no-files",
+        /// A long option may be abbreviated, as GNU's parser allows.
+        Abbreviations = "abbreviations",
+        /// Options end at the first operand.
+        OptionsFirst = "options-first",
+        /// Options may follow operands on every system. Other native read-only programs take them for files on BSD.
+        OptionsAnywhere = "options-anywhere",
+        /// The values of a cluster's options all follow the cluster, as in `tree -LP 2 '*.rs'`.
+        DetachedValues = "detached-values",
+        /// A word with one hyphen is one long option, not a cluster of short ones, as in `go test -run`.
+        SingleDashLong = "single-dash-long",
+        /// Its first word may be a cluster without a hyphen, as in `tar czf`.
+        DashlessCluster = "dashless-cluster",
+        /// Its scanner parses the words, and the common parser is not used.
+        OwnParser = "own-parser",
+        /// Its first operand is a subcommand.
+        Subcommands = "subcommands",
+        /// Its options may also follow a subcommand.
+        InheritedOptions = "inherited-options",
+        /// Its name may end in a version, as in `python3.12`.
+        Versioned = "versioned",
+        /// Without a file operand, it works on the working folder.
+        DefaultsToCwd = "defaults-to-cwd",
+        /// It descends into the folders that it is given.
+        Recursive = "recursive",
+        /// It prints some of its input's lines, unchanged.
+        FiltersLines = "filters-lines",
+        /// It prints a number or a hash.
+        PrintsNumber = "prints-number",
+        /// It only runs another command, and is judged as that command.
+        Wrapper = "wrapper",
+        /// It runs another command, but needs its own allow. The inner command meets only restrictions.
+        Runner = "runner",
+        /// Words like `NAME=VALUE` before its command set variables.
+        SetsVariables = "sets-variables",
+        /// It joins its command's words with spaces and hands them to a shell.
+        JoinsCommand = "joins-command",
+        /// It does nothing that a rule would have to allow.
+        NoRuleNeeded = "no-rule-needed",
+        /// It gains privileges, so only a rule that names it can allow it.
+        Privileged = "privileged",
+        /// It is destructive, or does whatever its arguments say, so an approval covers only its exact words.
+        ExactApproval = "exact-approval",
+        /// It runs code, which comes from standard input unless an operand or an option gives it.
+        Interpreter = "interpreter",
+        /// Its first operand names the task that it runs, so an approval includes that operand.
+        Task = "task",
+        /// Each operand is a task of its own, so a restriction on one holds wherever it stands.
+        Targets = "targets",
+        /// Its subcommands nest deeper than the table goes and end in a verb, as in `gcloud sql instances list`.
+        NestedGroups = "nested-groups",
+        /// Unless it is told which file to write, it writes files of its own choice in the working folder.
+        WritesCwd = "writes-cwd",
+        /// It reads and writes files that its arguments do not name.
+        WritesUnknown = "writes-unknown",
+        /// It runs commands that cannot be determined.
+        RunsUnknown = "runs-unknown",
+        /// It can send any data to any host.
+        SendsData = "sends-data",
+    }
+}
+
+vocabulary! {
+    /// What giving an option does. An entry writes these after the option, each with a `!`.
+    OptionEffect {
+        /// The program descends into the folders that it is given.
         Recursive = "recursive",
         /// The files that are read are written too.
         InPlace = "in-place",
-        /// Files are read that cannot be named.
-        Reads = "reads",
-        /// Files are written that cannot be named.
-        Writes = "writes",
-        /// Files in the working folder are written, whichever its input says.
-        Fills = "fills",
-        /// The files that would be changed are only read.
-        Keeps = "keeps",
-        /// It stands in for the first operand, as `grep -e` does.
-        First = "first",
+        /// Files are read that the arguments do not name.
+        ReadsUnknown = "reads-unknown",
+        /// Files are written that the arguments do not name.
+        WritesUnknown = "writes-unknown",
+        /// Files of the program's choice are written in the working folder.
+        WritesCwd = "writes-cwd",
+        /// The files that would be changed are only read, as in a dry run.
+        NoWrite = "no-write",
+        /// It takes the place of the first operand, as `grep -e` does.
+        ReplacesOperand = "replaces-operand",
         /// All later words are operands.
-        Last = "last",
-        /// No command is run.
-        Inert = "inert",
-        /// The output is no longer what the program's traits say.
-        Reshapes = "reshapes",
+        EndsOptions = "ends-options",
+        /// The inner command is not run, as with `command -v`.
+        NoCommand = "no-command",
+        /// The output no longer has the form that the program's properties describe.
+        Reformats = "reformats",
         /// The output is a number.
-        Counts = "counts",
+        PrintsNumber = "prints-number",
         /// An allow rule may skip it before a subcommand.
         Harmless = "harmless",
-        /// Something else may run under the program's name.
+        /// Other code may run under the program's name, so a specific allow no longer applies.
         Hijacks = "hijacks",
-        /// Something runs that cannot be named.
-        Opaque = "opaque",
-        /// An approval holds for the exact words.
-        Exact = "exact",
+        /// Something runs that cannot be determined.
+        RunsUnknown = "runs-unknown",
+        /// An approval covers only the exact words.
+        ExactApproval = "exact-approval",
     }
 }

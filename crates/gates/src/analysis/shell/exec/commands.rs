@@ -116,6 +116,7 @@ impl<'c> Call<'c> {
             hijacked_by: invocation.hijacked_by.take(),
             remembered: invocation.remembered,
             entered: None,
+            risks: std::mem::take(&mut invocation.risks),
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::analysis::usage::Usage;
 
 /// How a path leads to a file.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(super) enum Placing {
+pub(super) enum PathResolution {
     /// From the working folder.
     #[default]
     AsNamed,
@@ -25,7 +25,7 @@ pub(super) enum Placing {
     /// From the folder in which this link will lie, as the text of a symbolic link is.
     FromLink(Word),
     /// The working folder, if nothing has this name: a word of `git grep` may be a revision.
-    OrHere,
+    OrCwd,
     /// From the working folder, but only if that lies in no repository.
     OutsideRepository,
     /// From the home folder.
@@ -39,35 +39,35 @@ impl FileUse {
     pub(crate) fn place(&self, folder: &Path, home: &Path, disk: &dyn FileSystem) -> Vec<(PathBuf, Usage)> {
         let text = self.path.text.as_str();
         let named = folder.join(text);
-        let path = match &self.placing {
-            Placing::AsNamed => named,
-            Placing::Listed if disk.is_folder(&named) => return vec![(named, Usage::Content(Direction::Read))],
-            Placing::WithContent if disk.is_folder(&named) => {
+        let path = match &self.resolution {
+            PathResolution::AsNamed => named,
+            PathResolution::Listed if disk.is_folder(&named) => return vec![(named, Usage::Content(Direction::Read))],
+            PathResolution::WithContent if disk.is_folder(&named) => {
                 return vec![(named.join("*"), self.usage), (named, self.usage)];
             }
-            Placing::UnlessBranch if !disk.exists(&named) && !may_be_deleted_file(text, folder, disk) => {
+            PathResolution::UnlessBranch if !disk.exists(&named) && !may_be_deleted_file(text, folder, disk) => {
                 return Vec::new();
             }
-            Placing::Listed | Placing::WithContent | Placing::UnlessBranch => named,
-            Placing::Into(name) if disk.is_folder(&named) => named.join(name),
+            PathResolution::Listed | PathResolution::WithContent | PathResolution::UnlessBranch => named,
+            PathResolution::Into(name) if disk.is_folder(&named) => named.join(name),
             // The line itself may make the folder first.
-            Placing::Into(name) if text.ends_with('/') => named.join(name),
-            Placing::Into(name) if !disk.exists(&named) && named.extension().is_none() => {
+            PathResolution::Into(name) if text.ends_with('/') => named.join(name),
+            PathResolution::Into(name) if !disk.exists(&named) && named.extension().is_none() => {
                 return vec![(named.join(name), self.usage), (named, self.usage)];
             }
-            Placing::Into(_) => named,
-            Placing::FromLink(link) => {
+            PathResolution::Into(_) => named,
+            PathResolution::FromLink(link) => {
                 let is_folder = link.text.ends_with('/');
                 let link = folder.join(&link.text);
                 let holder = if is_folder || disk.is_folder(&link) { &link } else { link.parent().unwrap_or(&link) };
                 holder.join(text)
             }
-            Placing::OrHere if disk.exists(&named) => named,
-            Placing::OrHere => folder.to_path_buf(),
-            Placing::FromHome => home.join(text),
-            Placing::FromRepository => repository(folder, disk).as_deref().unwrap_or(folder).join(text),
-            Placing::OutsideRepository if repository(folder, disk).is_some() => return Vec::new(),
-            Placing::OutsideRepository => named,
+            PathResolution::OrCwd if disk.exists(&named) => named,
+            PathResolution::OrCwd => folder.to_path_buf(),
+            PathResolution::FromHome => home.join(text),
+            PathResolution::FromRepository => repository(folder, disk).as_deref().unwrap_or(folder).join(text),
+            PathResolution::OutsideRepository if repository(folder, disk).is_some() => return Vec::new(),
+            PathResolution::OutsideRepository => named,
         };
         vec![(path, self.usage)]
     }

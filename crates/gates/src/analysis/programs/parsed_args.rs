@@ -4,22 +4,22 @@ use std::borrow::Cow;
 
 use toolgate_domain::shell::{ArgumentKind, OptionUse, Word};
 
-use super::table::{self, Entry, Mark, OptionSpec, Role, Trait};
+use super::table::{Entry, OptionEffect, OptionSpec, Options, Property, Role};
 
 /// A command's words, sorted into options and operands.
 #[derive(Debug, Clone)]
-pub(super) struct Reading<'w> {
+pub(super) struct ParsedArgs<'w> {
     /// The program's base name.
     pub(super) program: &'w str,
     /// That name and its subcommands, such as `git stash drop`.
     pub(super) path: Cow<'w, str>,
     pub(super) words: &'w [Word],
     /// The entry of the program, or of its innermost subcommand.
-    pub(super) entry: Entry<'static>,
+    pub(super) entry: Entry,
     /// The program's own entry.
-    pub(super) top: Entry<'static>,
+    pub(super) program_entry: Entry,
     pub(super) kinds: Vec<ArgumentKind>,
-    pub(super) options: Vec<Given<'w>>,
+    pub(super) options: Vec<ParsedOption<'w>>,
     pub(super) operands: Vec<Operand>,
     /// The place after the last subcommand.
     pub(super) after_subcommands: usize,
@@ -28,14 +28,14 @@ pub(super) struct Reading<'w> {
     /// Whether an unknown word stands where it could be an option.
     pub(super) may_hide_option: bool,
     /// How many unknown options may or may not have taken a value.
-    pub(super) doubts: u32,
+    pub(super) ambiguities: u32,
 }
 
 /// One option that was given.
 #[derive(Debug, Clone)]
-pub(super) struct Given<'w> {
+pub(super) struct ParsedOption<'w> {
     /// `None` if the table does not know it.
-    pub(super) spec: Option<OptionSpec<'static>>,
+    pub(super) spec: Option<OptionSpec>,
     pub(super) written: Cow<'w, str>,
     /// Its last value.
     pub(super) value: Option<Cow<'w, Word>>,
@@ -51,16 +51,16 @@ pub(super) struct Operand {
     pub(super) at: usize,
     pub(super) role: Role,
     /// Whether it comes after `--`.
-    pub(super) is_marked_off: bool,
+    pub(super) after_double_dash: bool,
 }
 
-impl Given<'_> {
+impl ParsedOption<'_> {
     pub(super) fn is(&self, spelling: &str) -> bool {
         self.spec.is_some_and(|spec| spec.names().any(|name| name == spelling))
     }
 
-    pub(super) fn has(&self, mark: Mark) -> bool {
-        self.spec.is_some_and(|spec| spec.has(mark))
+    pub(super) fn has(&self, effect: OptionEffect) -> bool {
+        self.spec.is_some_and(|spec| spec.has(effect))
     }
 
     pub(super) fn spellings(&self) -> Vec<Cow<'static, str>> {
@@ -76,9 +76,9 @@ impl Given<'_> {
     }
 }
 
-impl<'w> Reading<'w> {
+impl<'w> ParsedArgs<'w> {
     /// The options after the last subcommand.
-    pub(super) fn own_options(&self) -> impl DoubleEndedIterator<Item = &Given<'w>> {
+    pub(super) fn own_options(&self) -> impl DoubleEndedIterator<Item = &ParsedOption<'w>> {
         self.options.iter().filter(|option| !option.is_global)
     }
 
@@ -89,8 +89,7 @@ impl<'w> Reading<'w> {
 
     /// The entry's option with this spelling, for rules to see as if it had been given.
     pub(super) fn implied(&self, spelling: &str) -> Option<OptionUse> {
-        OptionSpec::find(self.entry.options, spelling)
-            .map(|spec| OptionUse { spellings: spec.spellings(), value: None })
+        self.entry.options.find(spelling).map(|spec| OptionUse { spellings: spec.spellings(), value: None })
     }
 
     pub(super) fn has_any(&self, spellings: &[&str]) -> bool {
@@ -108,26 +107,27 @@ impl<'w> Reading<'w> {
     }
 
     /// The first option that has this mark.
-    pub(super) fn marked(&self, mark: Mark) -> Option<&Given<'w>> {
-        self.options.iter().find(|option| option.has(mark))
+    pub(super) fn option_with(&self, effect: OptionEffect) -> Option<&ParsedOption<'w>> {
+        self.options.iter().find(|option| option.has(effect))
     }
 
     /// Whether the table knows every option, so that it knows what the output and the filters are.
-    pub(super) fn is_understood(&self) -> bool {
+    pub(super) fn knows_all_options(&self) -> bool {
         !self.may_hide_option && self.options.iter().all(|option| option.spec.is_some())
     }
 
     pub(super) fn is_recursive(&self) -> bool {
-        self.entry.is(Trait::Recursive) || self.may_have(Mark::Recursive)
+        self.entry.is(Property::Recursive) || self.may_have(OptionEffect::Recursive)
     }
 
     /// Whether an option with this mark was given, or an unknown word could be one.
-    pub(super) fn may_have(&self, mark: Mark) -> bool {
-        self.marked(mark).is_some() || (self.may_hide_option && self.possible_options().any(|spec| spec.has(mark)))
+    pub(super) fn may_have(&self, effect: OptionEffect) -> bool {
+        self.option_with(effect).is_some()
+            || (self.may_hide_option && self.possible_options().any(|spec| spec.has(effect)))
     }
 
     /// Gives every operand this role.
-    pub(super) fn cast(&mut self, role: Role) {
+    pub(super) fn set_roles(&mut self, role: Role) {
         self.operands.iter_mut().for_each(|operand| operand.role = role);
     }
 
@@ -142,19 +142,7 @@ impl<'w> Reading<'w> {
     }
 
     /// Every option that could have been given.
-    pub(super) fn possible_options(&self) -> impl Iterator<Item = OptionSpec<'static>> {
-        option_texts(self.entry).flat_map(OptionSpec::all)
+    pub(super) fn possible_options(&self) -> impl Iterator<Item = OptionSpec> {
+        self.entry.option_lists().flat_map(Options::all)
     }
-}
-
-/// The options of an entry, and of those that it is like.
-pub(super) fn option_texts(entry: Entry<'static>) -> impl Iterator<Item = &'static str> {
-    let mut next = Some(entry);
-    let mut like = "";
-    // The next entry is looked up only when it is asked for.
-    std::iter::from_fn(move || {
-        let entry = next.take().or_else(|| (!like.is_empty()).then(|| table::find(like))?)?;
-        like = entry.like;
-        Some(entry.options)
-    })
 }

@@ -4,60 +4,59 @@ use foldhash::HashSet;
 use toolgate_domain::Direction;
 use toolgate_domain::shell::{ArgumentKind, RuleRequirement, Uncertainty, Word};
 
-use super::reading::Reading;
-use super::table::{Entry, Role, Trait};
+use super::parsed_args::ParsedArgs;
+use super::table::{Entry, Property, Role};
 use super::{FileUse, Inner, Invocation, Output, Runs, parser, remembered, scanners};
 
-const MAX_READINGS: usize = 32;
+const MAX_PARSES: usize = 32;
 
-pub(super) fn every_reading(program: &str, entry: Entry<'static>, words: &[Word]) -> Invocation {
-    let mut first = parser::read(program, entry, words, 0);
+pub(super) fn analyse(program: &str, entry: Entry, words: &[Word]) -> Invocation {
+    let mut first = parser::parse(program, entry, words, 0);
     let mut whole = scanners::scan(&mut first);
     whole.remembered = remembered::of(&first, &whole);
-    if first.doubts == 0 || is_same_either_way(entry) {
+    if first.ambiguities == 0 || is_same_either_way(entry) {
         return whole;
     }
     // Each item is a reading's choices, and the doubts that it left at their likelier side.
-    let mut open = vec![(0_u32, 0..first.doubts)];
-    let mut readings = 1;
-    while let Some((choices, doubts)) = open.pop() {
-        for doubt in doubts {
-            readings += 1;
-            if readings > MAX_READINGS || doubt >= u32::BITS {
-                whole.absorb(at_worst(first));
+    let mut open = vec![(0_u32, 0..first.ambiguities)];
+    let mut parses = 1;
+    while let Some((choices, ambiguities)) = open.pop() {
+        for ambiguity in ambiguities {
+            parses += 1;
+            if parses > MAX_PARSES || ambiguity >= u32::BITS {
+                whole.merge(worst_case(first));
                 return whole;
             }
-            let mut other = parser::read(program, entry, words, choices | 1 << doubt);
-            open.push((choices | 1 << doubt, doubt + 1..other.doubts));
-            whole.absorb(scanners::scan(&mut other));
+            let mut other = parser::parse(program, entry, words, choices | 1 << ambiguity);
+            open.push((choices | 1 << ambiguity, ambiguity + 1..other.ambiguities));
+            whole.merge(scanners::scan(&mut other));
         }
     }
     whole
 }
 
 /// Whether a word is the same to this program as an operand and as a value.
-fn is_same_either_way(entry: Entry<'_>) -> bool {
-    let is_all_text = entry.is(Trait::Fileless) && entry.operands == "text*";
-    let is_all_guessed = entry.operands.is_empty() && entry.options.is_empty() && entry.like.is_empty();
-    entry.scanner.is_empty() && !entry.is(Trait::Subcommands) && (is_all_text || is_all_guessed)
+fn is_same_either_way(entry: Entry) -> bool {
+    let is_all_text = entry.is(Property::NoFiles) && entry.roles().eq([(Role::Text, true)]);
+    entry.scanner == 0 && !entry.is(Property::Subcommands) && (is_all_text || entry.guesses_every_word())
 }
 
-/// With too many readings to try, any word may be a file, and any may start the command inside.
-fn at_worst(mut reading: Reading<'_>) -> Invocation {
-    reading.may_hide_option = true;
-    let mut worst = scanners::scan(&mut reading);
-    let places = || (0..reading.words.len()).filter(|&at| !reading.words[at].text.starts_with('-'));
+/// With too many parses to try, any word may be a file, and any may start the command inside.
+fn worst_case(mut args: ParsedArgs<'_>) -> Invocation {
+    args.may_hide_option = true;
+    let mut worst = scanners::scan(&mut args);
+    let places = || (0..args.words.len()).filter(|&at| !args.words[at].text.starts_with('-'));
     for at in places() {
-        worst.files.push(FileUse::new(reading.words[at].clone(), Role::Guess).at(Some(at)));
+        worst.files.push(FileUse::new(args.words[at].clone(), Role::Guess).at(Some(at)));
     }
-    if reading.entry.is(Trait::Here) {
-        let tree = reading.is_recursive().then(Default::default);
-        worst.files.push(FileUse { tree, ..FileUse::new(Word::known("."), reading.repeated_role()) });
+    if args.entry.is(Property::DefaultsToCwd) {
+        let tree = args.is_recursive().then(Default::default);
+        worst.files.push(FileUse { tree, ..FileUse::new(Word::known("."), args.repeated_role()) });
     }
-    if reading.entry.operands.ends_with("command") || reading.after_subcommands < reading.command.unwrap_or(0) {
-        let commands = places().take(MAX_READINGS).map(|at| Runs::Words(reading.words[at..].to_vec()));
+    if args.entry.command_operand().is_some() || args.after_subcommands < args.command.unwrap_or(0) {
+        let commands = places().take(MAX_PARSES).map(|at| Runs::Words(args.words[at..].to_vec()));
         worst.inner.extend(commands.map(|runs| Inner { in_runner: true, ..Inner::new(runs) }));
-        if places().count() > MAX_READINGS {
+        if places().count() > MAX_PARSES {
             worst.unknown = Some("it has too many options that are not known".into());
         }
     }
@@ -66,7 +65,7 @@ fn at_worst(mut reading: Reading<'_>) -> Invocation {
 
 impl Invocation {
     /// Adds what another reading of the same words does.
-    pub(super) fn absorb(&mut self, other: Self) {
+    pub(super) fn merge(&mut self, other: Self) {
         for (kind, other) in self.kinds.iter_mut().zip(other.kinds) {
             if *kind == ArgumentKind::OptionValue && other == ArgumentKind::Operand {
                 *kind = ArgumentKind::OperandOrValue;
@@ -78,6 +77,7 @@ impl Invocation {
         let known: HashSet<&FileUse> = self.files.iter().collect();
         let files: Vec<FileUse> = other.files.into_iter().filter(|file| !known.contains(file)).collect();
         self.files.extend(files);
+        self.risks.extend(other.risks);
         for words in other.respellings {
             if !self.respellings.contains(&words) {
                 self.respellings.push(words);
