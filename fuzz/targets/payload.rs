@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use toolgate_adapters::transport::hook::fuzzing;
+use toolgate_adapters::hosts::fuzzing;
 
 libfuzzer_sys::fuzz_target!(|payload: &[u8]| {
     for call in fuzzing::calls(payload, Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src"))) {

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use toolgate_domain::Places;
 
+use crate::hosts;
+
 /// Without a home folder there is no telling where the policy is, so nothing can be judged.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot find the home folder; set HOME to an absolute path")]
 pub struct NoHome;
-
-/// The variables that decide which policy, trust and approvals are the user's own.
-pub(crate) const STEERING_VARIABLES: [&str; 4] = ["HOME", "PI_CODING_AGENT_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME"];
 
 /// The folders that the environment names.
 pub fn places() -> Result<Places, NoHome> {
@@ -19,21 +18,17 @@ pub fn places() -> Result<Places, NoHome> {
     let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     // The XDG specification has relative values ignored.
     let xdg = |name: &str| variable(name).filter(|folder| folder.is_absolute());
-    let host_folder = |name: &str| {
-        let folder = variable(name)?;
-        std::path::absolute(folder.strip_prefix("~").map_or(folder.clone(), |rest| defaults.home.join(rest))).ok()
+    let folder_of = |adapter: &dyn hosts::HostAdapter| {
+        let host = adapter.host();
+        (host, adapter.moved_folder(&defaults.home).unwrap_or_else(|| defaults.folder_of(host)))
     };
-    let config = xdg("XDG_CONFIG_HOME");
+    let hosts = hosts::adapters().map(folder_of).collect();
     Ok(Places {
         temp: xdg("TMPDIR"),
-        config: config.as_ref().map_or(defaults.config, |folder| folder.join("toolgate")),
+        config: xdg("XDG_CONFIG_HOME").map_or(defaults.config, |folder| folder.join("toolgate")),
         state: xdg("XDG_STATE_HOME").map_or(defaults.state, |folder| folder.join("toolgate")),
         binary: binary(),
-        pi: host_folder("PI_CODING_AGENT_DIR").unwrap_or(defaults.pi),
-        claude: host_folder("CLAUDE_CONFIG_DIR").unwrap_or(defaults.claude),
-        codex: host_folder("CODEX_HOME").unwrap_or(defaults.codex),
-        gemini: host_folder("GEMINI_CLI_HOME").map_or(defaults.gemini, |folder| folder.join(".gemini")),
-        opencode: config.map_or(defaults.opencode, |folder| folder.join("opencode")),
+        hosts,
         home: defaults.home,
     })
 }

@@ -1,17 +1,16 @@
 //! Files, logs, terminals and each host's wire format for toolgate, a permission engine for AI coding agents.
 //!
-//! Each module is useful alone. This reads a policy as the binary does, and a call as Pi sends it:
+//! Each module is useful alone. This reads a policy as the binary does, and a call as `check` does:
 //!
 //! ```
-//! use serde_json::json;
-//! use toolgate_adapters::{pi_call, config};
+//! use toolgate_adapters::{config, hosts};
 //! use toolgate_domain::{Layer, ToolCall};
 //!
 //! let text = r#"{ "permission": { "bash": { "rm *": "deny" } } } // comments are fine"#;
 //! assert!(config::parse(text, Layer::Global, None).faults.is_empty());
 //!
-//! let call = pi_call::tool_call("bash", &json!({"command": "rm -r build"}), &Vec::new);
-//! assert_eq!(call, ToolCall::shell("rm -r build"));
+//! let input = serde_json::from_str(r#"{"command": "rm -r build"}"#).unwrap();
+//! assert_eq!(hosts::standard_call("bash", input, &Vec::new).request, ToolCall::shell("rm -r build").request);
 //! ```
 
 pub mod check;
@@ -19,10 +18,10 @@ pub mod config;
 pub mod disk;
 pub mod environment;
 pub mod git;
+pub mod hosts;
 pub mod install;
 pub mod log;
 pub mod mcp;
-pub mod pi_call;
 pub mod quiet;
 mod regular_file;
 pub mod store;

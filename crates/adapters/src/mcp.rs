@@ -42,6 +42,11 @@ pub(crate) fn tool_targets(server: &str, tool: &str) -> [String; 5] {
     ]
 }
 
+/// The targets of a call that is about a whole server, or about all of them.
+pub(crate) fn server_targets(server: Option<&str>, kind: &str) -> Vec<String> {
+    finish(server.into_iter().flat_map(|server| [format!("{kind}_{server}"), server.to_owned()]), kind)
+}
+
 /// Drops repeats, and puts `kind` last.
 pub(crate) fn finish(targets: impl IntoIterator<Item = String>, kind: &str) -> Vec<String> {
     let mut unique: Vec<String> = Vec::new();

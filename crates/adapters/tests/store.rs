@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use std::{env, fs, thread};
 
 use toolgate_adapters::config::PolicyLoader;
+use toolgate_adapters::hosts;
 use toolgate_adapters::store::{ApprovalFiles, SESSION_LIFE, damaged_files};
 use toolgate_domain::trust::{TrustStatus, TrustStore};
 use toolgate_domain::*;
@@ -39,7 +40,7 @@ impl Home {
     }
 
     fn session(&self, id: &str) -> HostContext {
-        HostContext { session_id: Some(id.into()), ..HostContext::new(Host::Pi, self.project()) }
+        HostContext { session_id: Some(id.into()), ..HostContext::new(hosts::named("pi"), self.project()) }
     }
 
     fn approve(&self, session: &str, name: &str, lifetime: Lifetime) -> Result<(), StoreError> {
@@ -119,7 +120,8 @@ fn a_projects_approvals_hold_there_by_any_name_and_nowhere_else() {
     let home = Home::new();
     symlink(home.project(), home.places.home.join("link")).unwrap();
     home.approve("one", "make", Lifetime::Project).unwrap();
-    let count = |root: &str| home.store().load(&HostContext::new(Host::Claude, home.places.home.join(root))).len();
+    let count =
+        |root: &str| home.store().load(&HostContext::new(hosts::named("claude"), home.places.home.join(root))).len();
     assert_eq!(["app", "link", "app/", "app/src", "other"].map(count), [1, 1, 1, 0, 0]);
 }
 
@@ -128,7 +130,7 @@ fn a_sessions_approvals_are_its_own_and_end_with_it() {
     let home = Home::new();
     home.approve("../one", "make", Lifetime::Session).unwrap();
     home.approve("../one", "ls", Lifetime::Project).unwrap();
-    let on_other_host = home.store().load(&HostContext { host: Host::Codex, ..home.session("../one") });
+    let on_other_host = home.store().load(&HostContext { host: hosts::named("codex"), ..home.session("../one") });
     assert_eq!(home.load("../one"), [approval("ls"), approval("make")]);
     assert_eq!([home.load("two"), on_other_host], [[approval("ls")], [approval("ls")]]);
     home.store().end_session(&home.session("../one"));

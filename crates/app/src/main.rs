@@ -20,13 +20,9 @@ use toolgate_adapters::terminal;
 const MISUSE: u8 = 2;
 
 fn main() -> ExitCode {
-    // A hook runs before every tool call, so it does not wait for clap to build the whole command line.
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    if let [command, rest @ ..] = arguments.as_slice()
-        && command == "hook"
-        && !rest.iter().any(|argument| argument == "-h" || argument == "--help")
-    {
-        return commands::hook::hook(rest);
+    // A hook runs before every tool call, so clap builds only its arguments and not the whole command line.
+    if std::env::args_os().nth(1).is_some_and(|command| command == "hook") {
+        return commands::hook::Hook::run_alone();
     }
     cli::Cli::parse().run().unwrap_or_else(|failure| {
         // A reader that has seen enough, as `head` has, needs no message.

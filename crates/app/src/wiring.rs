@@ -1,14 +1,13 @@
 //! The composition root: the one place that joins the session, the gates and the handlers.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use toolgate_adapters::disk::Disk;
 use toolgate_adapters::environment;
 use toolgate_adapters::quiet::{AnyTool, NoReports};
 use toolgate_domain::{
-    ApprovalStore, DecisionReporter, FileSystem, GatePrompter, HandleLifecycle, Host, HostContext, PermissionSession,
-    Places, PolicySource, PolicyView, ToolRegistry,
+    ApprovalStore, DecisionReporter, FileSystem, GatePrompter, HandleLifecycle, HostContext, PermissionSession, Places,
+    PolicySource, PolicyView, ToolRegistry,
 };
 use toolgate_gates::{GateRunner, SkillInputPipeline, ToolCallPipeline};
 use toolgate_handlers::{AgentPrepHandler, PermissionGateHandler, SessionLifecycleHandler};
@@ -86,10 +85,10 @@ impl Parts {
         }
     }
 
-    /// A started engine that leaves no trace, for judging calls as Pi would make them in `project_root`.
-    pub(crate) fn checker(self, project_root: &Path, agent: Option<String>) -> Engine {
+    /// A started engine that leaves no trace, for judging the calls of a session.
+    pub(crate) fn checker(self, context: HostContext) -> Engine {
         let engine = self.assemble(|_| Arc::new(NoReports));
-        engine.lifecycle.start(HostContext { agent, ..HostContext::new(Host::Pi, project_root) });
+        engine.lifecycle.start(context);
         engine
     }
 }

@@ -181,7 +181,7 @@ fn where_no_narrow_rule_would_do_none_is_offered() {
     let cases = [
         ("cat \"$F\"", unknown),
         ("rm -rf $X", unknown),
-        ("git status \"", "Mend its syntax, and check again."),
+        ("git status \"", "Fix its syntax, and check again."),
         ("PATH=/x git status", "No narrow rule allows `git status` while something else may run under its name."),
         ("rm -rf *", "* and ? are wildcards in a pattern."),
         ("cat '../a?'", "* and ? are wildcards in a pattern."),

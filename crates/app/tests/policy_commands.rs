@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use common::{POLICY, Ran, Sandbox};
 use toolgate_adapters::config::STARTER;
+use toolgate_adapters::hosts;
 use toolgate_adapters::store::ApprovalFiles;
 use toolgate_domain::*;
 
@@ -150,8 +151,8 @@ fn a_broken_project_cannot_be_trusted() {
 fn grants_lists_and_revokes_this_projects_approvals() {
     let sandbox = Sandbox::new();
     let store = ApprovalFiles::new(Arc::new(Places::under(&sandbox.home)));
-    let here = HostContext { session_id: Some("s1".into()), ..HostContext::new(Host::Pi, &sandbox.project) };
-    let elsewhere = HostContext::new(Host::Pi, &sandbox.home);
+    let here = HostContext { session_id: Some("s1".into()), ..HostContext::new(hosts::named("pi"), &sandbox.project) };
+    let elsewhere = HostContext::new(hosts::named("pi"), &sandbox.home);
     for (session, name, lifetime) in
         [(&here, "a", Lifetime::Project), (&here, "b\n", Lifetime::Session), (&elsewhere, "c", Lifetime::Project)]
     {

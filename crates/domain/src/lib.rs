@@ -27,6 +27,7 @@ mod fs;
 mod git;
 mod policy;
 mod ports;
+mod protection;
 mod rule;
 mod session;
 pub mod shell;
@@ -39,8 +40,9 @@ pub mod wildcard;
 
 pub use approval::{Approval, AskKey, ExactCall, ExactCommand, Grant, Lifetime};
 pub use call::{
-    AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, PathIntent, PathRules, PathSyntax,
-    PathTarget, RegisteredTool, Request, Requester, Search, Skill, Source, ToolCall, ToolCallContext, surface,
+    AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, PathIntent, PathRules,
+    PathSyntax, PathTarget, ProtectedCommand, ProtectedFiles, RegisteredTool, Request, Requester, Search, Skill,
+    Source, ToolCall, ToolCallContext, surface,
 };
 pub use decision::{
     Addition, Answer, Basis, Bypass, Check, DecisionEvent, Finding, Gate, GateDescriptor, GateError, GateResult,
@@ -68,5 +70,6 @@ pub use ports::{
     MockPolicyView, MockPrepareAgent, MockRunGates, MockSessionApprovalRecorder, MockSessionLifecycle,
     MockSkillRecorder, MockToolCallGateInputs, MockToolRegistry,
 };
+pub use protection::ProtectedPlaces;
 pub use rule::{Decision, Layer, Origin, Rule};
 pub use session::PermissionSession;

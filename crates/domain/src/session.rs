@@ -7,25 +7,10 @@ use async_trait::async_trait;
 
 use crate::{
     AccessIntent, Answer, Approval, ApprovalStore, CallFacts, Check, FileSystem, GateError, GateHandlerSession,
-    GatePrompter, Host, HostContext, Lifetime, PermissionResolver, Places, Policy, PolicySource, PolicyView, Prompt,
+    GatePrompter, HostContext, Lifetime, PermissionResolver, Places, Policy, PolicySource, PolicyView, Prompt,
     SessionApprovalRecorder, SessionLifecycle, Settings, Skill, SkillRecorder, Source, ToolCall, ToolCallContext,
     ToolCallGateInputs,
 };
-
-/// What Pi's read tools may read under its agent folder. Never `auth.json`, never a log.
-const PI_READABLE: [&str; 11] = [
-    "agents",
-    "extensions",
-    "git",
-    "npm",
-    "prompts",
-    "skills",
-    "themes",
-    "settings.json",
-    "SYSTEM.md",
-    "APPEND_SYSTEM.md",
-    "AGENTS.md",
-];
 
 /// One host session: its context, its policy and its approvals.
 pub struct PermissionSession {
@@ -234,13 +219,15 @@ impl ToolCallGateInputs for PermissionSession {
     }
 
     fn infrastructure_paths(&self, call: &ToolCallContext) -> Vec<PathBuf> {
-        if call.session.host != Host::Pi {
+        let host = call.session.host;
+        let readable = host.profile().readable_files;
+        if readable.is_empty() {
             return Vec::new();
         }
         let policy = self.policy_for(call);
         let mut paths = call.session.install_folders.clone();
-        paths.extend(PI_READABLE.map(|name| self.places.pi.join(name)));
-        // The project's own `.pi/npm` and `.pi/git` are inside the boundary, unless a link leads out of it.
+        let folder = self.places.folder_of(host);
+        paths.extend(readable.iter().map(|name| folder.join(name)));
         paths.extend(policy.settings().infrastructure_read_paths.iter().filter_map(|path| policy.absolute(path)));
         paths
     }

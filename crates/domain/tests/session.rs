@@ -6,7 +6,7 @@ use std::sync::Arc;
 use toolgate_domain::*;
 
 fn context(id: &str, root: &str) -> HostContext {
-    HostContext { session_id: Some(id.into()), ..HostContext::new(Host::Pi, root) }
+    HostContext { session_id: Some(id.into()), ..HostContext::new(Host::Other, root) }
 }
 
 fn check(session: &PermissionSession) -> Check {

@@ -155,7 +155,7 @@ impl GateRunner {
                 Decision::Allow => allowed_by(&check.basis),
                 // A deny came first, so this was never put to anybody.
                 Decision::Defer | Decision::Ask if settled == Resolution::PolicyDeny => continue,
-                Decision::Defer if call.session.host.has_own_permissions() => Resolution::Deferred,
+                Decision::Defer if call.session.host.can_defer() => Resolution::Deferred,
                 _ => settled,
             };
             self.reporter.emit(
@@ -216,7 +216,7 @@ impl RunGates for GateRunner {
 
 /// A defer asks where the host has no permissions of its own.
 fn least_that_asks(call: &ToolCallContext) -> Decision {
-    if call.session.host.has_own_permissions() { Decision::Ask } else { Decision::Defer }
+    if call.session.host.can_defer() { Decision::Ask } else { Decision::Defer }
 }
 
 fn by_policy(verdict: &Verdict) -> Settlement {

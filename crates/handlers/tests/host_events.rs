@@ -8,7 +8,7 @@ use toolgate_handlers::{AgentPrepHandler, PermissionGateHandler};
 
 fn session() -> Arc<MockGateHandlerSession> {
     let mut session = MockGateHandlerSession::new();
-    let context = Arc::new(HostContext::new(Host::Pi, "/app"));
+    let context = Arc::new(HostContext::new(Host::Other, "/app"));
     session.expect_begin_call().returning(move |call, _| Ok(ToolCallContext::new(call, context.clone())));
     session.expect_set_active_agent().return_const(());
     Arc::new(session)

@@ -1,24 +1,23 @@
-//! The batch format: one `{"tool", "input", "agent"?}` a line, in Pi's tool names and fields.
+//! The batch format: one `{"tool", "input", "agent"?}` a line, in the standard tool names and fields.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 use toolgate_domain::typography::{CURLY_QUOTES, USE_STRAIGHT_QUOTES};
 use toolgate_domain::{CallFacts, CheckCall, ToolCall};
 
 use super::Answer;
-use crate::pi_call;
-use crate::tuning::NOT_UTF8;
+use crate::hosts;
 
 /// The longest line. A 20 MB `write` fits, even with every character escaped once.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
 #[derive(Deserialize)]
-struct Line {
+struct Line<'a> {
     tool: String,
-    #[serde(default)]
-    input: Value,
+    #[serde(borrow)]
+    input: Option<&'a RawValue>,
     agent: Option<String>,
 }
 
@@ -33,18 +32,21 @@ pub fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<boo
     Ok(!line.is_empty())
 }
 
-/// The call on one line, or why it cannot be read. `servers` is as for [`pi_call::tool_call`].
+/// The call on one line, or why it cannot be read. `servers` is as for [`hosts::standard_call`].
 pub fn parse_line(line: &[u8], servers: &dyn Fn() -> Vec<String>) -> Result<(ToolCall, CallFacts), String> {
     if line.len() > MAX_LINE_BYTES {
         return Err(format!("the line is over the limit of {MAX_LINE_BYTES} bytes"));
     }
-    let line = str::from_utf8(line).map_err(|_| format!("the line {NOT_UTF8}"))?;
+    let line = str::from_utf8(line).map_err(|_| "the line is not UTF-8 text; save it as UTF-8")?;
     let line = line.trim_start_matches('\u{feff}').trim_ascii_end();
     if !line.trim_ascii_start().starts_with('{') {
         return Err("the line is not a call: expected an object with \"tool\" and \"input\"".to_owned());
     }
     let Line { tool, input, agent } = serde_json::from_str(line).map_err(|error| not_a_call(line, &error))?;
-    Ok((pi_call::tool_call(&tool, &input, servers), CallFacts { agent, ..CallFacts::default() }))
+    Ok((
+        hosts::standard_call(&tool, input.unwrap_or(RawValue::NULL), servers),
+        CallFacts { agent, ..CallFacts::default() },
+    ))
 }
 
 fn not_a_call(line: &str, error: &serde_json::Error) -> String {

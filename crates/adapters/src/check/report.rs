@@ -142,11 +142,11 @@ fn quote(text: &str) -> String {
 fn advice(Finding { about, check }: &Finding) -> String {
     let value = excerpt(&about.value, VALUE_WIDTH);
     match (&check.basis, &about.intent) {
-        (Basis::Broken(fault), _) => format!("To allow it, first mend {fault}"),
+        (Basis::Broken(fault), _) => format!("To allow it, first fix {fault}"),
         (Basis::SelfProtection, _) => format!("No policy allows `{value}`: toolgate protects itself."),
         (Basis::Malformed | Basis::OverLimit, _) => "No policy allows a call that cannot be judged.".to_owned(),
         (_, AccessIntent::UnknownCommand) if about.note.as_ref().is_some_and(|why| why.contains("does not parse")) => {
-            "Mend its syntax, and check again.".to_owned()
+            "Fix its syntax, and check again.".to_owned()
         }
         (Basis::Unknown, _) | (_, AccessIntent::UnknownCommand) => {
             "No narrow rule allows what cannot be known. Spell it out with nothing computed, and check again."

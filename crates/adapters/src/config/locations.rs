@@ -21,7 +21,10 @@ pub(super) const PROJECT_AGENTS: [&str; 2] = [".pi/agents", ".toolgate/agents"];
 
 /// pi-permission-system's global file and toolgate's, in the order in which they apply.
 pub fn global_files(places: &Places) -> [PathBuf; 2] {
-    [places.pi.join("extensions/pi-permission-system/config.json"), places.config.join("config.json")]
+    [
+        crate::hosts::predecessor_folder(places).join("extensions/pi-permission-system/config.json"),
+        places.config.join("config.json"),
+    ]
 }
 
 /// The global file in which a new rule has the last word: the later one that has a `permission`, or else toolgate's
@@ -44,7 +47,7 @@ pub(super) fn global_agent_files(places: &Places, file_name: &str) -> [PathBuf; 
 }
 
 pub(super) fn global_agent_folders(places: &Places) -> [PathBuf; 2] {
-    [&places.pi, &places.config].map(|folder| folder.join("agents"))
+    [&crate::hosts::predecessor_folder(places), &places.config].map(|folder| folder.join("agents"))
 }
 
 /// The names of the agents' files in `folders`.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use toolgate_domain::Host;
 
-use crate::transport::hook::Registration;
+use crate::hosts::{HookSettings, Registration, shell_quote};
 
-/// Gemini CLI has no way to register a hook as failing closed, and runs the tool after a crash.
+/// For a host that cannot register a hook as failing closed, and would run the tool after a crash.
 pub(super) const OR_BLOCK: &str = " || { echo 'toolgate failed, so the call is blocked' >&2; exit 2; }";
 
 /// How toolgate is called, for any event.
@@ -32,10 +32,10 @@ impl HookCommand {
         is_toolgate.then(|| Self { host, program: program.to_owned(), attended })
     }
 
-    pub(super) fn line(&self, registration: &Registration) -> String {
+    pub(super) fn line(&self, settings: &HookSettings, registration: &Registration) -> String {
         let attended = if self.attended { " --attended" } else { "" };
-        let or_block = if self.host == Host::Gemini && registration.fails_closed { OR_BLOCK } else { "" };
-        format!("{} hook {}{attended}{or_block}", quote(&self.program), self.host.name())
+        let or_block = if registration.fails_closed && !settings.has_on_failure { OR_BLOCK } else { "" };
+        format!("{} hook {}{attended}{or_block}", shell_quote(&self.program), self.host.name())
     }
 }
 
@@ -43,17 +43,4 @@ impl HookCommand {
 fn is_release_name(name: &str) -> bool {
     let is_version = |rest: &str| rest.trim_start_matches(['-', '_', 'v']).starts_with(|it: char| it.is_ascii_digit());
     name.strip_prefix("toolgate").is_some_and(|rest| rest.is_empty() || is_version(rest))
-}
-
-/// One word for any shell. A backslash goes outside the quotes, for fish. So does a dollar sign, since the hosts
-/// substitute `$NAME` before the shell sees the quotes.
-pub(super) fn quote(word: &str) -> String {
-    if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte)) {
-        return word.to_owned();
-    }
-    let escape = |character| match character {
-        '\'' | '\\' | '$' => format!("'\\{character}'"),
-        _ => character.to_string(),
-    };
-    format!("'{}'", word.chars().map(escape).collect::<String>())
 }

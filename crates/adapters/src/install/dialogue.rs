@@ -1,4 +1,4 @@
-//! `toolgate install` and `uninstall`, as a person meets them.
+//! The questions and the output of `toolgate install` and `uninstall`.
 
 use std::io::{self, BufRead, Write};
 
@@ -6,7 +6,8 @@ use toolgate_domain::Host;
 
 use super::doctor::write_note;
 use super::plan::Change;
-use super::{InstallError, Installer, Plan, title};
+use super::{InstallError, Installer, Plan};
+use crate::hosts;
 use crate::terminal::{Style, visible};
 
 /// What the user wants done.
@@ -23,17 +24,17 @@ pub enum Task {
 
 /// Carries out a task, and says what changed.
 pub struct Dialogue<'a> {
-    /// Does the work.
+    /// Plans and makes the changes.
     pub installer: &'a Installer,
-    /// What to do.
+    /// Whether to install or to uninstall.
     pub task: Task,
     /// Whether only to say what would change.
     pub dry_run: bool,
     /// The user's answers, if a person is there.
     pub answers: Option<&'a mut dyn BufRead>,
-    /// Gets questions and changes.
+    /// Where questions and the list of changes are written.
     pub out: &'a mut dyn Write,
-    /// Gets refusals.
+    /// Where errors are written.
     pub errors: &'a mut dyn Write,
     /// How to colour `out`.
     pub style: Style,
@@ -45,7 +46,7 @@ impl Dialogue<'_> {
         let chosen = if hosts.is_empty() { self.offer()? } else { Some(hosts.to_vec()) };
         // A script must not take a mere offer for an installation.
         let Some(hosts) = chosen else { return Ok(false) };
-        // All is done before anything is said, so that a closed pipe leaves no host out.
+        // Every change is made before anything is printed, so that a closed pipe leaves no host out.
         let results: Vec<_> = hosts.into_iter().map(|host| (host, self.carry_out(host))).collect();
         let mut all_done = true;
         for (host, result) in results {
@@ -54,7 +55,7 @@ impl Dialogue<'_> {
                 Err(error) => {
                     all_done = false;
                     let (verb, error) = (self.verb(), error.to_string());
-                    writeln!(self.errors, "toolgate: cannot {verb} for {}: {}", title(host), visible(&error))?;
+                    writeln!(self.errors, "toolgate: cannot {verb} for {}: {}", host.title(), visible(&error))?;
                 }
             }
         }
@@ -86,18 +87,22 @@ impl Dialogue<'_> {
             Task::Install { .. } => self.installer.finds(host),
             Task::Uninstall => !self.plan(host).is_ok_and(|plan| plan.is_empty()),
         };
-        let found: Vec<_> = Host::SUPPORTED.into_iter().filter(is_candidate).collect();
+        let found: Vec<_> = hosts::all().filter(is_candidate).collect();
         let verb = self.verb();
         let names = |hosts: &[Host]| hosts.iter().map(|host| host.name()).collect::<Vec<_>>().join(" ");
         if found.is_empty() {
-            writeln!(self.out, "Found no agent to {verb} toolgate for. It supports: {}", names(&Host::SUPPORTED))?;
+            writeln!(
+                self.out,
+                "Found no agent to {verb} toolgate for. It supports: {}",
+                names(&Vec::from_iter(hosts::all()))
+            )?;
             return Ok((self.task == Task::Uninstall).then_some(found));
         }
         if self.dry_run {
             return Ok(Some(found));
         }
         let Some(answers) = &mut self.answers else {
-            let titles = found.iter().map(|&host| title(host)).collect::<Vec<_>>().join(", ");
+            let titles = found.iter().map(|&host| host.title()).collect::<Vec<_>>().join(", ");
             writeln!(
                 self.out,
                 "Found {titles}. Nothing has changed; to go ahead, run:\n  toolgate {verb} {}",
@@ -107,7 +112,7 @@ impl Dialogue<'_> {
         };
         let mut chosen = Vec::new();
         for host in found {
-            write!(self.out, "Found {}. Do you want to {verb} toolgate for it? [y/N] ", title(host))?;
+            write!(self.out, "Found {}. Do you want to {verb} toolgate for it? [y/N] ", host.title())?;
             self.out.flush()?;
             let mut answer = String::new();
             answers.read_line(&mut answer)?;
@@ -125,7 +130,7 @@ impl Dialogue<'_> {
             (false, true) => "installed, from its next start",
             (false, false) => "uninstalled, from its next start",
         };
-        writeln!(self.out, "{}: {result}", self.style.bold(title(host)))?;
+        writeln!(self.out, "{}: {result}", self.style.bold(host.title()))?;
         for Change { file, before, after, details } in &plan.changes {
             let verb = match (before, after) {
                 (None, _) => "create",

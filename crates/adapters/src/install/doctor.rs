@@ -6,13 +6,13 @@ use std::path::Path;
 use toolgate_domain::doctor::{Note, Trouble};
 use toolgate_domain::{Decision, Host};
 
-use super::settings_file::{self, ensure_host_reads, is_blank, read_text};
+use super::settings_file::{ensure_host_reads, is_blank, read_text};
 use super::shims::Shim;
-use super::{InstallError, Installer, title};
+use super::{InstallError, Installer, integration};
+use crate::hosts::{self, HookSettings, Integration};
 use crate::log::LogFiles;
 use crate::store;
 use crate::terminal::{Style, visible};
-use crate::transport::hook::registrations;
 use crate::transport::rpc::socket;
 
 /// Everything that `doctor` found, under its headings.
@@ -25,18 +25,18 @@ impl Installer {
     /// Examines the stored state and every host, and puts what it finds after the notes on the `policy`.
     pub fn checkup(&self, policy: Vec<Note>) -> Checkup {
         let mut sections = vec![("Policy", policy), ("State", self.examine_state())];
-        sections.extend(Host::SUPPORTED.map(|host| (title(host), self.examine(host))));
+        sections.extend(hosts::all().map(|host| (host.title(), self.examine(host))));
         Checkup { sections }
     }
 
     fn examine_state(&self) -> Vec<Note> {
-        let damaged = store::damaged_files(&self.places).into_iter().map(|file| {
+        let damaged = store::damaged_files(&self.setup.places).into_iter().map(|file| {
             let what = format!("{} is damaged, so it grants nothing: {}", self.short(&file.path), file.cause);
             Note::problem(what, "delete it, then approve or trust again")
         });
         let mut notes: Vec<_> = damaged.collect();
-        let folder = self.short(&self.places.state);
-        match probe_folder(&self.places.state) {
+        let folder = self.short(&self.setup.places.state);
+        match probe_folder(&self.setup.places.state) {
             Ok(()) => notes.extend(self.examine_state_parts()),
             Err(cause) => {
                 let what = format!("{folder} cannot be written ({}), so nothing is logged or remembered", cause.kind());
@@ -50,17 +50,18 @@ impl Installer {
     }
 
     fn examine_state_parts(&self) -> Vec<Note> {
-        let log = LogFiles::of(&self.places);
-        let folders = store::folders(&self.places).into_iter().chain([socket::folder(&self.places)]);
+        let log = LogFiles::of(&self.setup.places);
+        let folders = store::folders(&self.setup.places).into_iter().chain([socket::folder(&self.setup.places)]);
         let folders = folders.map(|folder| (probe_folder(&folder), folder, "folder"));
         let unusable = [(log.probe(), log.current(), "regular file")].into_iter().chain(folders);
         let problems = unusable.filter_map(|(probed, path, kind)| {
             let what = format!("{} cannot be written: {}", self.short(&path), probed.err()?);
             Some(Note::problem(what, format!("make it a {kind} of your own, or remove what is in its way")))
         });
-        let is_too_long = self.finds(Host::Pi) && !socket::has_room(&self.places);
-        let too_long = is_too_long.then(|| {
-            let what = "the state folder's path is too long for a socket, so Pi's subagents cannot ask";
+        let forwarding = hosts::all().find(|host| !host.can_defer() && self.finds(*host));
+        let too_long = forwarding.filter(|_| !socket::has_room(&self.setup.places)).map(|host| {
+            let what =
+                format!("the state folder's path is too long for a socket, so {}'s subagents cannot ask", host.title());
             Note::warning(what, "set XDG_STATE_HOME to a shorter path")
         });
         problems.chain(too_long).collect()
@@ -70,9 +71,10 @@ impl Installer {
         if !self.finds(host) {
             return vec![Note::Fine("not found on this machine".to_owned())];
         }
-        let examined = match settings_file::path(host, &self.places) {
-            Some(file) => self.examine_hooks(host, &file),
-            None => self.shim(host).map_or(Ok(None), |shim| self.examine_shim(host, &shim)),
+        let examined = match integration(host) {
+            Some(Integration::Hooks(hooks)) => self.examine_hooks(host, hooks.settings()),
+            Some(Integration::Shim(shim)) => self.examine_shim(host, &self.shim(host, shim)),
+            None => Ok(None),
         };
         let mut notes = match examined {
             Ok(Some(notes)) => notes,
@@ -83,7 +85,8 @@ impl Installer {
         };
         let obstacles = self.obstacles(host);
         if !obstacles.iter().any(|note| matches!(note, Note::Problem(_))) {
-            let trusted = if matches!(host, Host::Codex | Host::Gemini) { "trusted, and " } else { "" };
+            let trusted =
+                if hosts::hooks(host).is_some_and(|hooks| hooks.settings().needs_trust) { "trusted, and " } else { "" };
             notes.push(Note::Fine(format!("{trusted}not switched off here")));
         }
         notes.extend(obstacles);
@@ -91,15 +94,16 @@ impl Installer {
     }
 
     /// `None` if toolgate is not installed.
-    fn examine_hooks(&self, host: Host, file: &Path) -> Result<Option<Vec<Note>>, InstallError> {
+    fn examine_hooks(&self, host: Host, format: &HookSettings) -> Result<Option<Vec<Note>>, InstallError> {
+        let file = &self.folder(host).join(format.file);
         let Some(text) = read_text(file)?.filter(|text| !is_blank(text)) else { return Ok(None) };
-        ensure_host_reads(host, file, &text)?;
+        ensure_host_reads(host, format, file, &text)?;
         let entries = self.registered(host);
         if entries.is_empty() {
             return Ok(None);
         }
-        let wanted = registrations(host);
-        let unserved = wanted.iter().filter(|wanted| !entries.iter().any(|entry| entry.serves(wanted)));
+        let wanted = format.registrations;
+        let unserved = wanted.iter().filter(|wanted| !entries.iter().any(|entry| entry.serves(format, wanted)));
         let events = unserved.map(|wanted| wanted.event).collect::<Vec<_>>().join(", ");
         let mut notes = vec![match events.is_empty() {
             true => Note::Fine(format!("installed in {}", self.short(file))),
@@ -108,9 +112,9 @@ impl Installer {
                 reinstall(host),
             ),
         }];
-        let gates = entries.iter().filter(|entry| wanted.first().is_some_and(|gate| gate.event == entry.event));
+        let gates = entries.iter().filter(|entry| wanted.first().is_some_and(|gate| gate.event == entry.hook.event));
         for gate in gates {
-            notes.push(answering(host, |scratch| self.probe_hook(host, gate.line(), scratch)));
+            notes.push(answering(host, |scratch| self.probe_hook(format, gate.line(), scratch)));
             let program = Path::new(&gate.command.program);
             let own = Path::new(&self.binary).canonicalize().ok();
             if program.is_absolute() && program.canonicalize().is_ok_and(|program| Some(program) != own) {
@@ -194,5 +198,5 @@ pub(super) fn write_note(out: &mut dyn Write, style: Style, note: &Note) -> io::
         Note::Warning(trouble) => (style.decision(Decision::Ask, "warning"), trouble),
         Note::Problem(trouble) => (style.decision(Decision::Deny, "problem"), trouble),
     };
-    writeln!(out, "  {label}  {}\n           mend: {}", visible(what), visible(help))
+    writeln!(out, "  {label}  {}\n           help: {}", visible(what), visible(help))
 }

@@ -5,7 +5,7 @@ use toolgate_domain::Host;
 
 use super::command::{HookCommand, OR_BLOCK};
 use super::json_text::{EditError, JsonText};
-use crate::transport::hook::{Registration, registrations};
+use crate::hosts::{HookSettings, InstalledHook, Registration};
 
 /// The keys of a handler that change only how it is shown.
 const LABELS: [&str; 3] = ["name", "description", "statusMessage"];
@@ -13,32 +13,28 @@ const LABELS: [&str; 3] = ["name", "description", "statusMessage"];
 /// A handler that calls toolgate.
 #[derive(Debug)]
 pub(super) struct Entry {
-    pub(super) event: String,
-    pub(super) group_index: usize,
-    pub(super) handler_index: usize,
-    pub(super) matcher: Value,
-    pub(super) handler: Value,
+    pub(super) hook: InstalledHook,
     pub(super) command: HookCommand,
     is_alone_in_group: bool,
 }
 
 impl Entry {
     /// Whether it does what `registration` calls for, however it is spelled.
-    pub(super) fn serves(&self, registration: &Registration) -> bool {
-        let wanted = group(&self.command, registration);
-        let is_as_wanted = |key: &&str| self.handler[key] == wanted["hooks"][0][key];
-        // Any other key, such as Claude Code's `if`, may keep the hook from running.
-        let mut keys = self.handler.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
-        self.event == registration.event
+    pub(super) fn serves(&self, format: &HookSettings, registration: &Registration) -> bool {
+        let wanted = group(format, &self.command, registration);
+        let is_as_wanted = |key: &&str| self.hook.handler[key] == wanted["hooks"][0][key];
+        // Any other key, such as `if`, may keep the hook from running.
+        let mut keys = self.hook.handler.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
+        self.hook.event == registration.event
             && keys.all(|key| wanted["hooks"][0].get(key).is_some() || LABELS.contains(&key))
-            && self.matcher == wanted["matcher"]
+            && self.hook.matcher == wanted["matcher"]
             && ["type", "onFailure", "async"].iter().all(is_as_wanted)
-            && self.handler["timeout"].as_u64() >= wanted["hooks"][0]["timeout"].as_u64()
-            && self.line().ends_with(OR_BLOCK) == self.command.line(registration).ends_with(OR_BLOCK)
+            && self.hook.handler["timeout"].as_u64() >= wanted["hooks"][0]["timeout"].as_u64()
+            && self.line().ends_with(OR_BLOCK) == self.command.line(format, registration).ends_with(OR_BLOCK)
     }
 
     pub(super) fn line(&self) -> &str {
-        self.handler["command"].as_str().unwrap_or_default()
+        self.hook.handler["command"].as_str().unwrap_or_default()
     }
 }
 
@@ -49,15 +45,16 @@ pub(super) fn find(settings: &Value, host: Host, binary: &str) -> Vec<Entry> {
         for (group_index, group) in groups.as_array().into_iter().flatten().enumerate() {
             let handlers = group["hooks"].as_array().map(Vec::as_slice).unwrap_or_default();
             entries.extend(handlers.iter().enumerate().filter_map(|(handler_index, handler)| {
-                Some(Entry {
-                    command: HookCommand::recognise(handler["command"].as_str()?, host, binary)?,
+                let command = HookCommand::recognise(handler["command"].as_str()?, host, binary)?;
+                let hook = InstalledHook {
                     event: event.clone(),
                     group_index,
                     handler_index,
                     matcher: group["matcher"].clone(),
                     handler: handler.clone(),
-                    is_alone_in_group: handlers.len() == 1,
-                })
+                    attended: command.attended,
+                };
+                Some(Entry { hook, command, is_alone_in_group: handlers.len() == 1 })
             }));
         }
     }
@@ -65,22 +62,27 @@ pub(super) fn find(settings: &Value, host: Host, binary: &str) -> Vec<Entry> {
 }
 
 /// The paths that [`register`] would add to and that hold nothing now.
-pub(super) fn vacant_paths(document: &JsonText, host: Host) -> Vec<String> {
-    let events = registrations(host).iter().map(|registration| vec!["hooks", registration.event]);
+pub(super) fn vacant_paths(document: &JsonText, format: &HookSettings) -> Vec<String> {
+    let events = format.registrations.iter().map(|registration| vec!["hooks", registration.event]);
     let paths = [vec![], vec!["hooks"]].into_iter().chain(events);
     paths.filter(|path| document.is_vacant(path).unwrap_or(false)).map(|path| path.join(".")).collect()
 }
 
 /// Leaves one entry for each of the host's registrations, and no other of toolgate's.
-pub(super) fn register(document: &mut JsonText, command: &HookCommand, kept: &[String]) -> Result<(), EditError> {
-    let wanted = registrations(command.host);
+pub(super) fn register(
+    document: &mut JsonText,
+    format: &HookSettings,
+    command: &HookCommand,
+    kept: &[String],
+) -> Result<(), EditError> {
+    let wanted = format.registrations;
     let entries = find(&document.value()?, command.host, &command.program);
-    // An entry is brought up to date where it stands, since Codex knows the hooks that it trusts by their places.
-    let reusable = |event: &str| entries.iter().position(|entry| entry.event == event && entry.is_alone_in_group);
+    // An entry is brought up to date where it stands, since a host may know the hooks that it trusts by their places.
+    let reusable = |event: &str| entries.iter().position(|entry| entry.hook.event == event && entry.is_alone_in_group);
     for registration in wanted {
-        let (event, group) = (registration.event, group(command, registration));
+        let (event, group) = (registration.event, group(format, command, registration));
         let settings = document.value()?;
-        match reusable(event).map(|at| entries[at].group_index) {
+        match reusable(event).map(|at| entries[at].hook.group_index) {
             Some(index) if settings["hooks"][event][index] == group => {}
             Some(index) => document.replace(&["hooks", event, &index.to_string()], &group)?,
             None if settings["hooks"].get(event).is_some() => document.append(&["hooks", event], None, &group)?,
@@ -99,9 +101,9 @@ pub(super) fn unregister(document: &mut JsonText, entries: &[Entry], kept: &[Str
 }
 
 fn remove(document: &mut JsonText, entry: &Entry, kept: &[String]) -> Result<(), EditError> {
-    let (event, group) = (entry.event.as_str(), entry.group_index.to_string());
+    let (event, group) = (entry.hook.event.as_str(), entry.hook.group_index.to_string());
     let handlers = ["hooks", event, &group, "hooks"];
-    document.remove(&handlers, &entry.handler_index.to_string())?;
+    document.remove(&handlers, &entry.hook.handler_index.to_string())?;
     if !document.is_vacant(&handlers)? {
         return Ok(());
     }
@@ -115,12 +117,10 @@ fn remove(document: &mut JsonText, entry: &Entry, kept: &[String]) -> Result<(),
     Ok(())
 }
 
-fn group(command: &HookCommand, registration: &Registration) -> Value {
-    let is_gemini = command.host == Host::Gemini;
-    let timeout =
-        if is_gemini { json!(registration.timeout.as_millis()) } else { json!(registration.timeout.as_secs()) };
-    let mut handler = json!({"type": "command", "command": command.line(registration), "timeout": timeout});
-    if registration.fails_closed && !is_gemini {
+fn group(format: &HookSettings, command: &HookCommand, registration: &Registration) -> Value {
+    let timeout = registration.timeout.as_millis() / format.timeout_unit.as_millis();
+    let mut handler = json!({"type": "command", "command": command.line(format, registration), "timeout": timeout});
+    if registration.fails_closed && format.has_on_failure {
         handler["onFailure"] = json!("block");
     }
     match registration.matcher {

@@ -10,13 +10,14 @@ use super::hook_entries::{self, Entry};
 use super::json_text::{EditError, JsonText};
 use super::settings_file::{ensure_host_reads, is_blank, read_text};
 use super::{InstallError, Installer, Plan};
+use crate::hosts::HookSettings;
 use crate::store::digest;
 
 const NEW_FILE: &str = "{}\n";
 const RECEIPT_VERSION: u32 = 1;
 
-/// What was there but empty before an install, and so is not for an uninstall to clear away. It is stored only when
-/// there was such a thing, and losing it loses nothing else.
+/// What existed but was empty before `install`, so that `uninstall` leaves it in place. It is stored only if there was
+/// something of the kind. Without it, `uninstall` removes those empty parts too.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Receipt {
     version: u32,
@@ -27,11 +28,12 @@ struct Receipt {
 }
 
 impl Installer {
-    pub(super) fn add_hooks(&self, host: Host, file: PathBuf, attended: bool) -> Result<Plan, InstallError> {
+    pub(super) fn add_hooks(&self, host: Host, format: &HookSettings, attended: bool) -> Result<Plan, InstallError> {
+        let file = self.folder(host).join(format.file);
         let before = read_text(&file)?;
         let content = before.clone().filter(|text| !is_blank(text));
         let mut document = JsonText { text: content.clone().unwrap_or_else(|| NEW_FILE.to_owned()) };
-        ensure_host_reads(host, &file, &document.text)?;
+        ensure_host_reads(host, format, &file, &document.text)?;
         let old = self.entries(host, &file, &document)?;
 
         let mut plan = Plan::default();
@@ -40,7 +42,7 @@ impl Installer {
             receipt = Receipt {
                 version: RECEIPT_VERSION,
                 blank_file: before.clone().filter(|text| is_blank(text)),
-                vacant: content.map(|_| hook_entries::vacant_paths(&document, host)).unwrap_or_default(),
+                vacant: content.map(|_| hook_entries::vacant_paths(&document, format)).unwrap_or_default(),
             };
             let is_needed = receipt.blank_file.is_some() || !receipt.vacant.is_empty();
             let purpose = "a note of what was empty, so that `uninstall` leaves it so".to_owned();
@@ -52,13 +54,15 @@ impl Installer {
             )?;
         }
         let command = HookCommand { host, program: self.binary.clone(), attended };
-        hook_entries::register(&mut document, &command, &receipt.vacant).map_err(|error| unusable(&file, &error))?;
+        hook_entries::register(&mut document, format, &command, &receipt.vacant)
+            .map_err(|error| unusable(&file, &error))?;
         let details = differences(&old, &self.entries(host, &file, &document)?);
         plan.change(&file, before, Some(document.text), details)?;
         Ok(plan)
     }
 
-    pub(super) fn remove_hooks(&self, host: Host, file: PathBuf) -> Result<Plan, InstallError> {
+    pub(super) fn remove_hooks(&self, host: Host, format: &HookSettings) -> Result<Plan, InstallError> {
+        let file = self.folder(host).join(format.file);
         let mut plan = Plan::default();
         let Some(before) = read_text(&file)? else { return Ok(plan) };
         let mut document = JsonText { text: before.clone() };
@@ -71,7 +75,7 @@ impl Installer {
         let is_spent = document.text == NEW_FILE && !receipt.vacant.contains(&String::new());
         let after = match receipt.blank_file {
             Some(blank) if is_spent => Some(blank),
-            // A link is somebody's arrangement of their settings.
+            // The user made that link on purpose, so it stays.
             None if is_spent && !file.is_symlink() => None,
             _ => Some(document.text),
         };
@@ -87,8 +91,11 @@ impl Installer {
 
     /// The file of the receipt for `settings`, its text, and what that says. A host can have several settings folders.
     fn receipt(&self, settings: &Path) -> (PathBuf, Option<String>, Receipt) {
-        let file =
-            self.places.state.join(format!("install/{:.16}.json", digest(settings.as_os_str().as_encoded_bytes())));
+        let file = self
+            .setup
+            .places
+            .state
+            .join(format!("install/{:.16}.json", digest(settings.as_os_str().as_encoded_bytes())));
         let text = read_text(&file).ok().flatten();
         let receipt = text.as_deref().and_then(|text| serde_json::from_str::<Receipt>(text).ok());
         (file, text, receipt.filter(|receipt| receipt.version == RECEIPT_VERSION).unwrap_or_default())
@@ -100,10 +107,12 @@ fn unusable(file: &Path, error: &EditError) -> InstallError {
 }
 
 fn differences(old: &[Entry], new: &[Entry]) -> Vec<String> {
-    let is_same = |a: &Entry, b: &Entry| (&a.event, &a.matcher, &a.handler) == (&b.event, &b.matcher, &b.handler);
+    let is_same = |Entry { hook: a, .. }: &Entry, Entry { hook: b, .. }: &Entry| {
+        (&a.event, &a.matcher, &a.handler) == (&b.event, &b.matcher, &b.handler)
+    };
     let only_in = |these: &[Entry], those: &[Entry], sign: char| -> Vec<String> {
         let missing = these.iter().filter(|entry| !those.iter().any(|other| is_same(entry, other)));
-        missing.map(|entry| format!("{sign} {}: {}", entry.event, entry.line())).collect()
+        missing.map(|entry| format!("{sign} {}: {}", entry.hook.event, entry.line())).collect()
     };
     [only_in(old, new, '-'), only_in(new, old, '+')].concat()
 }

@@ -1,33 +1,30 @@
 //! Putting toolgate into each host, taking it out again, and seeing whether it works there.
 //!
-//! A change is first a [`Plan`], which reads and checks but writes nothing. Claude Code, Codex and Gemini CLI get
-//! entries in their settings; Pi and OpenCode get a shim.
+//! A change is first a [`Plan`], which reads and checks but writes nothing. A host with hooks gets entries in its
+//! settings, and any other gets a shim.
 
-mod claude;
-mod codex;
 mod command;
 mod dialogue;
 mod doctor;
-mod gemini;
 mod hook_entries;
 mod hook_plans;
 mod json_text;
-mod pi;
 mod plan;
 mod probe;
 mod settings_file;
 mod shims;
-mod switches;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use toolgate_domain::doctor::Note;
 use toolgate_domain::{Host, Places};
 
 pub use self::dialogue::{Dialogue, Task};
 pub use self::doctor::Checkup;
 pub use self::plan::Plan;
+use crate::hosts::{self, HostAdapter, Integration, Setup};
 
 /// Why a host's files were left as they are.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -54,8 +51,7 @@ impl InstallError {
 /// The hosts of one user, as seen from one project.
 #[derive(Debug, Clone)]
 pub struct Installer {
-    places: Arc<Places>,
-    project: PathBuf,
+    setup: Setup,
     /// The program that the hosts are to run.
     binary: String,
 }
@@ -72,40 +68,52 @@ impl Installer {
         let link = on_path.find(|name| name.is_symlink() && name.canonicalize().is_ok_and(|target| target == real));
         let binary =
             link.as_ref().unwrap_or(&real).to_str().filter(|_| binary.is_absolute()).ok_or_else(unusable)?.to_owned();
-        Ok(Self { places, project, binary })
+        Ok(Self { setup: Setup { places, project }, binary })
     }
 
     /// Whether the user has `host`: its settings folder, or its program on `PATH`.
     pub fn finds(&self, host: Host) -> bool {
-        let folder = match host {
-            Host::Pi => &self.places.pi,
-            Host::Claude => &self.places.claude,
-            Host::Codex => &self.places.codex,
-            Host::Gemini => &self.places.gemini,
-            Host::OpenCode => &self.places.opencode,
-            Host::Other => return false,
-        };
-        folder.is_dir() || search_path().iter().any(|folder| folder.join(host.name()).is_file())
+        self.folder(host).is_dir() || search_path().iter().any(|folder| folder.join(host.name()).is_file())
     }
 
-    /// What it takes to guard `host`. `attended` is the user's word that a person is always there for Gemini CLI to ask.
+    /// The changes that guard `host`. `attended` says that a person is always present, for a host that needs to know.
     pub fn install(&self, host: Host, attended: bool) -> Result<Plan, InstallError> {
-        match settings_file::path(host, &self.places) {
-            Some(file) => self.add_hooks(host, file, attended && host == Host::Gemini),
-            None => self.shim(host).map_or_else(|| Ok(Plan::default()), |shim| shim.put()),
+        match integration(host) {
+            Some(Integration::Hooks(hooks)) => {
+                self.add_hooks(host, hooks.settings(), attended && hosts::takes_attended(host))
+            }
+            Some(Integration::Shim(shim)) => self.shim(host, shim).put(),
+            None => Ok(Plan::default()),
         }
     }
 
-    /// What it takes to undo [`Self::install`].
+    /// The changes that undo [`Self::install`].
     pub fn uninstall(&self, host: Host) -> Result<Plan, InstallError> {
-        match settings_file::path(host, &self.places) {
-            Some(file) => self.remove_hooks(host, file),
-            None => self.shim(host).map_or_else(|| Ok(Plan::default()), |shim| shim.take()),
+        match integration(host) {
+            Some(Integration::Hooks(hooks)) => self.remove_hooks(host, hooks.settings()),
+            Some(Integration::Shim(shim)) => self.shim(host, shim).take(),
+            None => Ok(Plan::default()),
         }
+    }
+
+    /// What is left for the user to do before toolgate guards `host` in this project.
+    fn obstacles(&self, host: Host) -> Vec<Note> {
+        let installed: Vec<_> = self.registered(host).into_iter().map(|entry| entry.hook).collect();
+        hosts::adapter(host).map(|adapter| adapter.obstacles(&self.setup, &installed)).unwrap_or_default()
+    }
+
+    /// toolgate's entries in the user's own settings. A project's are never among them.
+    fn registered(&self, host: Host) -> Vec<hook_entries::Entry> {
+        let settings = hosts::hooks(host).map(|hooks| hosts::peek(&self.folder(host).join(hooks.settings().file)));
+        hook_entries::find(&settings.unwrap_or_default(), host, &self.binary)
+    }
+
+    fn folder(&self, host: Host) -> PathBuf {
+        self.setup.places.folder_of(host)
     }
 
     fn short(&self, path: &Path) -> String {
-        self.places.abbreviate(path)
+        self.setup.short(path)
     }
 }
 
@@ -114,14 +122,6 @@ fn search_path() -> Vec<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute()).collect()
 }
 
-/// The host's name in a sentence.
-fn title(host: Host) -> &'static str {
-    match host {
-        Host::Pi => "Pi",
-        Host::Claude => "Claude Code",
-        Host::Codex => "Codex",
-        Host::Gemini => "Gemini CLI",
-        Host::OpenCode => "OpenCode",
-        Host::Other => "another agent",
-    }
+fn integration(host: Host) -> Option<Integration> {
+    hosts::adapter(host).map(HostAdapter::integration)
 }

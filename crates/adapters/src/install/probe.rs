@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use toolgate_domain::Host;
 
 use super::Installer;
+use crate::hosts::{HookSettings, STEERING_VARIABLES};
 
 const CALL: &str = "toolgate-doctor-probe";
 /// Finding this in the answer shows that the policy was read, and that the denial is not merely a failure.
@@ -24,18 +25,15 @@ const REASON: &str = "the probe met its rule";
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Installer {
-    /// Runs a registered hook's command line as `host` would.
-    pub(super) fn probe_hook(&self, host: Host, line: &str, scratch: &Path) -> io::Result<()> {
-        let (event, tool, decision) = match host {
-            Host::Gemini => ("BeforeTool", "run_shell_command", "/decision"),
-            _ => ("PreToolUse", "Bash", "/hookSpecificOutput/permissionDecision"),
-        };
+    /// Runs a registered hook's command line as its host would.
+    pub(super) fn probe_hook(&self, format: &HookSettings, line: &str, scratch: &Path) -> io::Result<()> {
+        let event = format.registrations.first().map(|gate| gate.event);
         let payload = json!({
             "hook_event_name": event, "session_id": CALL, "cwd": scratch.to_string_lossy(),
-            "tool_name": tool, "tool_input": {"command": CALL},
+            "tool_name": format.shell_tool, "tool_input": {"command": CALL},
         });
         let answer = self.exchange(Command::new("/bin/sh").args(["-c", line]), scratch, &[payload], None)?;
-        ensure_denied(&answer, decision, "deny")
+        ensure_denied(&answer, format.decision_pointer, "deny")
     }
 
     /// Speaks to `toolgate serve` as `host`'s shim would.
@@ -65,8 +63,8 @@ impl Installer {
         let stderr = scratch.join("stderr");
         let path = std::env::join_paths(super::search_path()).map_err(io::Error::other)?;
         // HOME stays, since a command line may start with `~`.
-        command.env_clear().env("HOME", &self.places.home).env("PATH", path).current_dir(scratch);
-        command.envs(["XDG_CONFIG_HOME", "XDG_STATE_HOME", "PI_CODING_AGENT_DIR"].map(|name| (name, scratch)));
+        command.env_clear().env("HOME", &self.setup.places.home).env("PATH", path).current_dir(scratch);
+        command.envs(STEERING_VARIABLES.into_iter().filter(|name| *name != "HOME").map(|name| (name, scratch)));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&stderr)?).process_group(0);
         let mut child = command.spawn()?;
 

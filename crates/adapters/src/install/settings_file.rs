@@ -1,37 +1,20 @@
 //! The file in which a host keeps its hooks, read as strictly as the host reads it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
-use toolgate_domain::{Host, Places};
+use toolgate_domain::Host;
 
 use super::InstallError;
 use super::json_text::{JsonText, syntax};
-use crate::stored_file;
-
-const MAX_BYTES: u64 = 16 << 20;
+use crate::hosts::{self, HookSettings, SettingsError};
 
 /// The text of a file, if there is one.
 pub(super) fn read_text(path: &Path) -> Result<Option<String>, InstallError> {
-    let bytes = stored_file::read(path, MAX_BYTES).map_err(|cause| InstallError::io("read", path, cause))?;
-    let text = bytes.map(String::from_utf8).transpose();
-    text.map_err(|_| InstallError::file(path, "it is not UTF-8 text", "save it as UTF-8"))
-}
-
-/// What a JSON file says, with the benefit of every doubt. Null if it is missing or broken.
-pub(super) fn peek(path: &Path) -> Value {
-    let text = read_text(path).ok().flatten().unwrap_or_default();
-    jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap_or_default()
-}
-
-/// Where a host that runs hooks has the user's.
-pub(super) fn path(host: Host, places: &Places) -> Option<PathBuf> {
-    match host {
-        Host::Claude => Some(places.claude.join("settings.json")),
-        Host::Codex => Some(places.codex.join("hooks.json")),
-        Host::Gemini => Some(places.gemini.join("settings.json")),
-        Host::Pi | Host::OpenCode | Host::Other => None,
-    }
+    hosts::read_text(path).map_err(|error| match error {
+        SettingsError::Unreadable { source, .. } => InstallError::io("read", path, source),
+        _ => InstallError::file(path, "it is not UTF-8 text", "save it as UTF-8"),
+    })
 }
 
 /// Whether `text` has nothing in it that could be lost.
@@ -40,14 +23,19 @@ pub(super) fn is_blank(text: &str) -> bool {
 }
 
 /// Refuses what the host would ignore or stop at: a hook in such a file would only seem to be installed.
-pub(super) fn ensure_host_reads(host: Host, path: &Path, text: &str) -> Result<(), InstallError> {
+pub(super) fn ensure_host_reads(
+    host: Host,
+    format: &HookSettings,
+    path: &Path,
+    text: &str,
+) -> Result<(), InstallError> {
     let refuse = |problem: &str, help: &str| {
-        Err(InstallError::file(path, format!("{problem}, so {} cannot use it", super::title(host)), help))
+        Err(InstallError::file(path, format!("{problem}, so {} cannot use it", host.title()), help))
     };
-    if host != Host::Claude && text.starts_with('\u{feff}') {
+    if !format.allows_byte_order_mark && text.starts_with('\u{feff}') {
         return refuse("it starts with a byte-order mark", "save it as UTF-8 without one");
     }
-    let settings = match jsonc_parser::parse_to_serde_value(text, &syntax(host == Host::Gemini)) {
+    let settings = match jsonc_parser::parse_to_serde_value(text, &syntax(format.allows_comments)) {
         Ok(Value::Object(settings)) => settings,
         Ok(_) => return refuse("it is not a JSON object", "put its settings between { and }"),
         Err(error) => return refuse(&format!("it is not valid JSON ({error})"), "correct it there"),
@@ -57,8 +45,8 @@ pub(super) fn ensure_host_reads(host: Host, path: &Path, text: &str) -> Result<(
         let problem = format!("it has the invisible character U+{:04X} on line {line}", u32::from(space));
         return refuse(&problem, "put a plain space in its place");
     }
-    if host == Host::Codex {
-        if let Some(key) = settings.keys().find(|key| !["description", "hooks"].contains(&key.as_str())) {
+    if let Some(known) = format.only_keys {
+        if let Some(key) = settings.keys().find(|key| !known.contains(&key.as_str())) {
             return refuse(&format!("it has the unknown key `{key}`"), "remove that key");
         }
         if let Some(key) = document.repeated_key(&[]).or_else(|| document.repeated_key(&["hooks"])) {

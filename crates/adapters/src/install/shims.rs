@@ -1,4 +1,4 @@
-//! The files that Pi and OpenCode load.
+//! Plans for the hosts that load a shim.
 
 use std::path::{Path, PathBuf};
 
@@ -6,11 +6,7 @@ use toolgate_domain::Host;
 
 use super::settings_file::read_text;
 use super::{InstallError, Installer, Plan};
-use crate::transport::hook;
-use crate::transport::rpc;
-
-/// Where Pi finds the extension, from its agent folder.
-pub(super) const PI_ENTRY: &str = "extensions/toolgate/index.js";
+use crate::hosts::ShimProtocol;
 
 /// A host's shim, as this binary writes it.
 pub(super) struct Shim {
@@ -21,22 +17,10 @@ pub(super) struct Shim {
 }
 
 impl Installer {
-    pub(super) fn shim(&self, host: Host) -> Option<Shim> {
-        let binary = Path::new(&self.binary);
-        match host {
-            Host::OpenCode => {
-                let entry = (self.places.opencode.join("plugins/toolgate.js"), hook::opencode_plugin(binary));
-                Some(Shim { entry, parts: Vec::new() })
-            }
-            Host::Pi => {
-                let entry = self.places.pi.join(PI_ENTRY);
-                let files = rpc::pi_extension(binary).into_iter();
-                let mut parts: Vec<_> = files.map(|(name, text)| (entry.with_file_name(name), text)).collect();
-                let entry = parts.remove(parts.iter().position(|(file, _)| *file == entry)?);
-                Some(Shim { entry, parts })
-            }
-            Host::Claude | Host::Codex | Host::Gemini | Host::Other => None,
-        }
+    pub(super) fn shim(&self, host: Host, protocol: &dyn ShimProtocol) -> Shim {
+        let (files, folder) = (protocol.files(Path::new(&self.binary)), self.folder(host));
+        let place = |(name, text)| (folder.join(name), text);
+        Shim { entry: place(files.entry), parts: files.imports.into_iter().map(place).collect() }
     }
 }
 

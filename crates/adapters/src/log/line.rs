@@ -7,8 +7,7 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 use toolgate_domain::tuning::{PastCall, Record, RecordedFinding};
 use toolgate_domain::{
-    AccessIntent, CallFacts, Decision, Finding, Gate, Grant, Host, Places, Resolution, ReviewEntry, Source,
-    ToolCallContext,
+    AccessIntent, CallFacts, Decision, Finding, Gate, Grant, Places, Resolution, ReviewEntry, Source, ToolCallContext,
 };
 
 use super::redaction::{Redaction, Remarks};
@@ -195,7 +194,7 @@ impl Line {
         let past = PastCall {
             call: self.call.restore(self.tool_name, self.command)?,
             facts: CallFacts { agent: self.agent_name, folder: self.folder.map(Into::into), ..CallFacts::default() },
-            host: Host::named(&self.host),
+            host: crate::hosts::named(&self.host),
             project: self.project.into(),
             masked: self.masked,
             cut: self.cut,

@@ -45,14 +45,14 @@ enum Kind {
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "PathSyntax", rename_all = "snake_case")]
 enum StoredSyntax {
-    Pi,
+    Lenient,
     Lexical,
     Kernel,
     Any,
 }
 
 fn usual_syntax() -> PathSyntax {
-    PathSyntax::Pi
+    PathSyntax::Lenient
 }
 
 fn is_usual_syntax(syntax: &PathSyntax) -> bool {

@@ -250,7 +250,7 @@ fn listing(files: impl Iterator<Item = (PathBuf, Lifetime)>) -> Listing {
                     id: id_of(&file, &approval),
                     approval: approval.into(),
                     project: project.clone(),
-                    session: session.as_ref().map(|it| (Host::named(&it.host), it.id.clone())),
+                    session: session.as_ref().map(|it| (crate::hosts::named(&it.host), it.id.clone())),
                     is_once: false,
                 }));
             }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use toolgate_domain::{Approval, Host, HostContext, PendingAsk, PendingAsks, Places, StoreError};
+use toolgate_domain::{Approval, HostContext, PendingAsk, PendingAsks, Places, StoreError};
 
 use super::{ApprovalRecord, stored_path};
 use crate::log::log_late_refusal;
@@ -203,7 +203,10 @@ impl From<StoredAsk> for PendingAsk {
         Self {
             fingerprint: ask.fingerprint,
             request_id: ask.request_id,
-            session: HostContext { session_id: ask.session, ..HostContext::new(Host::named(&ask.host), ask.project) },
+            session: HostContext {
+                session_id: ask.session,
+                ..HostContext::new(crate::hosts::named(&ask.host), ask.project)
+            },
             agent: ask.agent,
             folder: ask.folder,
             call: ask.call,

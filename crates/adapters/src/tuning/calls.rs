@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toolgate_domain::tuning::{Expectation, History, Past, PastCall, TuningError};
-use toolgate_domain::{Decision, Host, Places, Request};
+use toolgate_domain::{Decision, Places, Request};
 
 use super::cannot;
 use super::progress::Progress;
 use crate::check::batch;
 use crate::config::surface_meant_by;
-use crate::pi_call;
+use crate::hosts;
 
 /// Calls in one project, one a line.
 pub struct CallFile {
@@ -43,7 +43,7 @@ impl CallFile {
             path: path.into(),
             file,
             project: project.into(),
-            servers: pi_call::mcp_servers(places, project),
+            servers: hosts::standard_mcp_servers(places, project),
             passes: 0,
         })
     }
@@ -62,7 +62,7 @@ impl CallFile {
             if text.is_empty() || text.starts_with(b"//") {
                 continue;
             }
-            let past = |(call, facts)| PastCall { facts, host: Host::Pi, ..PastCall::new(call, &self.project) };
+            let past = |(call, facts)| PastCall { facts, host: hosts::STANDARD, ..PastCall::new(call, &self.project) };
             let taken =
                 batch::parse_line(text, &|| self.servers.clone()).and_then(|call| take(past(call), text, number));
             taken.map_err(|problem| TuningError(format!("{}:{number}: {problem}", self.path.display())))?;

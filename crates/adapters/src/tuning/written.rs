@@ -7,6 +7,7 @@ use toolgate_domain::{Layer, Places};
 
 use super::cannot;
 use crate::config::{self, Parsed, STARTER};
+use crate::hosts;
 
 /// The starter policy.
 pub fn starter() -> WrittenPolicy {
@@ -15,8 +16,9 @@ pub fn starter() -> WrittenPolicy {
 
 /// Reads the file at `path`, which is absolute, as of the layer that its place suggests.
 pub fn written_policy(path: &Path, places: &Places) -> Result<WrittenPolicy, TuningError> {
-    let is_users = path.starts_with(&places.pi) || path.starts_with(&places.config);
-    let is_projects = !is_users && path.iter().any(|name| name == ".toolgate" || name == ".pi");
+    let is_users = path.starts_with(hosts::predecessor_folder(places)) || path.starts_with(&places.config);
+    let is_projects =
+        !is_users && path.iter().any(|name| name == ".toolgate" || name == hosts::predecessor_project_folder());
     let layer = match (path.extension().is_some_and(|extension| extension == "md"), is_projects) {
         (false, false) => Layer::Global,
         (false, true) => Layer::Project,

@@ -7,13 +7,14 @@ use toolgate_adapters::check::batch::Batch;
 use toolgate_adapters::check::{Answer, Report, input_from_word, warn_if_without_file};
 use toolgate_adapters::config::{PolicyLoader, own_global_file, surface_meant_by};
 use toolgate_adapters::disk::RememberingDisk;
-use toolgate_adapters::pi_call;
+use toolgate_adapters::hosts;
 use toolgate_adapters::store::ApprovalFiles;
 use toolgate_adapters::terminal::Style;
-use toolgate_domain::{ApprovalStore, CallFacts, CheckCall, Decision, PolicySource, Request};
+use toolgate_domain::shell::Shell;
+use toolgate_domain::{ApprovalStore, CallFacts, CheckCall, Decision, Host, PolicySource, Request};
 use toolgate_handlers::RemedySearch;
 
-use super::Exit;
+use super::{Exit, host_parser};
 use crate::wiring::Parts;
 
 /// Judge a command or a tool call, without running it
@@ -25,7 +26,7 @@ pub(crate) struct Check {
     /// A line of bash; with --tool, that tool's path, name or URL, or all its input as a JSON object
     #[arg(required_unless_present_any = ["batch", "tool"], conflicts_with = "batch")]
     value: Option<String>,
-    /// The tool, by Pi's name for it [default: bash]
+    /// The tool, by its standard name [default: bash]
     #[arg(long, conflicts_with = "batch")]
     tool: Option<String>,
     /// Read one {"tool", "input", "agent"?} a line, and answer each with a line of JSON
@@ -34,6 +35,12 @@ pub(crate) struct Check {
     /// Answer in JSON, with every finding
     #[arg(long)]
     json: bool,
+    /// Judge the call as this host would have it judged. The tool keeps its standard name and fields
+    #[arg(long, value_parser = host_parser(hosts::all()), default_value = hosts::STANDARD.name())]
+    host: Host,
+    /// The shell that runs the line: bash, bash3, zsh, dash or ksh [default: the host's]
+    #[arg(long)]
+    shell: Option<Shell>,
     /// Judge as this agent
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -58,12 +65,15 @@ impl Check {
         };
         self.agent.iter().try_for_each(|agent| warn_if_without_file(agent, &*policies, &root))?;
         let disk = Arc::new(RememberingDisk::default());
+        let mut context = hosts::context(self.host, &root, &places);
+        context.agent.clone_from(&self.agent);
+        context.shells = self.shell.map_or(context.shells, Into::into);
         let checker = |policies| {
             let parts = Parts { disk: disk.clone(), store: store.clone(), ..Parts::new(&places, policies) };
-            parts.checker(&root, self.agent.clone())
+            parts.checker(context.clone())
         };
         let engine = checker(policies);
-        let servers = || pi_call::mcp_servers(&places, &root);
+        let servers = || hosts::standard_mcp_servers(&places, &root);
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         if self.batch {
             let batch = Batch {
@@ -80,7 +90,7 @@ impl Check {
         let tool = self.tool.as_deref().unwrap_or("bash");
         let input =
             input_from_word(tool, self.value.as_deref()).map_err(|error| format!("the input is not JSON: {error}"))?;
-        let call = pi_call::tool_call(tool, &input, &servers);
+        let call = hosts::standard_call(tool, &input, &servers);
         if let (Request::Malformed(problem), None) = (&call.request, &self.value) {
             return Err(format!("--tool {tool} needs a value: {problem}").into());
         }

@@ -1,17 +1,20 @@
-use std::ffi::OsString;
+//! `hook` and `approve`.
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::Parser;
 use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::disk::RememberingDisk;
+use toolgate_adapters::hosts;
 use toolgate_adapters::log::ReviewLog;
-use toolgate_adapters::store::ApprovalFiles;
-use toolgate_adapters::transport::hook::{self, CodeFiles, Handlers, TerminalApprover};
-use toolgate_domain::Choice;
+use toolgate_adapters::store::{ApprovalFiles, CodeFiles};
+use toolgate_adapters::transport::hook::{self, Handlers, HookOptions, TerminalApprover};
+use toolgate_domain::{Choice, Host};
 use toolgate_handlers::ApproveHandler;
 
-use super::{Exit, places};
+use super::{Exit, host_parser, places};
 use crate::wiring::Parts;
 
 #[derive(clap::Subcommand)]
@@ -24,35 +27,51 @@ pub(crate) enum Command {
         /// The code that the agent was given
         code: String,
     },
-    /// Answer one hook event of Claude Code, Codex or Gemini CLI
-    ///
-    /// Reads the event on standard input, and answers in the host's form. `toolgate install` registers it.
-    Hook {
-        /// The host
-        #[arg(value_parser = ["claude", "codex", "gemini"])]
-        host: String,
-        /// For gemini: a person is present, so ask in its dialog. Without one, an ask hangs Gemini CLI
-        #[arg(long)]
-        attended: bool,
-    },
+    Hook(Hook),
+}
+
+/// Answer one event of an agent's hooks
+///
+/// Reads the event on standard input, and answers in the host's form. `toolgate install` registers it.
+#[derive(Parser)]
+#[command(bin_name = "toolgate hook")]
+pub(crate) struct Hook {
+    /// The agent that sends the event
+    #[arg(value_parser = host_parser(hosts::with_hooks()))]
+    host: Host,
+    /// A person is present, so ask in the host's dialog. Only for a host that hangs on an ask with nobody there
+    #[arg(long)]
+    attended: bool,
 }
 
 impl Command {
     pub(crate) fn run(self) -> Exit {
         match self {
             Self::Approve { code } => approve(&code),
-            Self::Hook { host, attended } => {
-                let arguments: Vec<OsString> =
-                    [host.into()].into_iter().chain(attended.then(|| "--attended".into())).collect();
-                Ok(hook(&arguments))
-            }
+            Self::Hook(arguments) => Ok(hook(Ok(arguments.into()))),
         }
     }
 }
 
-/// `toolgate hook`, given the arguments after `hook`. It needs nothing of clap, and blocks on any failure.
-pub(crate) fn hook(arguments: &[OsString]) -> ExitCode {
-    hook::run(arguments, |places, prompter| {
+impl Hook {
+    /// Runs `toolgate hook` on the process's arguments. Bad ones block the call, as any other failure does.
+    pub(crate) fn run_alone() -> ExitCode {
+        match Self::try_parse_from(std::env::args_os().skip(1)) {
+            Ok(arguments) => hook(Ok(arguments.into())),
+            Err(help) if !help.use_stderr() => help.exit(),
+            Err(error) => hook(Err(error.to_string())),
+        }
+    }
+}
+
+impl From<Hook> for HookOptions {
+    fn from(Hook { host, attended }: Hook) -> Self {
+        Self { host, attended }
+    }
+}
+
+fn hook(options: Result<HookOptions, String>) -> ExitCode {
+    hook::run(options, |places, prompter| {
         let parts = Parts {
             store: Some(Arc::new(ApprovalFiles::new(Arc::clone(&places)))),
             prompter: Some(prompter),

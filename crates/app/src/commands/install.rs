@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::disk::Disk;
+use toolgate_adapters::hosts;
 use toolgate_adapters::install::{Dialogue, Installer, Task};
 use toolgate_adapters::terminal::Style;
 use toolgate_domain::Host;
 use toolgate_handlers::doctor::PolicyDoctor;
 use toolgate_handlers::trust::TrustHandler;
 
-use super::{Exit, places, project_root};
+use super::{Exit, host_parser, places, project_root};
 use crate::MISUSE;
 use crate::wiring::Parts;
 
@@ -24,7 +24,7 @@ pub(crate) enum Command {
     Install {
         #[command(flatten)]
         selection: Selection,
-        /// Use Gemini CLI's own dialog for asks. A headless run then hangs on an ask
+        /// Use the agent's own dialog for asks, where that needs a person. A headless run then hangs on an ask
         #[arg(long)]
         attended: bool,
     },
@@ -41,7 +41,7 @@ pub(crate) enum Command {
 #[derive(clap::Args)]
 pub(crate) struct Selection {
     /// The agents. With none, those that are found are offered
-    #[arg(value_parser = PossibleValuesParser::new(Host::SUPPORTED.map(Host::name)).map(|name| Host::named(&name)))]
+    #[arg(value_parser = host_parser(hosts::all()))]
     hosts: Vec<Host>,
     /// Say what would change, and change nothing
     #[arg(long)]
@@ -51,8 +51,11 @@ pub(crate) struct Selection {
 impl Command {
     pub(crate) fn run(self) -> Exit {
         match self {
-            Self::Install { selection: Selection { hosts, .. }, attended: true } if !hosts.contains(&Host::Gemini) => {
-                Err("--attended is for `toolgate install gemini`".into())
+            Self::Install { selection, attended: true }
+                if !selection.hosts.iter().copied().any(hosts::takes_attended) =>
+            {
+                let names: Vec<_> = hosts::all().filter(|host| hosts::takes_attended(*host)).map(Host::name).collect();
+                Err(format!("--attended is for `toolgate install {}`", names.join(" ")).into())
             }
             Self::Install { selection, attended } => selection.run(Task::Install { attended }),
             Self::Uninstall(selection) => selection.run(Task::Uninstall),
@@ -86,7 +89,7 @@ fn doctor(root: PathBuf) -> Exit {
         disk: Arc::new(Disk),
         source: loader.clone(),
         trust: Arc::new(TrustHandler::new(loader.clone())),
-        checker: Parts::new(&places, loader).checker(&root, None).calls,
+        checker: Parts::new(&places, loader).checker(hosts::context(hosts::STANDARD, &root, &places)).calls,
     };
     let notes = policy.examine(&root);
     let checkup = Installer::new(places, root)?.checkup(notes);

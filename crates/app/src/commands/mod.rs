@@ -12,8 +12,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use toolgate_adapters::environment::{self, NoHome};
-use toolgate_domain::Places;
+use toolgate_adapters::hosts;
+use toolgate_domain::{Host, Places};
 
 /// How a command ends. An error is printed, and the status is 2.
 pub(crate) type Exit = Result<ExitCode, Box<dyn Error>>;
@@ -30,4 +32,9 @@ pub(crate) fn project_root(given: Option<&Path>) -> Result<PathBuf, Box<dyn Erro
         Ok(_) => Err(format!("{} is not a folder", folder.display()).into()),
         Err(error) => Err(format!("cannot work in {}: {error}", folder.display()).into()),
     }
+}
+
+/// The parser of an argument that names one of `choices`.
+pub(crate) fn host_parser(choices: impl Iterator<Item = Host>) -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(choices.map(Host::name)).map(|name| hosts::named(&name))
 }

@@ -2,6 +2,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use toolgate_adapters::hosts;
 use toolgate_domain::Decision::{Allow, Ask, Deny};
 use toolgate_domain::*;
 
@@ -109,10 +110,10 @@ fn a_session_approval_survives_a_reload_but_not_a_shutdown() {
     for way in every_way() {
         let fixture = approved_for_session(&way);
         fixture.lifecycle.reload();
-        fixture.lifecycle.start(HostContext::new(Host::Pi, ROOT));
+        fixture.lifecycle.start(HostContext::new(hosts::named("pi"), ROOT));
         assert!(runs(&fixture.call((way.call)(OUTSIDE))));
         fixture.lifecycle.shutdown();
-        fixture.lifecycle.start(HostContext::new(Host::Pi, ROOT));
+        fixture.lifecycle.start(HostContext::new(hosts::named("pi"), ROOT));
         assert!(!runs(&fixture.call((way.call)(OUTSIDE))));
         assert_eq!(fixture.prompt_count(), 2);
     }
@@ -149,7 +150,7 @@ impl FileSystem for FailingDisk {
 #[test]
 fn a_gates_error_blocks() {
     for way in every_way() {
-        let fixture = Fixture::on(Host::Pi, boundary(Allow), Arc::new(FailingDisk));
+        let fixture = Fixture::on(hosts::named("pi"), boundary(Allow), Arc::new(FailingDisk));
         assert!(reason(fixture.call((way.call)(OUTSIDE))).contains("the disk is on fire"));
         assert_eq!(fixture.logged(), [Some(Resolution::GateError)]);
     }
@@ -169,12 +170,12 @@ fn the_bypass_is_for_pis_read_tools_and_for_nothing_private_or_denied() {
     let policy = || boundary(Ask).with("external_directory", [("~/.pi/agent/themes/*", Deny)]);
     let read = |path| ToolCall::file(FileTool::Read, format!("~/.pi/agent/{path}"));
     let calls = [
-        (Host::Pi, read("auth.json")),
-        (Host::Pi, read("extensions/a/logs/today.jsonl")),
-        (Host::Pi, read("themes/dark.json")),
-        (Host::Pi, ToolCall::file(FileTool::Write, "~/.pi/agent/prompts/a.md")),
-        (Host::Pi, ToolCall::shell("cat ~/.pi/agent/prompts/a.md")),
-        (Host::Claude, read("prompts/a.md")),
+        (hosts::named("pi"), read("auth.json")),
+        (hosts::named("pi"), read("extensions/a/logs/today.jsonl")),
+        (hosts::named("pi"), read("themes/dark.json")),
+        (hosts::named("pi"), ToolCall::file(FileTool::Write, "~/.pi/agent/prompts/a.md")),
+        (hosts::named("pi"), ToolCall::shell("cat ~/.pi/agent/prompts/a.md")),
+        (hosts::named("claude"), read("prompts/a.md")),
     ];
     for (host, call) in calls {
         assert!(!runs(&Fixture::on(host, policy(), Arc::new(disk())).call(call.clone())), "{call:?}");

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
+use toolgate_adapters::hosts;
 use toolgate_domain::*;
 use toolgate_gates::{GateRunner, SkillInputPipeline, ToolCallPipeline};
 use toolgate_handlers::{PermissionGateHandler, SessionLifecycleHandler};
@@ -63,12 +64,12 @@ pub(crate) struct Fixture {
 impl Fixture {
     /// A started Pi session with nobody to ask.
     pub(crate) fn new(policy: PolicyFile) -> Self {
-        Self::on(Host::Pi, policy, Arc::new(disk()))
+        Self::on(hosts::named("pi"), policy, Arc::new(disk()))
     }
 
     pub(crate) fn on(host: Host, policy: PolicyFile, disk: Arc<dyn FileSystem>) -> Self {
         let record = Arc::new(Mutex::new(Record::default()));
-        let places = Arc::new(Places::under("/home/me"));
+        let places = Arc::new(Places::under("/home/me").with_hosts(hosts::all()));
         let policies = Arc::new(PolicyFiles::from_iter([policy]));
         let session = PermissionSession::new(policies, disk.clone(), places.clone()).with_prompter(prompter(&record));
         let (session, reporter) = (Arc::new(session), reporter(&record));

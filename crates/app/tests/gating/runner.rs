@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use pollster::block_on;
+use toolgate_adapters::hosts;
 use toolgate_domain::Decision::{Allow, Ask, Defer, Deny};
 use toolgate_domain::*;
 
@@ -22,7 +23,7 @@ fn before_activation_nobody_can_be_asked_and_prompting_is_an_error() {
 
     assert!(!session.can_ask());
     assert_eq!(block_on(session.ask(&call, &Prompt { asks: vec![], approvals: vec![] })), Err(GateError::NotActive));
-    session.activate(HostContext::new(Host::Pi, ROOT));
+    session.activate(HostContext::new(hosts::named("pi"), ROOT));
     assert!(session.can_ask());
 }
 
@@ -71,8 +72,8 @@ fn an_approval_lifts_only_the_ask_that_it_answered() {
 #[test]
 fn approving_a_search_that_reaches_a_secret_approves_only_that_search() {
     let disk = Arc::new(disk().file("/home/me/app/.env"));
-    let fixture =
-        Fixture::on(Host::Pi, policy("path", [("*.env", Deny)]), disk).answering([Answer::Remember(Lifetime::Session)]);
+    let fixture = Fixture::on(hosts::named("pi"), policy("path", [("*.env", Deny)]), disk)
+        .answering([Answer::Remember(Lifetime::Session)]);
     let lines = ["grep -r todo .", "grep -r todo .", "grep -r KEY .", "cat .env"];
     assert_eq!(lines.map(|line| runs(&fixture.call(ToolCall::shell(line)))), [true, true, false, false]);
     assert_eq!(fixture.prompt_count(), 2);
@@ -108,7 +109,7 @@ fn only_rules_given_on_purpose_skip_a_hosts_own_prompt() {
         (vec![("*", Defer)], "make", Outcome::Defer),
     ];
     for (rules, line, expected) in table {
-        let fixture = Fixture::on(Host::Claude, policy("bash", rules), Arc::new(disk()));
+        let fixture = Fixture::on(hosts::named("claude"), policy("bash", rules), Arc::new(disk()));
         assert_eq!(fixture.call(ToolCall::shell(line)), expected, "{line}");
     }
 }

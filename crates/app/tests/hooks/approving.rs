@@ -3,9 +3,9 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use crate::hosts::Host::{self, Claude, Codex, Gemini, OpenCode};
 use serde_json::{Value, json};
 use toolgate_adapters::log::LogFiles;
-use toolgate_domain::Host::{self, Claude, Codex, Gemini, OpenCode};
 use toolgate_domain::Places;
 
 use crate::common::Sandbox;
@@ -96,7 +96,7 @@ fn a_session_approval_is_for_that_session_and_ends_with_it() {
 fn always_holds_on_every_host_in_that_project() {
     let sandbox = Sandbox::with_policy(ASK);
     approve(&sandbox, call(&sandbox, OpenCode, shell(OpenCode, "git push")).code(), "always");
-    assert_eq!(Host::SUPPORTED.map(|host| call(&sandbox, host, shell(host, "git push")).effect()), [Passes; 5]);
+    assert_eq!(Host::ALL.map(|host| call(&sandbox, host, shell(host, "git push")).effect()), [Passes; 5]);
 }
 
 #[test]

@@ -2,12 +2,12 @@
 
 use std::os::unix::fs::symlink;
 
+use crate::hosts::Host::{self, Claude, Codex, Gemini, OpenCode, Pi};
 use serde_json::{Value, json};
-use toolgate_domain::Host::{self, Claude, Codex, Gemini, OpenCode, Pi};
 
 use crate::common::{Sandbox, run};
 use crate::hosts::Effect::{self, Asks, Denied, Passes};
-use crate::hosts::{self, Call, Heard, call, hear, hook, payload, send, shell, with};
+use crate::hosts::{self, Call, Heard, call, hear, payload, send, shell, with};
 
 const POLICY: &str = r#"{"permission": {
     "*": "allow",
@@ -40,7 +40,7 @@ enum Act {
     /// In a folder, with a filter.
     Grep(&'static str, Option<&'static str>),
     Find(&'static str),
-    /// A tool of the server `notes`, with a path.
+    /// A tool of the server `notes`, with its input as JSON.
     Mcp(&'static str, &'static str),
     Skill(&'static str),
     Task(&'static str),
@@ -49,7 +49,7 @@ enum Act {
 
 /// The call by which `host` does `act`, if it has a tool for that.
 fn spelled(act: Act, host: Host) -> Option<Call> {
-    let mcp = |get, drop, other, tool, path| {
+    let mcp = |get, drop, other, tool, input| {
         let name = if tool == "get" {
             get
         } else if tool == "drop" {
@@ -57,7 +57,7 @@ fn spelled(act: Act, host: Host) -> Option<Call> {
         } else {
             other
         };
-        (name, json!({"path": path}))
+        (name, serde_json::from_str::<Value>(input).unwrap())
     };
     Some(match (act, host) {
         (Act::Run(line), _) => shell(host, line),
@@ -85,9 +85,9 @@ fn spelled(act: Act, host: Host) -> Option<Call> {
         (Act::Find(path), Gemini) => ("glob", json!({"pattern": "*", "dir_path": path})),
         (Act::Find(path), OpenCode) => ("glob", json!({"pattern": "*", "path": path})),
         (Act::Find(path), _) => ("find", json!({"pattern": "*", "path": path})),
-        (Act::Mcp(tool, path), Gemini) => mcp("mcp_notes_get", "mcp_notes_drop", "mcp_notes_put", tool, path),
-        (Act::Mcp(tool, path), OpenCode) => mcp("notes_get", "notes_drop", "notes_put", tool, path),
-        (Act::Mcp(tool, path), _) => mcp("mcp__notes__get", "mcp__notes__drop", "mcp__notes__put", tool, path),
+        (Act::Mcp(tool, input), Gemini) => mcp("mcp_notes_get", "mcp_notes_drop", "mcp_notes_put", tool, input),
+        (Act::Mcp(tool, input), OpenCode) => mcp("notes_get", "notes_drop", "notes_put", tool, input),
+        (Act::Mcp(tool, input), _) => mcp("mcp__notes__get", "mcp__notes__drop", "mcp__notes__put", tool, input),
         (Act::Skill(name), Claude) => ("Skill", json!({"skill": name})),
         (Act::Skill(name), Gemini) => ("activate_skill", json!({"name": name})),
         (Act::Skill(name), _) => ("skill", json!({"name": name})),
@@ -126,10 +126,12 @@ fn one_table_of_calls_gets_the_same_decisions_on_all_five_hosts() {
         (Act::Grep(".", None), Asks),
         (Act::Find("."), Passes),
         (Act::Find("../elsewhere"), Asks),
-        (Act::Mcp("get", "src/main.rs"), Passes),
-        (Act::Mcp("get", ".env"), Denied),
-        (Act::Mcp("put", "src/main.rs"), Asks),
-        (Act::Mcp("drop", "src/main.rs"), Denied),
+        (Act::Mcp("get", r#"{"path": "src/main.rs"}"#), Passes),
+        (Act::Mcp("get", r#"{"path": ".env"}"#), Denied),
+        (Act::Mcp("put", r#"{"path": "src/main.rs"}"#), Asks),
+        (Act::Mcp("drop", r#"{"path": "src/main.rs"}"#), Denied),
+        (Act::Mcp("get", r#"{"paths": ["src/main.rs", ".env"]}"#), Denied),
+        (Act::Mcp("get", r#"{"file_path": ".env"}"#), Denied),
         (Act::Skill("greet"), Passes),
         (Act::Skill("deploy"), Denied),
         (Act::Task("reviewer"), Passes),
@@ -258,9 +260,10 @@ fn a_named_agent_meets_its_own_rules() {
 fn gemini_shows_an_ask_only_if_the_user_says_that_a_person_is_present() {
     let sandbox = project();
     let asked = payload(&sandbox, Gemini, shell(Gemini, "git push"));
-    let mut attended = hook(&sandbox, Gemini);
-    attended.arg("--attended");
-    assert!(matches!(hear(Gemini, &asked, &run(attended, asked.to_string().as_bytes())), Heard::Dialog(_)));
+    for arguments in [["hook", "gemini", "--attended"], ["hook", "--attended", "gemini"]] {
+        let ran = run(sandbox.command(&arguments), asked.to_string().as_bytes());
+        assert!(matches!(hear(Gemini, &asked, &ran), Heard::Dialog(_)));
+    }
     assert!(matches!(send(&sandbox, Gemini, &asked), Heard::Blocked(_)));
 }
 

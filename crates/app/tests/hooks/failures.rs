@@ -7,8 +7,8 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
+use crate::hosts::Host;
 use serde_json::json;
-use toolgate_domain::Host;
 
 use crate::common::{BINARY, Ran, Sandbox, run};
 use crate::hosts::{Effect, HOOKED, call, hear, hook, payload, shell, with, write};

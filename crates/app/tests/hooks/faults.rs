@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 use std::sync::Barrier;
 use std::thread;
 
+use crate::hosts::Host::{self, Codex};
 use serde_json::Value;
 use toolgate_adapters::log::LogFiles;
-use toolgate_domain::Host::{self, Codex};
 use toolgate_domain::Places;
 
 use crate::approving::ASK;

@@ -3,9 +3,25 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use toolgate_domain::Host;
 
 use crate::common::{Ran, Sandbox, run};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Host {
+    Pi,
+    Claude,
+    Codex,
+    Gemini,
+    OpenCode,
+}
+
+impl Host {
+    pub(crate) const ALL: [Self; 5] = [Self::Pi, Self::Claude, Self::Codex, Self::Gemini, Self::OpenCode];
+
+    pub(crate) fn name(self) -> &'static str {
+        ["pi", "claude", "codex", "gemini", "opencode"][self as usize]
+    }
+}
 
 pub(crate) const HOOKED: [Host; 3] = [Host::Claude, Host::Codex, Host::Gemini];
 pub(crate) const SESSION: &str = "session-1";

@@ -3,8 +3,8 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use crate::hosts::Host::Claude;
 use serde_json::json;
-use toolgate_domain::Host::Claude;
 
 use crate::common::{BINARY, Sandbox, run};
 use crate::hosts::{Call, Effect, hear, payload, shell};

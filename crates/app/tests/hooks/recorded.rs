@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use crate::hosts::Host;
 use serde_json::{Value, json};
-use toolgate_domain::Host;
 
 use crate::common::Sandbox;
 use crate::hosts::{Effect, HOOKED, Heard, send, serve};

@@ -20,7 +20,7 @@ fn check(sandbox: &Sandbox, expected: &[(&str, &str)]) {
     let troubles: Vec<_> =
         lines.windows(2).filter(|pair| is_trouble(pair[0]) && !pair[0].ends_with("not installed")).collect();
     let is_expected = |(pair, (label, part)): (&&[&str], &(&str, &str))| {
-        pair[0].starts_with(label) && pair[0].contains(part) && pair[1].starts_with("mend: ")
+        pair[0].starts_with(label) && pair[0].contains(part) && pair[1].starts_with("help: ")
     };
     let all_match = troubles.len() == expected.len() && troubles.iter().zip(expected).all(is_expected);
     assert!(all_match, "expected {expected:?} in:\n{}{}", ran.stdout, ran.stderr);
@@ -64,7 +64,7 @@ Claude Code
   ok       not switched off here
 Codex
   warning  toolgate is not installed
-           mend: run `toolgate install codex`
+           help: run `toolgate install codex`
 Gemini CLI
   ok       installed in ~/.gemini/settings.json
   ok       answering: it denied a probe
@@ -231,7 +231,7 @@ fn codex_must_trust_each_hook_as_it_is_now() {
 }
 
 #[test]
-fn a_weakened_entry_or_an_edited_shim_is_a_problem_that_install_mends() {
+fn a_weakened_entry_or_an_edited_shim_is_a_problem_that_install_fixes() {
     type Change = fn(&mut Value);
     let changes: [(&str, &str, &str, Change); 5] = [
         ("claude", CLAUDE, "PreToolUse", |group| group["hooks"][0]["if"] = json!("Bash(git *)")),
@@ -274,7 +274,7 @@ fn a_registered_binary_that_is_gone_or_does_not_judge_is_not_answering() {
 fn a_missing_temporary_folder_is_not_blamed_on_the_installation() {
     let sandbox = installed("claude");
     let output = sandbox.command(&["doctor"]).env("TMPDIR", sandbox.home.join("gone")).output().unwrap();
-    assert!(String::from_utf8(output.stdout).unwrap().contains("mend: set TMPDIR to a writable folder"));
+    assert!(String::from_utf8(output.stdout).unwrap().contains("help: set TMPDIR to a writable folder"));
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::process::Stdio;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
+use toolgate_adapters::hosts;
 use toolgate_adapters::install::Installer;
 use toolgate_domain::{Host, Places};
 
@@ -56,13 +57,13 @@ fn a_file_comes_back_as_it_was_saved() {
         "{ \"hooks\": {\"Stop\": []}\n, \"hooks\": {}\n}",
         &with_their_hook,
     ] {
-        check_round_trip(Host::Claude, CLAUDE, original);
+        check_round_trip(hosts::named("claude"), CLAUDE, original);
     }
-    check_round_trip(Host::Codex, CODEX, &with_their_hook);
+    check_round_trip(hosts::named("codex"), CODEX, &with_their_hook);
     for original in
         ["// mine\n{\n  \"a\": 1 // why, \n}\n", "{ /* none */ }", "{\n  // \"hooks\": {},\n}", "{\"a\":1} // end"]
     {
-        check_round_trip(Host::Gemini, GEMINI, original);
+        check_round_trip(hosts::named("gemini"), GEMINI, original);
     }
 }
 
@@ -80,7 +81,7 @@ proptest! {
         gaps in prop::collection::vec(prop::sample::select(&["", "", " ", "\n", "\r\n\t", "\n\n  ", "/*,*/", " // }, \n", "//\r\n"][..]), 24),
     ) {
         let original: String = tokens.split(' ').zip(gaps.iter().cycle()).flat_map(|(token, gap)| [token, *gap]).collect();
-        check_round_trip(Host::Gemini, GEMINI, &original);
+        check_round_trip(hosts::named("gemini"), GEMINI, &original);
     }
 }
 
@@ -225,7 +226,8 @@ fn a_linked_file_stays_a_link_and_keeps_its_mode() {
 fn an_edit_made_after_planning_is_not_overwritten() {
     let sandbox = Sandbox::new();
     let places = Places { binary: Some("/bin/toolgate".into()), ..Places::under(&sandbox.home) };
-    let plan = Installer::new(places.into(), sandbox.project.clone()).unwrap().install(Host::Claude, false).unwrap();
+    let plan =
+        Installer::new(places.into(), sandbox.project.clone()).unwrap().install(hosts::named("claude"), false).unwrap();
     sandbox.write(CLAUDE, r#"{"model": "opus"}"#);
     assert_eq!(plan.apply().unwrap_err().problem, "something else has just changed it");
     assert_eq!(sandbox.read(CLAUDE), r#"{"model": "opus"}"#);

@@ -1,3 +1,5 @@
+//! The questions that the gates put to the policy.
+
 use std::sync::Arc;
 
 use crate::shell::ShellCommand;
@@ -17,9 +19,9 @@ pub enum AccessIntent {
     Bookkeeping(String),
     /// A URL to fetch.
     Url {
-        /// Its host.
+        /// The host name in the URL.
         host: String,
-        /// All of it, normalised.
+        /// The whole URL, normalised.
         url: String,
     },
     /// A file, against one set of rules.
@@ -30,7 +32,7 @@ pub enum AccessIntent {
     Pipeline(Vec<Vec<Arc<ShellCommand>>>),
     /// A command that could be any command, and touch any file.
     UnknownCommand,
-    /// Whether anything at all can pass on a surface. It is denied if nothing can.
+    /// A surface as a whole. It is denied if the policy denies every value on it.
     WholeSurface(String),
     /// A change to toolgate itself or to how a host calls it.
     SelfProtection,
@@ -45,24 +47,25 @@ pub enum AccessIntent {
 /// A question about a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PathIntent {
-    /// Which rules answer.
+    /// The set of rules that is consulted.
     pub rules: PathRules,
-    /// Which file.
+    /// The file that is accessed.
     pub target: PathTarget,
-    /// What is done to it.
+    /// Whether the file is read, written or both.
     pub direction: Direction,
 }
 
 /// The sets of rules that a file can meet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum PathRules {
-    /// What every access meets: `path`, and the specific asks and denies of `read`, or of `write` and `edit`.
+    /// The rules that apply whichever tool makes the access: `path`, and the specific asks and denies of `read`, or of
+    /// `write` and `edit`.
     EveryAccess,
     /// `external_directory`.
     Boundary,
-    /// All of a file tool's surface.
+    /// Every rule on a file tool's surface, catch-alls and allows included.
     Tool(FileTool),
-    /// Only a catch-all of `write` that denies.
+    /// Only `"write": "deny"`, which also stops an allowed command whose purpose is to write, such as `cp`.
     WriteVeto,
 }
 

@@ -2,11 +2,13 @@
 
 mod host;
 mod intent;
+mod profile;
 pub mod surface;
 mod tool_call;
 
-pub use host::{Hidden, Host, HostContext, RegisteredTool, Skill};
+pub use host::{Hidden, HostContext, RegisteredTool, Skill};
 pub use intent::{AccessIntent, PathIntent, PathRules, PathTarget};
+pub use profile::{Host, HostProfile, ProtectedCommand, ProtectedFiles};
 pub use surface::FileTool;
 pub use tool_call::{
     CallFacts, FileRequest, PathSyntax, Request, Requester, Search, Source, ToolCall, ToolCallContext,

@@ -1,3 +1,5 @@
+//! A tool call in toolgate's own terms, and the facts that travel with it.
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -24,14 +26,14 @@ pub struct ToolCall {
 pub enum Request {
     /// Run a line of bash.
     Shell {
-        /// The line.
+        /// The command line, as the host will run it.
         line: String,
-        /// Where, if the call says: a path argument.
+        /// The working folder, if the call names one. It is read like any path argument.
         folder: Option<String>,
     },
     /// Run a line of a shell that is not analysed, such as PowerShell.
     ForeignShell {
-        /// The line.
+        /// The command line, as the host will run it.
         line: String,
     },
     /// Touch files: one for most tools, several for a patch.
@@ -49,21 +51,21 @@ pub enum Request {
     Task(String),
     /// Fetch these URLs.
     WebFetch(Vec<String>),
-    /// Keep the host's own books, as a to-do list does. Only a rule on the tool's name speaks.
+    /// Change only the host's own records, as a to-do list does. Only a rule that names the tool applies.
     Bookkeeping,
     /// Anything else, judged by the tool's name.
     Other {
         /// Its path arguments.
         paths: Vec<String>,
     },
-    /// A field that is judged is missing or of the wrong type, as this says.
+    /// A field that matters is missing or has the wrong type. The text says which.
     Malformed(String),
 }
 
 /// One file or folder of a file tool's call.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct FileRequest {
-    /// Whose surface it meets.
+    /// The tool whose rules apply.
     pub tool: FileTool,
     /// The path argument as given, or `.` where the tool has none.
     pub path: String,
@@ -92,8 +94,9 @@ pub struct Search {
 /// How a tool turns a path argument into a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum PathSyntax {
-    /// Pi: `~` and `file://` are understood, `..` goes before links, and other spellings of a missing name are tried.
-    Pi,
+    /// `~` and `file://` are understood, `..` is removed before links are followed, and if the name is missing, other
+    /// Unicode spellings of it are tried.
+    Lenient,
     /// `..` is removed as text before any link is followed, and nothing else is special.
     Lexical,
     /// The path goes to the kernel as it is.
@@ -103,9 +106,9 @@ pub enum PathSyntax {
 }
 
 impl ToolCall {
-    /// A call of `tool`, with Pi's reading of paths.
+    /// A call of `tool`. How the tool reads paths is not known, so every reading is judged.
     pub fn new(tool: impl Into<String>, request: Request) -> Self {
-        Self { tool: tool.into(), request, path_syntax: PathSyntax::Pi, arguments: BTreeMap::new() }
+        Self { tool: tool.into(), request, path_syntax: PathSyntax::Any, arguments: BTreeMap::new() }
     }
 
     /// A call of `bash`.
@@ -113,9 +116,10 @@ impl ToolCall {
         Self::new("bash", Request::Shell { line: line.into(), folder: None })
     }
 
-    /// A call of a file tool.
+    /// A call of a file tool that understands `~`.
     pub fn file(tool: FileTool, path: impl Into<String>) -> Self {
-        Self::new(tool.surface(), Request::Files(vec![FileRequest::new(tool, path)]))
+        let request = Request::Files(vec![FileRequest::new(tool, path)]);
+        Self { path_syntax: PathSyntax::Lenient, ..Self::new(tool.surface(), request) }
     }
 
     /// All of the call that is judged, as text. This is what people are shown, and what an exact approval remembers.
@@ -164,13 +168,13 @@ pub struct CallFacts {
 /// A subagent that forwards an ask.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Requester {
-    /// Its name.
+    /// The subagent's name.
     pub agent: Option<String>,
-    /// Its session.
+    /// The subagent's session.
     pub session_id: String,
 }
 
-/// What set a request off.
+/// What started a request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Source {
     /// The model called a tool.
@@ -182,9 +186,9 @@ pub enum Source {
 /// A call with its own facts. Calls run concurrently, so these travel with it and are never the session's state.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ToolCallContext {
-    /// The call.
+    /// The tool and what it would do.
     pub call: ToolCall,
-    /// What set it off.
+    /// Whether the model or the user started it.
     pub source: Source,
     /// The id that joins its prompt, events and log entries.
     pub request_id: String,

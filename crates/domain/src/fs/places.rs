@@ -1,5 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use crate::Host;
+
 /// The folders that the environment names, all absolute.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Places {
@@ -13,20 +15,12 @@ pub struct Places {
     pub state: PathBuf,
     /// The running program, if it can be found.
     pub binary: Option<PathBuf>,
-    /// Pi's agent folder.
-    pub pi: PathBuf,
-    /// Claude Code's folder of user settings.
-    pub claude: PathBuf,
-    /// Codex's folder of user settings.
-    pub codex: PathBuf,
-    /// Gemini CLI's folder of user settings.
-    pub gemini: PathBuf,
-    /// OpenCode's folder of user settings.
-    pub opencode: PathBuf,
+    /// The hosts whose settings are protected, each with its folder of user settings.
+    pub hosts: Vec<(Host, PathBuf)>,
 }
 
 impl Places {
-    /// Where everything is when only `$HOME` is set.
+    /// Where everything is when only `$HOME` is set. It has no hosts: add them with [`Self::with_hosts`].
     pub fn under(home: impl Into<PathBuf>) -> Self {
         let home = home.into();
         Self {
@@ -34,13 +28,20 @@ impl Places {
             config: home.join(".config/toolgate"),
             state: home.join(".local/state/toolgate"),
             binary: None,
-            pi: home.join(".pi/agent"),
-            claude: home.join(".claude"),
-            codex: home.join(".codex"),
-            gemini: home.join(".gemini"),
-            opencode: home.join(".config/opencode"),
+            hosts: Vec::new(),
             home,
         }
+    }
+
+    /// Protects the settings of `hosts`, in their usual folders.
+    pub fn with_hosts(self, hosts: impl IntoIterator<Item = Host>) -> Self {
+        Self { hosts: hosts.into_iter().map(|host| (host, self.folder_of(host))).collect(), ..self }
+    }
+
+    /// The folder of `host`'s user settings.
+    pub fn folder_of(&self, host: Host) -> PathBuf {
+        let known = self.hosts.iter().find(|(known, _)| *known == host);
+        known.map_or_else(|| self.home.join(host.profile().user_folder), |(_, folder)| folder.clone())
     }
 
     /// `path` as people write it, with `~` for the home folder.

@@ -58,7 +58,7 @@ pub struct Record {
 impl Record {
     /// The decision as its host took it: where there is nothing to defer to, a defer is an ask.
     pub fn outcome(&self) -> Decision {
-        if self.past.host.has_own_permissions() { self.decision } else { self.decision.without_host() }
+        if self.past.host.can_defer() { self.decision } else { self.decision.without_host() }
     }
 
     /// Whether this is the one entry by which its call is counted: the first that is not a bypass.

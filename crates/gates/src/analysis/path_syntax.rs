@@ -20,13 +20,13 @@ impl Reader<'_> {
         let mut readings = match syntax {
             PathSyntax::Kernel => vec![self.folder.join(given)],
             PathSyntax::Lexical => vec![normalise(&self.folder.join(given))],
-            PathSyntax::Pi => {
+            PathSyntax::Lenient => {
                 // Before 1.11, Pi dropped a leading `@` and flattened every space.
                 let earlier = flatten_spaces(given.strip_prefix('@').unwrap_or(given));
                 let texts = [Some(given), (earlier != given).then_some(&earlier)];
-                texts.into_iter().flatten().map(|text| self.as_pi_opens(text, creates)).collect()
+                texts.into_iter().flatten().map(|text| self.open_leniently(text, creates)).collect()
             }
-            PathSyntax::Any => [PathSyntax::Pi, PathSyntax::Lexical, PathSyntax::Kernel]
+            PathSyntax::Any => [PathSyntax::Lenient, PathSyntax::Lexical, PathSyntax::Kernel]
                 .into_iter()
                 .flat_map(|syntax| self.readings(given, syntax, creates))
                 .collect(),
@@ -35,7 +35,7 @@ impl Reader<'_> {
         readings
     }
 
-    fn as_pi_opens(&self, given: &str, creates: bool) -> PathBuf {
+    fn open_leniently(&self, given: &str, creates: bool) -> PathBuf {
         let (start, text) = match given.strip_prefix('~') {
             Some(rest) if rest.is_empty() || rest.starts_with('/') => {
                 (self.home, rest.trim_start_matches('/').to_owned())
@@ -99,9 +99,9 @@ mod tests {
     }
 
     #[test]
-    fn pi_opens_what_its_tools_were_seen_to_open() {
+    fn a_lenient_tool_opens_what_a_real_one_was_seen_to_open() {
         check(
-            PathSyntax::Pi,
+            PathSyntax::Lenient,
             false,
             &[
                 ("~/note.txt", &["/h/note.txt"]),
@@ -121,7 +121,7 @@ mod tests {
 
     #[test]
     fn a_tool_that_creates_its_file_tries_no_other_spelling() {
-        check(PathSyntax::Pi, true, &[("it's.txt", &["/p/it's.txt"])]);
+        check(PathSyntax::Lenient, true, &[("it's.txt", &["/p/it's.txt"])]);
     }
 
     #[test]

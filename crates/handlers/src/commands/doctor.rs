@@ -28,7 +28,7 @@ pub struct PolicyDoctor {
 }
 
 impl PolicyDoctor {
-    /// The files in force at `project_root`, and what is amiss with them.
+    /// The files in force at `project_root`, and what is wrong with them.
     pub fn examine(&self, project_root: &Path) -> Vec<Note> {
         let in_force = self.source.load(project_root, None);
         let review = self.trust.review(project_root);
@@ -57,8 +57,9 @@ impl PolicyDoctor {
 
     /// The agents that have a file in the user's own folders.
     fn agents(&self) -> BTreeSet<String> {
-        let entries = [&self.places.pi, &self.places.config].map(|folder| self.disk.list(&folder.join("agents")));
-        entries.iter().flatten().filter_map(|(name, _)| Some(name.to_str()?.strip_suffix(".md")?.to_owned())).collect()
+        let folders = self.places.hosts.iter().map(|(_, folder)| folder).chain([&self.places.config]);
+        let entries = folders.flat_map(|folder| self.disk.list(&folder.join("agents")));
+        entries.filter_map(|(name, _)| Some(name.to_str()?.strip_suffix(".md")?.to_owned())).collect()
     }
 
     fn describe(&self, file: &PolicyFile, project_trusted: bool) -> Note {
@@ -74,7 +75,7 @@ impl PolicyDoctor {
     }
 
     fn secrets(&self) -> Note {
-        const MEND: &str = r#"add rules such as "path": {"*.env": "deny", "~/.ssh/*": "deny", "~/.aws/*": "deny"}"#;
+        const HELP: &str = r#"add rules such as "path": {"*.env": "deny", "~/.ssh/*": "deny", "~/.aws/*": "deny"}"#;
         let passes = |call| {
             self.checker.check(call, CallFacts::default()).is_ok_and(|verdict| verdict.decision() < Decision::Ask)
         };
@@ -86,9 +87,9 @@ impl PolicyDoctor {
         match exposed.len() {
             0 => Note::Fine(format!("secrets are protected ({})", SECRETS.join(", "))),
             all if all == SECRETS.len() => {
-                Note::warning(format!("the policy protects no secrets: no rule stops a read of {names}"), MEND)
+                Note::warning(format!("the policy protects no secrets: no rule stops a read of {names}"), HELP)
             }
-            _ => Note::warning(format!("no rule stops a read of {names}"), MEND),
+            _ => Note::warning(format!("no rule stops a read of {names}"), HELP),
         }
     }
 }

@@ -4,11 +4,8 @@ use std::io::{self, BufRead, IsTerminal, Write};
 
 use toolgate_domain::{Approver, Choice, GateError, Lifetime, PendingAsk};
 
+use crate::hosts::{self, HostAdapter};
 use crate::terminal::{Style, excerpt, visible};
-
-/// Set in the agents' shells, where a script could open a terminal. `CLAUDECODE` is not, as editors set it for people.
-const AGENT_MARKS: [&str; 5] =
-    ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE_PID", "PI_SESSION_ID"];
 
 const OPEN_DIALOG: &str = "If the agent's dialog for this call is open, answer there. Once is for the call's next try, \
                            so with a Yes in the dialog it could run twice.";
@@ -36,7 +33,7 @@ impl TerminalApprover {
         if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
             return Err(NoPerson::NoTerminal);
         }
-        match AGENT_MARKS.into_iter().find(|mark| std::env::var_os(mark).is_some()) {
+        match hosts::adapters().map(HostAdapter::shell_marker).find(|mark| std::env::var_os(mark).is_some()) {
             Some(mark) => Err(NoPerson::AgentShell(mark)),
             None => Ok(Self { style: Style::of(&io::stdout()) }),
         }

@@ -1,31 +1,12 @@
-//! The one-shot hooks of Claude Code, Codex and Gemini CLI, OpenCode's calls, and approval by code.
-//!
-//! Each host's module turns its payload into an event and an outcome into its answer. The three share no answer
-//! format: a host that is sent another's deny runs the tool.
+//! `toolgate hook`: one process for each event of a host, and the dialog of `toolgate approve`.
 
 mod approve;
-mod claude;
-mod codex;
-mod event;
-#[cfg(fuzzing)]
-pub mod fuzzing;
-mod gemini;
-mod gemini_paths;
-mod gemini_shell;
-mod input;
-pub mod opencode;
-mod patch;
 mod process;
 mod prompter;
-mod registration;
-mod search;
+mod session_codes;
 mod settle;
-#[cfg(test)]
-mod tests;
 
-pub use crate::store::CodeFiles;
 pub use approve::{NoPerson, TerminalApprover};
-pub use opencode::plugin as opencode_plugin;
-pub use process::run;
-pub use registration::{Registration, registrations};
+pub use process::{HookOptions, run};
+pub(crate) use session_codes::SessionCodes;
 pub use settle::Handlers;

@@ -1,9 +1,8 @@
-//! A hook's process: its arguments, its streams, its deadline and its end.
+//! A hook's process: its streams, its deadline and its end.
 //!
 //! Every failure ends the same way, with status 2, a reason on standard error and nothing on standard output. That is
-//! the one form that blocks on all three hosts.
+//! the one form that blocks on every host.
 
-use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::{self, ExitCode};
@@ -12,25 +11,35 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::fs::{FileType, fstat};
-use toolgate_domain::{GatePrompter, Places};
+use toolgate_domain::{GatePrompter, Host, Places};
 
-use super::claude::Claude;
-use super::codex::Codex;
-use super::event::{Dialect, Failure, Payload};
-use super::gemini::Gemini;
 use super::settle::{Handlers, settle};
 use crate::environment;
+use crate::hosts::{self, Failure, Payload};
 use crate::terminal;
 
 const MAX_PAYLOAD_MIB: u64 = 64;
 const DEADLINE: Duration = Duration::from_secs(10);
 const BLOCKING_STATUS: u8 = 2;
 
-/// Answers the event on standard input. `arguments` are those after `hook`, and `wire` builds a session's handlers.
+/// What the hook's command line says.
+#[derive(Debug, Clone)]
+pub struct HookOptions {
+    /// The host that sends the event.
+    pub host: Host,
+    /// Whether the user has said that a person is present to answer the host's dialog.
+    pub attended: bool,
+}
+
+/// Answers the event on standard input. `options` is an error if the command line could not be read.
+/// `wire` builds a session's handlers.
 ///
 /// The process must end when this returns: the deadline stays armed.
-pub fn run(arguments: &[OsString], wire: impl FnOnce(Arc<Places>, Arc<dyn GatePrompter>) -> Handlers) -> ExitCode {
-    match guarded(|| answer(arguments, wire)) {
+pub fn run(
+    options: Result<HookOptions, String>,
+    wire: impl FnOnce(Arc<Places>, Arc<dyn GatePrompter>) -> Handlers,
+) -> ExitCode {
+    match guarded(|| answer(options, wire)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             report(&failure);
@@ -39,24 +48,29 @@ pub fn run(arguments: &[OsString], wire: impl FnOnce(Arc<Places>, Arc<dyn GatePr
     }
 }
 
-pub(super) fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
+fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Failure("internal error".to_owned())))
 }
 
 fn answer(
-    arguments: &[OsString],
+    options: Result<HookOptions, String>,
     wire: impl FnOnce(Arc<Places>, Arc<dyn GatePrompter>) -> Handlers,
 ) -> Result<(), Failure> {
     arm_deadline()?;
     // The payload is read even if the call is doomed: a host that cannot write it may never look at the status.
     let payload = read_payload(io::stdin().lock()).and_then(|bytes| Payload::parse(bytes.leak()));
-    let dialect = dialect(arguments)?;
+    let HookOptions { host, attended } = options.map_err(Failure)?;
+    let protocol = hosts::hooks(host).ok_or_else(|| Failure(format!("{} has no hooks", host.title())))?;
+    if attended && !hosts::takes_attended(host) {
+        return Err(Failure(format!("--attended is not for {}", host.title())));
+    }
     let places = environment::places().map_err(|error| Failure(error.to_string()))?;
-    let Some(reply) = settle(dialect, payload, places, wire)? else { return Ok(()) };
-    if reply.restricts && is_output_discarded() {
+    let Some(answer) = settle(host, protocol, attended, payload, places, wire)? else { return Ok(()) };
+    let Some(json) = protocol.encode(&answer) else { return Ok(()) };
+    if answer.restricts() && is_output_discarded() {
         return Err(Failure("cannot write the answer: standard output is closed".to_owned()));
     }
-    let line = format!("{}\n", reply.json);
+    let line = format!("{json}\n");
     io::stdout().write_all(line.as_bytes()).map_err(|error| Failure(format!("cannot write the answer: {error}")))
 }
 
@@ -64,16 +78,6 @@ fn answer(
 fn is_output_discarded() -> bool {
     let is_device = fstat(io::stdout()).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode).is_char_device());
     is_device && !io::stdout().is_terminal()
-}
-
-fn dialect(arguments: &[OsString]) -> Result<&'static dyn Dialect, Failure> {
-    match arguments {
-        [host] if host == "claude" => Ok(&Claude),
-        [host] if host == "codex" => Ok(&Codex),
-        [host] if host == "gemini" => Ok(&Gemini { attended: false }),
-        [host, option] if host == "gemini" && option == "--attended" => Ok(&Gemini { attended: true }),
-        _ => Err(Failure(format!("`hook` takes `claude`, `codex` or `gemini [--attended]`, not {arguments:?}"))),
-    }
 }
 
 fn read_payload(mut stream: impl Read) -> Result<Vec<u8>, Failure> {
@@ -91,7 +95,7 @@ fn read_payload(mut stream: impl Read) -> Result<Vec<u8>, Failure> {
 }
 
 /// Starts a thread that only sleeps. Without unsafe code, a timer's signal could end the hook but give no reason, and
-/// two of the hosts run the call unless they are given one.
+/// some hosts run the call unless they are given one.
 fn arm_deadline() -> Result<(), Failure> {
     let watch = || {
         thread::sleep(DEADLINE);
@@ -106,4 +110,14 @@ fn report(failure: &Failure) {
     let cause = terminal::excerpt(&failure.0, 400);
     let line = format!("toolgate could not judge this call, so it is blocked: {cause}. Tell the user.\n");
     _ = io::stderr().write_all(line.as_bytes());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_a_failure() {
+        assert_eq!(guarded(|| panic!("on purpose")), Err(Failure("internal error".to_owned())));
+    }
 }

@@ -11,7 +11,7 @@ use toolgate_domain::{
     describe,
 };
 
-use super::input::ToolInput;
+use crate::hosts::ToolInput;
 use crate::store::{CODE_LIFE, CodeFiles};
 
 /// Fields of the hosts' own tools that a model rewords on a retry, and that change nothing of what the call does.

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pollster::block_on;
-use serde_json::{Value, json};
 use toolgate_domain::{
-    CallFacts, CheckCall, GatePrompter, HandleCall, HandleLifecycle, HostContext, Outcome, Places, Request, ToolCall,
-    normalise,
+    CallFacts, CheckCall, GatePrompter, HandleCall, HandleLifecycle, Host, HostContext, Outcome, Places, Request,
+    ToolCall, normalise,
 };
 
-use super::event::{Dialect, Event, Failure, HostCall, Payload};
 use super::prompter::CodePrompter;
+use crate::hosts::{self, Dialog, Event, Failure, HookAnswer, HookProtocol, HostCall, Payload};
 use crate::store::CodeFiles;
 use crate::terminal::visible_lines;
 
@@ -25,25 +24,20 @@ pub struct Handlers {
     pub lifecycle: Arc<dyn HandleLifecycle>,
 }
 
-/// What a hook prints.
-pub(super) struct Reply {
-    pub json: Value,
-    /// Whether the call would run unasked if the host did not get this.
-    pub restricts: bool,
-}
-
-/// What to print for `payload`. `wire` builds the handlers, and is called only for an event that needs them.
+/// The answer to `payload`. `wire` builds the handlers, and is called only for an event that needs them.
 pub(super) fn settle(
-    dialect: &dyn Dialect,
+    host: Host,
+    protocol: &dyn HookProtocol,
+    attended: bool,
     payload: Result<Payload<'static>, Failure>,
     places: Places,
     wire: impl FnOnce(Arc<Places>, Arc<dyn GatePrompter>) -> Handlers,
-) -> Result<Option<Reply>, Failure> {
-    let root = project_root(payload.as_ref().ok().and_then(|payload| dialect.project_root(payload)))?;
+) -> Result<Option<HookAnswer>, Failure> {
+    let root = project_root(payload.as_ref().ok().and_then(|payload| protocol.project_root(payload)))?;
     let mut facts = payload.as_ref().map(|payload| payload.facts(&root)).unwrap_or_default();
     let session_id = payload.as_ref().ok().and_then(|payload| payload.session_id.clone());
-    let context = HostContext { session_id, ..HostContext::new(dialect.host(), &root) };
-    let event = payload.and_then(|payload| dialect.event(&payload, &places));
+    let context = HostContext { session_id, ..hosts::context(host, &root, &places) };
+    let event = payload.and_then(|payload| read_event(protocol, &payload, &places));
     let places = Arc::new(places);
     let prompter = CodePrompter::new(CodeFiles::new(Arc::clone(&places)));
     let start = |prompter| {
@@ -57,22 +51,20 @@ pub(super) fn settle(
             if let Some(subfolder) = subfolder {
                 facts.folder = Some(normalise(&facts.folder.unwrap_or(root).join(subfolder)));
             }
-            let has_dialog = dialect.has_dialog();
+            let has_dialog = attended || protocol.dialog() == Dialog::Always;
             let handlers = start(CodePrompter { input, has_dialog, spends_approval: !comes_again, ..prompter });
             let outcome = match block_on(handlers.calls.tool_call(call, facts)) {
                 Outcome::Allow { .. } if keeps_host_prompt => Outcome::Defer,
-                Outcome::Ask(reason) => Outcome::Ask(visible_lines(&reason)),
-                Outcome::Block { reason, .. } => Outcome::block(visible_lines(&reason)),
+                Outcome::Ask(reason) if has_dialog => Outcome::Ask(visible_lines(&reason)),
+                Outcome::Ask(reason) | Outcome::Block { reason, .. } => Outcome::block(visible_lines(&reason)),
                 outcome => outcome,
             };
-            let restricts = matches!(outcome, Outcome::Ask(_) | Outcome::Block { .. });
-            Ok(dialect.answer(&outcome).map(|json| Reply { json, restricts }))
+            Ok(Some(HookAnswer::Call(outcome)))
         }
         Ok(Event::HostPrompt(call)) => {
             let is_explicitly_allowed =
                 start(prompter).checks.check(call, facts).is_ok_and(|verdict| verdict.is_explicitly_allowed());
-            let allow = json!({"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}});
-            Ok(is_explicitly_allowed.then(|| Reply { json: json!({"hookSpecificOutput": allow}), restricts: false }))
+            Ok(is_explicitly_allowed.then_some(HookAnswer::SkipPrompt))
         }
         Ok(Event::TypedSkills(names)) if !names.is_empty() => Ok(typed_skills(&*start(prompter).calls, &names, &facts)),
         Ok(Event::SessionEnd) => {
@@ -80,7 +72,7 @@ pub(super) fn settle(
             start(prompter).lifecycle.shutdown();
             Ok(None)
         }
-        Ok(Event::TypedSkills(_) | Event::Unjudged) => Ok(None),
+        Ok(Event::TypedSkills(_) | Event::Ignored) => Ok(None),
         Err(failure) => {
             // This only puts the failure in the review log.
             let call = ToolCall::new("hook", Request::Malformed(failure.to_string()));
@@ -90,16 +82,26 @@ pub(super) fn settle(
     }
 }
 
+/// Ignoring another host's event for a tool would let a hook that is registered with the wrong host pass every call.
+fn read_event<'a>(protocol: &dyn HookProtocol, payload: &Payload<'a>, places: &Places) -> Result<Event<'a>, Failure> {
+    let name = &payload.event_name;
+    let mut gates = hosts::all().filter_map(|host| hosts::hooks(host)?.settings().registrations.first());
+    match protocol.event(payload, places)? {
+        Event::Ignored if gates.any(|gate| gate.event == name) => {
+            Err(Failure(format!("{name} is another host's event; run `toolgate install` again")))
+        }
+        event => Ok(event),
+    }
+}
+
 fn project_root(named: Option<PathBuf>) -> Result<PathBuf, Failure> {
     let root = named.map_or_else(std::env::current_dir, std::path::absolute);
     root.map_err(|error| Failure(format!("cannot tell the project's folder: {error}")))
 }
 
-fn typed_skills(calls: &dyn HandleCall, names: &[String], facts: &CallFacts) -> Option<Reply> {
+fn typed_skills(calls: &dyn HandleCall, names: &[String], facts: &CallFacts) -> Option<HookAnswer> {
     names.iter().find_map(|name| match block_on(calls.input(&format!("/skill:{name}"), facts.clone())) {
         Outcome::Allow { .. } | Outcome::Defer => None,
-        Outcome::Ask(reason) | Outcome::Block { reason, .. } => {
-            Some(Reply { json: json!({"decision": "block", "reason": visible_lines(&reason)}), restricts: true })
-        }
+        Outcome::Ask(reason) | Outcome::Block { reason, .. } => Some(HookAnswer::BlockInput(visible_lines(&reason))),
     })
 }

@@ -219,7 +219,11 @@ async fn rule(
     let is_widened = matches!(&ruling, Ruling::Chosen(it) if it.choice.as_deref() == Some(permission::EVERY_AGENT));
     if is_widened
         && was_shown.load(Ordering::Relaxed)
-        && let Err(error) = session.backend.approvals.add(&session.start.context(), &approvals, Lifetime::Session)
+        && let Err(error) = session.backend.approvals.add(
+            &session.start.context(&session.backend.places),
+            &approvals,
+            Lifetime::Session,
+        )
     {
         overview::warn(session, &format!("The call is allowed once, but its approval was not stored: {error}"));
     }
@@ -241,7 +245,8 @@ fn by_own_rules(session: &Session, verdict: &Verdict, ask: &Ask) -> Option<Rulin
     if verdict.decision() != Decision::Allow {
         return denial(verdict);
     }
-    let mut call = ToolCallContext::new(session.read_call(&ask.call), Arc::new(session.start.context()));
+    let mut call =
+        ToolCallContext::new(session.read_call(&ask.call), Arc::new(session.start.context(&session.backend.places)));
     call.folder = ask.call.facts().folder.unwrap_or(call.folder);
     let (mut approvals, folder) = (session.backend.approvals.load(&call.session), call.starting_folder());
     approvals.retain(|approval| approval.grant.holds_in(&folder));

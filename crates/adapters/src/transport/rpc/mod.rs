@@ -1,11 +1,10 @@
-//! `toolgate serve`: the whole system as JSON-RPC on a pair of streams, and the Pi extension that speaks it.
+//! `toolgate serve`: the whole system as JSON-RPC on a pair of streams.
 //!
 //! `docs/protocol.md` describes the messages. `server` dispatches them to a `session`, which drives the handlers. An
 //! ask comes back through the `prompter`, and goes to the authorizers, the `user`, or by `forwarding` to a parent.
 
 mod dialog;
 mod events;
-mod extension;
 mod forwarding;
 mod insisted;
 mod messages;
@@ -28,7 +27,6 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use events::Events;
-pub use extension::pi_extension;
 pub use messages::MAX_MESSAGE_BYTES;
 use tokio::io::{AsyncRead, AsyncWrite};
 use toolgate_domain::trust::TrustProject;

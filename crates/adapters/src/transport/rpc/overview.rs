@@ -29,7 +29,7 @@ impl Overview {
     fn of(session: &Session) -> Result<Self, GateError> {
         session.handlers.checks.refresh();
         let policy = session.handlers.policy.active_policy()?;
-        Ok(Self { policy, listing: session.backend.approvals.list(&session.start.context()) })
+        Ok(Self { policy, listing: session.backend.approvals.list(&session.start.context(&session.backend.places)) })
     }
 
     fn is_untrusted(&self, file: &PolicyFile) -> bool {

@@ -41,7 +41,11 @@ pub(super) fn check(session: &Session, query: &CheckQuery) -> Reply {
 pub(super) fn tool(session: &Session, ToolQuery { tool }: ToolQuery) -> Reply {
     let state = catch_all(session, &tool)?.decision.without_host().name();
     let tools = Some(vec![Tool { name: tool, active: None, server: None }]);
-    let hidden = session.prepare(AgentStart { agent: session.start.context().agent, tools, skills: Vec::new() })?;
+    let hidden = session.prepare(AgentStart {
+        agent: session.start.context(&session.backend.places).agent,
+        tools,
+        skills: Vec::new(),
+    })?;
     Ok(json!({ "state": state, "fullyDenied": hidden["tools"] != json!([]) }))
 }
 

@@ -82,7 +82,7 @@ impl Server {
         _ = tokio::time::timeout(GRACE, std::mem::take(&mut self.tasks).join_all()).await;
         for (_, Served { session, .. }) in self.sessions.drain() {
             // The sessions of a host that is answered with approval codes outlive its processes.
-            if !session.start.host().has_own_permissions() {
+            if !session.start.host().can_defer() {
                 _ = off_thread::run(move || session.handlers.lifecycle.shutdown()).await;
             }
         }

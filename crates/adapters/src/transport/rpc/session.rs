@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use toolgate_domain::{GatePrompter, Host, Outcome, Request, Settings, ToolCall};
+use toolgate_domain::{GatePrompter, Outcome, Request, Settings, ToolCall};
 
 use super::messages::{Peer, Reply, RpcError};
 use super::prompter::{Cancellation, InFlightCall, Prompter};
@@ -13,9 +13,9 @@ use super::tools::HostTools;
 use super::user::User;
 use super::wire::{self, AgentStart, Call, Input, Start};
 use super::{Backend, Events, Handlers, Roles, overview};
-use crate::pi_call;
+use crate::hosts::{self, SentCall};
 use crate::terminal;
-use crate::transport::hook::opencode::OpenCode;
+use crate::transport::hook::SessionCodes;
 
 pub(super) struct Session {
     pub start: Start,
@@ -29,20 +29,20 @@ pub(super) struct Session {
     /// The status that the host was last sent.
     pub status: Mutex<String>,
     tools: Arc<HostTools>,
-    opencode: Option<Arc<OpenCode>>,
+    codes: Option<Arc<SessionCodes>>,
 }
 
 impl Session {
     pub(super) fn open(start: Start, backend: &Arc<Backend>, peer: &Arc<Peer>) -> Self {
         let tools = Arc::new(HostTools::default());
         let events = Events::new(&start.session, Arc::clone(peer));
-        let opencode = (start.host() == Host::OpenCode).then(|| Arc::new(OpenCode::new(&backend.places)));
-        let prompter: Arc<dyn GatePrompter> = match &opencode {
+        let codes = (!hosts::shim(start.host()).has_dialog()).then(|| Arc::new(SessionCodes::new(&backend.places)));
+        let prompter: Arc<dyn GatePrompter> = match &codes {
             Some(codes) => codes.clone(),
             None => Arc::new(Prompter),
         };
         let handlers = (backend.assemble)(Roles { prompter, registry: tools.clone(), events: events.clone() });
-        handlers.lifecycle.start(start.context());
+        handlers.lifecycle.start(start.context(&backend.places));
         Self {
             backend: Arc::clone(backend),
             handlers,
@@ -52,7 +52,7 @@ impl Session {
             asked_to_trust: Mutex::new(start.declined.iter().cloned().collect()),
             status: Mutex::default(),
             tools,
-            opencode,
+            codes,
             start,
         }
     }
@@ -76,17 +76,16 @@ impl Session {
     }
 
     pub(super) fn mcp_servers(&self) -> Vec<String> {
-        let configured = pi_call::mcp_servers(&self.backend.places, self.start.root());
+        let configured = hosts::standard_mcp_servers(&self.backend.places, self.start.root());
         [self.tools.servers(), self.start.mcp_servers.clone(), configured].concat()
     }
 
-    /// What a call in Pi's tool names and fields would do.
+    /// What a call in the standard tool names and fields would do.
     pub(super) fn read_call(&self, sent: &Call) -> ToolCall {
-        let input = match sent.read_input() {
-            Ok(input) => input,
-            Err(cause) => return ToolCall::new(&sent.tool, Request::Malformed(format!("its input has {cause}"))),
-        };
-        let mut call = pi_call::tool_call(&sent.tool, &input, &|| self.mcp_servers());
+        if let Err(cause) = sent.read_input() {
+            return ToolCall::new(&sent.tool, Request::Malformed(format!("its input has {cause}")));
+        }
+        let mut call = hosts::standard_call(&sent.tool, &sent.input, &|| self.mcp_servers());
         if let Request::Other { paths } | Request::Mcp { paths, .. } = &mut call.request {
             paths.extend(sent.path.clone().filter(|path| !paths.contains(path)));
         }
@@ -95,8 +94,15 @@ impl Session {
 
     pub(super) async fn tool_call(self: Arc<Self>, sent: Call, turn: Turn, cancellation: Cancellation) -> Reply {
         let calls = &*self.handlers.calls;
-        if let Some(opencode) = &self.opencode {
-            let settling = opencode.tool_call(calls, &sent.tool, &sent.input, &self.start.mcp_servers, sent.facts());
+        if let Some(codes) = &self.codes {
+            let facts = sent.facts();
+            let call = hosts::shim(self.start.host()).read_call(&SentCall {
+                tool: &sent.tool,
+                input: &sent.input,
+                folder: facts.folder.as_deref(),
+                mcp_servers: &|| self.start.mcp_servers.clone(),
+            });
+            let settling = codes.tool_call(calls, call, &sent.input, facts);
             return Ok(wire::outcome(settling.await));
         }
         let settling = calls.tool_call(self.read_call(&sent), sent.facts());

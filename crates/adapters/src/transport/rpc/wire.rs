@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use toolgate_domain::{CallFacts, Host, HostContext, Outcome, Skill};
+use toolgate_domain::{CallFacts, Host, HostContext, Outcome, Places, Skill};
 
 /// Goes up when a change to the protocol would break a client.
 pub(super) const PROTOCOL: u32 = 1;
@@ -53,19 +53,19 @@ pub(super) struct Start {
 
 impl Start {
     pub(super) fn host(&self) -> Host {
-        Host::named(&self.host)
+        crate::hosts::named(&self.host)
     }
 
     pub(super) fn root(&self) -> &Path {
         &self.root.0
     }
 
-    pub(super) fn context(&self) -> HostContext {
+    pub(super) fn context(&self, places: &Places) -> HostContext {
         HostContext {
             session_id: Some(self.session.clone()),
             agent: self.agent.clone(),
             install_folders: self.install_folders.iter().map(|folder| folder.0.clone()).collect(),
-            ..HostContext::new(self.host(), self.root())
+            ..crate::hosts::context(self.host(), self.root(), places)
         }
     }
 }

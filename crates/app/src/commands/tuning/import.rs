@@ -2,14 +2,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use toolgate_adapters::config::own_global_file;
+use toolgate_adapters::hosts;
 use toolgate_adapters::tuning::PolicyText;
 use toolgate_adapters::tuning::import::Source;
 use toolgate_adapters::tuning::render::Printer;
-use toolgate_domain::Layer;
+use toolgate_domain::{Host, Layer};
 use toolgate_handlers::tuning::Draft;
 
 use super::Workbench;
-use crate::commands::Exit;
+use crate::commands::{Exit, host_parser};
 
 /// Turn a host's own permission settings into a policy
 ///
@@ -18,6 +19,7 @@ use crate::commands::Exit;
 #[derive(clap::Args)]
 pub(crate) struct Import {
     /// Whose settings
+    #[arg(value_parser = host_parser(hosts::with_own_rules()))]
     host: Host,
     /// The host's settings files [default: the user's]
     files: Vec<PathBuf>,
@@ -38,20 +40,11 @@ pub(crate) struct Import {
     json: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Host {
-    Claude,
-    Opencode,
-}
-
 impl Import {
     pub(super) fn run(self) -> Exit {
         let bench = Workbench::new(self.cwd.as_deref())?;
         let Workbench { places, project, .. } = &bench;
-        let source = match self.host {
-            Host::Claude => Source::Claude,
-            Host::Opencode => Source::OpenCode,
-        };
+        let source = Source::of(self.host).ok_or("toolgate cannot read this host's rules")?;
         let settings = source.read(&self.files, places, project, self.project)?;
         let translation = source.translate(&settings, places, self.project.then_some(project))?;
         let file = match self.project {

@@ -10,16 +10,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::disk::RememberingDisk;
+use toolgate_adapters::hosts;
 use toolgate_adapters::quiet::NoReports;
 use toolgate_adapters::tuning::parse_moment;
 use toolgate_domain::tuning::{Engine, LogFilter};
 use toolgate_domain::{CheckCall, HandleLifecycle, Host, HostContext, Places, PolicySource, normalise};
 use toolgate_handlers::tuning::Tuning;
 
-use super::Exit;
+use super::{Exit, host_parser};
 use crate::wiring::Parts;
 
 #[derive(clap::Subcommand)]
@@ -50,7 +50,7 @@ impl Command {
 #[command(next_help_heading = "Filters for the log")]
 struct Filter {
     /// Only calls from these hosts
-    #[arg(long, value_delimiter = ',', value_parser = host_parser())]
+    #[arg(long, value_delimiter = ',', value_parser = host_parser(hosts::all().chain([Host::Other])))]
     host: Vec<Host>,
     /// Only calls in projects at or below this folder
     #[arg(long, value_name = "FOLDER")]
@@ -61,11 +61,6 @@ struct Filter {
     /// Only calls before this time
     #[arg(long, value_name = "TIME", value_parser = parse_moment)]
     until: Option<SystemTime>,
-}
-
-fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::SUPPORTED.into_iter().chain([Host::Other]).map(Host::name))
-        .map(|name| Host::named(&name))
 }
 
 impl Filter {

@@ -1,0 +1,69 @@
+//! Claude Code's hook events and answers.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use toolgate_domain::{Outcome, Places};
+
+use super::{Claude, tools};
+use crate::hosts::adapter::absolute_variable;
+use crate::hosts::hook::{Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, Payload, Registration};
+
+static SETTINGS: HookSettings = HookSettings {
+    file: "settings.json",
+    registrations: &[
+        Registration::judged("PreToolUse", Some("*"), true),
+        Registration::judged("UserPromptExpansion", None, true),
+        Registration::SESSION_END,
+    ],
+    timeout_unit: Duration::from_secs(1),
+    has_on_failure: true,
+    needs_trust: false,
+    allows_comments: false,
+    allows_byte_order_mark: true,
+    only_keys: None,
+    shell_tool: "Bash",
+    decision_pointer: "/hookSpecificOutput/permissionDecision",
+};
+
+impl HookProtocol for Claude {
+    fn settings(&self) -> &'static HookSettings {
+        &SETTINGS
+    }
+
+    /// `cwd` follows the shell's `cd`, so it is only a last resort.
+    fn project_root(&self, payload: &Payload<'_>) -> Option<PathBuf> {
+        absolute_variable("CLAUDE_PROJECT_DIR").or_else(|| payload.cwd.clone())
+    }
+
+    fn event<'a>(&self, payload: &Payload<'a>, _: &Places) -> Result<Event<'a>, Failure> {
+        Ok(match payload.event_name.as_str() {
+            "PreToolUse" => Event::Call(tools::call(payload)?),
+            "UserPromptExpansion" => Event::TypedSkills(Vec::from_iter(payload.field::<String>("command_name")?)),
+            _ => payload.other_event(),
+        })
+    }
+
+    /// With nobody there, Claude Code refuses an ask in every mode.
+    fn dialog(&self) -> Dialog {
+        Dialog::Always
+    }
+
+    fn encode(&self, answer: &HookAnswer) -> Option<Value> {
+        let (decision, reason) = match answer {
+            HookAnswer::Call(Outcome::Allow { explicitly_allowed: true }) => {
+                ("allow", "toolgate's policy allows this call")
+            }
+            HookAnswer::Call(Outcome::Ask(reason)) => ("ask", reason.as_str()),
+            HookAnswer::Call(Outcome::Block { reason, .. }) => ("deny", reason.as_str()),
+            HookAnswer::Call(Outcome::Allow { .. } | Outcome::Defer) | HookAnswer::SkipPrompt => return None,
+            HookAnswer::BlockInput(reason) => return Some(json!({"decision": "block", "reason": reason})),
+        };
+        Some(json!({"hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": decision,
+            "permissionDecisionReason": reason,
+        }}))
+    }
+}

@@ -1,0 +1,76 @@
+//! Claude Code, which calls toolgate through hooks.
+
+mod hook;
+mod path_patterns;
+mod rules;
+mod setup;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+use toolgate_domain::doctor::Note;
+use toolgate_domain::shell::{Shell, Shells};
+use toolgate_domain::{Host, HostProfile, Places, ProtectedFiles};
+
+use super::adapter::{HostAdapter, Integration, changing, folder_variable};
+use super::own_rules::OwnRules;
+use super::setup::{InstalledHook, Setup};
+
+static PROFILE: HostProfile = HostProfile {
+    name: "claude",
+    title: "Claude Code",
+    can_defer: true,
+    shells: Shells::SYSTEM_BASH.union(Shells::of(&[Shell::Zsh])),
+    // Its shell snapshot defines `grep` as a function that runs `ugrep -G --ignore-files --hidden -I`.
+    replaced_programs: &[("grep", "ugrep")],
+    programs: &["claude", "claude-code"],
+    user_folder: ".claude",
+    project_folder: ".claude",
+    protected_files: ProtectedFiles {
+        in_settings_folders: &["settings.json", "settings.local.json", "plugins"],
+        in_any_folder: &[],
+        system: &["/etc/claude-code"],
+    },
+    protected_commands: &[changing(&["plugin", "plugins", "marketplace", "plugin marketplace", "plugins marketplace"])],
+    readable_files: &[],
+};
+
+const HOST: Host = Host::Known(&PROFILE);
+
+pub(super) struct Claude;
+
+impl HostAdapter for Claude {
+    fn host(&self) -> Host {
+        HOST
+    }
+
+    fn moved_folder(&self, home: &Path) -> Option<PathBuf> {
+        folder_variable("CLAUDE_CONFIG_DIR", home)
+    }
+
+    /// `CLAUDECODE` would not do, as editors set it in a person's terminal too.
+    fn shell_marker(&self) -> &'static str {
+        "CLAUDE_CODE_SESSION_ID"
+    }
+
+    /// It takes the first of these variables that names bash or zsh. Without one, it looks for either on the disk.
+    fn shells(&self, _: &Places, _: &Path) -> Shells {
+        let named = |variable| {
+            let program = std::env::var(variable).ok().filter(|program| Path::new(program).is_file())?;
+            Shells::of_program(&program).filter(|it| *it == Shells::SYSTEM_BASH || *it == Shell::Zsh.into())
+        };
+        ["CLAUDE_CODE_SHELL", "SHELL"].into_iter().find_map(named).unwrap_or(PROFILE.shells)
+    }
+
+    fn integration(&self) -> Integration {
+        Integration::Hooks(&Self)
+    }
+
+    fn obstacles(&self, setup: &Setup, _: &[InstalledHook]) -> Vec<Note> {
+        setup::obstacles(setup)
+    }
+
+    fn own_rules(&self) -> Option<&'static dyn OwnRules> {
+        Some(&Self)
+    }
+}

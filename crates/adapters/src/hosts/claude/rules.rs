@@ -1,0 +1,333 @@
+//! Claude Code's `permissions`. There a deny beats an ask and an ask an allow, in whichever file and order, so ours are
+//! written loosest first.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use toolgate_domain::tuning::Translation;
+use toolgate_domain::wildcard::{self, has_wildcards};
+use toolgate_domain::{Decision, Places, surface};
+
+use super::{Claude, HOST, path_patterns};
+use crate::hosts::command_rules::add_command;
+use crate::hosts::own_rules::{OwnRules, RuleContext, add};
+use crate::hosts::settings::{SettingsError, SettingsFile};
+
+const READERS: &[&str] = &["read", "grep", "find", "ls"];
+const WRITERS: &[&str] = &["write", "edit"];
+
+/// The surfaces of each of Claude Code's tools that has another name here.
+const TOOLS: [(&str, &[&str]); 14] = [
+    ("Bash", &[surface::BASH]),
+    ("Read", READERS),
+    ("Edit", WRITERS),
+    ("Write", &["write"]),
+    ("MultiEdit", &["edit"]),
+    ("NotebookEdit", &["edit"]),
+    ("Grep", &["grep"]),
+    ("Glob", &["find"]),
+    ("LS", &["ls"]),
+    ("WebFetch", &[surface::WEBFETCH]),
+    ("Skill", &[surface::SKILL]),
+    ("Agent", &[surface::TASK]),
+    ("Task", &[surface::TASK]),
+    ("mcp__", &[surface::MCP]),
+];
+
+/// Tools whose surface here also stands for others, so that allowing the surface would allow more.
+const PART_OF_A_SURFACE: [&str; 2] = ["MultiEdit", "NotebookEdit"];
+
+/// The parameters that `Tool(parameter:value)` is known to name.
+const PARAMETERS: [&str; 7] =
+    ["run_in_background", "dangerouslyDisableSandbox", "timeout", "description", "model", "isolation", "subagent_type"];
+
+/// The settings beside `permissions` that restrict.
+const OTHER_RESTRICTIONS: [&str; 6] =
+    ["sandbox", "ignorePatterns", "disallowedTools", "allowedMcpServers", "deniedMcpServers", "disabledMcpjsonServers"];
+
+const ITS_OWN: &str = "Claude Code goes on enforcing it itself";
+
+impl OwnRules for Claude {
+    fn key(&self) -> &'static str {
+        "permissions"
+    }
+
+    fn user_files(&self, places: &Places) -> Vec<PathBuf> {
+        vec![places.folder_of(HOST).join("settings.json")]
+    }
+
+    fn project_files(&self, project: &Path) -> Vec<PathBuf> {
+        [".claude/settings.json", ".claude/settings.local.json"].map(|name| project.join(name)).into()
+    }
+
+    fn translate(&self, files: &[SettingsFile], context: &RuleContext<'_>) -> Result<Translation, SettingsError> {
+        translate(files, context)
+    }
+}
+
+fn translate(files: &[SettingsFile], context: &RuleContext<'_>) -> Result<Translation, SettingsError> {
+    let mut translation = Translation::default();
+    let mut mode = None;
+    for file in files {
+        mode = setting(file, "defaultMode")?.and_then(Value::as_str).or(mode);
+    }
+    if mode == Some("dontAsk") {
+        // Whatever would prompt is refused, and reading the project never prompts.
+        translation.fallback = Some(Decision::Deny);
+        add(&mut translation, READERS, &["*".to_owned()], Decision::Allow);
+    }
+    for file in files {
+        for folder in list(file, "additionalDirectories")? {
+            let pattern = format!("{}/*", folder.trim_end_matches('/'));
+            match has_wildcards(folder) || folder.is_empty() {
+                true => translation
+                    .omit(format!("additionalDirectories: {folder}"), "its name would be taken for a pattern"),
+                false => add(&mut translation, &[surface::EXTERNAL_READ], &[pattern], Decision::Allow),
+            }
+        }
+    }
+    for listed in [Decision::Allow, Decision::Ask, Decision::Deny] {
+        let action = if listed == Decision::Ask && mode == Some("dontAsk") { Decision::Deny } else { listed };
+        for file in files {
+            let anchor = anchor(&file.path, context.places, context.project);
+            for text in list(file, listed.name())? {
+                Rule {
+                    written: format!("{listed}: {text}"),
+                    action,
+                    anchor: anchor.as_deref(),
+                    context,
+                    translation: &mut translation,
+                }
+                .add(text.trim());
+            }
+        }
+    }
+    for key in OTHER_RESTRICTIONS.into_iter().filter(|key| files.iter().any(|file| file.settings.contains_key(*key))) {
+        translation.omit(key, "only \"permissions\" is imported; write what this forbids as rules of your own");
+    }
+    match mode {
+        Some("plan") => {
+            add(&mut translation, WRITERS, &["*".to_owned()], Decision::Ask);
+            translation.rules.sort_by_key(|rule| rule.action);
+            translation.widen("defaultMode: plan", "toolgate has no modes, so every write asks");
+        }
+        None | Some("default" | "manual" | "dontAsk") => {}
+        Some(mode) => {
+            translation.omit(format!("defaultMode: {mode}"), "toolgate has no modes; it defers to Claude Code's")
+        }
+    }
+    Ok(translation)
+}
+
+fn setting<'f>(file: &'f SettingsFile, key: &str) -> Result<Option<&'f Value>, SettingsError> {
+    match file.settings.get("permissions") {
+        Some(Value::Object(permissions)) => Ok(permissions.get(key)),
+        Some(_) => Err(file.invalid("\"permissions\" is not an object")),
+        None => Ok(None),
+    }
+}
+
+fn list<'f>(file: &'f SettingsFile, key: &str) -> Result<Vec<&'f str>, SettingsError> {
+    let Some(value) = setting(file, key)? else { return Ok(Vec::new()) };
+    let texts = value.as_array().and_then(|items| items.iter().map(Value::as_str).collect());
+    texts.ok_or_else(|| file.invalid(format!("\"permissions.{key}\" is not a list of strings")))
+}
+
+/// What a leading slash stands for in a project's file. In the user's file it is not the project.
+fn anchor(file: &Path, places: &Places, policy_base: Option<&Path>) -> Option<String> {
+    let folder = file.parent().filter(|folder| *folder != places.folder_of(HOST))?;
+    Some(match folder.parent().filter(|project| folder.ends_with(".claude") && Some(*project) != policy_base) {
+        Some(project) => places.abbreviate(project),
+        None => ".".to_owned(),
+    })
+}
+
+/// One rule on its way into the translation.
+struct Rule<'a> {
+    written: String,
+    action: Decision,
+    anchor: Option<&'a str>,
+    context: &'a RuleContext<'a>,
+    translation: &'a mut Translation,
+}
+
+impl Rule<'_> {
+    fn allows(&self) -> bool {
+        self.action == Decision::Allow
+    }
+
+    fn put(&mut self, surfaces: &[&str], pattern: &str) {
+        add(self.translation, surfaces, &[pattern.to_owned()], self.action);
+    }
+
+    fn omit(&mut self, why: impl Into<String>) {
+        self.translation.omit(&*self.written, why);
+    }
+
+    fn add(mut self, text: &str) {
+        let (tool, specifier) = match text.split_once('(') {
+            None => (text, "*"),
+            Some((tool, rest)) => match rest.strip_suffix(')') {
+                Some(specifier) => (tool, if specifier.is_empty() { "*" } else { specifier }),
+                None => return self.omit("it has no closing parenthesis, so Claude Code ignores it"),
+            },
+        };
+        let parameter = specifier.split_once(':').map(|(name, _)| name.trim()).filter(|name| PARAMETERS.contains(name));
+        match tool {
+            _ if parameter.is_some() && !(tool == "Bash" && specifier == "timeout:*") => {
+                self.omit(format!("toolgate does not judge this parameter; {ITS_OWN}"));
+            }
+            _ if tool.starts_with("mcp__") => self.mcp(tool, specifier),
+            _ if specifier == "*" => self.whole_tool(tool),
+            "Bash" => self.command(specifier),
+            "Read" | "Edit" => self.path(tool == "Edit", specifier),
+            "Write" | "MultiEdit" | "NotebookEdit" | "Glob" | "Grep" | "LS" if self.allows() => {
+                self.omit("Claude Code ignores a path on this tool, and takes only Read(…) and Edit(…)");
+            }
+            "Write" | "MultiEdit" | "NotebookEdit" | "Glob" | "Grep" | "LS" => {
+                self.path(!matches!(tool, "Glob" | "Grep" | "LS"), specifier);
+                self.translation.notes.pop_if(|note| note.rule == self.written);
+                self.translation.widen(self.written, "Claude Code ignores a path on this tool, but here it holds");
+            }
+            "WebFetch" => self.domain(specifier),
+            "Skill" | "Agent" | "Task" => {
+                self.name(if tool == "Skill" { surface::SKILL } else { surface::TASK }, specifier)
+            }
+            _ => self.or_whole_tool(tool, "toolgate sees nothing of this tool's input"),
+        }
+    }
+
+    /// For a specifier that cannot be said here.
+    fn or_whole_tool(&mut self, tool: &str, why: &str) {
+        if self.allows() {
+            return self.omit(why);
+        }
+        self.whole_tool(tool);
+        if self.translation.notes.last().is_none_or(|note| note.rule != self.written) {
+            self.translation.widen(&*self.written, format!("{why}, so it holds for the whole tool"));
+        }
+    }
+
+    fn whole_tool(&mut self, tool: &str) {
+        let name = tool.to_lowercase();
+        if self.allows() && (has_wildcards(tool) || PART_OF_A_SURFACE.contains(&tool)) {
+            return self.omit("here it would allow other tools too");
+        }
+        let known = TOOLS.iter().filter(|(known, _)| wildcard::matches(tool, known));
+        let surfaces: Vec<&str> = known.flat_map(|(_, surfaces)| surfaces.iter().copied()).collect();
+        self.put(&surfaces, "*");
+        if has_wildcards(tool) && surface::ALL.iter().any(|surface| wildcard::matches(&name, surface)) {
+            self.translation.fallback = self.translation.fallback.max(Some(self.action));
+        } else if (surfaces.is_empty() || has_wildcards(tool)) && self.context.is_plain_tool(&name) {
+            self.put(&[&name], "*");
+        } else if surfaces.is_empty() {
+            self.omit("Claude Code has no tool of this name");
+        }
+    }
+
+    fn command(&mut self, specifier: &str) {
+        if self.allows() && (specifier.contains('?') || specifier.contains("\\*")) {
+            return self.omit("its ? or * is plain text, and would be a wildcard here");
+        }
+        let pattern = specifier.replace("\\(", "(").replace("\\)", ")").replace("\\*", "*");
+        let pattern = match pattern.strip_suffix(":*") {
+            // Before `:*`, a star is plain text.
+            Some(prefix) if prefix.contains('*') && self.allows() => return self.omit("it mixes * with :*"),
+            Some(prefix) => format!("{} *", prefix.trim_end()),
+            None => pattern,
+        };
+        // Only a lone final ` *` may match nothing there, while here it always may.
+        let has_other_stars = pattern.strip_suffix(" *").filter(|start| start.contains('*') && self.allows());
+        let pattern = has_other_stars.map_or(pattern.clone(), |start| format!("{start} ?*"));
+        add_command(self.translation, &self.written, &pattern, self.action);
+    }
+
+    fn path(&mut self, edits: bool, pattern: &str) {
+        let is_anchored = pattern.starts_with('/') && !pattern.starts_with("//");
+        if self.allows() {
+            let anchor = self.anchor.or(Some("").filter(|_| !is_anchored));
+            let Some(patterns) = anchor.and_then(|anchor| path_patterns::at_most(pattern, anchor)) else {
+                return self.omit(match anchor {
+                    Some(_) => "toolgate's wildcards cross folders, so it would allow more",
+                    None => "in the user's file a single / starts neither at the root nor at the project",
+                });
+            };
+            let outside: Vec<String> = patterns.iter().filter(|pattern| !pattern.starts_with("./")).cloned().collect();
+            let boundary = if edits { surface::EXTERNAL_WRITE } else { surface::EXTERNAL_READ };
+            add(self.translation, if edits { WRITERS } else { &["read"] }, &patterns, self.action);
+            return add(self.translation, &[boundary], &outside, self.action);
+        }
+        if pattern.starts_with('!') {
+            return self.omit("an exception to a restriction cannot be told apart here");
+        }
+        // A specific restriction on these surfaces holds for every tool and command. One on reading stops writes too.
+        let surfaces: &[&str] = match (edits, self.action) {
+            (true, _) => &["write"],
+            (false, Decision::Deny) => &["read", "write"],
+            (false, _) => &["read"],
+        };
+        // Whoever wrote `/etc/x` in the user's file meant the root, although Claude Code starts at the file's folder.
+        let anchors =
+            self.anchor.map_or(if is_anchored { vec!["~/.claude", ""] } else { vec![""] }, |anchor| vec![anchor]);
+        let mut is_exact = anchors.len() == 1;
+        for anchor in anchors {
+            let paths = path_patterns::at_least(pattern, anchor);
+            is_exact &= paths.is_exact;
+            add(self.translation, surfaces, &paths.patterns, self.action);
+        }
+        if !is_exact {
+            self.translation
+                .widen(&*self.written, "toolgate's patterns cannot say just this, so it covers some more files");
+        }
+    }
+
+    fn domain(&mut self, specifier: &str) {
+        let host = specifier.strip_prefix("domain:").map(|host| host.trim().trim_end_matches('.').to_lowercase());
+        match host.filter(|host| !host.is_empty() && !host.contains(['/', ':'])) {
+            Some(host) if self.allows() && host != "*" && has_wildcards(host.trim_start_matches("*.")) => {
+                self.omit("here a * would match across the dots of a host");
+            }
+            Some(host) => self.put(&[surface::WEBFETCH], &host),
+            None => self.or_whole_tool("WebFetch", "it is not of the form domain:HOST"),
+        }
+    }
+
+    fn name(&mut self, surface: &str, specifier: &str) {
+        let specifier = specifier.trim_start_matches('/');
+        let bare = specifier.strip_suffix(" *").or(specifier.strip_suffix(":*"));
+        match bare.unwrap_or(specifier).split_once(' ') {
+            _ if self.allows() && has_wildcards(bare.unwrap_or(specifier)) => {
+                self.omit("here its wildcard could allow more")
+            }
+            Some(_) if self.allows() && surface == surface::SKILL => {
+                self.omit("toolgate does not judge a skill's arguments")
+            }
+            Some((name, _)) if surface == surface::SKILL => {
+                self.put(&[surface], name);
+                self.translation.widen(&*self.written, "toolgate does not judge a skill's arguments");
+            }
+            _ => {
+                self.put(&[surface], bare.unwrap_or(specifier));
+                if specifier.ends_with(":*") {
+                    self.put(&[surface], specifier);
+                }
+            }
+        }
+    }
+
+    fn mcp(&mut self, name: &str, specifier: &str) {
+        let rest = name.trim_start_matches("mcp__");
+        let (server, tool) = rest.split_once("__").unwrap_or((rest, "*"));
+        if self.allows() && (specifier != "*" || has_wildcards(server) || server.is_empty()) {
+            return self.omit("only a named server or its tools can be allowed");
+        }
+        if specifier != "*" {
+            self.translation.widen(&*self.written, "toolgate does not judge an MCP tool's input");
+        }
+        match (server, tool) {
+            ("*", "*") => self.put(&[surface::MCP], "*"),
+            _ if has_wildcards(server) => self.put(&[surface::MCP], name),
+            _ => self.put(&[surface::MCP], &format!("{server}:{tool}")),
+        }
+    }
+}

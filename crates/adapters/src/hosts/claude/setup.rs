@@ -1,0 +1,72 @@
+//! The settings that switch Claude Code's hooks off, and the mistakes for which it ignores a whole file.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use toolgate_domain::doctor::Note;
+
+use super::HOST;
+use crate::hosts::settings::peek;
+use crate::hosts::setup::{STEERING_VARIABLES, Setup, repository_folders};
+
+/// What a value must be, in words and as a test.
+type Shape = (&'static str, fn(&Value) -> bool);
+
+const MODES: [&str; 7] = ["default", "manual", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"];
+
+/// The settings that people edit most. Only `claude doctor` knows them all.
+const SHAPES: [(&[&str], Shape); 6] = [
+    (&["permissions", "env", "sandbox", "statusLine", "enabledPlugins"], ("an object", Value::is_object)),
+    (
+        &["permissions.allow", "permissions.ask", "permissions.deny", "permissions.additionalDirectories"],
+        ("a list", Value::is_array),
+    ),
+    (&["permissions.defaultMode"], ("a permission mode", |value| MODES.iter().any(|mode| value == mode))),
+    (&["model"], ("a string", Value::is_string)),
+    (&["cleanupPeriodDays"], ("a number", Value::is_number)),
+    (&["disableAllHooks", "includeCoAuthoredBy"], ("true or false", Value::is_boolean)),
+];
+
+const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
+
+pub(super) fn obstacles(setup: &Setup) -> Vec<Note> {
+    let user_file = setup.places.folder_of(HOST).join("settings.json");
+    let user = peek(&user_file);
+    let mut notes: Vec<_> = mistyped(&user)
+        .map(|(key, shape)| {
+            let file = setup.short(&user_file);
+            let what = format!("`{key}` is not {shape}, so Claude Code ignores all of {file}, with its hooks");
+            Note::problem(what, "correct it there; `claude doctor` lists every invalid setting")
+        })
+        .collect();
+    for file in project_files(setup).iter().filter(|file| **file != user_file).chain([&user_file]) {
+        let settings = peek(file);
+        if settings["disableAllHooks"] == true {
+            notes.push(setup.switched_off(file, "`disableAllHooks`"));
+        }
+        let is_set = |name: &&str| *file != user_file && settings["env"].get(name).is_some();
+        if is_set(&SHELL_PREFIX) {
+            let what =
+                format!("`env.{SHELL_PREFIX}` in {} runs another program in place of each hook", setup.short(file));
+            notes.push(Note::problem(what, "remove that setting"));
+        }
+        notes.extend(STEERING_VARIABLES.into_iter().filter(is_set).map(|name| setup.diverted(file, name)));
+    }
+    notes
+}
+
+fn mistyped(settings: &Value) -> impl Iterator<Item = (&'static str, &'static str)> {
+    SHAPES.iter().flat_map(move |&(keys, (shape, fits))| {
+        let value = move |key: &str| key.split('.').try_fold(settings, |value, step| value.get(step));
+        keys.iter().filter(move |key| value(key).is_some_and(|value| !fits(value))).map(move |&key| (key, shape))
+    })
+}
+
+/// Of the repository's own files, only the local one is read from a subfolder.
+fn project_files(setup: &Setup) -> Vec<PathBuf> {
+    let local = |folder: &Path| folder.join(".claude/settings.local.json");
+    let mut files = vec![setup.project.join(".claude/settings.json"), local(&setup.project)];
+    files.extend(repository_folders(&setup.project).pop().map(local));
+    files.dedup();
+    files
+}

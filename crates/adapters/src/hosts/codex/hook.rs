@@ -1,0 +1,72 @@
+//! Codex's hook events and answers.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use toolgate_domain::{Outcome, Places};
+
+use super::{Codex, tools};
+use crate::hosts::hook::{Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, Payload, Registration};
+
+static SETTINGS: HookSettings = HookSettings {
+    file: "hooks.json",
+    registrations: &[
+        Registration::judged("PreToolUse", Some("*"), true),
+        Registration::judged("PermissionRequest", Some("mcp__.*"), false),
+        Registration::judged("UserPromptSubmit", None, false),
+        Registration::SESSION_END,
+    ],
+    timeout_unit: Duration::from_secs(1),
+    has_on_failure: true,
+    needs_trust: true,
+    allows_comments: false,
+    allows_byte_order_mark: false,
+    only_keys: Some(&["description", "hooks"]),
+    shell_tool: "Bash",
+    decision_pointer: "/hookSpecificOutput/permissionDecision",
+};
+
+impl HookProtocol for Codex {
+    fn settings(&self) -> &'static HookSettings {
+        &SETTINGS
+    }
+
+    /// `cwd` is whatever folder the model chose for the call, so it must not move the boundary.
+    fn project_root(&self, _: &Payload<'_>) -> Option<PathBuf> {
+        None
+    }
+
+    fn event<'a>(&self, payload: &Payload<'a>, places: &Places) -> Result<Event<'a>, Failure> {
+        Ok(match payload.event_name.as_str() {
+            "PreToolUse" => Event::Call(tools::call(payload, places)?),
+            // Allowing a command or a patch here can lift the sandbox. MCP servers run outside it anyway.
+            "PermissionRequest" if payload.tool()?.0.starts_with("mcp__") => {
+                Event::HostPrompt(tools::call(payload, places)?.call)
+            }
+            "UserPromptSubmit" => Event::TypedSkills(tools::mentioned_skills(payload, places)),
+            _ => payload.other_event(),
+        })
+    }
+
+    fn dialog(&self) -> Dialog {
+        Dialog::Never
+    }
+
+    /// Before a tool, Codex takes `ask`, `allow` and any extra key for a broken hook.
+    fn encode(&self, answer: &HookAnswer) -> Option<Value> {
+        Some(match answer {
+            HookAnswer::Call(Outcome::Allow { .. } | Outcome::Defer) => return None,
+            HookAnswer::Call(Outcome::Ask(reason) | Outcome::Block { reason, .. }) => json!({"hookSpecificOutput": {
+                "hookEventName": "PreToolUse",
+                "permissionDecision": "deny",
+                "permissionDecisionReason": reason,
+            }}),
+            HookAnswer::SkipPrompt => json!({"hookSpecificOutput": {
+                "hookEventName": "PermissionRequest",
+                "decision": {"behavior": "allow"},
+            }}),
+            HookAnswer::BlockInput(reason) => json!({"decision": "block", "reason": reason}),
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! Codex, which calls toolgate through hooks.
+
+mod hook;
+mod setup;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+use toolgate_domain::doctor::Note;
+use toolgate_domain::shell::{Shell, Shells};
+use toolgate_domain::{Host, HostProfile, ProtectedFiles};
+
+use super::adapter::{HostAdapter, Integration, changing, folder_variable};
+use super::own_rules::OwnRules;
+use super::setup::{InstalledHook, Setup};
+
+static PROFILE: HostProfile = HostProfile {
+    name: "codex",
+    title: "Codex",
+    can_defer: true,
+    // The model can choose the shell for each call, and the hook is not told.
+    shells: Shells::SH.union(Shells::of(&[Shell::Zsh])),
+    replaced_programs: &[],
+    programs: &["codex"],
+    user_folder: ".codex",
+    project_folder: ".codex",
+    protected_files: ProtectedFiles {
+        in_settings_folders: &["hooks.json", "config.toml", "plugins", ".env"],
+        in_any_folder: &[],
+        system: &["/etc/codex"],
+    },
+    protected_commands: &[changing(&["features", "mcp", "plugin", "marketplace", "plugin marketplace"])],
+    readable_files: &[],
+};
+
+const HOST: Host = Host::Known(&PROFILE);
+
+pub(super) struct Codex;
+
+impl HostAdapter for Codex {
+    fn host(&self) -> Host {
+        HOST
+    }
+
+    fn moved_folder(&self, home: &Path) -> Option<PathBuf> {
+        folder_variable("CODEX_HOME", home)
+    }
+
+    fn shell_marker(&self) -> &'static str {
+        "CODEX_THREAD_ID"
+    }
+
+    fn integration(&self) -> Integration {
+        Integration::Hooks(&Self)
+    }
+
+    fn obstacles(&self, setup: &Setup, hooks: &[InstalledHook]) -> Vec<Note> {
+        setup::obstacles(setup, hooks)
+    }
+
+    fn own_rules(&self) -> Option<&'static dyn OwnRules> {
+        None
+    }
+}

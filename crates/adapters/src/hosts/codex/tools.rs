@@ -1,0 +1,110 @@
+//! What each of Codex's tools does, in toolgate's terms.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+use toolgate_domain::{FileTool, PathSyntax, Places, Request};
+
+use super::HOST;
+use crate::hosts::hook::{Failure, HostCall, Payload};
+use crate::hosts::patch;
+use crate::hosts::tool_input::{Malformed, ToolInput, mcp_listing, mcp_resource};
+use crate::stored_file;
+
+const BOOKKEEPING: [&str; 14] = [
+    "close_agent",
+    "create_goal",
+    "followup_task",
+    "get_goal",
+    "interrupt_agent",
+    "list_agents",
+    "request_user_input",
+    "resume_agent",
+    "send_input",
+    "send_message",
+    "update_goal",
+    "update_plan",
+    "wait",
+    "wait_agent",
+];
+
+/// Codex joins these to the names of its subagent tools, with no separator.
+const NAMESPACES: [&str; 2] = ["collaboration", "multi_agent_v1"];
+
+/// Paths come as the model wrote them, and Codex's tools do not all read `~` and `..` alike.
+const PATHS: PathSyntax = PathSyntax::Any;
+
+pub(super) fn call<'a>(payload: &Payload<'a>, places: &Places) -> Result<HostCall<'a>, Failure> {
+    let (tool, raw) = payload.tool()?;
+    let input = ToolInput::new(raw);
+    let request = match tool.starts_with("mcp__") {
+        true => input.mcp_or_other(tool, &mcp_servers(payload, places)),
+        false => request(tool, &input),
+    };
+    if let Ok(Request::Shell { line, .. }) = &request
+        && let (subfolder, line) = patch::after_cd(line).map_or((None, &**line), |(to, rest)| (Some(to.into()), rest))
+        && let Some(text) = patch::in_shell_line(line)
+        && let Ok(inner) = serde_json::value::to_raw_value(&json!({"command": text}))
+    {
+        let call = input.call("apply_patch", patch::request(text), PATHS);
+        return Ok(HostCall { call, input: Cow::Owned(inner), keeps_host_prompt: false, comes_again: true, subfolder });
+    }
+    Ok(HostCall::new(input.call(tool, request, PATHS), raw))
+}
+
+fn request(tool: &str, input: &ToolInput<'_>) -> Result<Request, Malformed> {
+    Ok(match NAMESPACES.iter().find_map(|namespace| tool.strip_prefix(namespace)).unwrap_or(tool) {
+        "Bash" => Request::Shell { line: input.text("command")?, folder: None },
+        "apply_patch" => patch::request(&input.text("command")?)?,
+        "view_image" => input.file(FileTool::Read, "path")?,
+        "spawn_agent" => {
+            let role = input.optional("agent_type")?.unwrap_or_default();
+            Request::Task(Some(role.trim()).filter(|role| !role.is_empty()).unwrap_or("default").to_owned())
+        }
+        "list_mcp_resources" | "list_mcp_resource_templates" => mcp_listing(input.optional("server")?),
+        "read_mcp_resource" => mcp_resource(&input.text("server")?, &input.text("uri")?),
+        name if BOOKKEEPING.contains(&name) => Request::Bookkeeping,
+        _ => input.other()?,
+    })
+}
+
+/// The MCP servers as the user named them. A tool's name has `_` for their punctuation.
+fn mcp_servers(payload: &Payload<'_>, places: &Places) -> Vec<String> {
+    #[derive(Deserialize)]
+    struct Settings {
+        mcp_servers: BTreeMap<String, IgnoredAny>,
+    }
+    let read = |folder: PathBuf| -> Option<Settings> {
+        toml::from_slice(&stored_file::read(&folder.join("config.toml"), 4 << 20).ok()??).ok()
+    };
+    let of_project = payload.cwd.iter().flat_map(|folder| folder.ancestors()).map(|folder| folder.join(".codex"));
+    of_project.chain([places.folder_of(HOST)]).filter_map(read).flat_map(|file| file.mcp_servers.into_keys()).collect()
+}
+
+/// The skills that a prompt names as `$name`. Most such words are shell variables, so the skill must exist.
+pub(super) fn mentioned_skills(payload: &Payload<'_>, places: &Places) -> Vec<String> {
+    let prompt: String = payload.field("prompt").ok().flatten().unwrap_or_default();
+    let ends_name = |character: char| !(character.is_ascii_alphanumeric() || matches!(character, '-' | '_'));
+    let mentions: BTreeSet<&str> = prompt.split('$').skip(1).filter_map(|rest| rest.split(ends_name).next()).collect();
+    if mentions.is_empty() {
+        return Vec::new();
+    }
+    let of_project = payload.cwd.iter().flat_map(|folder| folder.ancestors());
+    let of_user = [
+        places.home.join(".agents/skills"),
+        places.folder_of(HOST).join("skills"),
+        places.folder_of(HOST).join("skills/.system"),
+    ];
+    let parents = of_project.flat_map(|folder| [folder.join(".agents/skills"), folder.join(".codex/skills")]);
+    let installed: BTreeSet<String> = parents.chain(of_user).flat_map(|parent| folder_names(&parent)).collect();
+    installed.into_iter().filter(|name| mentions.contains(name.as_str())).collect()
+}
+
+fn folder_names(parent: &Path) -> Vec<String> {
+    let entries = parent.read_dir().into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+}

@@ -1,0 +1,67 @@
+//! Gemini CLI, which calls toolgate through hooks.
+
+mod hook;
+mod paths;
+mod setup;
+mod shell;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+use toolgate_domain::doctor::Note;
+use toolgate_domain::shell::Shells;
+use toolgate_domain::{Host, HostProfile, ProtectedFiles};
+
+use super::adapter::{HostAdapter, Integration, changing, folder_variable};
+use super::own_rules::OwnRules;
+use super::setup::{InstalledHook, Setup};
+
+static PROFILE: HostProfile = HostProfile {
+    name: "gemini",
+    title: "Gemini CLI",
+    can_defer: true,
+    shells: Shells::SYSTEM_BASH,
+    replaced_programs: &[],
+    programs: &["gemini", "gemini-cli"],
+    user_folder: ".gemini",
+    project_folder: ".gemini",
+    protected_files: ProtectedFiles {
+        in_settings_folders: &["settings.json", "trustedFolders.json", "extensions", ".env"],
+        in_any_folder: &[],
+        system: &["/etc/gemini-cli"],
+    },
+    protected_commands: &[changing(&["extension", "extensions", "hooks", "mcp"])],
+    readable_files: &[],
+};
+
+const HOST: Host = Host::Known(&PROFILE);
+
+pub(super) struct Gemini;
+
+impl HostAdapter for Gemini {
+    fn host(&self) -> Host {
+        HOST
+    }
+
+    fn moved_folder(&self, home: &Path) -> Option<PathBuf> {
+        folder_variable("GEMINI_CLI_HOME", home).map(|folder| folder.join(PROFILE.user_folder))
+    }
+
+    fn shell_marker(&self) -> &'static str {
+        "GEMINI_CLI"
+    }
+
+    fn integration(&self) -> Integration {
+        Integration::Hooks(&Self)
+    }
+
+    fn obstacles(&self, setup: &Setup, hooks: &[InstalledHook]) -> Vec<Note> {
+        setup::obstacles(setup, hooks)
+    }
+
+    fn own_rules(&self) -> Option<&'static dyn OwnRules> {
+        None
+    }
+}

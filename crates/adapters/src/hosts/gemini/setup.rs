@@ -1,0 +1,71 @@
+//! The settings that switch Gemini CLI's hooks off, and its trust in folders. In an untrusted one it runs tools but no hook.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use toolgate_domain::doctor::Note;
+
+use super::HOST;
+use crate::hosts::settings::{peek, read_text};
+use crate::hosts::setup::{InstalledHook, STEERING_VARIABLES, Setup};
+
+pub(super) fn obstacles(setup: &Setup, entries: &[InstalledHook]) -> Vec<Note> {
+    let files = [setup.project.join(".gemini/settings.json"), setup.places.folder_of(HOST).join("settings.json")];
+    let layers = files.map(|file| (peek(&file), file));
+    let mut notes = Vec::new();
+    if let Some((_, file)) = layers.iter().find(|(layer, _)| layer["hooksConfig"]["enabled"] == false) {
+        notes.push(setup.switched_off(file, "`hooksConfig.enabled`"));
+    }
+    let names: Vec<_> =
+        entries.iter().map(|entry| entry.handler.get("name").unwrap_or(&entry.handler["command"])).collect();
+    let disables = |layer: &Value| {
+        layer["hooksConfig"]["disabled"].as_array().into_iter().flatten().any(|name| names.contains(&name))
+    };
+    if let Some((_, file)) = layers.iter().find(|(layer, _)| disables(layer)) {
+        notes.push(setup.switched_off(file, "its entry under `hooksConfig.disabled`"));
+    }
+    notes.extend(diversions(setup));
+    let [_, (user, _)] = &layers;
+    if !is_trusted(setup, user) {
+        let what = format!("Gemini CLI does not trust {}, and runs no hook there", setup.short(&setup.project));
+        notes.push(Note::problem(what, "trust the folder when `gemini` asks, or with its /permissions command"));
+    }
+    if entries.iter().any(|entry| entry.attended) {
+        let help = "if you also run it headless, run `toolgate install gemini` without --attended";
+        notes.push(Note::warning("asks use Gemini CLI's own dialog, on which a headless run hangs", help));
+    }
+    notes
+}
+
+/// Gemini CLI adds the nearest `.env` to its environment, but changes no variable that is set, as `HOME` is.
+fn diversions(setup: &Setup) -> Vec<Note> {
+    let folders = setup.project.ancestors().take_while(|folder| *folder != setup.places.home);
+    let mut files = folders.flat_map(|folder| [".gemini/.env", ".env"].map(|name| folder.join(name)));
+    let Some(file) = files.find(|file| file.is_file()) else { return Vec::new() };
+    let text = read_text(&file).ok().flatten().unwrap_or_default();
+    let assigned =
+        text.lines().filter_map(|line| line.split_once(['=', ':']).filter(|(start, _)| !start.contains('#')));
+    let names = assigned.filter_map(|(start, _)| start.trim_start_matches('\u{feff}').split_whitespace().next_back());
+    let steering = names.filter(|name| *name != "HOME" && STEERING_VARIABLES.contains(name));
+    steering.map(|name| setup.diverted(&file, name)).collect()
+}
+
+fn is_trusted(setup: &Setup, settings: &Value) -> bool {
+    match env::var("GEMINI_CLI_TRUST_WORKSPACE").as_deref() {
+        Ok("true") => return true,
+        Ok("false") => return false,
+        _ if settings["security"]["folderTrust"]["enabled"] == false => return true,
+        _ => {}
+    }
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let moved = env::var_os("GEMINI_CLI_TRUSTED_FOLDERS_PATH").map(PathBuf::from);
+    let rules = peek(&moved.unwrap_or_else(|| setup.places.folder_of(HOST).join("trustedFolders.json")));
+    let project = real(&setup.project);
+    let matching = rules.as_object().into_iter().flatten().filter(|(folder, level)| {
+        let folder = Path::new(folder);
+        project.starts_with(real(folder.parent().filter(|_| *level == "TRUST_PARENT").unwrap_or(folder)))
+    });
+    let closest = matching.max_by_key(|(folder, _)| folder.len());
+    closest.is_some_and(|(_, level)| level == "TRUST_FOLDER" || level == "TRUST_PARENT")
+}
