@@ -20,6 +20,7 @@
 //! ```
 
 mod analysis;
+mod context;
 mod gates;
 mod pipeline;
 mod runner;

@@ -7,9 +7,9 @@ use toolgate_domain::{
 };
 
 use crate::analysis::effects::CallEffects;
-use crate::gates::context::GateContext;
+use crate::context::GateContext;
 use crate::gates::self_protection::SelfProtection;
-use crate::gates::{external_directory, path, skill_read, tool};
+use crate::gates::{external_directory, path, skill_read, tool, tree_scan};
 
 /// Puts a tool call through the skill-read, path, external-directory and tool gates.
 pub struct ToolCallPipeline {
@@ -34,15 +34,16 @@ impl ToolCallPipeline {
 
 impl GatePipeline for ToolCallPipeline {
     fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
-        let scene = GateContext::new(call, &*self.inputs, &*self.resolver, &*self.disk, &self.places);
+        let context = GateContext::new(call, &*self.inputs, &*self.resolver, &*self.disk, &self.places);
         let settings = self.inputs.settings(call);
         let request = with_shell_alias(&call.call, &settings);
-        let survey = CallEffects::of(&request, &settings, &scene)?;
+        let mut effects = CallEffects::of(&request, &settings, &context)?;
+        tree_scan::add_restricted_files(&mut effects, &context);
         let gates = [
-            skill_read::gate(&survey, &scene),
-            path::gate(&survey, &scene, &self.protection),
-            external_directory::gate(&survey, &scene),
-            tool::gate(&request, &survey, &scene),
+            skill_read::gate(&effects, &context),
+            path::gate(&effects, &context, &self.protection),
+            external_directory::gate(&effects, &context),
+            tool::gate(&request, &effects, &context),
         ];
         let mut all = Vec::with_capacity(gates.iter().map(|results| results.len().max(1)).sum());
         for mut results in gates {

@@ -20,12 +20,13 @@ const APP: &str = "toolgate";
 const XTASK: &str = "xtask";
 
 /// All that an inner crate may depend on: libraries that it uses without I/O, a runtime or a wire format.
-const PURE_LIBRARIES: [&str; 12] = [
+const PURE_LIBRARIES: [&str; 13] = [
     "async-trait",
     "brush-parser",
     "foldhash",
     "globset",
     "idna",
+    "ignore",
     "mockall",
     "percent-encoding",
     "strsim",

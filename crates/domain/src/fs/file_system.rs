@@ -1,3 +1,5 @@
+//! The port to the disk, and the resolving of links.
+
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
@@ -22,15 +24,15 @@ pub enum EntryKind {
 /// Why the disk could not say where a path leads.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum FileSystemError {
-    /// The links on the way never end.
+    /// The links form a loop, or too long a chain.
     #[error("{0} leads through more than {MAX_LINKS} links")]
     LinkLoop(PathBuf),
     /// The disk failed.
     #[error("cannot look at {path}: {cause}")]
     Unreadable {
-        /// Where.
+        /// The path that could not be examined.
         path: PathBuf,
-        /// The system's words.
+        /// The operating system's error message.
         cause: String,
     },
 }

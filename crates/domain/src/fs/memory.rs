@@ -1,3 +1,5 @@
+//! A disk in memory.
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::ops::Bound;

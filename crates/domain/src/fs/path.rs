@@ -1,15 +1,17 @@
+//! Paths as text, with no look at the disk.
+
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-/// Which way an access goes.
+/// Whether an access reads or writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Direction {
-    /// From the file.
+    /// The file is read.
     Read,
-    /// To the file.
+    /// The file is created, changed or removed.
     Write,
-    /// Either or both.
+    /// It may be read, written, or both.
     Both,
 }
 

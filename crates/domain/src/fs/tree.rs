@@ -1,3 +1,5 @@
+//! The files that a recursive command reaches, described by a root and filters.
+
 use std::path::PathBuf;
 
 use crate::{EntryKind, WalkOptions};
@@ -13,7 +15,7 @@ pub struct Tree {
     pub opens_links: bool,
     /// The command's own filters.
     pub filter: TreeFilter,
-    /// What comes of a folder that passes them.
+    /// What happens to a folder that passes the filters.
     pub folders: TreeFolders,
     /// How this command leaves a file out, with `{}` for the file's name, such as `--exclude='{}'`.
     pub leave_out: Option<&'static str>,
@@ -30,13 +32,13 @@ pub struct TreeFilter {
     pub admit: Option<EntryTest>,
 }
 
-/// What comes of a folder that passes a tree's filters.
+/// What happens to a folder that passes a tree's filters.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum TreeFolders {
-    /// Nothing: the tree is its files, as for `grep -r`.
+    /// The walk only passes through it, as `grep -r` does.
     #[default]
     Passed,
-    /// It is named too, as by `find`.
+    /// Its own name is printed too, as by `find`.
     Named,
     /// All that lies in it is reached, as when `find` hands it to `rm -r`.
     Whole,
@@ -71,7 +73,7 @@ pub enum EntryTest {
         /// The answer if none passes.
         otherwise: bool,
     },
-    /// Names cannot tell, as for a file's size or age.
+    /// A test that toolgate cannot answer, such as one of a file's size or age.
     Perhaps,
 }
 
@@ -89,9 +91,9 @@ impl std::ops::Not for EntryTest {
 /// A file name pattern.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Glob {
-    /// Its text.
+    /// The pattern as it was written.
     pub pattern: String,
-    /// How the text is read.
+    /// Its dialect.
     pub syntax: GlobSyntax,
     /// Whether letter case is ignored.
     pub ignores_case: bool,

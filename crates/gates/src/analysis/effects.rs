@@ -1,4 +1,4 @@
-//! Finds what a call would run and touch, before any gate has its say.
+//! Collects the commands that a call would run and the files that it would touch, for the gates to check.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,14 +11,13 @@ use toolgate_domain::{
 use url::Url;
 
 use crate::analysis::file_access::{AccessMode, FileAccess};
-use crate::analysis::path_syntax::Reader;
+use crate::analysis::path_syntax::PathArguments;
 use crate::analysis::repeats::without_repeats;
 use crate::analysis::shell::{self, Access, Analysis, AnalysisContext, Cause, Target, Usage};
 use crate::analysis::trees;
-use crate::gates::context::GateContext;
-use crate::gates::tree_scan;
+use crate::context::GateContext;
 
-/// Four times what the kernel takes, since `..` may be removed before it sees a path.
+/// Four times the kernel's limit, because a tool may remove `..` from a path before it opens it.
 const MAX_PATH_BYTES: usize = 16 * 1024;
 /// The most paths in one call of a tool other than the shell, which has limits of its own.
 const MAX_PATHS: usize = 10_000;
@@ -27,24 +26,21 @@ const MAX_PATHS: usize = 10_000;
 #[derive(Default)]
 pub(crate) struct CallEffects {
     pub(crate) accesses: Vec<FileAccess>,
-    /// For a shell call: its line in each folder that it can start from.
+    /// For a shell call, one analysis of its line for each folder in which it may start.
     pub(crate) analyses: Vec<Analysis>,
-    /// The limit that the call is past.
+    /// The limit that the call exceeds, as a message. The other fields are then incomplete.
     pub(crate) over_limit: Option<String>,
-    /// Why the call cannot be read.
+    /// What is wrong with the call's input, if it cannot be understood.
     pub(crate) malformed: Option<String>,
 }
 
 impl CallEffects {
-    pub(crate) fn of(request: &Request, settings: &Settings, scene: &GateContext<'_>) -> Result<Self, GateError> {
-        let mut surveyor = Surveyor { scene, survey: Self::default() };
-        surveyor.request(request, settings)?;
-        let mut survey = surveyor.survey;
-        survey.accesses = without_repeats(survey.accesses);
-        if let Err(limit) = tree_scan::add_restricted_files(&mut survey.accesses, scene) {
-            survey.over_limit = Some(limit);
-        }
-        Ok(survey)
+    pub(crate) fn of(request: &Request, settings: &Settings, context: &GateContext<'_>) -> Result<Self, GateError> {
+        let mut collector = Collector { context, effects: Self::default() };
+        collector.request(request, settings)?;
+        let mut effects = collector.effects;
+        effects.accesses = without_repeats(effects.accesses);
+        Ok(effects)
     }
 
     pub(crate) fn commands(&self) -> impl Iterator<Item = &Arc<ShellCommand>> {
@@ -52,111 +48,114 @@ impl CallEffects {
     }
 }
 
-struct Surveyor<'a> {
-    scene: &'a GateContext<'a>,
-    survey: CallEffects,
+/// Builds the [`CallEffects`] of one call.
+struct Collector<'a> {
+    context: &'a GateContext<'a>,
+    effects: CallEffects,
 }
 
-impl Surveyor<'_> {
+impl Collector<'_> {
     fn request(&mut self, request: &Request, settings: &Settings) -> Result<(), GateError> {
         match request {
-            Request::Files(files) if files.is_empty() => self.survey.malformed = Some("it names no file".to_owned()),
+            Request::Files(files) if files.is_empty() => self.effects.malformed = Some("it names no file".to_owned()),
             Request::Files(files) if self.are_too_many(files.len()) => {}
             Request::Mcp { paths, .. } | Request::Other { paths } if self.are_too_many(paths.len()) => {}
             Request::Files(files) => return files.iter().try_for_each(|file| self.file(file)),
             Request::Shell { line, folder } => return self.shell(line, folder.as_deref(), settings),
             Request::Mcp { paths, .. } | Request::Other { paths } => {
-                let readings: Vec<_> =
-                    paths.iter().flat_map(|path| self.readings(path, PathSyntax::Any, false)).collect();
-                return readings.iter().try_for_each(|path| self.add(path, AccessMode::plain(Direction::Both)));
+                let candidates: Vec<_> =
+                    paths.iter().flat_map(|path| self.candidates(path, PathSyntax::Any, false)).collect();
+                return candidates.iter().try_for_each(|path| self.add(path, AccessMode::plain(Direction::Both)));
             }
             Request::WebFetch(urls) => {
                 let local = urls.iter().filter_map(|url| Url::parse(url).ok()).filter(|url| url.scheme() == "file");
                 let mut paths = local.filter_map(|url| url.to_file_path().ok());
                 return paths.try_for_each(|path| self.add(&path, AccessMode::plain(Direction::Read)));
             }
-            Request::Malformed(cause) => self.survey.malformed = Some(cause.clone()),
+            Request::Malformed(cause) => self.effects.malformed = Some(cause.clone()),
             Request::ForeignShell { .. } | Request::Skill(_) | Request::Task(_) | Request::Bookkeeping => {}
         }
         Ok(())
     }
 
-    fn readings(&mut self, given: &str, syntax: PathSyntax, creates: bool) -> Vec<PathBuf> {
+    /// The absolute paths that a tool's path argument may mean.
+    fn candidates(&mut self, given: &str, syntax: PathSyntax, creates: bool) -> Vec<PathBuf> {
         if given.contains('\0') {
-            self.survey.malformed = Some("a path holds a NUL character".to_owned());
+            self.effects.malformed = Some("a path holds a NUL character".to_owned());
             return Vec::new();
         }
         if self.is_too_long(given.len()) {
             return Vec::new();
         }
-        let GateContext { call, places, disk, .. } = self.scene;
-        Reader { folder: &call.folder, home: &places.home, disk: *disk }.readings(given, syntax, creates)
+        let GateContext { call, places, disk, .. } = self.context;
+        PathArguments { folder: &call.folder, home: &places.home, disk: *disk }.candidates(given, syntax, creates)
     }
 
     fn are_too_many(&mut self, paths: usize) -> bool {
         if paths > MAX_PATHS {
-            self.survey.over_limit = Some(format!("the limit is {MAX_PATHS} files in a call"));
+            self.effects.over_limit = Some(format!("the limit is {MAX_PATHS} files in a call"));
         }
         paths > MAX_PATHS
     }
 
     fn is_too_long(&mut self, bytes: usize) -> bool {
         if bytes > MAX_PATH_BYTES {
-            self.survey.over_limit = Some(format!("the limit is {MAX_PATH_BYTES} bytes in a path"));
+            self.effects.over_limit = Some(format!("the limit is {MAX_PATH_BYTES} bytes in a path"));
         }
         bytes > MAX_PATH_BYTES
     }
 
     fn file(&mut self, FileRequest { tool, path, search }: &FileRequest) -> Result<(), GateError> {
-        for path in self.readings(path, self.scene.call.call.path_syntax, *tool == FileTool::Write) {
+        for path in self.candidates(path, self.context.call.call.path_syntax, *tool == FileTool::Write) {
             let tree = (*tool == FileTool::Grep).then(|| Arc::new(trees::searched(path.clone(), search)));
-            let mut manner = AccessMode { tree, ..AccessMode::of_tool(*tool) };
+            let mut mode = AccessMode { tree, ..AccessMode::of_tool(*tool) };
             // `ls FILE` shows only that the file is there.
-            manner.meets_path = *tool != FileTool::Ls || self.scene.disk.kind(&path)? != Some(EntryKind::File);
-            self.add(&path, manner)?;
+            mode.checks_path = *tool != FileTool::Ls || self.context.disk.kind(&path)? != Some(EntryKind::File);
+            self.add(&path, mode)?;
         }
         Ok(())
     }
 
     fn shell(&mut self, line: &str, folder: Option<&str>, settings: &Settings) -> Result<(), GateError> {
-        let GateContext { call, places, disk, .. } = *self.scene;
+        let GateContext { call, places, disk, .. } = *self.context;
         if line.contains('\0') {
-            self.survey.malformed = Some("the command holds a NUL character".to_owned());
+            self.effects.malformed = Some("the command holds a NUL character".to_owned());
             return Ok(());
         }
         let folders = match folder {
-            Some(folder) => self.readings(folder, call.call.path_syntax, true),
+            Some(folder) => self.candidates(folder, call.call.path_syntax, true),
             None => vec![call.folder.clone()],
         };
         for folder in &folders {
             let mut analysis = shell::analyse(line, AnalysisContext { folder, places, settings, disk });
             for access in std::mem::take(&mut analysis.accesses) {
-                let mut manner = self.manner_of(&access, &analysis);
+                let mut mode = self.mode_of(&access, &analysis);
                 match access.target {
                     Target::Path(path) if access.cause == Cause::WorkingFolder && self.is_root(&path) => {}
-                    Target::Path(path) => self.add(&path, manner)?,
+                    Target::Path(path) => self.add(&path, mode)?,
                     Target::Tree(tree) => {
-                        manner.tree = manner.meets_path.then(|| Arc::clone(&tree));
-                        self.add(&tree.root, manner)?;
+                        mode.tree = mode.checks_path.then(|| Arc::clone(&tree));
+                        self.add(&tree.root, mode)?;
                     }
-                    Target::Unknown(typed) => self.survey.accesses.push(FileAccess::unknown(typed, manner)),
+                    Target::Unknown(typed) => self.effects.accesses.push(FileAccess::unknown(typed, mode)),
                 }
             }
-            self.survey.over_limit = analysis.over_limit.take().or(self.survey.over_limit.take());
-            self.survey.analyses.push(analysis);
+            self.effects.over_limit = analysis.over_limit.take().or(self.effects.over_limit.take());
+            self.effects.analyses.push(analysis);
         }
         Ok(())
     }
 
+    /// Whether `path` is the project root, where running a command needs no check.
     fn is_root(&self, path: &Path) -> bool {
-        path.as_os_str() == self.scene.call.session.project_root
-            || self.scene.resolve(path).is_ok_and(|it| *it == *self.scene.root)
+        path.as_os_str() == self.context.call.session.project_root
+            || self.context.resolve(path).is_ok_and(|it| *it == *self.context.root)
     }
 
-    fn manner_of(&self, access: &Access, analysis: &Analysis) -> AccessMode {
+    fn mode_of(&self, access: &Access, analysis: &Analysis) -> AccessMode {
         let direction = access.usage.direction();
         let command = access.command.and_then(|index| analysis.commands.get(index));
-        let meets_tool = match &access.cause {
+        let tool_rules = match &access.cause {
             _ if !direction.writes() => None,
             Cause::Guess | Cause::WorkingFolder => None,
             Cause::Purpose => Some(PathRules::WriteVeto),
@@ -166,54 +165,57 @@ impl Surveyor<'_> {
             Cause::WritingOption(_) | Cause::Redirect => Some(PathRules::Tool(FileTool::Write)),
         };
         AccessMode {
-            meets_path: access.usage != Usage::Metadata,
-            meets_tool,
+            checks_path: access.usage != Usage::Metadata,
+            tool_rules,
             is_certain: !matches!(access.cause, Cause::Guess | Cause::WorkingFolder),
             removes: access.usage == Usage::Remove,
             ..AccessMode::plain(direction)
         }
     }
 
+    /// Whether the rule that allows `command` spells out this option, as `sed -i *` does. The user has then allowed the
+    /// write too, so `write` need not.
     fn allow_names_option(&self, command: &Arc<ShellCommand>, spellings: &[impl AsRef<str>]) -> bool {
-        let check = self.scene.check(&AccessIntent::Command(Arc::clone(command)));
+        let check = self.context.check(&AccessIntent::Command(Arc::clone(command)));
         let rule = check.rule.filter(|_| check.decision == Decision::Allow && check.basis == Basis::Rule);
         rule.is_some_and(|rule| {
             rule.pattern.split(' ').any(|token| spellings.iter().any(|spelling| names_option(token, spelling.as_ref())))
         })
     }
 
-    fn add(&mut self, path: &Path, mut manner: AccessMode) -> Result<(), GateError> {
-        let scene = self.scene;
+    /// Resolves `path` and records the access.
+    fn add(&mut self, path: &Path, mut mode: AccessMode) -> Result<(), GateError> {
+        let context = self.context;
         if self.is_too_long(path.as_os_str().len()) {
             return Ok(());
         }
-        let resolved = match manner.removes {
+        let resolved = match mode.removes {
             _ if is_stream(path) => Ok(path.to_path_buf()),
-            true => scene.disk.resolve_parent(path),
-            false => scene.resolve(path),
+            true => context.disk.resolve_parent(path),
+            false => context.resolve(path),
         };
         let resolved = match resolved {
             Ok(resolved) if !leads_through_process(path) => resolved,
             Ok(_) | Err(FileSystemError::LinkLoop(_)) => {
-                self.survey.accesses.push(FileAccess::unknown(scene.show(path), manner));
+                self.effects.accesses.push(FileAccess::unknown(context.show(path), mode));
                 return Ok(());
             }
             Err(error) => return Err(error.into()),
         };
-        if is_stream(&resolved) && !manner.removes {
-            // No access, though a file tool still meets its own surface.
-            (manner.meets_path, manner.meets_boundary) = (false, false);
+        if is_stream(&resolved) && !mode.removes {
+            // A stream is no file, so only a file tool's own rules apply.
+            (mode.checks_path, mode.checks_boundary) = (false, false);
         }
-        let is_folder = scene.disk.kind(&resolved)? == Some(EntryKind::Folder);
-        manner.tree = manner.tree.filter(|_| is_folder);
-        let grant = Some(Grant::for_path(&resolved, is_folder, manner.direction, scene.home()));
+        let is_folder = context.disk.kind(&resolved)? == Some(EntryKind::Folder);
+        mode.tree = mode.tree.filter(|_| is_folder);
+        let grant = Some(Grant::for_path(&resolved, is_folder, mode.direction, context.home()));
         let spellings = PathSpellings::new(path, resolved);
-        let leads_to = scene.show(&spellings.resolved);
-        let (shown, note) = match spellings.unresolved.as_ref().map(|name| scene.show(name)) {
+        let leads_to = context.show(&spellings.resolved);
+        let (shown, note) = match spellings.unresolved.as_ref().map(|name| context.show(name)) {
             Some(name) if name != leads_to => (name, Some(format!("it leads to {leads_to}"))),
             _ => (leads_to, None),
         };
-        self.survey.accesses.push(FileAccess { target: PathTarget::Named(spellings), shown, note, grant, manner });
+        self.effects.accesses.push(FileAccess { target: PathTarget::Named(spellings), shown, note, grant, mode });
         Ok(())
     }
 }
@@ -232,7 +234,7 @@ fn is_stream(path: &Path) -> bool {
     path.to_str().is_some_and(|path| matches!(path, "/dev/null" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr"))
 }
 
-/// `/proc/self/cwd` and its kin lead somewhere else for the agent than for toolgate.
+/// Whether `path` goes through a link such as `/proc/self/cwd`, whose target differs for the agent and for toolgate.
 fn leads_through_process(path: &Path) -> bool {
     let text = path.to_string_lossy();
     let mut names = text.split('/').skip_while(|name| *name != "self" && *name != "thread-self");

@@ -1,3 +1,5 @@
+//! One use of one file, in the same form for file tools and shell commands.
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -5,47 +7,49 @@ use toolgate_domain::{
     AccessIntent, Direction, FileTool, Gate, GateDescriptor, Grant, PathIntent, PathRules, PathTarget, Tree,
 };
 
-use crate::gates::context::GateContext;
+use crate::context::GateContext;
 
 /// One use of one file, whichever tool or command makes it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct FileAccess {
     pub(crate) target: PathTarget,
-    /// The file as people know it.
+    /// The path to show in a prompt, such as `src/a.rs` or `~/notes`.
     pub(crate) shown: String,
+    /// More for the prompt to say, such as where a link leads.
     pub(crate) note: Option<String>,
-    /// What to offer if it asks.
+    /// What an "always" answer would approve.
     pub(crate) grant: Option<Grant>,
-    pub(crate) manner: AccessMode,
+    pub(crate) mode: AccessMode,
 }
 
-/// How a file is used, which settles the rules that it meets.
+/// How a file is used, which decides the rules that apply.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct AccessMode {
     pub(crate) direction: Direction,
-    /// Whether it meets what every access meets. A look at metadata does not.
-    pub(crate) meets_path: bool,
-    pub(crate) meets_boundary: bool,
-    /// What it meets in the tool gate.
-    pub(crate) meets_tool: Option<PathRules>,
+    /// Whether the `path` rules apply. They do not when only metadata is read, as by `stat`.
+    pub(crate) checks_path: bool,
+    /// Whether the `external_directory` rules apply if the file lies outside the project.
+    pub(crate) checks_boundary: bool,
+    /// The rules that the tool gate applies, such as those of `write` for a redirect.
+    pub(crate) tool_rules: Option<PathRules>,
     /// Whether one of the host's own tools only reads it.
     pub(crate) by_read_tool: bool,
-    /// Whether a known program or tool does this to the file, rather than only may.
+    /// False where the use is a guess, as for a word of an unknown program that looks like a path.
     pub(crate) is_certain: bool,
     /// Whether it is removed or moved away, with all that it holds.
     pub(crate) removes: bool,
-    /// The files below it that are used in the same manner.
+    /// For a folder, the files below it that are used in the same way.
     pub(crate) tree: Option<Arc<Tree>>,
 }
 
 impl AccessMode {
-    /// A use that meets the path gate and the boundary, and of which nothing more is known.
+    /// A use to which the `path` and `external_directory` rules apply, and no tool's.
     pub(crate) fn plain(direction: Direction) -> Self {
         Self {
             direction,
-            meets_path: true,
-            meets_boundary: true,
-            meets_tool: None,
+            checks_path: true,
+            checks_boundary: true,
+            tool_rules: None,
             by_read_tool: false,
             is_certain: false,
             removes: false,
@@ -55,7 +59,7 @@ impl AccessMode {
 
     pub(crate) fn of_tool(tool: FileTool) -> Self {
         Self {
-            meets_tool: Some(PathRules::Tool(tool)),
+            tool_rules: Some(PathRules::Tool(tool)),
             by_read_tool: tool.direction() == Direction::Read,
             is_certain: true,
             ..Self::plain(tool.direction())
@@ -64,22 +68,22 @@ impl AccessMode {
 }
 
 impl FileAccess {
-    pub(crate) fn unknown(typed: String, manner: AccessMode) -> Self {
+    pub(crate) fn unknown(typed: String, mode: AccessMode) -> Self {
         let note = Some("which file this is cannot be told".to_owned());
-        Self { target: PathTarget::Unknown, shown: typed, note, grant: None, manner }
+        Self { target: PathTarget::Unknown, shown: typed, note, grant: None, mode }
     }
 
     pub(crate) fn resolved(&self) -> Option<&Path> {
         self.target.spellings().map(|path| path.resolved.as_path())
     }
 
-    /// Whether it can land outside the project.
-    pub(crate) fn crosses_boundary(&self, scene: &GateContext<'_>) -> bool {
-        self.manner.meets_boundary && self.resolved().is_none_or(|path| scene.is_outside(path))
+    /// Whether the file is, or may be, outside the project.
+    pub(crate) fn crosses_boundary(&self, context: &GateContext<'_>) -> bool {
+        self.mode.checks_boundary && self.resolved().is_none_or(|path| context.is_outside(path))
     }
 
     pub(crate) fn intent(&self, rules: PathRules) -> AccessIntent {
-        AccessIntent::Path(PathIntent { rules, target: self.target.clone(), direction: self.manner.direction })
+        AccessIntent::Path(PathIntent { rules, target: self.target.clone(), direction: self.mode.direction })
     }
 
     pub(crate) fn descriptor(&self, gate: Gate, rules: PathRules) -> GateDescriptor {

@@ -1,4 +1,4 @@
-//! From a tool's path argument to the file that it will open.
+//! Turns a tool's path argument into the files that the tool may open.
 
 use std::path::{Path, PathBuf};
 
@@ -6,18 +6,18 @@ use toolgate_domain::{FileSystem, PathSyntax, normalise};
 use unicode_normalization::UnicodeNormalization;
 use url::Url;
 
-/// What a path argument is read against.
-pub(crate) struct Reader<'a> {
+/// Interprets the path arguments of a tool that runs in `folder`.
+pub(crate) struct PathArguments<'a> {
     pub(crate) folder: &'a Path,
     pub(crate) home: &'a Path,
     pub(crate) disk: &'a dyn FileSystem,
 }
 
-impl Reader<'_> {
+impl PathArguments<'_> {
     /// Every absolute path that `given` can mean, links unresolved. A tool that `creates` its file tries no other
     /// spelling of a missing name.
-    pub(crate) fn readings(&self, given: &str, syntax: PathSyntax, creates: bool) -> Vec<PathBuf> {
-        let mut readings = match syntax {
+    pub(crate) fn candidates(&self, given: &str, syntax: PathSyntax, creates: bool) -> Vec<PathBuf> {
+        let mut candidates = match syntax {
             PathSyntax::Kernel => vec![self.folder.join(given)],
             PathSyntax::Lexical => vec![normalise(&self.folder.join(given))],
             PathSyntax::Lenient => {
@@ -28,11 +28,11 @@ impl Reader<'_> {
             }
             PathSyntax::Any => [PathSyntax::Lenient, PathSyntax::Lexical, PathSyntax::Kernel]
                 .into_iter()
-                .flat_map(|syntax| self.readings(given, syntax, creates))
+                .flat_map(|syntax| self.candidates(given, syntax, creates))
                 .collect(),
         };
-        readings.dedup();
-        readings
+        candidates.dedup();
+        candidates
     }
 
     fn open_leniently(&self, given: &str, creates: bool) -> PathBuf {
@@ -91,10 +91,10 @@ mod tests {
     fn check(syntax: PathSyntax, creates: bool, table: &[(&str, &[&str])]) {
         let names = ["/p/a b.txt", "/p/shot 1\u{202f}PM.txt", "/p/cafe\u{301}.txt", "/p/it\u{2019}s.txt"];
         let disk = names.into_iter().fold(MemoryFileSystem::default(), MemoryFileSystem::file);
-        let reader = Reader { folder: Path::new("/p"), home: Path::new("/h"), disk: &disk };
+        let reader = PathArguments { folder: Path::new("/p"), home: Path::new("/h"), disk: &disk };
         for (given, expected) in table {
             let expected: Vec<_> = expected.iter().map(PathBuf::from).collect();
-            assert_eq!(reader.readings(given, syntax, creates), expected, "{given}");
+            assert_eq!(reader.candidates(given, syntax, creates), expected, "{given}");
         }
     }
 

@@ -1,10 +1,10 @@
-//! One thing can be found by several ways, and is judged once.
+//! Removes duplicates, so that what the analysis finds twice is checked once.
 
 use std::hash::Hash;
 
 use foldhash::{HashSet, HashSetExt};
 
-/// The first of each, in order.
+/// Keeps the first of each set of equal items, in order.
 pub(crate) fn without_repeats<T: Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
     if items.len() > 1 {
         let mut seen = HashSet::with_capacity(items.len());

@@ -1,4 +1,4 @@
-//! The project's boundary: one decision for each access, for file tools and the shell alike.
+//! The external-directory gate: one decision for each access outside the project, for file tools and the shell alike.
 
 use std::path::Path;
 
@@ -6,12 +6,12 @@ use toolgate_domain::{Bypass, Gate, GateResult, PathRules, Rule, below, surface,
 
 use crate::analysis::effects::CallEffects;
 use crate::analysis::file_access::FileAccess;
-use crate::gates::context::GateContext;
+use crate::context::GateContext;
 
-pub(crate) fn gate(survey: &CallEffects, scene: &GateContext<'_>) -> Vec<GateResult> {
-    let crossing = survey.accesses.iter().filter(|access| access.crosses_boundary(scene));
+pub(crate) fn gate(effects: &CallEffects, context: &GateContext<'_>) -> Vec<GateResult> {
+    let crossing = effects.accesses.iter().filter(|access| access.crosses_boundary(context));
     crossing
-        .map(|access| match is_consulted(access, scene) {
+        .map(|access| match applies(access, context) {
             true => access.descriptor(Gate::ExternalDirectory, PathRules::Boundary).into(),
             false => GateResult::Bypass(Bypass {
                 surface: surface::EXTERNAL,
@@ -23,16 +23,17 @@ pub(crate) fn gate(survey: &CallEffects, scene: &GateContext<'_>) -> Vec<GateRes
         .collect()
 }
 
-/// Whether the boundary's rules speak. The read tools may read the host's own files unless a specific rule denies.
-pub(crate) fn is_consulted(access: &FileAccess, scene: &GateContext<'_>) -> bool {
+/// Whether the `external_directory` rules apply. The read tools may read the host's own files, such as its skills,
+/// unless a specific rule denies that.
+pub(crate) fn applies(access: &FileAccess, context: &GateContext<'_>) -> bool {
     let is_denied = |rule: Rule| !rule.is_catch_all() && rule.action == toolgate_domain::Decision::Deny;
-    let is_own = access.manner.by_read_tool && access.resolved().is_some_and(|path| is_infrastructure(path, scene));
-    access.crosses_boundary(scene)
-        && (!is_own || scene.check(&access.intent(PathRules::Boundary)).rule.is_some_and(is_denied))
+    let is_own = access.mode.by_read_tool && access.resolved().is_some_and(|path| is_infrastructure(path, context));
+    access.crosses_boundary(context)
+        && (!is_own || context.check(&access.intent(PathRules::Boundary)).rule.is_some_and(is_denied))
 }
 
-fn is_infrastructure(path: &Path, scene: &GateContext<'_>) -> bool {
-    scene.infrastructure().iter().any(|place| match below(path, place) {
+fn is_infrastructure(path: &Path, context: &GateContext<'_>) -> bool {
+    context.infrastructure().iter().any(|place| match below(path, place) {
         Some(rest) => !is_private(rest),
         None => {
             let name = Path::new(path.file_name().unwrap_or_default());

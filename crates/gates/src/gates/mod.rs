@@ -1,6 +1,5 @@
-//! The gates. Each looks at what a call would do and says what the policy must be asked.
+//! The gates. Each looks at what a call would do and lists the questions for the policy.
 
-pub(crate) mod context;
 pub(crate) mod external_directory;
 pub(crate) mod path;
 mod protected_commands;

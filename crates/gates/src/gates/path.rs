@@ -1,13 +1,13 @@
-//! What every file access meets, wherever it lands and whichever tool makes it.
+//! The path gate: the `path` rules and self-protection, which apply to every file, whichever tool touches it.
 
 use toolgate_domain::{Gate, GateResult, PathRules};
 
 use super::self_protection::SelfProtection;
 use crate::analysis::effects::CallEffects;
-use crate::gates::context::GateContext;
+use crate::context::GateContext;
 
-pub(crate) fn gate(survey: &CallEffects, scene: &GateContext<'_>, protection: &SelfProtection) -> Vec<GateResult> {
-    let accesses = survey.accesses.iter().filter(|access| access.manner.meets_path);
+pub(crate) fn gate(effects: &CallEffects, context: &GateContext<'_>, protection: &SelfProtection) -> Vec<GateResult> {
+    let accesses = effects.accesses.iter().filter(|access| access.mode.checks_path);
     let rules = accesses.map(|access| access.descriptor(Gate::Path, PathRules::EveryAccess));
-    rules.chain(protection.objections(survey, scene)).map(GateResult::Check).collect()
+    rules.chain(protection.objections(effects, context)).map(GateResult::Check).collect()
 }

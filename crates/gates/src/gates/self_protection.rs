@@ -11,7 +11,7 @@ use super::protected_commands;
 use crate::analysis::effects::CallEffects;
 use crate::analysis::file_access::FileAccess;
 use crate::analysis::trees;
-use crate::gates::context::GateContext;
+use crate::context::GateContext;
 
 /// The self-protection gate. It caches the protected places, which take about a hundred looks at the disk to find.
 #[derive(Default)]
@@ -24,52 +24,53 @@ struct Cached {
 }
 
 impl SelfProtection {
-    fn protected(&self, scene: &GateContext<'_>) -> Arc<ProtectedPlaces> {
+    fn protected(&self, context: &GateContext<'_>) -> Arc<ProtectedPlaces> {
         let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        cache.take_if(|cached| !Arc::ptr_eq(&cached.root, &scene.root));
+        cache.take_if(|cached| !Arc::ptr_eq(&cached.root, &context.root));
         let find = || {
-            let policy_files = scene.inputs.policy_files(scene.call);
-            let places = Arc::new(ProtectedPlaces::new(scene.places, &scene.root, policy_files, scene.disk));
-            Cached { root: Arc::clone(&scene.root), places }
+            let policy_files = context.inputs.policy_files(context.call);
+            let places = Arc::new(ProtectedPlaces::new(context.places, &context.root, policy_files, context.disk));
+            Cached { root: Arc::clone(&context.root), places }
         };
         Arc::clone(&cache.get_or_insert_with(find).places)
     }
 
-    pub(super) fn objections(&self, survey: &CallEffects, scene: &GateContext<'_>) -> Vec<GateDescriptor> {
-        let protected = LazyCell::new(|| self.protected(scene));
+    pub(super) fn objections(&self, effects: &CallEffects, context: &GateContext<'_>) -> Vec<GateDescriptor> {
+        let protected = LazyCell::new(|| self.protected(context));
         let changes =
-            survey.accesses.iter().filter(|access| access.manner.direction.writes() && access.manner.meets_path);
-        let files = changes.filter(|access| is_changed_by(&protected, access, scene));
+            effects.accesses.iter().filter(|access| access.mode.direction.writes() && access.mode.checks_path);
+        let files = changes.filter(|access| is_changed_by(&protected, access, context));
         let files = files.map(|access| GateDescriptor::new(Gate::Path, AccessIntent::SelfProtection, &access.shown));
         files
-            .chain(survey.commands().filter_map(|command| protected_commands::objection(command, scene.places)))
+            .chain(effects.commands().filter_map(|command| protected_commands::objection(command, context.places)))
             .collect()
     }
 }
 
 /// Whether a write reaches a protected place: by naming it, or through a folder above it.
-fn is_changed_by(protected: &ProtectedPlaces, access: &FileAccess, scene: &GateContext<'_>) -> bool {
+fn is_changed_by(protected: &ProtectedPlaces, access: &FileAccess, context: &GateContext<'_>) -> bool {
     let PathTarget::Named(spellings) = &access.target else { return false };
-    let (path, manner) = (spellings.resolved.as_path(), &access.manner);
+    let (path, mode) = (spellings.resolved.as_path(), &access.mode);
     if protected.contains(path) || spellings.unresolved.as_deref().is_some_and(|it| protected.has_protected_name(it)) {
         return true;
     }
-    if !manner.is_certain {
+    if !mode.is_certain {
         return false;
     }
-    let holds_one = || protected.places().iter().any(|place| below(place, path).is_some() && scene.disk.exists(place));
+    let holds_one =
+        || protected.places().iter().any(|place| below(place, path).is_some() && context.disk.exists(place));
     // A new folder or link on the way to a folder of settings may bring any content with it.
     let could_plant_one = |folder: &PathBuf| {
-        below(folder, path).is_some_and(|rest| rest.as_os_str().is_empty() || !scene.disk.exists(path))
+        below(folder, path).is_some_and(|rest| rest.as_os_str().is_empty() || !context.disk.exists(path))
     };
-    match &manner.tree {
+    match &mode.tree {
         _ if protected.settings_folders().iter().any(could_plant_one) => true,
-        None => manner.removes && holds_one(),
+        None => mode.removes && holds_one(),
         Some(tree) if tree.filter == Default::default() && tree.walk == Default::default() => holds_one(),
         Some(_) if !holds_one() => false,
         Some(tree) => {
             let (mut found, mut budget) = (false, trees::MAX_ENTRIES);
-            let walked = trees::for_each_file(tree, path, scene.disk, &mut budget, &mut |file, _| {
+            let walked = trees::for_each_file(tree, path, context.disk, &mut budget, &mut |file, _| {
                 found = protected.contains(file);
                 if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });

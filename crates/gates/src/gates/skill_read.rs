@@ -1,19 +1,19 @@
-//! Reading a file of a skill meets that skill's rule, since Pi has no tool for loading one.
+//! The skill-read gate. Some hosts load a skill by reading its files, so such a read is checked against the skill's rule.
 
 use toolgate_domain::{AccessIntent, Gate, GateDescriptor, GateResult, surface};
 
 use crate::analysis::effects::CallEffects;
-use crate::gates::context::GateContext;
+use crate::context::GateContext;
 
-pub(crate) fn gate(survey: &CallEffects, scene: &GateContext<'_>) -> Vec<GateResult> {
-    let reads = survey.accesses.iter().filter(|access| access.manner.meets_path && access.manner.direction.reads());
+pub(crate) fn gate(effects: &CallEffects, context: &GateContext<'_>) -> Vec<GateResult> {
+    let reads = effects.accesses.iter().filter(|access| access.mode.checks_path && access.mode.direction.reads());
     let files: Vec<_> = reads.filter_map(|access| access.resolved()).collect();
     if files.is_empty() {
         return Vec::new();
     }
-    let skills = scene.inputs.skills();
+    let skills = context.inputs.skills();
     let read = skills.iter().filter(|skill| {
-        let folder = scene.resolve_place(&skill.path);
+        let folder = context.resolve_place(&skill.path);
         files.iter().any(|file| file.starts_with(&folder))
     });
     read.map(|skill| descriptor(Gate::SkillRead, &skill.name).into()).collect()

@@ -1,4 +1,4 @@
-//! The tool's own surface.
+//! The tool gate: the rules of the tool's own surface, such as `bash` for each command of a line.
 
 use std::sync::Arc;
 
@@ -10,12 +10,12 @@ use url::{Position, Url};
 use super::skill_read;
 use crate::analysis::effects::CallEffects;
 use crate::analysis::shell::Analysis;
-use crate::gates::context::GateContext;
+use crate::context::GateContext;
 
-pub(crate) fn gate(request: &Request, survey: &CallEffects, scene: &GateContext<'_>) -> Vec<GateResult> {
-    let tool = &scene.call.call.tool;
+pub(crate) fn gate(request: &Request, effects: &CallEffects, context: &GateContext<'_>) -> Vec<GateResult> {
+    let tool = &context.call.call.tool;
     let whole_call = |intent| GateDescriptor::new(Gate::Tool, intent, tool);
-    if let Some(cause) = &survey.malformed {
+    if let Some(cause) = &effects.malformed {
         return vec![whole_call(AccessIntent::Malformed).noting(cause).into()];
     }
     let value = |surface: &str, values: &[String], shown: &str| {
@@ -30,9 +30,9 @@ pub(crate) fn gate(request: &Request, survey: &CallEffects, scene: &GateContext<
     match request {
         Request::Shell { .. } | Request::ForeignShell { .. } => {
             descriptors.push(whole_call(AccessIntent::WholeSurface(surface::BASH.to_owned())));
-            // A rule on a shell's own name holds too.
+            // If the tool has another name than `bash`, a rule on that name applies too.
             descriptors.extend((!tool.eq_ignore_ascii_case(surface::BASH)).then(by_name));
-            descriptors.extend(survey.analyses.iter().flat_map(commands));
+            descriptors.extend(effects.analyses.iter().flat_map(commands));
             if let Request::ForeignShell { line } = request {
                 let unknown = GateDescriptor::new(Gate::Tool, AccessIntent::UnknownCommand, line);
                 descriptors.push(unknown.noting("only bash is understood"));
@@ -49,8 +49,8 @@ pub(crate) fn gate(request: &Request, survey: &CallEffects, scene: &GateContext<
         Request::Other { .. } => descriptors.push(value(&tool.to_lowercase(), &["*".to_owned()], tool)),
         Request::Files(_) | Request::Malformed(_) => {}
     }
-    let files = survey.accesses.iter().filter_map(|it| Some(it.descriptor(Gate::Tool, it.manner.meets_tool?)));
-    let limit = survey.over_limit.iter().map(|limit| whole_call(AccessIntent::OverLimit).noting(limit));
+    let files = effects.accesses.iter().filter_map(|it| Some(it.descriptor(Gate::Tool, it.mode.tool_rules?)));
+    let limit = effects.over_limit.iter().map(|limit| whole_call(AccessIntent::OverLimit).noting(limit));
     descriptors.into_iter().chain(files).chain(limit).map(GateResult::Check).collect()
 }
 
@@ -58,7 +58,9 @@ fn commands(analysis: &Analysis) -> impl Iterator<Item = GateDescriptor> {
     let known = analysis.commands.iter().map(|command| {
         let descriptor = GateDescriptor::new(Gate::Tool, AccessIntent::Command(Arc::clone(command)), show(command));
         match &command.hijacked_by {
-            Some(cause) => descriptor.noting(format!("with {cause} set, no specific allow vouches for it")),
+            Some(cause) => {
+                descriptor.noting(format!("with {cause} set, another program could run, so no specific allow applies"))
+            }
             None => descriptor,
         }
     });

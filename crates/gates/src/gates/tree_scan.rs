@@ -8,37 +8,37 @@ use toolgate_domain::{
     below,
 };
 
+use crate::analysis::effects::CallEffects;
 use crate::analysis::file_access::{AccessMode, FileAccess};
 use crate::analysis::trees;
-use crate::gates::context::GateContext;
+use crate::context::GateContext;
 use crate::gates::external_directory;
 
-/// Adds an access for the first file that meets each restricting rule. Fails with the limit that the trees are past.
-pub(crate) fn add_restricted_files(accesses: &mut Vec<FileAccess>, scene: &GateContext<'_>) -> Result<(), String> {
+/// Adds an access for the first file that meets each restricting rule.
+pub(crate) fn add_restricted_files(effects: &mut CallEffects, context: &GateContext<'_>) {
     let mut budget = trees::MAX_ENTRIES;
     let mut found = Vec::new();
-    let mut result = Ok(());
-    for root in accesses.iter_mut() {
-        let (Some(tree), PathTarget::Named(folder)) = (root.manner.tree.clone(), root.target.clone()) else { continue };
-        if root.manner.direction.writes() {
+    for root in &mut effects.accesses {
+        let (Some(tree), PathTarget::Named(folder)) = (root.mode.tree.clone(), root.target.clone()) else { continue };
+        if root.mode.direction.writes() {
             found.extend(content_of(root, &folder));
         }
-        let mut scan = Scan::new(root, &folder, &tree, scene);
+        let mut scan = Scan::new(root, &folder, &tree, context);
         if !scan.rule_sets.is_empty() {
             let mut visit = |path: &Path, kind| {
                 found.extend(scan.visit(path, kind));
                 ControlFlow::Continue(())
             };
-            if trees::for_each_file(&tree, &folder.resolved, scene.disk, &mut budget, &mut visit).is_err() {
-                result = Err(format!("the limit is {} entries in the trees of a call", trees::MAX_ENTRIES));
+            if trees::for_each_file(&tree, &folder.resolved, context.disk, &mut budget, &mut visit).is_err() {
+                effects.over_limit =
+                    Some(format!("the limit is {} entries in the trees of a call", trees::MAX_ENTRIES));
             }
         }
-        if root.manner.direction.writes() {
-            root.manner.meets_tool = None;
+        if root.mode.direction.writes() {
+            root.mode.tool_rules = None;
         }
     }
-    accesses.append(&mut found);
-    result
+    effects.accesses.append(&mut found);
 }
 
 /// A change to a tree is a change to `folder/*`, whatever it holds today. That is what the rules on `write` see.
@@ -52,17 +52,17 @@ fn content_of(root: &FileAccess, folder: &PathSpellings) -> Option<FileAccess> {
         shown: format!("{}/*", root.shown),
         note: root.note.clone(),
         grant: root.grant.clone(),
-        manner: meeting_only(root.manner.meets_tool?, &root.manner),
+        mode: meeting_only(root.mode.tool_rules?, &root.mode),
     })
 }
 
-fn meeting_only(rules: PathRules, manner: &AccessMode) -> AccessMode {
+fn meeting_only(rules: PathRules, mode: &AccessMode) -> AccessMode {
     AccessMode {
-        meets_path: rules == PathRules::EveryAccess,
-        meets_boundary: rules == PathRules::Boundary,
-        meets_tool: manner.meets_tool.filter(|tool| *tool == rules),
-        by_read_tool: manner.by_read_tool,
-        ..AccessMode::plain(manner.direction)
+        checks_path: rules == PathRules::EveryAccess,
+        checks_boundary: rules == PathRules::Boundary,
+        tool_rules: mode.tool_rules.filter(|tool| *tool == rules),
+        by_read_tool: mode.by_read_tool,
+        ..AccessMode::plain(mode.direction)
     }
 }
 
@@ -70,7 +70,7 @@ struct Scan<'a> {
     root: &'a FileAccess,
     folder: &'a PathSpellings,
     tree: &'a Tree,
-    scene: &'a GateContext<'a>,
+    context: &'a GateContext<'a>,
     /// The rules that could object to some file.
     rule_sets: Vec<PathRules>,
     /// The answers that have been reported already, for the root or for an earlier file.
@@ -78,35 +78,35 @@ struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    fn new(root: &'a FileAccess, folder: &'a PathSpellings, tree: &'a Tree, scene: &'a GateContext<'a>) -> Self {
-        let could_leave = root.crosses_boundary(scene) || tree.opens_links || tree.walk.follow_links;
+    fn new(root: &'a FileAccess, folder: &'a PathSpellings, tree: &'a Tree, context: &'a GateContext<'a>) -> Self {
+        let could_leave = root.crosses_boundary(context) || tree.opens_links || tree.walk.follow_links;
         let could_object = |&rules: &PathRules| {
-            let anything = PathIntent { rules, target: PathTarget::Unknown, direction: root.manner.direction };
-            let check = scene.check(&AccessIntent::Path(anything));
+            let anything = PathIntent { rules, target: PathTarget::Unknown, direction: root.mode.direction };
+            let check = context.check(&AccessIntent::Path(anything));
             check.decision != Decision::Allow && !matches!(check.basis, Basis::Broken(_))
         };
         let candidates =
-            [Some(PathRules::EveryAccess), could_leave.then_some(PathRules::Boundary), root.manner.meets_tool];
+            [Some(PathRules::EveryAccess), could_leave.then_some(PathRules::Boundary), root.mode.tool_rules];
         let mut rule_sets: Vec<_> = candidates.into_iter().flatten().filter(could_object).collect();
         let reported: Vec<_> = rule_sets
             .iter()
-            .filter(|&&rules| rules != PathRules::Boundary || external_directory::is_consulted(root, scene))
-            .map(|&rules| scene.check(&root.intent(rules)))
+            .filter(|&&rules| rules != PathRules::Boundary || external_directory::applies(root, context))
+            .map(|&rules| context.check(&root.intent(rules)))
             .collect();
         let is_denied = |check: &Check| check.decision == Decision::Deny;
-        if !root.manner.direction.writes() && reported.iter().any(is_denied) {
+        if !root.mode.direction.writes() && reported.iter().any(is_denied) {
             rule_sets.clear();
         }
         // For a change, the tool gate sees the folder's content, so what it says of the folder is never reported.
         let reported = reported.into_iter().filter(|check| !is_denied(check)).collect();
-        Self { root, folder, tree, scene, rule_sets, reported }
+        Self { root, folder, tree, context, rule_sets, reported }
     }
 
     fn visit(&mut self, path: &Path, kind: EntryKind) -> Vec<FileAccess> {
         let mut found = Vec::new();
         let Some(file) = self.spell(path, kind) else { return found };
-        let is_outside = self.scene.is_outside(&file.resolved);
-        let direction = self.root.manner.direction;
+        let is_outside = self.context.is_outside(&file.resolved);
+        let direction = self.root.mode.direction;
         let mut intent = AccessIntent::Path(PathIntent {
             rules: PathRules::EveryAccess,
             target: PathTarget::InTree(file),
@@ -115,7 +115,7 @@ impl<'a> Scan<'a> {
         for &rules in self.rule_sets.iter().filter(|&&rules| rules != PathRules::Boundary || is_outside) {
             let AccessIntent::Path(question) = &mut intent else { continue };
             question.rules = rules;
-            let check = self.scene.check(&intent);
+            let check = self.context.check(&intent);
             let is_plain_allow =
                 check.decision == Decision::Allow && !matches!(check.basis, Basis::Approval | Basis::Yolo);
             let is_same = |earlier: &Check| earlier.rule == check.rule && earlier.asks == check.asks;
@@ -124,7 +124,7 @@ impl<'a> Scan<'a> {
             }
             let AccessIntent::Path(question) = &intent else { continue };
             let access = self.access(path, question);
-            if rules != PathRules::Boundary || external_directory::is_consulted(&access, self.scene) {
+            if rules != PathRules::Boundary || external_directory::applies(&access, self.context) {
                 self.reported.push(check);
                 found.push(access);
             }
@@ -136,8 +136,8 @@ impl<'a> Scan<'a> {
     fn spell(&self, path: &Path, kind: EntryKind) -> Option<PathSpellings> {
         let is_link = kind == EntryKind::Link;
         let resolved = match self.tree.walk.follow_links || (is_link && self.tree.opens_links) {
-            true => self.scene.resolve(path).ok()?,
-            false if is_link && !self.root.manner.direction.writes() => return None,
+            true => self.context.resolve(path).ok()?,
+            false if is_link && !self.root.mode.direction.writes() => return None,
             false => path.to_path_buf(),
         };
         Some(match (&self.folder.unresolved, below(path, &self.folder.resolved)) {
@@ -152,13 +152,13 @@ impl<'a> Scan<'a> {
             Some(option) => format!("leave it out with {}", option.replace("{}", &name.replace('\'', r"'\''"))),
             None => "name files or folders that leave it out".to_owned(),
         };
-        let covers = |grant: &Grant| grant.covers(&self.scene.call.call, &AccessIntent::Path(question.clone()));
+        let covers = |grant: &Grant| grant.covers(&self.context.call.call, &AccessIntent::Path(question.clone()));
         FileAccess {
             target: question.target.clone(),
-            shown: self.scene.show(path),
+            shown: self.context.show(path),
             note: Some(format!("it lies in the tree at {}; {way_out}", self.root.shown)),
             grant: self.root.grant.clone().filter(covers),
-            manner: meeting_only(question.rules, &self.root.manner),
+            mode: meeting_only(question.rules, &self.root.mode),
         }
     }
 }

@@ -1,5 +1,8 @@
 //! ripgrep's `--glob`, which `fd` and the hosts' search tools share.
 
+use std::sync::LazyLock;
+
+use ignore::types::{FileTypeDef, TypesBuilder};
 use toolgate_domain::shell::Word;
 use toolgate_domain::{EntryKind, EntryTest, Glob, GlobSyntax, TreeFilter};
 
@@ -58,4 +61,10 @@ pub(crate) fn test(line: &str, ignores_case: bool, root: &Word) -> EntryTest {
         },
     };
     if folder.is_some() { EntryTest::All(vec![EntryTest::Kind(EntryKind::Folder), test]) } else { test }
+}
+
+/// The globs of one of ripgrep's file types, from the table that ripgrep itself uses.
+pub(crate) fn type_globs(name: &str) -> Option<&'static [String]> {
+    static TYPES: LazyLock<Vec<FileTypeDef>> = LazyLock::new(|| TypesBuilder::new().add_defaults().definitions());
+    TYPES.iter().find(|definition| definition.name() == name).map(FileTypeDef::globs)
 }

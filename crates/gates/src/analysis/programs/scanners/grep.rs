@@ -3,7 +3,6 @@
 use toolgate_domain::shell::{ArgumentKind, Uncertainty, Word};
 use toolgate_domain::{EntryKind, EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
 
-use super::ripgrep_types;
 use crate::analysis::programs::parsed_args::{ParsedArgs, ParsedOption};
 use crate::analysis::programs::table::{Property, Role};
 use crate::analysis::programs::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs, effects};
@@ -135,8 +134,8 @@ fn rg_tree(args: &ParsedArgs<'_>, root: &Word) -> Tree {
 fn type_test(args: &ParsedArgs<'_>) -> Option<EntryTest> {
     let is_redefined = args.has_any(&["--type-add", "--type-clear"]);
     let test = |option: &ParsedOption<'_>| {
-        let globs = option.value.as_deref()?.literal().and_then(ripgrep_types::globs).filter(|_| !is_redefined)?;
-        Some(EntryTest::Any(globs.map(|glob| name_test(glob, GlobSyntax::Posix, false)).collect()))
+        let globs = option.value.as_deref()?.literal().and_then(ripgrep::type_globs).filter(|_| !is_redefined)?;
+        Some(EntryTest::Any(globs.iter().map(|glob| name_test(glob, GlobSyntax::Ripgrep, false)).collect()))
     };
     let chosen = args.own_options().filter(|option| option.is("-t"));
     let tests: Vec<_> = chosen.map(|option| test(option).unwrap_or(EntryTest::Perhaps)).collect();

@@ -14,7 +14,6 @@ mod grep;
 mod interpreters;
 mod packages;
 mod remote;
-mod ripgrep_types;
 mod system;
 mod tasks;
 mod text;

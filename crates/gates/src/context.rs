@@ -1,3 +1,5 @@
+//! What the analysis and the gates may consult about one call.
+
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +9,7 @@ use toolgate_domain::{
     below,
 };
 
-/// One call and everything that a gate may consult about it.
+/// One call, with the disk, the policy and the session's folders.
 pub(crate) struct GateContext<'a> {
     pub(crate) call: &'a ToolCallContext,
     pub(crate) inputs: &'a dyn ToolCallGateInputs,
@@ -44,7 +46,7 @@ impl<'a> GateContext<'a> {
         }
     }
 
-    /// As [`Self::resolve`], for a place that is only compared with: one that leads nowhere holds nothing.
+    /// As [`Self::resolve`], for a folder that other paths are compared with. If that fails, the path stays as it is.
     pub(crate) fn resolve_place(&self, path: &Path) -> PathBuf {
         self.resolve(path).unwrap_or_else(|_| path.to_path_buf())
     }
