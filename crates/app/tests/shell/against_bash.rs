@@ -11,7 +11,7 @@ use toolgate_gates::shell::{Access, Analysis, Cause, Target, Usage};
 
 use crate::dice::seeds;
 use crate::grammar::{literal_program, open_program};
-use crate::stage::{Happened, STUBS, Stage, StubCall};
+use crate::stage::{Happened, INDIRECT, STUBS, Stage, StubCall};
 
 fn stage() -> Option<Stage> {
     let stage = Stage::new();
@@ -49,28 +49,41 @@ fn a_program_of_literals_is_predicted_exactly() {
 #[test]
 fn whatever_happens_was_predicted_or_reported_as_unknown() {
     let Some(stage) = stage() else { return };
-    let (mut faults, mut calls, mut exact, mut unknown) = (Vec::new(), 0, 0, 0);
-    let mut reasons = BTreeMap::<String, usize>::new();
+    let (mut faults, mut calls, mut exact, mut unparsed) = (Vec::new(), 0, 0, 0);
     for seed in seeds(300) {
         let program = open_program(seed);
-        let (analysis, happened) = (stage.analyse(&program), stage.run(&program));
+        let (analysis, mut happened) = (stage.analyse(&program), stage.run(&program));
         calls += happened.calls.len();
         exact +=
             happened.calls.iter().filter(|call| analysis.commands.iter().any(|it| it.words().eq(&call.words))).count();
-        if let Some(why) = analysis.over_limit.clone().or(analysis.unknowns.first().map(|it| it.why.to_string())) {
-            *reasons.entry(why).or_default() += 1;
-            unknown += 1;
+        // Where bash itself may misread the text, there is nothing to predict.
+        if analysis.over_limit.is_some() || analysis.unknowns.iter().any(|it| it.why.starts_with("how bash reads")) {
+            unparsed += 1;
             continue;
         }
+        happened.calls.retain(|call| call.words[0] != INDIRECT || analysis.unknowns.is_empty());
         let wrong = unpredicted(&analysis, &happened);
         faults.extend((!wrong.is_empty()).then(|| format!("seed {seed}: {program}\n=> {wrong:?}")));
     }
     let (programs, count) = (seeds(300).count(), faults.len());
-    eprintln!(
-        "{programs} programs, {unknown} with an unknown command, {calls} distinct stub calls, {exact} exact, {count} faults\n{reasons:?}"
-    );
+    eprintln!("{programs} programs, {unparsed} unchecked, {calls} distinct stub calls, {exact} exact, {count} faults");
     assert_none(faults);
-    assert!(unknown * 8 < programs && exact * 2 > calls, "the analysis hides behind unknowns");
+    assert!(unparsed * 50 < programs && exact * 2 > calls, "the analysis hides behind unknowns");
+}
+
+/// Some programs are built to have an unknown, so the rate needs a larger sample than bash has time to run.
+#[test]
+fn under_a_tenth_of_programs_have_an_unknown_command() {
+    let Some(stage) = stage() else { return };
+    let mut reasons = BTreeMap::<String, usize>::new();
+    for analysis in seeds(2000).map(|seed| stage.analyse(&open_program(seed))) {
+        if let Some(why) = analysis.over_limit.or(analysis.unknowns.first().map(|it| it.why.to_string())) {
+            *reasons.entry(why).or_default() += 1;
+        }
+    }
+    let (programs, unknown) = (seeds(2000).count(), reasons.values().sum::<usize>());
+    eprintln!("{programs} programs, {unknown} with an unknown command: {reasons:?}");
+    assert!(unknown * 10 < programs, "the analysis hides behind unknowns");
 }
 
 fn assert_none(mut faults: Vec<String>) {

@@ -10,8 +10,11 @@ use toolgate_adapters::disk::Disk;
 use toolgate_domain::{Places, Settings};
 use toolgate_gates::shell::{Analysis, AnalysisContext, analyse};
 
+/// The stub that programs call where the analysis may rightly report an unknown command. No other call is excused.
+pub(crate) const INDIRECT: &str = "via";
 /// Each stub logs its call, and then does this.
-pub(crate) const STUBS: [(&str, &str); 4] = [
+pub(crate) const STUBS: [(&str, &str); 5] = [
+    (INDIRECT, "exit 0"),
     ("ok", "exit 0"),
     ("no", "exit 1"),
     ("say", r#"printf '%s\n' "$*""#),

@@ -1,3 +1,5 @@
+//! A simple command after expansion, with the role of each argument.
+
 use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -5,7 +7,7 @@ use std::sync::Arc;
 use super::{Risk, Word};
 use crate::Direction;
 
-/// One command that can run, with what is known of its program's syntax, so that rules need no table of programs.
+/// One command that can run. It carries what is known of its program's syntax, so rules need no table of programs.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct ShellCommand {
     /// Its words as typed, joined by single spaces, without assignments and redirects.
@@ -16,16 +18,17 @@ pub struct ShellCommand {
     pub arguments: Vec<Argument>,
     /// Every option among the arguments, global ones included, with clusters taken apart.
     pub options: Vec<OptionUse>,
-    /// The command of which this is another spelling, for restrictions to see: `pip list` for `pip3 list`. A later allow
-    /// of either lifts them.
+    /// The typed command, if this is a normalised spelling that exists for restrictions to match: `pip3 list` for `pip
+    /// list`. A later allow of either spelling overrides the restriction.
     pub spelling_of: Option<Arc<ShellCommand>>,
-    /// Which rules it needs.
+    /// Whether it needs an allow.
     pub standing: RuleRequirement,
-    /// What would make something else run under this name, such as `PATH`. Specific allows then stop vouching.
+    /// The variable or option that can make it run other code, such as `PATH`. Specific allows then do not apply.
     pub hijacked_by: Option<String>,
     /// How much of it an approval remembers.
     pub remembered: Remembered,
-    /// For a command that is remembered by its words: the absolute folder that it runs in, if the line has left its first.
+    /// The absolute folder in which it runs, if the line has changed folder and an approval would store its exact
+    /// words.
     pub entered: Option<String>,
     /// What it does that cannot be undone or taken back.
     pub risks: Vec<Risk>,
@@ -34,15 +37,15 @@ pub struct ShellCommand {
 /// One word after the program.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Argument {
-    /// The word.
+    /// Its text after expansion.
     pub word: Word,
-    /// What the program takes it for.
+    /// The role that it has for the program.
     pub kind: ArgumentKind,
     /// The file that the whole word names, if it names one.
     pub file: Option<FileOperand>,
 }
 
-/// What a program takes a word for.
+/// The role that an argument has for its program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ArgumentKind {
     /// A subcommand, such as `push`.
@@ -83,16 +86,16 @@ pub struct OptionUse {
     pub value: Option<Word>,
 }
 
-/// Which rules a command needs.
+/// Whether a command needs an allow.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum RuleRequirement {
     /// It needs an allow.
     #[default]
     Ordinary,
-    /// Only specific rules speak: a builtin that changes only the shell, a function of this line, a transparent
-    /// wrapper, or the command inside a runner.
+    /// It needs no allow, but specific rules still apply: a builtin that changes only the shell, a function of this
+    /// line, a transparent wrapper, or the command inside a runner.
     NoRuleNeeded,
-    /// Only a rule that names it can allow it: `sudo` and its kin.
+    /// Only a rule that names it can allow it, as for `sudo`.
     Privileged,
 }
 
@@ -126,7 +129,7 @@ impl ShellCommand {
         self.program.rsplit('/').next().unwrap_or_default()
     }
 
-    /// The name that an allow may vouch for: the bare name in a system folder, and otherwise the path as written.
+    /// The name that an allow must match: the bare name in a system folder, and otherwise the path as written.
     pub fn allowed_name(&self) -> &str {
         allowed_name(&self.program)
     }

@@ -1,4 +1,4 @@
-//! A command as rules see it, once the shell's part is done.
+//! Shells, and commands as rules see them: after expansion, with unknown text marked.
 
 mod command;
 mod dialect;

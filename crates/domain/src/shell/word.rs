@@ -1,3 +1,5 @@
+//! Words whose text may be partly unknown.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use crate::wildcard::HOLE;
 pub struct Word {
     /// The text, with a [`HOLE`] for each unknown part.
     pub text: String,
-    /// The most that its holes could be.
+    /// How much its holes can stand for.
     pub uncertainty: Uncertainty,
     /// If set, the word's one hole is one of these names.
     pub names: Option<Arc<Names>>,
@@ -18,7 +20,7 @@ pub struct Word {
 /// The names of a tree's files, as a program prints them.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Names {
-    /// The files.
+    /// The files that are listed.
     pub tree: Tree,
     /// What stands before each path below the root: `src` for `find src`, and nothing for `ls src`.
     pub start: String,
@@ -26,7 +28,7 @@ pub struct Names {
     pub others: Vec<Arc<Names>>,
 }
 
-/// The most that the holes of a word could be.
+/// How much the holes of a word can stand for, from least to most.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Uncertainty {
     /// It has no holes.

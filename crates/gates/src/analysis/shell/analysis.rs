@@ -1,3 +1,5 @@
+//! The input and the result of an analysis.
+
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,16 +31,16 @@ pub struct Analysis {
     pub pipelines: Vec<Vec<Vec<Arc<ShellCommand>>>>,
     /// Every file that can be touched.
     pub accesses: Vec<Access>,
-    /// Every place where something runs that cannot be named.
+    /// Every place where the line may run a command that cannot be determined.
     pub unknowns: Vec<UnknownCommand>,
-    /// The limit that the line is past, if any. The rest is then incomplete.
+    /// The limit that the line exceeds, if any. The other fields are then incomplete.
     pub over_limit: Option<String>,
 }
 
-/// Something that runs and cannot be named.
+/// A part of a line that may run a command which cannot be determined.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct UnknownCommand {
-    /// As typed.
+    /// The text as it was typed.
     pub typed: String,
     /// Why it is unknown, such as "its name is computed".
     pub why: Cow<'static, str>,
@@ -47,13 +49,13 @@ pub struct UnknownCommand {
 /// One use of a file.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Access {
-    /// Which.
+    /// The file or files.
     pub target: Target,
     /// What is done to it.
     pub usage: Usage,
-    /// Why.
+    /// Why it is used.
     pub cause: Cause,
-    /// The index in [`Analysis::commands`] of the command that does it. A redirect has none.
+    /// The index in [`Analysis::commands`] of the command that uses it. `None` for a redirect.
     pub command: Option<usize>,
 }
 

@@ -1,4 +1,4 @@
-//! Gathers an [`Analysis`], with each thing in it once.
+//! Builds an [`Analysis`]. A command that is reached in several states is stored once.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -15,17 +15,17 @@ const MAX_SHOWN: usize = 500;
 #[derive(Default)]
 pub(crate) struct Findings {
     analysis: Analysis,
-    places: HashMap<Arc<ShellCommand>, usize>,
-    /// The place of each command, every time it is met.
+    indexes: HashMap<Arc<ShellCommand>, usize>,
+    /// The index of each command in the order of execution, with repeats.
     occurrences: Vec<usize>,
     pipelines: HashSet<Vec<Vec<usize>>>,
 }
 
 impl Findings {
-    /// Gives the command's place.
+    /// Records a command, and returns its index in [`Analysis::commands`].
     pub(crate) fn command(&mut self, command: ShellCommand) -> usize {
         let commands = &mut self.analysis.commands;
-        let index = *self.places.entry(Arc::new(command)).or_insert_with_key(|command| {
+        let index = *self.indexes.entry(Arc::new(command)).or_insert_with_key(|command| {
             commands.push(Arc::clone(command));
             commands.len() - 1
         });
@@ -37,7 +37,7 @@ impl Findings {
         self.analysis.commands.get(index).cloned()
     }
 
-    /// How many commands have been met so far.
+    /// How many commands have been recorded so far, with repeats.
     pub(crate) fn position(&self) -> usize {
         self.occurrences.len()
     }
@@ -82,7 +82,7 @@ impl Findings {
     }
 }
 
-/// Text for people: an ellipsis stands for each hole, and for what is too long to read.
+/// Text for a message: an ellipsis replaces each hole, and the end of a long text.
 pub(crate) fn shown(text: &str) -> String {
     let (start, rest) = text.split_at(text.floor_char_boundary(MAX_SHOWN));
     start.replace(HOLE, "…") + if rest.is_empty() { "" } else { "…" }

@@ -1,4 +1,4 @@
-//! Scripts, lists, pipelines and subshells.
+//! The interpreter's context, and the operations that all its parts share: scripts, branches, subshells and traps.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -24,27 +24,27 @@ pub(crate) struct Interpreter<'a> {
     pub(crate) changes: DiskChanges,
     pub(crate) definitions: Definitions,
     pub(crate) scope: Scope,
-    /// What the commands since the start of this stage or substitution print.
+    /// The output of each command so far in the current pipeline stage or substitution.
     pub(crate) printed: Vec<Stream>,
-    /// What the expansions of the command at hand have met.
+    /// The side effects of expanding the current command's words.
     pub(crate) expansion: ExpansionEffects,
     /// Each script that the line hands to a shell, parsed once.
     scripts: HashMap<String, Option<Rc<ast::Program>>>,
-    /// The traps that are being followed, and so do not spring again.
+    /// The traps whose handlers are running. They are not triggered again meanwhile.
     running_traps: Vec<Trap>,
     /// The aliases that are being expanded.
     pub(crate) aliases: Vec<String>,
-    /// The assignments before the commands that are under way.
+    /// The `NAME=value` prefixes of the commands that are running.
     pub(crate) prefix_assignments: Vec<PrefixAssignment>,
 }
 
-/// Where the command at hand stands.
+/// What encloses the current command.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Scope {
     pub(crate) loops: usize,
     pub(crate) can_return: bool,
     pub(crate) in_runner: bool,
-    /// The place of the command that is short for this one.
+    /// The index of the command of which this is another spelling: `npm i` for `npm install`.
     pub(crate) spelling_of: Option<usize>,
 }
 
@@ -125,8 +125,8 @@ impl<'a> Interpreter<'a> {
         states
     }
 
-    /// Runs `step` for the states that `enter`, and passes the others on. If none enters, the code is judged all the
-    /// same, so that no decision rests on its being dead.
+    /// Runs `step` on the states for which `enters` holds, and passes the others through. If there are none, the code
+    /// is still analysed, so that no decision depends on its being unreachable.
     pub(crate) fn branch(
         &mut self,
         mut states: Vec<AbstractState>,
@@ -174,7 +174,7 @@ impl<'a> Interpreter<'a> {
         states
     }
 
-    /// Runs `body` in a copy of the shell, and gives the states in which that copy ends.
+    /// Runs `body` in a subshell, and returns the states in which the subshell ends.
     pub(crate) fn subshell(
         &mut self,
         mut state: AbstractState,
@@ -193,7 +193,8 @@ impl<'a> Interpreter<'a> {
         ends
     }
 
-    /// What `body` prints. Exact text counts only if `body` is one command, which cannot be skipped or repeated.
+    /// Runs `body` and returns its output. Exact text is kept only for a single command, since one of several could be
+    /// skipped or repeated.
     pub(crate) fn capture(&mut self, is_one_command: bool, body: impl FnOnce(&mut Self)) -> Stream {
         let outer = std::mem::take(&mut self.printed);
         body(self);
@@ -210,7 +211,7 @@ impl<'a> Interpreter<'a> {
         if lines.is_empty() { Stream::Piped } else { Stream::Lines(lines.into()) }
     }
 
-    /// Runs a substitution, and gives what it prints.
+    /// Runs a command substitution, and returns its output.
     pub(crate) fn substitute(&mut self, program: &ast::Program, state: &AbstractState) -> Stream {
         let is_one_command = matches!(program.complete_commands.as_slice(), [list]
             if matches!(list.0.as_slice(), [ast::CompoundListItem(chain, _)]
@@ -223,7 +224,7 @@ impl<'a> Interpreter<'a> {
         stream
     }
 
-    /// A trap may run before any command. Gives `state`, and each that a trap can turn it into.
+    /// A trap may run before any command. Returns `state`, and each state that a trap's handler can turn it into.
     pub(crate) fn run_traps(&mut self, state: AbstractState) -> Vec<AbstractState> {
         let mut states = vec![state.clone()];
         let (traps, earlier) = (&state.env.setup.traps, self.running_traps.len());

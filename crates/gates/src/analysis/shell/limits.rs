@@ -1,4 +1,4 @@
-//! How much one line may ask of the analysis. Each limit is far above real use, and bounds time, memory or stack.
+//! Limits on the analysis of one line. Each is far above real use, and bounds time, memory or stack.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ pub(crate) const MAX_NESTING: usize = 40;
 pub(crate) const MAX_EXPANSION: usize = 20_000;
 /// Bytes in a variable. A longer value is unknown.
 pub(crate) const MAX_VALUE: usize = 64 << 10;
-/// States of the shell that are kept apart. Past this, the values in which they differ become unknown.
+/// Abstract states that are kept apart. Any more are widened.
 pub(crate) const MAX_STATES: usize = 32;
 /// Steps for a whole line. A step is about one word, one folder entry, or [`BYTES_PER_STEP`] of text.
 const MAX_STEPS: usize = 400_000;
@@ -18,7 +18,7 @@ const BYTES_PER_STEP: usize = 64;
 /// What it costs to describe and judge one command, besides its words.
 pub(crate) const COMMAND_STEPS: usize = 4;
 
-/// A limit that a line is past.
+/// A limit that a line exceeds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Limit {
     Length,
@@ -42,7 +42,7 @@ impl fmt::Display for Limit {
     }
 }
 
-/// What a line has used up. Once it is past a limit, every request fails, so all work winds down.
+/// The work done for a line so far. Once a limit is exceeded every request fails, so the analysis unwinds.
 #[derive(Default)]
 pub(crate) struct Budget {
     steps: usize,
@@ -55,7 +55,7 @@ impl Budget {
         self.exceeded.get_or_insert(limit);
     }
 
-    /// Whether the work may go on.
+    /// Counts `steps`, and returns whether the analysis may continue.
     pub(crate) fn spend(&mut self, steps: usize) -> bool {
         self.steps = self.steps.saturating_add(steps);
         if self.steps > MAX_STEPS {
@@ -64,12 +64,12 @@ impl Budget {
         self.exceeded.is_none()
     }
 
-    /// Whether `bytes` of text may be handled.
+    /// Counts the steps for `bytes` of text, and returns whether the analysis may continue.
     pub(crate) fn spend_text(&mut self, bytes: usize) -> bool {
         self.spend(1 + bytes / BYTES_PER_STEP)
     }
 
-    /// Whether there is room for `levels` more.
+    /// Whether `levels` more levels of nesting are within the limit.
     pub(crate) fn has_room(&mut self, levels: usize) -> bool {
         if self.depth + levels > MAX_NESTING {
             self.exceed(Limit::Nesting);
@@ -77,7 +77,7 @@ impl Budget {
         self.exceeded.is_none()
     }
 
-    /// Goes one level deeper, if it may. [`leave`](Self::leave) must then follow.
+    /// Enters one level of nesting. If this returns true, the caller must call [`leave`](Self::leave).
     pub(crate) fn enter(&mut self) -> bool {
         let may = self.has_room(1);
         self.depth += usize::from(may);

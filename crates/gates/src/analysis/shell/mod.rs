@@ -1,7 +1,21 @@
-//! Finds what a line of bash can run and record_access.
+//! Finds what a shell command line can run and which files it can touch, by abstract interpretation.
 //!
-//! The line is interpreted, not run. Every branch is taken, and whatever cannot be known is a hole in a word. Builtins
-//! are followed here; what other programs do with their words comes from the table of programs.
+//! Nothing is run. The interpreter takes every branch, and keeps one *abstract state* (variables, working folder, exit
+//! status) for each way of reaching a command. Text that cannot be known, such as a program's output, is a *hole* in a
+//! word. For `f=a; make || f=b; cat "$f" "$(date)"`:
+//!
+//! | After | States | Recorded |
+//! | --- | --- | --- |
+//! | `f=a` | `{f=a}` | |
+//! | `make` | `{f=a, success}`, `{f=a, failure}` | `make` |
+//! | `\|\| f=b` | `{f=a}`, `{f=b}` | |
+//! | `cat …` | the same | `date`, `cat a …` and `cat b …`; reads of `a`, `b` and an unknown file |
+//!
+//! Where branches meet, equal states are *joined*. If too many remain, or a loop keeps making new ones, they are
+//! *widened*: the values in which they differ become unknown.
+//!
+//! `syntax` parses, `expand` turns words into arguments, `exec` follows commands, and `builtins` has the commands that
+//! the shell runs itself. What any other program does with its arguments comes from the program table.
 
 mod analysis;
 mod builtins;

@@ -1,4 +1,4 @@
-//! One state that the shell can be in. A line is followed for each, which keeps a variable's values apart.
+//! Abstract states, and how they are joined. Each is one situation that the shell can be in.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -38,27 +38,28 @@ pub(crate) enum Status {
     Failure,
 }
 
-/// What is known of the text on a stream.
+/// What is known of the text on standard input or output.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) enum Stream {
-    /// Nothing. It may be a terminal, or `/dev/null`.
+    /// Nothing is known. It may be a terminal, or `/dev/null`.
     #[default]
     Unknown,
     /// It is a pipe or a file.
     Piped,
-    /// Exactly this and a newline.
+    /// Exactly this text and a newline.
     Text(Rc<Word>),
-    /// Any number of lines, each like one of these: a name of a file, or a number.
+    /// Any number of lines, each matching one of these words: a file name or a number.
     Lines(Rc<[Word]>),
 }
 
+/// What POSIX calls the shell execution environment. A subshell gets a copy.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Environment {
     /// The absolute working folder, with links unresolved as in `$PWD`.
     pub(crate) folder: Folder,
-    /// What `pushd` saved, the latest last.
+    /// The folders that `pushd` saved, the most recent last.
     pub(crate) pushed: Vec<Folder>,
-    /// What the line has set. Any other variable is as the environment has it.
+    /// The variables that the line has set. Any other is inherited from the environment.
     pub(crate) variables: BTreeMap<Rc<str>, Variable>,
     /// Whether a variable whose name is unknown has been set.
     pub(crate) has_unknown_assignment: bool,
@@ -66,15 +67,15 @@ pub(crate) struct Environment {
     pub(crate) arguments: Value,
     /// `$0`.
     pub(crate) name: Value,
-    /// For each running function, what its locals hide.
+    /// For each running function, the variables that its locals shadow.
     pub(crate) frames: Vec<BTreeMap<Rc<str>, Option<Variable>>>,
     pub(crate) setup: Rc<Setup>,
 }
 
-/// `None` if it is unknown.
+/// An absolute folder, or `None` if it is unknown.
 pub(crate) type Folder = Option<Rc<str>>;
 
-/// What changes the meaning of later commands. States that differ in this are never merged.
+/// Definitions and options that change what later commands mean. States that differ in these are never merged.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Setup {
     pub(crate) functions: BTreeMap<String, Function>,
@@ -85,7 +86,7 @@ pub(crate) struct Setup {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Function {
-    /// Its place among the line's definitions.
+    /// Its index among the line's function definitions.
     pub(crate) definition: usize,
     pub(crate) exported: bool,
 }
@@ -109,7 +110,7 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    /// What a new shell may have too. These only make globs match more.
+    /// The options that a child shell may inherit. They only make globs match more, so assuming them is safe.
     pub(crate) fn inherited(self) -> Self {
         Self { noglob: false, nullglob: false, physical: false, ..self }
     }
@@ -119,7 +120,7 @@ impl Options {
 pub(crate) struct Variable {
     pub(crate) value: Value,
     pub(crate) exported: bool,
-    /// Whether it has been given elements, which `name=value` leaves in place even if they are unknown by now.
+    /// Whether it is an array. `name=value` then keeps the other elements, even if they have become unknown.
     pub(crate) is_array: bool,
     pub(crate) attributes: Attributes,
 }
@@ -135,7 +136,7 @@ pub(crate) struct Attributes {
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) enum Value {
-    /// Anything, or nothing.
+    /// Any value, or unset.
     #[default]
     Unknown,
     Unset,
@@ -241,7 +242,7 @@ impl AbstractState {
         Self { flow, ..self }
     }
 
-    /// For input that several commands read. Each takes some, so none can count on exact text.
+    /// Forgets the exact text of standard input. When several commands read it, each may consume any part.
     pub(crate) fn sharing_input(self) -> Self {
         match self.input {
             Stream::Text(_) => Self { input: Stream::Piped, ..self },
@@ -266,7 +267,7 @@ impl AbstractState {
         apart.flat_map(|(words, _)| words).map(|word| 64 + word.text.len()).sum::<usize>() / 4096
     }
 
-    /// Takes in `other`, if one state can stand for both. Unless it `widens`, no value may be lost.
+    /// Merges `other` into this state, if one state can stand for both. Values may be lost only if `widens` is set.
     fn try_merge(&mut self, other: &Self, widens: bool) -> bool {
         if self.flow != other.flow {
             return false;
@@ -288,7 +289,7 @@ impl AbstractState {
 }
 
 impl Environment {
-    /// A shell that stands for both, if there is one.
+    /// An environment that covers both, unless they differ in something that cannot become unknown.
     pub(crate) fn widened(&self, other: &Self) -> Option<Self> {
         if self.setup != other.setup || self.frames != other.frames {
             return None;
@@ -314,12 +315,12 @@ impl Environment {
     }
 }
 
-/// Drops repeats, and widens if too many states remain.
+/// Joins the states of several branches: drops duplicates, and widens if too many remain.
 pub(crate) fn join(states: Vec<AbstractState>, budget: &mut Budget) -> Vec<AbstractState> {
     if states.len() < 2 { states } else { merge(states, false, budget) }
 }
 
-/// Merges all that can be merged, making unknown whatever differs.
+/// Merges as many states as possible. `{f=a, g=1}` and `{f=b, g=1}` become `{f=unknown, g=1}`.
 pub(crate) fn widen(states: Vec<AbstractState>, budget: &mut Budget) -> Vec<AbstractState> {
     merge(states, true, budget)
 }
@@ -344,7 +345,7 @@ fn merge(states: Vec<AbstractState>, widens: bool, budget: &mut Budget) -> Vec<A
     kept
 }
 
-/// One of the words that `word` stands for.
+/// A single word out of the several that `word` may stand for.
 pub(crate) fn one_of(word: Word) -> Word {
     match word.uncertainty {
         Uncertainty::Words if word.names.is_some() => Word { uncertainty: Uncertainty::Text, ..word },

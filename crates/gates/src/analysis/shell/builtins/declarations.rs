@@ -1,4 +1,4 @@
-//! `declare` and its kin, and `unset`.
+//! `declare`, `typeset`, `local`, `export`, `readonly` and `unset`.
 
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
@@ -77,7 +77,7 @@ impl Interpreter<'_> {
         }
     }
 
-    /// Whether it is sure to succeed.
+    /// Declares one variable. Returns whether that is sure to succeed.
     fn declare_one(
         &mut self,
         word: &Word,
@@ -117,7 +117,7 @@ impl Interpreter<'_> {
         if state.attributes(&name).readonly {
             return false;
         }
-        // A variable of the environment stays as it is.
+        // Exporting an inherited variable changes nothing.
         if on == "x" && !is_local && value.is_none() && !state.env.variables.contains_key(name.as_str()) {
             return true;
         }
@@ -158,13 +158,13 @@ impl Interpreter<'_> {
     }
 
     fn make_local(&mut self, name: &str, state: &mut AbstractState) {
-        let hidden = state.env.variables.get(name).cloned();
+        let shadowed = state.env.variables.get(name).cloned();
         let exported = self.variable_mut(name, state).exported;
         let env = state.env_mut();
         if let Some(frame) = env.frames.last_mut().filter(|frame| !frame.contains_key(name)) {
             // It starts with the value of an assignment before the call, which is exported.
-            let value = if hidden.as_ref().is_some_and(|it| it.exported) { Value::Unknown } else { Value::Unset };
-            frame.insert(name.into(), hidden);
+            let value = if shadowed.as_ref().is_some_and(|it| it.exported) { Value::Unknown } else { Value::Unset };
+            frame.insert(name.into(), shadowed);
             env.variables.insert(name.into(), Variable { value, exported, ..Variable::default() });
         }
     }

@@ -1,3 +1,5 @@
+//! Parses the options of a builtin.
+
 use toolgate_domain::shell::Word;
 use toolgate_domain::wildcard::HOLE;
 

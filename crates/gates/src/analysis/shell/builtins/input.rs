@@ -70,7 +70,7 @@ impl Interpreter<'_> {
     }
 }
 
-/// What each line of the input is like, if that is known and the options leave the lines whole.
+/// The possible lines of standard input, if they are known and the options leave each line whole.
 fn whole_lines(flags: &Flags<'_>, harmless: &str, state: &AbstractState) -> Option<Vec<Word>> {
     let is_whole =
         flags.has_only(harmless) && flags.value('d').is_none_or(|end| matches!(end.text.as_str(), "" | "\n"));

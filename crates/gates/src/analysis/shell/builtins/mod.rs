@@ -26,12 +26,12 @@ pub(super) fn is_declaration(name: &str) -> bool {
     matches!(name, "declare" | "export" | "local" | "readonly" | "typeset")
 }
 
-/// Whether the builtin's words play the same part wherever they stand.
+/// Whether the builtin treats an argument the same in any position.
 pub(super) fn takes_only_text(name: &str) -> bool {
     is_declaration(name) || matches!(name, "echo" | "printf" | ":")
 }
 
-/// Whether assignments before the builtin outlast it in a POSIX shell.
+/// Whether it is one of POSIX's special builtins, after which prefix assignments stay set.
 pub(super) fn keeps_assignments(name: &str) -> bool {
     const SPECIAL: [&str; 15] = [
         ":", ".", "break", "continue", "eval", "exec", "export", "readonly", "return", "set", "shift", "source",
@@ -91,7 +91,7 @@ impl<'a> Interpreter<'a> {
             }
             _ => self.printed.extend((!is_silent).then_some(Stream::Unknown)),
         }
-        // An error in a builtin is only a failure, unlike one in its words.
+        // An error inside a builtin only makes it fail, while one in expanding its arguments aborts the line.
         let may_abort = std::mem::take(&mut self.expansion.may_abort);
         let mut states = run(self, call, state.clone());
         if self.expansion.may_abort {
@@ -123,7 +123,7 @@ impl<'a> Interpreter<'a> {
         either(state)
     }
 
-    /// What a script does inside is not judged, unless it is no file but text from the line or from a command.
+    /// A sourced file is judged as a read, and its content is not. Text from a here-document is analysed as a script.
     fn source(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
         let Some(script) = Flags::read(call.arguments(), "p").operands.first() else { return either(state) };
         match (descriptor(&script.text), &state.input) {

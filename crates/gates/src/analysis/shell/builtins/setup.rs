@@ -9,7 +9,7 @@ use crate::analysis::shell::exec::commands::Call;
 use crate::analysis::shell::interpreter::Interpreter;
 use crate::analysis::shell::state::{AbstractState, Status, Trap, Value};
 
-/// Options that change what runs or what a word means, in ways that are not followed.
+/// Options that change what runs or what a word means, in ways that the interpreter does not model.
 const UNSUPPORTED: [&str; 8] =
     ["autocd", "cdable_vars", "execfail", "extdebug", "histexpand", "keyword", "localvar_inherit", "nocasematch"];
 

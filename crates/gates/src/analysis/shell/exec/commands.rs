@@ -1,4 +1,4 @@
-//! Simple commands: their words, their own assignments, and what their name stands for.
+//! Simple commands: expands their words, and runs the alias, function, builtin or program that they name.
 
 use std::ops::Range;
 
@@ -21,28 +21,28 @@ pub(crate) struct Expanded {
     words: Vec<Word>,
     typed: String,
     origins: Vec<Origin>,
-    /// The places of the words from each expansion that may give none: a listing, or a number that a command prints.
+    /// The index ranges of words that may expand to nothing: a list of files, or a number that a command prints.
     optional: Vec<Range<usize>>,
 }
 
 /// Where a word came from.
 #[derive(Clone)]
 pub(crate) struct Origin {
-    /// Its text, counted back from the end of what was typed so that it holds for any tail of the command.
+    /// Its range in the typed text, counted from the end so that it is also valid for an inner command, as in `env ls`.
     from_end: Range<usize>,
-    /// The list of `name=(…)`, for `declare` and its kin.
+    /// The value of `name=(…)` as an argument of `declare` or a similar builtin.
     pub(crate) list: Option<Value>,
 }
 
 impl Expanded {
-    /// Words that no one typed.
+    /// A command that the analysis built, rather than one that was typed.
     pub(crate) fn of(words: Vec<Word>) -> Self {
         let typed = words.iter().map(Word::to_string).collect::<Vec<_>>().join(" ");
         Self { words, typed, ..Self::default() }
     }
 
-    /// The same command with fewer or more words, which moves the others into different roles: without any name,
-    /// `grep -r x $(ls)` searches the whole folder.
+    /// The command with each list of files empty or doubled. That shifts the other arguments' roles: if `ls` prints
+    /// nothing, `grep -r x $(ls)` searches the whole folder.
     fn variants(&self) -> impl Iterator<Item = Self> {
         let without = move |ranges: &[Range<usize>]| {
             let is_kept =
@@ -59,12 +59,12 @@ impl Expanded {
     }
 }
 
-/// The words, with two names for each listing.
+/// The words, with each list of files repeated.
 pub(crate) fn doubled(words: &[Word]) -> Vec<Word> {
     words.iter().flat_map(|word| std::iter::repeat_n(word, 1 + usize::from(is_list(word)))).cloned().collect()
 }
 
-/// Whether `word`, which was typed so, may turn out to be no word at all.
+/// Whether `word` may expand to no argument at all.
 fn is_optional(word: &Word, typed: &str) -> bool {
     let is_sure = || typed.contains('"') || typed.starts_with("$((") || matches!(typed, "$$" | "$?" | "$#");
     is_list(word) || (word.uncertainty == Uncertainty::Number && word.text.bytes().all(|it| it == 0) && !is_sure())
@@ -94,7 +94,7 @@ impl<'c> Call<'c> {
         self.typed.get(self.typed.len().checked_sub(from_end.end)?..self.typed.len() - from_end.start)
     }
 
-    /// The command that `words` make, if they are the end of this one and were typed apart from the rest.
+    /// The inner command that `words` form, if they are this command's last words and were typed separately.
     pub(crate) fn tail(self, words: &[Word]) -> Option<Self> {
         let at = self.words.len().checked_sub(words.len()).filter(|&at| at > 0 && self.words[at..] == *words)?;
         let from_end = &self.origins.get(at).filter(|it| it.from_end != self.origins[at - 1].from_end)?.from_end;
@@ -225,7 +225,7 @@ impl Interpreter<'_> {
         expanded
     }
 
-    /// Whether aliases are expanded depends on the shell, so a command is judged both ways. This is the way with.
+    /// Runs the command with its alias expanded. The caller also runs it without, since shells differ on this.
     fn alias(&mut self, name: &str, call: Call<'_>, state: &AbstractState) -> Vec<AbstractState> {
         let text = state.env.setup.aliases.get(name).filter(|_| !self.aliases.iter().any(|it| it == name));
         let Some((text, rest)) = text.zip(call.typed.strip_prefix(name)) else { return Vec::new() };
@@ -252,7 +252,7 @@ impl Interpreter<'_> {
         })
     }
 
-    /// Runs `step` for the command that `words` make, one level inside `outer`.
+    /// Runs `step` for the command that `words` form, which `outer` wraps.
     pub(crate) fn inner_call(
         &mut self,
         outer: Call<'_>,
@@ -266,7 +266,7 @@ impl Interpreter<'_> {
         })
     }
 
-    /// Records a command that the shell runs itself, so that nothing can stand in for it.
+    /// Records a builtin or a function call. Variables such as `PATH` cannot hijack these.
     pub(crate) fn record_builtin(&mut self, call: Call<'_>, standing: RuleRequirement, state: &AbstractState) -> usize {
         let mut invocation = self.describe(call);
         let standing = if self.scope.in_runner { RuleRequirement::NoRuleNeeded } else { standing };
@@ -285,7 +285,7 @@ impl Interpreter<'_> {
         }
     }
 
-    /// What the table of programs makes of `call`. Each option that it lacks can add a reading of all the words.
+    /// Looks `call` up in the program table. The cost grows with the options, since each unknown one adds a parse.
     pub(crate) fn describe(&mut self, call: Call<'_>) -> Invocation {
         let words = call.arguments();
         let options = words.iter().filter(|word| word.text.starts_with('-') || word.could_be_option()).count();

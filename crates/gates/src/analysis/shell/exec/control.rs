@@ -7,7 +7,7 @@ use super::lists::split_by_status;
 use crate::analysis::shell::interpreter::{ExpansionEffects, Interpreter};
 use crate::analysis::shell::state::{AbstractState, Flow, Status, join, one_of, widen};
 
-/// How many rounds of an open-ended loop are followed exactly, before what still changes becomes unknown.
+/// How many iterations of an unbounded loop are followed exactly before its states are widened.
 const EXACT_ROUNDS: usize = 3;
 
 impl Interpreter<'_> {
@@ -20,7 +20,7 @@ impl Interpreter<'_> {
             }
             ast::Command::Compound(compound, redirects) => self.compound(compound, redirects.as_ref(), state),
             ast::Command::Function(function) => vec![self.define(function, state)],
-            // The outline puts it in braces, which get its redirects.
+            // The scanner wraps `[[ … ]]` in braces, so its redirects belong to those.
             ast::Command::ExtendedTest(test, _) => self.catching_expansion_errors(state, |this, mut state| {
                 this.test(&test.expr, &mut state);
                 vec![state.with_status(Status::Either)]
@@ -83,7 +83,7 @@ impl Interpreter<'_> {
             CompoundCommand::ForClause(clause) => self.for_clause(clause, state),
             CompoundCommand::WhileClause(clause) => self.while_clause(clause, Status::Success, state),
             CompoundCommand::UntilClause(clause) => self.while_clause(clause, Status::Failure, state),
-            // The outline has all three expressions in the first.
+            // The scanner puts all three expressions in the initializer.
             CompoundCommand::ArithmeticForClause(clause) => self.run_loop(|this, ended| {
                 let expressions = clause.initializer.as_ref().map_or("", |it| &it.value);
                 this.fixpoint(vec![state], |this, mut states| {
@@ -166,7 +166,7 @@ impl Interpreter<'_> {
             self.expand(&word.value, &mut state, &mut items);
         }
         self.run_loop(|this, ended| {
-            // The tree does not tell `for x` from `for x in` with no words.
+            // The syntax tree does not distinguish `for x` from `for x in` with no words.
             if clause.values.is_none() {
                 items = state.env.arguments.elements();
                 ended.push(state.clone());
@@ -225,7 +225,7 @@ impl Interpreter<'_> {
         })
     }
 
-    /// Runs a loop, which gathers the states that leave it.
+    /// Runs a loop. `run` collects the states that leave it, and this resolves their `break` and `continue`.
     fn run_loop(&mut self, run: impl FnOnce(&mut Self, &mut Vec<AbstractState>)) -> Vec<AbstractState> {
         let mut ended = Vec::new();
         self.scope.loops += 1;
@@ -243,7 +243,7 @@ impl Interpreter<'_> {
         ended
     }
 
-    /// Runs a loop's body once, and gives the states that go round again.
+    /// Runs a loop's body once, and returns the states that start another iteration.
     fn round(
         &mut self,
         body: &ast::CompoundList,
@@ -255,7 +255,8 @@ impl Interpreter<'_> {
         after.into_iter().map(|state| state.with_flow(Flow::Next)).collect()
     }
 
-    /// Every state that any number of rounds can lead to.
+    /// Every state that any number of iterations can reach. In `x=a; while ok; do x=$x.; done`, these are `x=a`, `x=a.`
+    /// and so on, until widening makes `x` unknown and an iteration adds nothing new.
     pub(crate) fn fixpoint(
         &mut self,
         start: Vec<AbstractState>,

@@ -1,4 +1,4 @@
-//! Programs: their files, what they print, and the commands that they run in their turn.
+//! External programs: the files that they use, their output, and the commands that they run.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -21,7 +21,7 @@ impl Interpreter<'_> {
         let mut command = call.to_command(&mut invocation);
         command.hijacked_by = command.hijacked_by.or_else(|| self.hijacking_variable(&call.name.text, state));
         command.spelling_of = self.scope.spelling_of.and_then(|index| self.findings.command_at(index));
-        // What runs under a wrapper's name may then be no wrapper.
+        // A hijacked wrapper may be any program, so it is no longer transparent.
         let is_genuine = command.hijacked_by.is_none();
         if !is_genuine {
             let values = state.env.variables.iter().filter_map(|(name, it)| Some((&**name, it.value.words().first()?)));
@@ -78,7 +78,7 @@ impl Interpreter<'_> {
         self.printed.push(printed);
     }
 
-    /// Records other spellings of the command at `place`.
+    /// Records the other spellings of the command at `index`, which restrictions also match.
     pub(crate) fn record_respellings(&mut self, respellings: Vec<Vec<Word>>, index: usize, folder: &Folder) {
         for expanded in respellings.into_iter().map(Expanded::of) {
             let Some((call, original)) = expanded.call().zip(self.findings.command_at(index)) else { continue };
@@ -94,7 +94,7 @@ impl Interpreter<'_> {
         }
     }
 
-    /// The variable that the line has set and that can make something else run under the name of `program`.
+    /// A variable that the line has set and that can make `program` run other code, such as `PATH`.
     fn hijacking_variable(&mut self, program: &str, state: &AbstractState) -> Option<String> {
         let size = |it: &Variable| 1 + it.value.words().first().map_or(0, |word| word.text.len() / 256);
         self.budget.spend(state.env.variables.values().map(size).sum::<usize>() / 4);
@@ -113,7 +113,7 @@ impl Interpreter<'_> {
             .or_else(|| state.env.has_unknown_assignment.then(|| "an unknown variable".to_owned()))
     }
 
-    /// Also tells `command` which of its words are files.
+    /// The files that a program uses. Also marks the arguments of `command` that name them.
     fn program_accesses(
         &mut self,
         call: Call<'_>,
@@ -150,7 +150,7 @@ impl Interpreter<'_> {
         accesses
     }
 
-    /// Where the commands start that `command` runs.
+    /// The state in which the commands that `command` wraps start.
     fn inner_state(&mut self, command: &ShellCommand, folder: &Folder, state: &AbstractState) -> AbstractState {
         let mut state = state.clone();
         if *folder != state.env.folder {
@@ -190,7 +190,7 @@ impl Interpreter<'_> {
         if inner.elsewhere {
             state.env_mut().folder = None;
         }
-        // A runner may keep its input to itself.
+        // A runner may not pass its standard input on.
         if inner.in_runner && state.input == Stream::Piped {
             state.input = Stream::Unknown;
         }
@@ -308,7 +308,7 @@ fn runs_without_items(inner: &Inner, outer: Call<'_>) -> bool {
         && !own_words.any(|word| matches!(word.text.as_str(), "-r" | "-0r" | "-r0" | "--no-run-if-empty"))
 }
 
-/// What runs once `names` are put in the place of `placeholder`, or else at the end.
+/// The command that runs when `names` replace `placeholder` or, without one, are appended.
 fn fed(runs: &Runs, placeholder: Option<&str>, names: &[Word]) -> Runs {
     let placed = placeholder.filter(|it| !it.is_empty()).zip(names.first().cloned().map(one_of));
     let fill = |word: &Word| match &placed {

@@ -1,4 +1,4 @@
-//! From words that are paths to accesses.
+//! Turns words that name files into accesses.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::analysis::shell::{Access, Cause, Target, Usage};
 /// The longest path that the kernel takes.
 const MAX_PATH: usize = 4096;
 
-/// What the line has done by now that the disk does not show yet.
+/// Changes that the line has made to the disk so far. The real disk does not show them, since nothing is run.
 #[derive(Default)]
 pub(crate) struct DiskChanges {
     /// What was removed or moved away. `None` is unknown.
@@ -45,7 +45,7 @@ impl DiskChanges {
     }
 }
 
-/// Where `path` lies, if that can be told.
+/// `path` as an absolute path, unless it is relative to an unknown folder.
 pub(crate) fn absolute(path: &str, folder: &Folder) -> Option<PathBuf> {
     Some(Path::new(if path.starts_with('/') { "/" } else { folder.as_deref()? }).join(path))
 }
@@ -88,7 +88,7 @@ impl Interpreter<'_> {
             && path.ancestors().skip(1).any(|above| links.contains(&normalise(above)))
     }
 
-    /// What comes of one use of a word as a path, by a command that runs in `folder`.
+    /// The accesses that result from one use of a path by a command that runs in `folder`.
     pub(crate) fn accesses(&mut self, file: &FileUse, typed: Option<&str>, folder: &Folder) -> Vec<Access> {
         let access = |target, usage| Access { target, usage, cause: file.cause.clone(), command: None };
         let unknown = || access(Target::Unknown(shown(typed.unwrap_or(&file.path.text))), file.usage);
@@ -131,7 +131,7 @@ impl Interpreter<'_> {
             return Vec::new();
         }
         if let Some(descriptor) = descriptor(text).filter(|_| file.usage != Usage::Remove) {
-            // That opens again whatever file the descriptor has, and it may have been opened only for reading.
+            // This reopens the descriptor's file, so it can write to a file that was opened only for reading.
             let writes = matches!(file.usage, Usage::Content(direction) if direction.writes());
             let is_output = matches!(descriptor, "1" | "2") || text == PROCESS_PATH;
             return if writes && !is_output && !is_guess { vec![unknown()] } else { Vec::new() };
@@ -153,7 +153,7 @@ impl Interpreter<'_> {
         accesses
     }
 
-    /// One word that stands for all that a listing prints, when it is made in `folder`.
+    /// One word that stands for all the file names that a program such as `find` prints in `folder`.
     pub(crate) fn listed(&mut self, listing: &Listing, folder: &Folder) -> Word {
         let disk = self.context.disk;
         self.budget.spend(DISK_STEPS);
@@ -213,7 +213,7 @@ pub(crate) fn descriptor(path: &str) -> Option<&str> {
     number.bytes().all(|byte| byte.is_ascii_digit()).then_some(number)
 }
 
-/// The files that a word with a listed name in it stands for, if it still leads to where the name was found.
+/// The files that a word with a listed name in it stands for. `None` if a `cd` or a prefix makes it point elsewhere.
 fn named_tree(file: &FileUse, names: &Names, folder: &Folder) -> Option<Tree> {
     let text = file.path.text.trim_end_matches('/');
     let start = [text.strip_suffix(HOLE).filter(|it| it.is_empty() || it.ends_with('/'))?, &names.start].concat();

@@ -13,14 +13,14 @@ use crate::analysis::shell::state::{AbstractState, Flow, Function, Status, Value
 #[derive(Default)]
 pub(crate) struct Definitions {
     all: Vec<Definition>,
-    /// The place of each node's definition, so that a loop defines the same function each time. Every tree lives as
-    /// long as the analysis, so no address comes twice.
+    /// The index of each syntax node's definition, so that a loop defines the same function each time. Every tree lives
+    /// as long as the analysis, so no address is reused.
     places: HashMap<*const ast::FunctionDefinition, usize>,
 }
 
 struct Definition {
     function: Rc<ast::FunctionDefinition>,
-    /// Where it was defined, until it is called.
+    /// The state in which it was defined. `None` once it has been called.
     uncalled_in: Option<AbstractState>,
     is_running: bool,
 }
@@ -81,8 +81,8 @@ impl Interpreter<'_> {
         self.definitions.all[index].is_running = false;
         for state in &mut states {
             state.env_mut().arguments = outer_arguments.clone();
-            for (name, hidden) in state.env_mut().frames.pop().unwrap_or_default() {
-                state.restore(&name, hidden);
+            for (name, shadowed) in state.env_mut().frames.pop().unwrap_or_default() {
+                state.restore(&name, shadowed);
             }
             if state.flow == Flow::Return {
                 state.flow = Flow::Next;

@@ -88,7 +88,7 @@ impl Interpreter<'_> {
     }
 }
 
-/// Splits each state whose status is open into a success and a failure.
+/// Splits each state whose exit status is unknown into a success and a failure.
 pub(crate) fn split_by_status(mut states: Vec<AbstractState>) -> Vec<AbstractState> {
     for at in 0..states.len() {
         if states[at].status == Status::Either && states[at].flow == Flow::Next {

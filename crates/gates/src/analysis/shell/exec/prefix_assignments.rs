@@ -1,4 +1,4 @@
-//! The assignments before a command, which lend it their values.
+//! Prefix assignments: the `NAME=value` in `NAME=value command`, which applies to that command alone.
 
 use std::rc::Rc;
 
@@ -12,12 +12,12 @@ use crate::analysis::shell::state::{AbstractState, Value};
 
 pub(crate) struct PrefixAssignment {
     pub(crate) name: Rc<str>,
-    /// Whether `export`, `declare` or their kin named it meanwhile, after which bash may keep any of its values.
+    /// Whether `export`, `declare` or the like named it during the command. Bash may then keep any of its values.
     pub(crate) was_declared: bool,
 }
 
 impl Interpreter<'_> {
-    /// Runs `step` with the assignments that stand before a command, which last only as long as it does.
+    /// Runs `step` with the assignments exported, and then restores the variables.
     pub(crate) fn with_assignments<'t>(
         &mut self,
         assignments: impl Iterator<Item = &'t ast::Assignment>,
@@ -25,35 +25,35 @@ impl Interpreter<'_> {
         mut state: AbstractState,
         step: impl FnOnce(&mut Self, AbstractState) -> Vec<AbstractState>,
     ) -> Vec<AbstractState> {
-        let mut hidden = Vec::new();
+        let mut shadowed = Vec::new();
         for assignment in assignments {
             let name: Rc<str> = assigned_name(assignment).into();
             let before = state.env.variables.get(&name).cloned();
             self.assignment(assignment, &mut state);
             let variable = self.variable_mut(&name, &mut state);
             variable.exported = true;
-            // What is lent is one value, which hides all of an array.
+            // A prefix assignment is a scalar, and shadows the whole of an array.
             if std::mem::take(&mut variable.is_array) {
                 variable.value = if assignment.append { Value::Unknown } else { variable.value.element(0) };
             }
-            hidden.push((name, before, variable.clone()));
+            shadowed.push((name, before, variable.clone()));
         }
         let earlier = self.prefix_assignments.len();
         self.prefix_assignments
-            .extend(hidden.iter().map(|(name, ..)| PrefixAssignment { name: Rc::clone(name), was_declared: false }));
+            .extend(shadowed.iter().map(|(name, ..)| PrefixAssignment { name: Rc::clone(name), was_declared: false }));
         let mut states = step(self, state);
         let prefix_assignments = self.prefix_assignments.split_off(earlier);
-        if hidden.is_empty() {
+        if shadowed.is_empty() {
             return states;
         }
-        // Whether they outlast the command in these cases depends on the shell and its mode.
+        // After a special builtin, or if the command changed them, some shells keep the values.
         let may_last = |state: &&AbstractState| {
             keeps_assignments(&call.name.text)
-                || hidden.iter().any(|(name, _, given)| state.env.variables.get(name) != Some(given))
+                || shadowed.iter().any(|(name, _, given)| state.env.variables.get(name) != Some(given))
         };
         let lasting: Vec<AbstractState> = states.iter().filter(may_last).cloned().collect();
         for state in &mut states {
-            hidden.iter().rev().for_each(|(name, before, _)| state.restore(name, before.clone()));
+            shadowed.iter().rev().for_each(|(name, before, _)| state.restore(name, before.clone()));
         }
         states.extend(lasting);
         for PrefixAssignment { name, .. } in prefix_assignments.iter().filter(|prefix| prefix.was_declared) {

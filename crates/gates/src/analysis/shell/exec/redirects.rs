@@ -64,7 +64,7 @@ impl Interpreter<'_> {
             }
             // The parser adds this for `|&`.
             IoRedirect::File(Some(2), _, To::Fd(_)) => return,
-            // The outline has none of these.
+            // The scanner has rewritten these, so the parser never produces them.
             IoRedirect::File(..) | IoRedirect::HereDocument(..) => {
                 return self.findings.unknown(&redirect.to_string(), "it does not parse as bash");
             }

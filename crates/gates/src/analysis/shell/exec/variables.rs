@@ -12,7 +12,7 @@ use crate::analysis::shell::limits::MAX_VALUE;
 use crate::analysis::shell::state::{AbstractState, Attributes, Value, Variable};
 use crate::analysis::shell::syntax::{is_name, name_length};
 
-/// What a word names where a builtin wants a variable.
+/// What an argument refers to, where a builtin expects the name of a variable.
 pub(crate) enum VariableRef {
     Variable(String),
     /// One element of this array.
@@ -21,37 +21,37 @@ pub(crate) enum VariableRef {
     Unknown,
 }
 
-/// Variables that bash keeps filling with numbers.
+/// Variables that bash itself keeps set to a number.
 const NUMBERS: [&str; 10] =
     ["BASHPID", "EPOCHSECONDS", "EUID", "LINENO", "PIPESTATUS", "PPID", "RANDOM", "SECONDS", "SRANDOM", "UID"];
 
-/// Whether bash itself fills the variable with text of the line.
+/// Whether bash sets the variable to text from the command line, as it does `$_`.
 pub(crate) fn is_set_by_bash(name: &str) -> bool {
     matches!(name, "_" | "DIRSTACK" | "FUNCNAME" | "PWD") || name.starts_with("BASH_")
 }
 
 impl AbstractState {
-    /// Some variable was set, and there is no telling which.
+    /// Records an assignment to a variable whose name is unknown. Any variable may have changed.
     pub(crate) fn assign_unknown_variable(&mut self) {
         let env = self.env_mut();
         env.has_unknown_assignment = true;
-        let hidden = env.frames.iter_mut().flat_map(|frame| frame.values_mut().flatten());
-        env.variables.values_mut().chain(hidden).for_each(|variable| variable.value = Value::Unknown);
+        let shadowed = env.frames.iter_mut().flat_map(|frame| frame.values_mut().flatten());
+        env.variables.values_mut().chain(shadowed).for_each(|variable| variable.value = Value::Unknown);
     }
 
     pub(crate) fn attributes(&self, name: &str) -> Attributes {
         self.env.variables.get(name).map(|variable| variable.attributes).unwrap_or_default()
     }
 
-    /// Makes unknown whatever the locals of this name hide, and says whether there are any.
+    /// Forgets the values that locals of this name shadow. Returns whether there were any.
     pub(crate) fn forget_shadowed(&mut self, name: &str) -> bool {
-        let hidden = self.env_mut().frames.iter_mut().filter_map(|frame| frame.get_mut(name));
-        hidden.map(|variable| variable.get_or_insert_default().value = Value::Unknown).count() > 0
+        let shadowed = self.env_mut().frames.iter_mut().filter_map(|frame| frame.get_mut(name));
+        shadowed.map(|variable| variable.get_or_insert_default().value = Value::Unknown).count() > 0
     }
 
-    /// Puts back what a local or a command's own assignment hid.
-    pub(crate) fn restore(&mut self, name: &Rc<str>, hidden: Option<Variable>) {
-        match hidden {
+    /// Restores the variable that a local or a prefix assignment shadowed.
+    pub(crate) fn restore(&mut self, name: &Rc<str>, shadowed: Option<Variable>) {
+        match shadowed {
             Some(variable) => self.env_mut().variables.insert(Rc::clone(name), variable),
             None => self.env_mut().variables.remove(name),
         };
@@ -76,14 +76,14 @@ impl Interpreter<'_> {
         }
     }
 
-    /// The variable, entered among those that the line has set.
+    /// The variable, which is added to those that the line has set if it is not among them.
     pub(crate) fn variable_mut<'w>(&self, name: &str, state: &'w mut AbstractState) -> &'w mut Variable {
         let value = self.value(name, state);
         let exported = name == "HOME" || (name == "TMPDIR" && self.context.places.temp.is_some());
         state.env_mut().variables.entry(name.into()).or_insert(Variable { value, exported, ..Variable::default() })
     }
 
-    /// Sets a variable, as its attributes have it.
+    /// Sets a variable and applies its attributes. For an integer, that evaluates the value as arithmetic.
     pub(crate) fn assign(&mut self, name: &str, mut value: Value, state: &mut AbstractState) {
         let attributes = state.attributes(name);
         if attributes.integer || NUMBERS.contains(&name) || matches!(name, "OPTIND" | "HISTCMD") {
@@ -159,7 +159,7 @@ impl Interpreter<'_> {
         let mut elements = self.value(name, state).elements();
         self.budget.spend(elements.iter().map(|element| 1 + element.text.len() / 64).sum());
         for element in list.elements() {
-            // A loop that gathers the names of a tree must come to rest.
+            // Repeats are folded into one element, so that a loop which collects file names reaches a fixed point.
             let repeats =
                 |last: &Word| element.names.is_some() && last.names == element.names && last.text == element.text;
             match elements.last_mut().filter(|last| repeats(last)) {
@@ -174,7 +174,7 @@ impl Interpreter<'_> {
         let name = assigned_name(assignment);
         match (&assignment.name, &assignment.value) {
             (_, AssignmentValue::Array(elements)) => {
-                // What the command around it was lent is no longer exported by the time the elements are expanded.
+                // By the time the elements are expanded, bash no longer exports a prefix assignment of the same name.
                 if self.prefix_assignments.iter().any(|prefix| &*prefix.name == name) {
                     self.variable_mut(name, state).exported = false;
                 }
@@ -220,7 +220,7 @@ impl Interpreter<'_> {
         if elements.iter().any(|(key, _)| key.is_some()) { Value::Unknown } else { Value::List(words.into()) }
     }
 
-    /// Evaluates an expanded subscript of `name`, and gives it if it is a plain number.
+    /// Evaluates an expanded subscript of `name`, and returns it if it is a plain number.
     pub(crate) fn subscript(&mut self, name: &str, index: &Word, state: &mut AbstractState) -> Option<usize> {
         if state.attributes(name).associative || matches!(index.text.as_str(), "@" | "*") {
             return None;

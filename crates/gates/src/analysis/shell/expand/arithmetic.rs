@@ -16,7 +16,7 @@ const BINARY: [&str; 19] =
     ["<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+", "-", "*", "/", "%", "<", ">", "&", "|", "^", ","];
 
 impl Interpreter<'_> {
-    /// Expands and evaluates. Gives the result only where the expression is a plain number.
+    /// Expands and evaluates an expression. Returns its value only if it is a plain number.
     pub(crate) fn evaluate_outline(&mut self, outline: &str, state: &mut AbstractState) -> Option<usize> {
         self.budget.enter().then_some(())?;
         let expression = self.expand_text(outline, state);
@@ -109,7 +109,7 @@ fn is_decimal(text: &str) -> bool {
     !text.is_empty() && (text == "0" || !text.starts_with('0')) && text.bytes().all(|it| it == 0 || it.is_ascii_digit())
 }
 
-/// Whether the expression is of a plain kind that has no error in it.
+/// Whether the expression is simple enough to be sure that it has no syntax error or division by zero.
 fn is_sure_to_succeed(text: &str) -> bool {
     let (mut rest, mut depth) = (text, 0usize);
     let mut must_not_be_zero = false;

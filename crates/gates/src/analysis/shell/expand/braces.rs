@@ -2,7 +2,7 @@
 
 use crate::analysis::shell::limits::{Budget, Limit, MAX_EXPANSION};
 
-/// The outlines that `outline` stands for. `None` past a limit.
+/// The outlines that `outline` expands to: `a{1,2}` gives `a1` and `a2`. `None` if a limit is exceeded.
 pub(crate) fn expand(outline: &str, budget: &mut Budget) -> Option<Vec<String>> {
     let mut words = vec![String::new()];
     let mut rest = outline;

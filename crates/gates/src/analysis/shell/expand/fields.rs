@@ -26,7 +26,7 @@ pub(crate) enum PartKind {
     Gap,
 }
 
-/// Adds `more` to the end of `word`. A name of a file stays one only while it is the only hole.
+/// Appends `more` to `word`. A hole keeps its list of possible file names only if it is the word's only hole.
 pub(crate) fn append(word: &mut Word, more: &Word) {
     if more.uncertainty != Uncertainty::None {
         word.names = more.names.clone().filter(|_| word.uncertainty == Uncertainty::None);
@@ -35,7 +35,7 @@ pub(crate) fn append(word: &mut Word, more: &Word) {
     word.text.push_str(&more.text);
 }
 
-/// The parts as one text. Only a listing is still marked as several words, for when it is split later.
+/// Joins the parts into one word. A list of file names stays marked as several words, in case it is split later.
 pub(crate) fn joined(parts: Vec<Part>) -> Word {
     let mut words = parts.into_iter().map(|part| part.word);
     let mut whole = words.next().unwrap_or_default();
@@ -64,7 +64,7 @@ struct Field {
     word: Word,
     /// Its text as a pattern, and where in the text the first wildcard is. Made only once there is one.
     glob: Option<(String, usize)>,
-    /// Whether an unquoted parenthesis or backslash is in it, which may change what a glob means.
+    /// Whether it has an unquoted backslash, which can change what a glob means.
     has_backslash: bool,
 }
 
@@ -162,7 +162,7 @@ impl Interpreter<'_> {
             }
         }
         splitter.done.extend(splitter.current);
-        // If a list's unknown elements are none, the text next to them joins another element.
+        // If an array's unknown elements turn out to be none, the text beside them joins a different element.
         let is_glued = |it: &Field| it.word.uncertainty == Uncertainty::Words && it.word.text.len() > 1;
         if has_gap && splitter.done.iter().any(is_glued) {
             return out.push(Word::unknown(Uncertainty::Words));

@@ -16,7 +16,7 @@ use crate::analysis::shell::state::{AbstractState, Value};
 /// The longest value that is cut by a pattern, which takes quadratic time. The result for a longer one is unknown.
 const MAX_EDITED: usize = 512;
 
-/// What a parameter holds.
+/// The value of a parameter.
 enum ParameterValue {
     One(Value),
     /// `$@` or `${list[@]}`. With `*` they are joined if quoted.
@@ -141,7 +141,7 @@ impl Interpreter<'_> {
         }
     }
 
-    /// The forms that make new text from each element.
+    /// The forms that transform each element, such as `${x%y}` and `${x/y/z}`.
     fn edited(&mut self, expression: &ParameterExpr, state: &mut AbstractState) -> ParameterValue {
         use ParameterExpr as E;
         let (parameter, indirect, outline) = match expression {
@@ -253,7 +253,7 @@ impl Interpreter<'_> {
         out.extend(joins.then(|| quoting.result(Word::default())));
         let mut follows_hole = false;
         for (at, word) in elements.into_iter().enumerate() {
-            // A hole that may be no element at all takes in the gaps around it.
+            // A hole may stand for no element at all, so it includes the separators around it.
             let is_hole = word.uncertainty == Uncertainty::Words
                 && word.names.is_none()
                 && word.text.chars().all(|it| it == HOLE);
@@ -265,7 +265,7 @@ impl Interpreter<'_> {
     }
 }
 
-/// What stands for a parameter's own value and for another word.
+/// A value that covers both outcomes of `${x:-word}`: the parameter's own value, and the word.
 fn either(found: &ParameterValue, other: Vec<Part>) -> ParameterValue {
     match found {
         _ if other.iter().any(|part| part.kind == PartKind::Element) => {}

@@ -64,7 +64,7 @@ impl Pattern {
 
     pub(crate) fn matches(&self, text: &str) -> bool {
         let (mut at, mut rest) = (0, text.chars());
-        // Only the latest star ever has to take more.
+        // On a mismatch, only the most recent `*` needs to consume one more character.
         let mut retry = None;
         loop {
             match self.tokens.get(at) {

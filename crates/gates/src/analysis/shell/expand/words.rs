@@ -16,7 +16,7 @@ use crate::analysis::shell::syntax::{MARK, Piece, name_length};
 /// The path that a process substitution turns into.
 pub(crate) const PROCESS_PATH: &str = "/dev/fd/63";
 
-/// What surrounds the text at hand.
+/// How the text that is being expanded is quoted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Quoting {
     Bare,
@@ -26,7 +26,7 @@ pub(crate) enum Quoting {
 }
 
 impl Quoting {
-    /// What the result of an expansion is here.
+    /// The result of an expansion as a part of a word. It is split into fields unless it is quoted.
     pub(crate) fn result(self, word: Word) -> Part {
         Part { word, kind: if self == Self::Double { PartKind::Quoted } else { PartKind::Split } }
     }
@@ -40,7 +40,7 @@ impl Quoting {
 }
 
 impl Interpreter<'_> {
-    /// Adds the arguments that one word of a command stands for.
+    /// Expands one word of a command, and appends the resulting arguments to `out`.
     pub(crate) fn expand(&mut self, outline: &str, state: &mut AbstractState, out: &mut Vec<Word>) {
         if !self.budget.spend_text(outline.len()) {
             return;
@@ -137,7 +137,7 @@ impl Interpreter<'_> {
             let before = out.len();
             let (text, special) = rest.split_at(rest.find([MARK, '$']).unwrap_or(rest.len()));
             let piece = self.pieces.take(special);
-            // The sign of an extended glob belongs to its group.
+            // The `?`, `*`, `+`, `@` or `!` before an extended glob belongs to that glob.
             let is_group = piece.as_ref().is_some_and(|(piece, _)| matches!(**piece, Piece::Group(_)));
             let text = text.strip_suffix(['?', '*', '+', '@', '!']).filter(|_| is_group).unwrap_or(text);
             out.extend((!text.is_empty()).then(|| quoting.text(text)));
@@ -229,7 +229,7 @@ fn push_printed(stream: Stream, quoting: Quoting, out: &mut Vec<Part>) {
     }
 }
 
-/// The names of all of `lines`, if there are several and each is nothing but a listing.
+/// Combines several lists of file names into one. `None` unless each line is exactly such a list.
 fn any_of(lines: &[Word]) -> Option<Names> {
     let listings =
         lines.iter().map(|line| line.names.clone().filter(|it| line.text.len() == 1 && it.others.is_empty()));

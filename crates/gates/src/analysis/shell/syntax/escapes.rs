@@ -1,3 +1,5 @@
+//! The escapes of ANSI-C quoting, `$'…'`.
+
 use toolgate_domain::wildcard::HOLE;
 
 /// Decodes the inside of `$'…'`. Bytes that are not UTF-8 become holes.

@@ -1,9 +1,15 @@
-//! Gets a script to `brush-parser` in a form that it reads as bash does, in linear time.
+//! Parses a script as bash does, in linear time, with a scanner in front of `brush-parser`.
 //!
-//! Given raw text, the parser recurses without limit, takes exponential time on nested substitutions, and misreads some
-//! lines so that a command vanishes (`( (rm x) )`, or a substitution on the line of a here-document). So one pass first
-//! sets every quoted or nested [`Piece`] aside and leaves a mark in its place. The parser sees the flat *outline* that
-//! remains, and the words of its tree are outlines too.
+//! Given raw text, that parser recurses without limit, takes exponential time on nested substitutions, and misreads some
+//! lines so that a command vanishes (`( (rm x) )`, or a substitution on the line of a here-document). So the scanner
+//! first replaces every quoted or nested [`Piece`] with a numbered mark. The parser sees only the flat *outline* that
+//! remains, and the words of its tree are outlines too. Writing marks as `<n>`:
+//!
+//! | | |
+//! | --- | --- |
+//! | Script | `echo "a $(ls)" 'b'c` |
+//! | Outline | `echo <1> <2>c` |
+//! | Pieces | 0: the command `ls`; 1: the double-quoted outline `a <0>`; 2: the quoted text `b` |
 
 mod escapes;
 mod here_documents;
@@ -115,7 +121,7 @@ pub(crate) fn is_name(text: &str) -> bool {
     !text.is_empty() && name_length(text) == text.len()
 }
 
-/// A place in one text. Its methods give `None` for text that does not parse or is past a limit.
+/// A position in one text. Its methods return `None` if the text does not parse or exceeds a limit.
 struct Scanner<'s> {
     text: &'s str,
     /// A copy of `text` that pieces share, made on first need.

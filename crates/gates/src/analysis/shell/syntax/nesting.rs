@@ -41,7 +41,7 @@ pub(super) struct Nesting {
     pub(super) open: Vec<Open>,
     pub(super) next: Next,
     test_words: usize,
-    /// Levels that the parser may still be in, although they look closed.
+    /// Levels that look closed, but in which the parser may still be recursing.
     maybe_open: usize,
 }
 
@@ -74,7 +74,7 @@ impl Nesting {
         self.next = next;
     }
 
-    /// Takes note of a word, and gives what the parser should see in its place, if that differs.
+    /// Updates the nesting for a word. Returns the text that the parser should see instead, if it differs.
     ///
     /// `case` and `[[` are put in braces, because the parser would take `esac)` for a pattern and `]]` for an operand.
     pub(super) fn word(&mut self, word: &str) -> Option<&'static str> {
