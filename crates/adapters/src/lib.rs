@@ -13,8 +13,10 @@
 //! assert_eq!(hosts::standard_call("bash", input, &Vec::new).request, ToolCall::shell("rm -r build").request);
 //! ```
 
+pub mod any_tool;
 pub mod check;
 pub mod config;
+pub mod debug_log;
 pub mod disk;
 pub mod environment;
 pub mod git;
@@ -22,7 +24,6 @@ pub mod hosts;
 pub mod install;
 pub mod log;
 pub mod mcp;
-pub mod quiet;
 mod regular_file;
 pub mod store;
 pub mod stored_file;

@@ -135,7 +135,7 @@ fn a_sessions_approvals_are_its_own_and_end_with_it() {
     assert_eq!([home.load("two"), on_other_host], [[approval("ls")], [approval("ls")]]);
     home.store().end_session(&home.session("../one"));
     assert_eq!(home.load("../one"), [approval("ls")]);
-    assert_eq!(home.approve("", "make", Lifetime::Session), Err(StoreError("the session has no id".into())));
+    assert_eq!(home.approve("", "make", Lifetime::Session), Err(StoreError::NoSessionId));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The `toolgate` binary: arguments, and the single composition root.
+//! The `toolgate` binary: its arguments and commands. They get their engine from this crate's library.
 //!
 //! ```sh
 //! toolgate check 'cat .env'   # what the policy decides, and by which rule
@@ -8,7 +8,6 @@
 
 mod cli;
 mod commands;
-mod wiring;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;

@@ -38,15 +38,16 @@ pub mod tuning;
 pub mod typography;
 pub mod wildcard;
 
-pub use approval::{Approval, AskKey, ExactCall, ExactCommand, Grant, Lifetime};
+pub use approval::{Approval, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, PendingAsk};
 pub use call::{
     AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, PathIntent, PathRules,
     PathSyntax, PathTarget, ProtectedCommand, ProtectedFiles, RegisteredTool, Request, Requester, Search, Skill,
     Source, ToolCall, ToolCallContext, surface,
 };
 pub use decision::{
-    Addition, Answer, Basis, Bypass, Check, DecisionEvent, Finding, Gate, GateDescriptor, GateError, GateResult,
-    Outcome, OverridableBy, Prompt, Remedy, Resolution, ReviewEntry, Verdict, describe,
+    Addition, Answer, Basis, Bypass, Check, DecisionEvent, Evaluation, Finding, ForwardedAsk, Gate, GateDescriptor,
+    GateError, GateResult, NonDefaultAsk, Outcome, OverridableBy, PendingCall, Prompt, Remedy, Resolution, ReviewEntry,
+    Settlement, Verdict, describe,
 };
 pub use fs::{
     Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, MemoryFileSystem, PathSpellings,
@@ -58,17 +59,17 @@ pub use policy::{
     WrittenRule,
 };
 pub use ports::{
-    ApprovalStore, Approver, CheckCall, Choice, DecisionReporter, GateHandlerSession, GatePipeline, GatePrompter,
-    HandleCall, HandleLifecycle, PendingAsk, PendingAsks, PermissionResolver, PolicySource, PolicyView, PrepareAgent,
-    RunGates, SessionApprovalRecorder, SessionLifecycle, SkillRecorder, StoreError, ToolCallGateInputs, ToolRegistry,
+    ApprovalStore, Approver, AskRoute, Audience, BlockingPool, CheckCall, CodePrefix, CodeRoute, CurrentThread,
+    DecisionReporter, GateHandlerSession, GatePipeline, GatePrompter, HandleCall, HandleForwardedAsk, HandleLifecycle,
+    HostDialog, PendingAsks, PermissionResolver, PolicySource, PolicyView, PrepareAgent, ProgramCatalog, RunGates,
+    SessionApprovalRecorder, StoreError, ToolCallGateInputs, ToolRegistry, Verb,
 };
-pub use ports::{CodePrefix, ProgramCatalog, Verb};
 #[cfg(feature = "mocks")]
 pub use ports::{
     MockApprovalStore, MockApprover, MockCheckCall, MockDecisionReporter, MockGateHandlerSession, MockGatePipeline,
-    MockGatePrompter, MockHandleCall, MockHandleLifecycle, MockPendingAsks, MockPermissionResolver, MockPolicySource,
-    MockPolicyView, MockPrepareAgent, MockRunGates, MockSessionApprovalRecorder, MockSessionLifecycle,
-    MockSkillRecorder, MockToolCallGateInputs, MockToolRegistry,
+    MockGatePrompter, MockHandleCall, MockHandleForwardedAsk, MockHandleLifecycle, MockHostDialog, MockPendingAsks,
+    MockPermissionResolver, MockPolicySource, MockPolicyView, MockPrepareAgent, MockRunGates,
+    MockSessionApprovalRecorder, MockToolCallGateInputs, MockToolRegistry,
 };
 pub use protection::ProtectedPlaces;
 pub use rule::{Decision, Layer, Origin, Rule};

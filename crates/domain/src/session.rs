@@ -1,15 +1,17 @@
+//! One session of a host: its context, and the policy and approvals that it has read.
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
+use crate::sync::lock;
 use crate::{
     AccessIntent, Answer, Approval, ApprovalStore, CallFacts, Check, FileSystem, GateError, GateHandlerSession,
     GatePrompter, HostContext, Lifetime, PermissionResolver, Places, Policy, PolicySource, PolicyView, Prompt,
-    SessionApprovalRecorder, SessionLifecycle, Settings, Skill, SkillRecorder, Source, ToolCall, ToolCallContext,
-    ToolCallGateInputs,
+    SessionApprovalRecorder, Settings, Skill, Source, StoreError, ToolCall, ToolCallContext, ToolCallGateInputs,
 };
 
 /// One host session: its context, its policy and its approvals.
@@ -19,6 +21,7 @@ pub struct PermissionSession {
     places: Arc<Places>,
     store: Option<Arc<dyn ApprovalStore>>,
     prompter: Option<Arc<dyn GatePrompter>>,
+    on_load: Option<SettingsListener>,
     request_prefix: String,
     requests: AtomicU64,
     state: Mutex<State>,
@@ -30,11 +33,20 @@ struct State {
     skills: Arc<[Skill]>,
     /// Approvals that no store holds, each with the session in which it was given.
     unstored: Vec<(Arc<HostContext>, Approval)>,
-    /// The approvals in force, by the folder in which a call starts, read on first need.
-    approvals: HashMap<PathBuf, Arc<[Approval]>>,
-    /// By agent, read on first need.
-    policies: Vec<(Option<String>, Arc<Policy>)>,
+    cache: Arc<Cache>,
 }
+
+/// What has been read from the disk since the last refresh. It has locks of its own, so that a slow disk holds up only
+/// the calls that need it.
+#[derive(Default)]
+struct Cache {
+    /// By the folder in which a call starts.
+    approvals: Mutex<HashMap<PathBuf, Arc<[Approval]>>>,
+    policies: Mutex<Vec<AgentPolicy>>,
+}
+
+type AgentPolicy = (Option<String>, Arc<Policy>);
+type SettingsListener = Box<dyn Fn(&Settings) + Send + Sync>;
 
 impl PermissionSession {
     /// A session that is not active yet, can ask nobody, and keeps approvals in memory.
@@ -45,6 +57,7 @@ impl PermissionSession {
             places,
             store: None,
             prompter: None,
+            on_load: None,
             request_prefix: "request".to_owned(),
             requests: AtomicU64::new(1),
             state: Mutex::default(),
@@ -66,23 +79,30 @@ impl PermissionSession {
         Self { request_prefix, ..self }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        // Each field is replaced whole, so a panic under the lock leaves nothing half done.
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Calls `listener` with the settings whenever the policy has been read.
+    pub fn with_settings_listener(self, listener: impl Fn(&Settings) + Send + Sync + 'static) -> Self {
+        Self { on_load: Some(Box::new(listener)), ..self }
     }
 
     fn context(&self) -> Result<Arc<HostContext>, GateError> {
-        self.state().context.clone().ok_or(GateError::NotActive)
+        lock(&self.state).context.clone().ok_or(GateError::NotActive)
+    }
+
+    fn cache(&self) -> Arc<Cache> {
+        Arc::clone(&lock(&self.state).cache)
     }
 
     fn policy(&self, project_root: &Path, agent: &Option<String>) -> Arc<Policy> {
-        let mut state = self.state();
-        if let Some((_, policy)) = state.policies.iter().find(|(name, _)| name == agent) {
+        let cache = self.cache();
+        let mut policies = lock(&cache.policies);
+        if let Some((_, policy)) = policies.iter().find(|(name, _)| name == agent) {
             return Arc::clone(policy);
         }
+        let _span = tracing::debug_span!("load_policy").entered();
         let files = self.policies.load(project_root, agent.as_deref());
         let policy = Arc::new(Policy::new(files, project_root, Arc::clone(&self.places), Arc::clone(&self.disk)));
-        state.policies.push((agent.clone(), Arc::clone(&policy)));
+        self.on_load.iter().for_each(|listener| listener(policy.settings()));
+        policies.push((agent.clone(), Arc::clone(&policy)));
         policy
     }
 
@@ -90,21 +110,19 @@ impl PermissionSession {
         self.policy(&call.session.project_root, &call.agent)
     }
 
-    fn approvals(&self, call: &ToolCallContext) -> Arc<[Approval]> {
-        let (state, context) = (&mut *self.state(), &call.session);
-        Arc::clone(state.approvals.entry(call.starting_folder()).or_insert_with_key(|folder| {
-            let stored = self.store.iter().flat_map(|store| store.load(context));
-            // A host may start another session without ending the last.
-            let unstored = state.unstored.iter().filter(|(given_in, _)| {
-                given_in.session_id == context.session_id && given_in.project_root == context.project_root
-            });
-            let all = stored.chain(unstored.map(|(_, approval)| approval.clone()));
-            all.filter(|approval| approval.grant.holds_in(folder)).collect()
-        }))
+    fn load_approvals(&self, context: &HostContext) -> Vec<Approval> {
+        let mut approvals = self.store.as_ref().map(|store| store.load(context)).unwrap_or_default();
+        let state = lock(&self.state);
+        // A host may start another session without ending the last.
+        let unstored = state.unstored.iter().filter(|(given_in, _)| {
+            given_in.session_id == context.session_id && given_in.project_root == context.project_root
+        });
+        approvals.extend(unstored.map(|(_, approval)| approval.clone()));
+        approvals
     }
 
     fn active_prompter(&self) -> Option<&dyn GatePrompter> {
-        self.prompter.as_deref().filter(|_| self.state().context.is_some())
+        self.prompter.as_deref().filter(|_| self.context().is_ok())
     }
 }
 
@@ -115,15 +133,16 @@ impl PermissionResolver for PermissionSession {
 }
 
 impl SessionApprovalRecorder for PermissionSession {
-    fn record(&self, approvals: &[Approval], lifetime: Lifetime) {
+    fn record(&self, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError> {
         // An answer that outlives its session must not carry over to the next.
-        let Ok(context) = self.context() else { return };
-        let stored = self.store.as_ref().is_some_and(|store| store.add(&context, approvals, lifetime).is_ok());
-        let mut state = self.state();
-        if !stored {
-            state.unstored.extend(approvals.iter().map(|approval| (Arc::clone(&context), approval.clone())));
+        let Ok(context) = self.context() else { return Ok(()) };
+        let stored = self.store.as_ref().map(|store| store.add(&context, approvals, lifetime));
+        if stored != Some(Ok(())) {
+            let unstored = approvals.iter().map(|approval| (Arc::clone(&context), approval.clone()));
+            lock(&self.state).unstored.extend(unstored);
         }
-        state.approvals.clear();
+        self.refresh();
+        stored.unwrap_or(Ok(()))
     }
 }
 
@@ -133,38 +152,38 @@ impl GatePrompter for PermissionSession {
         self.active_prompter().is_some_and(GatePrompter::can_ask)
     }
 
+    fn has_queue(&self) -> bool {
+        self.active_prompter().is_some_and(GatePrompter::has_queue)
+    }
+
     async fn wait_turn(&self) {
-        let Some(prompter) = self.active_prompter() else { return };
-        prompter.wait_turn().await;
-        // The wait may have been long, and the call is about to be judged again.
-        self.refresh();
+        if let Some(prompter) = self.active_prompter() {
+            prompter.wait_turn().await;
+        }
     }
 
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
-        let answer = self.active_prompter().ok_or(GateError::NotActive)?.ask(call, prompt).await?;
-        // A call is judged once more after its yes.
-        if answer.is_yes() {
-            self.refresh();
-        }
-        Ok(answer)
+        self.active_prompter().ok_or(GateError::NotActive)?.ask(call, prompt).await
     }
 }
 
 impl GateHandlerSession for PermissionSession {
     fn activate(&self, context: HostContext) {
-        self.state().context = Some(Arc::new(context));
+        lock(&self.state).context = Some(Arc::new(context));
         self.refresh();
     }
 
-    fn set_active_agent(&self, agent: Option<String>) {
-        if let Some(context) = &mut self.state().context {
+    fn set_active_agent(&self, agent: Option<String>, skills: Vec<Skill>) {
+        let mut state = lock(&self.state);
+        state.skills = skills.into();
+        if let Some(context) = &mut state.context {
             Arc::make_mut(context).agent = agent;
         }
     }
 
     fn begin_call(&self, call: ToolCall, facts: CallFacts) -> Result<ToolCallContext, GateError> {
         let session = self.context()?;
-        Ok(ToolCallContext {
+        let call = ToolCallContext {
             call,
             source: Source::ToolCall,
             request_id: format!("{}-{}", self.request_prefix, self.requests.fetch_add(1, Ordering::Relaxed)),
@@ -173,32 +192,24 @@ impl GateHandlerSession for PermissionSession {
             folder: facts.folder.unwrap_or_else(|| session.project_root.clone()),
             forwarded_from: facts.forwarded_from,
             session,
-        })
+        };
+        // The policy may switch the debug log on, which should happen before the call's first span.
+        self.policy_for(&call);
+        Ok(call)
     }
-}
 
-impl SessionLifecycle for PermissionSession {
     fn refresh(&self) {
-        let mut state = self.state();
-        state.policies.clear();
-        state.approvals.clear();
+        lock(&self.state).cache = Arc::default();
     }
 
     fn deactivate(&self) {
-        self.state().context = None;
+        lock(&self.state).context = None;
     }
 
-    fn end(&self) {
-        let ended = std::mem::take(&mut *self.state());
-        if let (Some(store), Some(context)) = (&self.store, ended.context) {
-            store.end_session(&context);
-        }
-    }
-}
-
-impl SkillRecorder for PermissionSession {
-    fn set_skills(&self, skills: Vec<Skill>) {
-        self.state().skills = skills.into();
+    fn end(&self) -> Option<Arc<HostContext>> {
+        let context = std::mem::take(&mut *lock(&self.state)).context?;
+        self.store.iter().for_each(|store| store.end_session(&context));
+        Some(context)
     }
 }
 
@@ -206,6 +217,13 @@ impl PolicyView for PermissionSession {
     fn active_policy(&self) -> Result<Arc<Policy>, GateError> {
         let context = self.context()?;
         Ok(self.policy(&context.project_root, &context.agent))
+    }
+
+    fn approvals(&self, call: &ToolCallContext) -> Arc<[Approval]> {
+        let cache = self.cache();
+        Arc::clone(lock(&cache.approvals).entry(call.starting_folder()).or_insert_with_key(|folder| {
+            self.load_approvals(&call.session).into_iter().filter(|approval| approval.grant.holds_in(folder)).collect()
+        }))
     }
 }
 
@@ -215,7 +233,7 @@ impl ToolCallGateInputs for PermissionSession {
     }
 
     fn skills(&self) -> Arc<[Skill]> {
-        Arc::clone(&self.state().skills)
+        Arc::clone(&lock(&self.state).skills)
     }
 
     fn infrastructure_paths(&self, call: &ToolCallContext) -> Vec<PathBuf> {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use sha2::{Digest, Sha256};
+
 /// Splits `text` after its first `max_chars` characters. The second part is empty if the text is no longer than that.
 pub fn split_at_char(text: &str, max_chars: usize) -> (&str, &str) {
     let is_too_long = text.len() > max_chars;
@@ -31,4 +33,9 @@ pub fn truncate(text: &str, max_chars: usize) -> Cow<'_, str> {
 /// ```
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The SHA-256 of `bytes`, in [hexadecimal](hex).
+pub fn sha256(bytes: &[u8]) -> String {
+    hex(&Sha256::digest(bytes))
 }

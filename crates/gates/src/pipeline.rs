@@ -1,3 +1,5 @@
+//! The order in which a call goes through the gates.
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -45,16 +47,13 @@ impl GatePipeline for ToolCallPipeline {
             external_directory::gate(&effects, &context),
             tool::gate(&request, &effects, &context),
         ];
-        let mut all = Vec::with_capacity(gates.iter().map(|results| results.len().max(1)).sum());
-        for mut results in gates {
-            all.extend(results.is_empty().then_some(GateResult::NotApplicable));
-            all.append(&mut results);
-        }
+        let mut all = Vec::with_capacity(gates.iter().map(Vec::len).sum());
+        all.extend(gates.into_iter().flatten());
         Ok(all)
     }
 }
 
-/// What the call would do, once `shellTools` has had its say.
+/// What the call would do. A tool that `shellTools` names runs a command line.
 fn with_shell_alias<'c>(call: &'c ToolCall, settings: &Settings) -> Cow<'c, Request> {
     let is_open_to_aliases = matches!(call.request, Request::Other { .. } | Request::Mcp { .. } | Request::Bookkeeping);
     let Some(alias) = settings.shell_alias(&call.tool).filter(|_| is_open_to_aliases) else {
@@ -76,9 +75,9 @@ pub struct SkillInputPipeline;
 
 impl GatePipeline for SkillInputPipeline {
     fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
-        Ok(vec![match &call.call.request {
-            Request::Skill(name) => skill_read::descriptor(Gate::SkillInput, name).into(),
-            _ => GateResult::NotApplicable,
-        }])
+        Ok(match &call.call.request {
+            Request::Skill(name) => vec![skill_read::descriptor(Gate::SkillInput, name).into()],
+            _ => Vec::new(),
+        })
     }
 }

@@ -9,7 +9,7 @@
 //! let places = Arc::new(Places::under("/home/me"));
 //! let disk = Arc::new(MemoryFileSystem::default());
 //! let session = Arc::new(PermissionSession::new(Arc::new(PolicyFiles::default()), disk, places));
-//! let lifecycle = SessionLifecycleHandler::new(session.clone(), session.clone());
+//! let lifecycle = SessionLifecycleHandler { session: session.clone(), codes: None };
 //!
 //! lifecycle.start(HostContext::new(Host::Other, "/home/me/app"));
 //! assert!(session.begin_call(ToolCall::shell("ls"), CallFacts::default()).is_ok());
@@ -19,8 +19,10 @@
 
 mod commands;
 mod events;
+mod prompting;
 pub mod tuning;
 mod unwind;
 
 pub use commands::{ApproveError, ApproveHandler, RemedySearch, doctor, trust};
 pub use events::{AgentPrepHandler, PermissionGateHandler, SessionLifecycleHandler};
+pub use prompting::ForwardedAskHandler;

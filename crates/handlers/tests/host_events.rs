@@ -10,18 +10,13 @@ fn session() -> Arc<MockGateHandlerSession> {
     let mut session = MockGateHandlerSession::new();
     let context = Arc::new(HostContext::new(Host::Other, "/app"));
     session.expect_begin_call().returning(move |call, _| Ok(ToolCallContext::new(call, context.clone())));
-    session.expect_set_active_agent().return_const(());
+    session.expect_set_active_agent().withf(|_, skills| skills.len() == 2).return_const(());
+    session.expect_refresh().once().return_const(());
     Arc::new(session)
 }
 
-fn refreshed_once() -> Arc<MockSessionLifecycle> {
-    let mut lifecycle = MockSessionLifecycle::new();
-    lifecycle.expect_refresh().once().return_const(());
-    Arc::new(lifecycle)
-}
-
 /// A handler that knows only `bash`, and must report one gate error.
-fn failing_handler(tool_calls: MockGatePipeline, runner: MockRunGates) -> PermissionGateHandler {
+fn failing_handler(runner: MockRunGates) -> PermissionGateHandler {
     let mut registry = MockToolRegistry::new();
     registry.expect_is_registered().returning(|tool| tool == "bash");
     let mut reporter = MockDecisionReporter::new();
@@ -29,9 +24,11 @@ fn failing_handler(tool_calls: MockGatePipeline, runner: MockRunGates) -> Permis
     reporter.expect_emit().withf(|_, event| event.resolution == Resolution::GateError).once().return_const(());
     PermissionGateHandler {
         session: session(),
-        lifecycle: refreshed_once(),
+        policy: Arc::new(MockPolicyView::new()),
+        codes: None,
+        pool: Arc::new(CurrentThread),
         registry: Arc::new(registry),
-        tool_calls: Arc::new(tool_calls),
+        tool_calls: Arc::new(MockGatePipeline::new()),
         skill_input: Arc::new(MockGatePipeline::new()),
         runner: Arc::new(runner),
         reporter: Arc::new(reporter),
@@ -44,26 +41,28 @@ fn blocked(cause: &str) -> Outcome {
 
 #[test]
 fn an_unregistered_tool_is_blocked_before_any_gate() {
-    let handler = failing_handler(MockGatePipeline::new(), MockRunGates::new());
+    let handler = failing_handler(MockRunGates::new());
     let outcome = block_on(handler.tool_call(ToolCall::new("ghost", Request::Bookkeeping), CallFacts::default()));
     assert_eq!(outcome, blocked("the host has no tool named \"ghost\""));
 }
 
 #[test]
 fn a_panic_in_a_gate_blocks_the_call() {
-    let mut pipeline = MockGatePipeline::new();
-    pipeline.expect_gates().returning(|_| panic!("out of range"));
-    let handler = failing_handler(pipeline, MockRunGates::new());
+    let mut runner = MockRunGates::new();
+    runner.expect_evaluate().returning(|_, _| panic!("out of range"));
+    let handler = failing_handler(runner);
     let outcome = block_on(handler.tool_call(ToolCall::shell("ls"), CallFacts::default()));
     assert_eq!(outcome, blocked("internal error: out of range"));
 }
 
 #[test]
 fn a_failed_prompt_blocks_the_call() {
-    let (mut pipeline, mut runner) = (MockGatePipeline::new(), MockRunGates::new());
-    pipeline.expect_gates().returning(|_| Ok(vec![GateResult::NotApplicable]));
-    runner.expect_run().returning(|_, _, _| Err(GateError::Prompt("the host hung up".into())));
-    let outcome = block_on(failing_handler(pipeline, runner).tool_call(ToolCall::shell("ls"), CallFacts::default()));
+    let mut runner = MockRunGates::new();
+    runner
+        .expect_evaluate()
+        .returning(|call, _| Ok(Evaluation::NeedsAnswer(PendingCall { call, verdict: Verdict::default() })));
+    runner.expect_prompt().returning(|_, _, _| Err(GateError::Prompt("the host hung up".into())));
+    let outcome = block_on(failing_handler(runner).tool_call(ToolCall::shell("ls"), CallFacts::default()));
     assert_eq!(outcome, blocked("the prompt failed: the host hung up"));
 }
 
@@ -83,27 +82,17 @@ fn wholly_denied_tools_and_skills_are_hidden() {
         tool("mcp__db__drop", true, &["db:drop"]),
         tool("mcp__db__query", true, &["db:query"]),
     ]);
-    let mut resolver = MockPermissionResolver::new();
-    resolver.expect_resolve().returning(|_, intent| {
-        let name = match intent {
-            AccessIntent::WholeSurface(surface) => surface.as_str(),
-            AccessIntent::Value { values, .. } => &values[0],
-            _ => "",
-        };
-        let is_denied = ["write", "edit", "bash", "db:drop", "deploy"].contains(&name);
-        Check::new(if is_denied { Decision::Deny } else { Decision::Ask }, Basis::Rule, "*")
-    });
-    let (mut skills, mut inputs) = (MockSkillRecorder::new(), MockToolCallGateInputs::new());
-    skills.expect_set_skills().withf(|skills| skills.len() == 2).once().return_const(());
-    inputs.expect_settings().returning(|_| Arc::default());
-    let handler = AgentPrepHandler {
-        session: session(),
-        lifecycle: refreshed_once(),
-        skills: Arc::new(skills),
-        inputs: Arc::new(inputs),
-        resolver: Arc::new(resolver),
-        registry: Arc::new(registry),
-    };
+    let file = PolicyFile::new(Layer::Global, None)
+        .with("*", [("*", Decision::Ask)])
+        .with("mcp", [("db:drop", Decision::Deny)])
+        .with("skill", [("deploy", Decision::Deny)]);
+    let file =
+        ["write", "edit", "bash"].into_iter().fold(file, |file, surface| file.with(surface, [("*", Decision::Deny)]));
+    let (disk, places) = (Arc::new(MemoryFileSystem::default()), Arc::new(Places::under("/home/me")));
+    let policy = Arc::new(Policy::new([file].into_iter().collect(), "/app".as_ref(), places, disk));
+    let mut view = MockPolicyView::new();
+    view.expect_active_policy().returning(move || Ok(policy.clone()));
+    let handler = AgentPrepHandler { session: session(), policy: Arc::new(view), registry: Arc::new(registry) };
 
     let loaded = ["deploy", "review"].map(|name| Skill { name: name.into(), path: format!("/skills/{name}").into() });
     let tools = ["Write", "powershell", "mcp__db__drop"].map(String::from).into();

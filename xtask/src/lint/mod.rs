@@ -20,7 +20,7 @@ const APP: &str = "toolgate";
 const XTASK: &str = "xtask";
 
 /// All that an inner crate may depend on: libraries that it uses without I/O, a runtime or a wire format.
-const PURE_LIBRARIES: [&str; 13] = [
+const PURE_LIBRARIES: [&str; 14] = [
     "async-trait",
     "brush-parser",
     "foldhash",
@@ -29,6 +29,7 @@ const PURE_LIBRARIES: [&str; 13] = [
     "ignore",
     "mockall",
     "percent-encoding",
+    "sha2",
     "strsim",
     "thiserror",
     "tracing",

@@ -9,7 +9,7 @@ use toolgate_domain::{Diagnostic, Layer, PolicyFile};
 
 use super::document::{self, MAX_BYTES, Parsed};
 use super::locations;
-use crate::store;
+use toolgate_domain::text::sha256;
 
 const MAX_FILES: usize = 32;
 const MAX_CACHED_BYTES: u64 = 2 * MAX_BYTES;
@@ -33,7 +33,7 @@ impl Loaded {
 
     /// Names the very bytes that the rules were read from.
     pub(super) fn pin(&self) -> Pin {
-        let digest = self.digest.get_or_init(|| store::digest(&self.bytes)).clone();
+        let digest = self.digest.get_or_init(|| sha256(&self.bytes)).clone();
         Pin { path: self.file.path().map(Path::to_path_buf).unwrap_or_default(), digest }
     }
 }

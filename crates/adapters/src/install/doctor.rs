@@ -13,7 +13,6 @@ use crate::hosts::{self, HookSettings, Integration};
 use crate::log::LogFiles;
 use crate::store;
 use crate::terminal::{Style, visible};
-use crate::transport::rpc::socket;
 
 /// Everything that `doctor` found, under its headings.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,7 +50,7 @@ impl Installer {
 
     fn examine_state_parts(&self) -> Vec<Note> {
         let log = LogFiles::of(&self.setup.places);
-        let folders = store::folders(&self.setup.places).into_iter().chain([socket::folder(&self.setup.places)]);
+        let folders = store::folders(&self.setup.places).into_iter();
         let folders = folders.map(|folder| (probe_folder(&folder), folder, "folder"));
         let unusable = [(log.probe(), log.current(), "regular file")].into_iter().chain(folders);
         let problems = unusable.filter_map(|(probed, path, kind)| {
@@ -59,7 +58,7 @@ impl Installer {
             Some(Note::problem(what, format!("make it a {kind} of your own, or remove what is in its way")))
         });
         let forwarding = hosts::all().find(|host| !host.can_defer() && self.finds(*host));
-        let too_long = forwarding.filter(|_| !socket::has_room(&self.setup.places)).map(|host| {
+        let too_long = forwarding.filter(|_| !store::sockets::has_room(&self.setup.places)).map(|host| {
             let what =
                 format!("the state folder's path is too long for a socket, so {}'s subagents cannot ask", host.title());
             Note::warning(what, "set XDG_STATE_HOME to a shorter path")

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use toolgate_domain::Host;
+use toolgate_domain::text::sha256;
 
 use super::command::HookCommand;
 use super::hook_entries::{self, Entry};
@@ -11,7 +12,6 @@ use super::json_text::{EditError, JsonText};
 use super::settings_file::{ensure_host_reads, is_blank, read_text};
 use super::{InstallError, Installer, Plan};
 use crate::hosts::HookSettings;
-use crate::store::digest;
 
 const NEW_FILE: &str = "{}\n";
 const RECEIPT_VERSION: u32 = 1;
@@ -95,7 +95,7 @@ impl Installer {
             .setup
             .places
             .state
-            .join(format!("install/{:.16}.json", digest(settings.as_os_str().as_encoded_bytes())));
+            .join(format!("install/{:.16}.json", sha256(settings.as_os_str().as_encoded_bytes())));
         let text = read_text(&file).ok().flatten();
         let receipt = text.as_deref().and_then(|text| serde_json::from_str::<Receipt>(text).ok());
         (file, text, receipt.filter(|receipt| receipt.version == RECEIPT_VERSION).unwrap_or_default())

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use toolgate_domain::text::sha256;
 use toolgate_domain::{
-    Approval, ApprovalStore, ExactCall, FileSystem, Grant, Host, HostContext, Lifetime, PendingAsk, Places, StoreError,
-    normalise,
+    Approval, ApprovalStore, ExactCall, FileSystem, Grant, Host, HostContext, Lifetime, PendingAsk, PendingAsks,
+    Places, StoreError, normalise,
 };
 
 use super::approval_record::ApprovalRecord;
 use super::codes::CodeFiles;
-use super::shelf::{self, DamagedFile, JsonStore, Writer};
+use super::json_store::{self, DamagedFile, JsonStore, Writer};
 use crate::disk::Disk;
 
 /// How long a session's approvals outlive the last change to them, if nobody reports the session's end.
@@ -94,7 +95,7 @@ impl ApprovalFiles {
     fn revoke_ids(&self, ids: &HashSet<&str>) -> Result<bool, StoreError> {
         let (mut found, codes) = (false, self.codes());
         for ask in codes.approved().iter().filter(|ask| ids.contains(&*id_of_yes(ask))) {
-            codes.withdraw(ask)?;
+            codes.take_approval(&ask.fingerprint)?;
             found = true;
         }
         for (file, lifetime) in self.all_files() {
@@ -102,7 +103,7 @@ impl ApprovalFiles {
             if !read(&file, lifetime).ok().flatten().is_some_and(|record| record.approvals.iter().any(is_named)) {
                 continue;
             }
-            let writer = self.shelf(lifetime).lock()?;
+            let writer = self.store(lifetime).lock()?;
             // It may have changed before the lock was ours.
             let Some(mut record) = read(&file, lifetime)? else { continue };
             record.approvals.retain(|approval| !is_named(approval));
@@ -121,10 +122,10 @@ impl ApprovalFiles {
     }
 
     pub(super) fn folders(&self) -> [PathBuf; 2] {
-        LIFETIMES.map(|lifetime| self.shelf(lifetime).0)
+        LIFETIMES.map(|lifetime| self.store(lifetime).0)
     }
 
-    fn shelf(&self, lifetime: Lifetime) -> JsonStore {
+    fn store(&self, lifetime: Lifetime) -> JsonStore {
         JsonStore(self.places.state.join(match lifetime {
             Lifetime::Project => "approvals/projects",
             Lifetime::Session => "approvals/sessions",
@@ -139,32 +140,34 @@ impl ApprovalFiles {
                 format!("{} {id}", session.host.name()).into_bytes()
             }
         };
-        Some(self.shelf(lifetime).file(&key))
+        Some(self.store(lifetime).file(&key))
     }
 
     fn all_files(&self) -> impl Iterator<Item = (PathBuf, Lifetime)> {
         LIFETIMES
             .into_iter()
-            .flat_map(|lifetime| self.shelf(lifetime).files().into_iter().map(move |it| (it, lifetime)))
+            .flat_map(|lifetime| self.store(lifetime).files().into_iter().map(move |it| (it, lifetime)))
     }
 
     /// Removes the files of sessions that never reported their end.
-    fn sweep(&self, writer: &Writer) {
-        let files = self.shelf(Lifetime::Session).files();
-        files.iter().filter(|file| has_expired(file)).for_each(|file| _ = writer.remove(file));
+    fn sweep(&self, _lock: &Writer) {
+        let files = self.store(Lifetime::Session).files();
+        files.iter().filter(|file| has_expired(file)).for_each(|file| json_store::remove_stale(file));
     }
 }
 
 impl ApprovalStore for ApprovalFiles {
     fn load(&self, session: &HostContext) -> Vec<Approval> {
-        let records =
-            LIFETIMES.into_iter().filter_map(|lifetime| read(&self.file(session, lifetime)?, lifetime).ok()?);
+        let records = LIFETIMES.into_iter().filter_map(|lifetime| {
+            let record = read(&self.file(session, lifetime)?, lifetime);
+            record.inspect_err(|error| tracing::warn!(%error, "cannot read approvals")).ok()?
+        });
         records.flat_map(|record| record.approvals).map(Approval::from).collect()
     }
 
     fn add(&self, session: &HostContext, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError> {
-        let file = self.file(session, lifetime).ok_or_else(|| StoreError("the session has no id".to_owned()))?;
-        let writer = self.shelf(lifetime).lock()?;
+        let file = self.file(session, lifetime).ok_or(StoreError::NoSessionId)?;
+        let writer = self.store(lifetime).lock()?;
         if lifetime == Lifetime::Session {
             self.sweep(&writer);
         }
@@ -177,7 +180,7 @@ impl ApprovalStore for ApprovalFiles {
         for new in approvals.iter().map(ApprovalRecord::from) {
             match record.approvals.iter_mut().find(|old| old.grant() == new.grant()) {
                 Some(old) => old.absorb(new),
-                None if new.is_boundless() => return Err(StoreError("the approval has no bounds".to_owned())),
+                None if new.is_boundless() => return Err(StoreError::Unbounded),
                 None => record.approvals.push(new),
             }
         }
@@ -185,11 +188,11 @@ impl ApprovalStore for ApprovalFiles {
     }
 
     fn end_session(&self, session: &HostContext) {
-        let shelf = self.shelf(Lifetime::Session);
-        let Some(file) = self.file(session, Lifetime::Session).filter(|_| shelf.0.exists()) else { return };
+        let store = self.store(Lifetime::Session);
+        let Some(file) = self.file(session, Lifetime::Session).filter(|_| store.0.exists()) else { return };
         // The approvals must end even if a stopped process holds the lock.
-        let writer = shelf.lock();
-        _ = std::fs::remove_file(file);
+        let writer = store.lock();
+        json_store::remove_stale(&file);
         writer.iter().for_each(|writer| self.sweep(writer));
     }
 }
@@ -210,7 +213,7 @@ fn read(file: &Path, lifetime: Lifetime) -> Result<Option<Record>, DamagedFile> 
     if lifetime == Lifetime::Session && has_expired(file) {
         return Ok(None);
     }
-    match shelf::read::<Record>(file)? {
+    match json_store::read::<Record>(file)? {
         Some(record) if record.approvals.iter().any(ApprovalRecord::is_boundless) => {
             Err(DamagedFile { path: file.to_path_buf(), cause: "an approval in it has no bounds".to_owned() })
         }
@@ -219,7 +222,7 @@ fn read(file: &Path, lifetime: Lifetime) -> Result<Option<Record>, DamagedFile> 
 }
 
 fn id_of(file: &Path, approval: &ApprovalRecord) -> String {
-    super::digest(format!("{:?} {:?}", file.file_name(), approval.grant()).as_bytes())[..8].to_owned()
+    sha256(format!("{:?} {:?}", file.file_name(), approval.grant()).as_bytes())[..8].to_owned()
 }
 
 fn id_of_yes(ask: &PendingAsk) -> String {

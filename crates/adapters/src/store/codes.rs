@@ -4,28 +4,22 @@
 //! whole. A yes is used up by removing its file, which only one process can do, so there is no lock.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use toolgate_domain::{Approval, HostContext, PendingAsk, PendingAsks, Places, StoreError};
 
+use super::json_store::remove_stale;
 use super::{ApprovalRecord, stored_path};
 use crate::log::log_late_refusal;
 use crate::stored_file;
 
-/// How long a code waits for the user, and a yes for the retry.
-pub(crate) const CODE_LIFE: Duration = Duration::from_mins(30);
-
 const VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 << 20;
-const CODE_LENGTH: usize = 6;
-/// Crockford's, which has no letter that looks like a digit.
-const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
 /// Keeps approval codes in toolgate's state folder.
 #[derive(Debug, Clone)]
@@ -65,58 +59,12 @@ impl CodeFiles {
         Self { places }
     }
 
-    /// Stores an ask and returns its code. The same call in the same session always gets the same one.
-    pub(crate) fn issue(&self, ask: &PendingAsk) -> Result<String, StoreError> {
-        let session = ask.session.session_id.as_deref().unwrap_or_default();
-        let digest = Sha256::new().chain_update(&ask.fingerprint).chain_update(session).finalize();
-        let letter = |byte: &u8| char::from(ALPHABET[usize::from(*byte) % ALPHABET.len()]);
-        let code: String = digest.iter().take(CODE_LENGTH).map(letter).collect();
-        self.sweep();
-        write(&self.ask_file(&code), StoredAsk::from(ask.clone()))?;
-        Ok(code)
-    }
-
-    /// Whether the call with this fingerprint has a yes.
-    pub(crate) fn is_approved(&self, fingerprint: &str) -> Result<bool, StoreError> {
-        Ok(read::<StoredAsk>(&self.once_file(fingerprint))?.is_some_and(|approved| approved.fingerprint == fingerprint))
-    }
-
-    /// Uses up the call's yes, and says whether there was one.
-    pub(crate) fn spend(&self, fingerprint: &str) -> Result<bool, StoreError> {
-        Ok(self.is_approved(fingerprint)? && fs::remove_file(self.once_file(fingerprint)).is_ok())
-    }
-
-    /// The asks whose yes for once has not been used.
-    pub(super) fn approved(&self) -> Vec<PendingAsk> {
-        let files = fs::read_dir(self.folder()).into_iter().flatten().flatten().map(|entry| entry.path());
-        let yeses = files.filter(|file| file.extension().is_some_and(|extension| extension == "once"));
-        yeses.filter_map(|file| read::<StoredAsk>(&file).ok()?).map(PendingAsk::from).collect()
-    }
-
-    /// Takes back the yes for `ask`.
-    pub(super) fn withdraw(&self, ask: &PendingAsk) -> Result<(), StoreError> {
-        let file = self.once_file(&ask.fingerprint);
-        fs::remove_file(&file).map_err(|error| StoreError(format!("cannot remove {}: {error}", file.display())))
-    }
-
-    /// Drops each yes whose call the user may have approved in this session's own dialog as well.
-    pub(crate) fn end_session(&self, ended: &HostContext) {
-        self.sweep();
-        let is_its_own =
-            |ask: &&PendingAsk| ask.session.host == ended.host && ask.session.session_id == ended.session_id;
-        self.approved()
-            .iter()
-            .filter(|ask| ask.is_left_to_host)
-            .filter(is_its_own)
-            .for_each(|ask| _ = self.withdraw(ask));
-    }
-
     /// Removes what has expired, and drafts that a killed process left.
     fn sweep(&self) {
         for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
             let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|written| written.elapsed());
-            if matches!(age, Ok(Ok(age)) if age > CODE_LIFE) {
-                _ = fs::remove_file(entry.path());
+            if matches!(age, Ok(Ok(age)) if age > PendingAsk::LIFE) {
+                remove_stale(&entry.path());
             }
         }
     }
@@ -141,6 +89,11 @@ impl CodeFiles {
 }
 
 impl PendingAsks for CodeFiles {
+    fn add(&self, ask: &PendingAsk) -> Result<(), StoreError> {
+        self.sweep();
+        write(&self.ask_file(&ask.code()), StoredAsk::from(ask.clone()))
+    }
+
     fn find(&self, code: &str) -> Result<Option<PendingAsk>, StoreError> {
         Ok(read::<StoredAsk>(&self.ask_file(code))?.map(PendingAsk::from))
     }
@@ -149,26 +102,46 @@ impl PendingAsks for CodeFiles {
         write(&self.once_file(&ask.fingerprint), StoredAsk::from(ask.clone()))
     }
 
+    fn is_approved(&self, fingerprint: &str) -> Result<bool, StoreError> {
+        Ok(read::<StoredAsk>(&self.once_file(fingerprint))?.is_some_and(|approved| approved.fingerprint == fingerprint))
+    }
+
+    fn approved(&self) -> Vec<PendingAsk> {
+        self.sweep();
+        let files = fs::read_dir(self.folder()).into_iter().flatten().flatten().map(|entry| entry.path());
+        let yeses = files.filter(|file| file.extension().is_some_and(|extension| extension == "once"));
+        yeses.filter_map(|file| read::<StoredAsk>(&file).ok()?).map(PendingAsk::from).collect()
+    }
+
+    fn take_approval(&self, fingerprint: &str) -> Result<bool, StoreError> {
+        let file = self.once_file(fingerprint);
+        match fs::remove_file(&file) {
+            Ok(()) => Ok(true),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            Err(error) => Err(StoreError::io("remove", &file, error)),
+        }
+    }
+
     fn refuse(&self, ask: &PendingAsk) -> Result<(), StoreError> {
         let logged = log_late_refusal(&self.places, &ask.request_id);
-        logged.map_err(|error| StoreError(format!("the call is not approved, but that cannot be logged: {error}")))
+        logged.map_err(|error| StoreError::io("log the refusal in", &self.places.state, error))
     }
 
     fn close(&self, code: &str) {
-        _ = fs::remove_file(self.ask_file(code));
+        remove_stale(&self.ask_file(code));
     }
 }
 
 fn write(path: &Path, content: impl Serialize) -> Result<(), StoreError> {
-    let expires = Timestamp::now().as_second() + CODE_LIFE.as_secs().cast_signed();
+    let expires = Timestamp::now().as_second() + PendingAsk::LIFE.as_secs().cast_signed();
     let bytes = serde_json::to_vec(&Expiring { version: VERSION, expires, content });
     let written = bytes.map_err(Into::into).and_then(|bytes| stored_file::replace(path, &bytes));
-    written.map_err(|error| StoreError(format!("cannot write {}: {error}", path.display())))
+    written.map_err(|error| StoreError::io("write", path, error))
 }
 
 /// What a file holds, unless it is missing or has expired.
 fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
-    let damaged = |cause: &dyn std::fmt::Display| StoreError(format!("{} cannot be used: {cause}", path.display()));
+    let damaged = |cause: &dyn std::fmt::Display| StoreError::Damaged { path: path.into(), cause: cause.to_string() };
     let Some(bytes) = stored_file::read(path, MAX_FILE_BYTES).map_err(|error| damaged(&error))? else {
         return Ok(None);
     };

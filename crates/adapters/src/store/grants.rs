@@ -35,7 +35,7 @@ impl Grants {
     /// Only those with these ids, each of which must be known.
     pub fn with_ids(mut self, ids: &[String]) -> Result<Self, StoreError> {
         if let Some(unknown) = ids.iter().find(|id| self.shown.iter().all(|it| it.id != **id)) {
-            return Err(StoreError(format!("no approval has the id {unknown}; `toolgate grants --all` lists them")));
+            return Err(StoreError::UnknownId(unknown.clone()));
         }
         self.shown.retain(|it| ids.contains(&it.id));
         Ok(self)

@@ -7,21 +7,20 @@ mod approval_record;
 mod approvals;
 mod codes;
 mod grants;
-mod shelf;
+mod json_store;
+pub(crate) mod sockets;
 mod stored_path;
 mod trust;
 
 use std::path::PathBuf;
 
-use sha2::{Digest, Sha256};
 use toolgate_domain::Places;
 
 pub use approval_record::ApprovalRecord;
 pub use approvals::{ApprovalFiles, Listing, SESSION_LIFE, StoredApproval};
-pub(crate) use codes::CODE_LIFE;
 pub use codes::CodeFiles;
 pub use grants::Grants;
-pub use shelf::DamagedFile;
+pub use json_store::DamagedFile;
 pub(crate) use trust::TrustFiles;
 
 /// Every file of approvals or trust that cannot be read.
@@ -31,15 +30,13 @@ pub fn damaged_files(places: &Places) -> Vec<DamagedFile> {
     damaged
 }
 
-/// The folders in which approvals, codes and trust are written.
+/// The folders in which approvals, codes, trust and sockets are kept.
 pub(crate) fn folders(places: &Places) -> Vec<PathBuf> {
     let mut folders = ApprovalFiles::new(places.clone().into()).folders().to_vec();
-    folders.extend([CodeFiles::new(places.clone().into()).folder(), TrustFiles::new(places).folder()]);
+    folders.extend([
+        CodeFiles::new(places.clone().into()).folder(),
+        TrustFiles::new(places).folder(),
+        sockets::folder(places),
+    ]);
     folders
-}
-
-/// SHA-256, in hexadecimal.
-pub(crate) fn digest(bytes: &[u8]) -> String {
-    let digits = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }

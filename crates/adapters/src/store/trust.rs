@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use toolgate_domain::trust::Pin;
 use toolgate_domain::{Places, StoreError};
 
-use super::shelf::{self, DamagedFile, JsonStore};
+use super::json_store::{self, DamagedFile, JsonStore};
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -33,7 +33,7 @@ impl TrustFiles {
 
     /// What was trusted in `folder`, if anything ever was.
     pub(crate) fn pins(&self, folder: &Path) -> Result<Option<Vec<Pin>>, DamagedFile> {
-        let record = shelf::read::<Record>(&self.file(folder))?;
+        let record = json_store::read::<Record>(&self.file(folder))?;
         Ok(record.map(|record| record.sha256.into_iter().map(|(path, digest)| Pin { path, digest }).collect()))
     }
 
@@ -50,6 +50,6 @@ impl TrustFiles {
     }
 
     pub(super) fn damaged(&self) -> Vec<DamagedFile> {
-        self.0.files().iter().filter_map(|file| shelf::read::<Record>(file).err()).collect()
+        self.0.files().iter().filter_map(|file| json_store::read::<Record>(file).err()).collect()
     }
 }

@@ -3,19 +3,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use toolgate::EngineBuilder;
 use toolgate_adapters::check::batch::Batch;
 use toolgate_adapters::check::{Answer, Report, input_from_word, warn_if_without_file};
 use toolgate_adapters::config::{PolicyLoader, own_global_file, surface_meant_by};
 use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::hosts;
-use toolgate_adapters::store::ApprovalFiles;
 use toolgate_adapters::terminal::Style;
 use toolgate_domain::shell::Shell;
-use toolgate_domain::{ApprovalStore, CallFacts, CheckCall, Decision, Host, PolicySource, Request};
+use toolgate_domain::{CallFacts, Decision, Host, PolicySource, Request};
 use toolgate_handlers::RemedySearch;
 
 use super::{Exit, host_parser};
-use crate::wiring::Parts;
 
 /// Judge a command or a tool call, without running it
 ///
@@ -59,25 +58,26 @@ impl Check {
         if let Some(file) = self.policy.as_ref().filter(|file| !file.exists()) {
             return Err(format!("cannot read {}: there is no such file", file.display()).into());
         }
-        let (policies, store): (Arc<dyn PolicySource>, Option<Arc<dyn ApprovalStore>>) = match &self.policy {
-            Some(file) => (Arc::new(PolicyLoader::only(places.clone(), file)), None),
-            None => (Arc::new(PolicyLoader::new(places.clone())), Some(Arc::new(ApprovalFiles::new(places.clone())))),
-        };
+        let policies: Arc<dyn PolicySource> = Arc::new(match &self.policy {
+            Some(file) => PolicyLoader::only(places.clone(), file),
+            None => PolicyLoader::new(places.clone()),
+        });
         self.agent.iter().try_for_each(|agent| warn_if_without_file(agent, &*policies, &root))?;
         let disk = Arc::new(RememberingDisk::default());
         let mut context = hosts::context(self.host, &root, &places);
         context.agent.clone_from(&self.agent);
         context.shells = self.shell.map_or(context.shells, Into::into);
         let checker = |policies| {
-            let parts = Parts { disk: disk.clone(), store: store.clone(), ..Parts::new(&places, policies) };
-            parts.checker(context.clone())
+            let builder = EngineBuilder::new(places.clone()).policies(policies).disk(disk.clone()).debug_log();
+            let builder = if self.policy.is_none() { builder.stored_approvals() } else { builder };
+            builder.start(context.clone())
         };
         let engine = checker(policies);
         let servers = || hosts::standard_mcp_servers(&places, &root);
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         if self.batch {
             let batch = Batch {
-                checker: &*engine.calls,
+                checker: &*engine.checks,
                 servers: &servers,
                 on_new_input: &|| disk.forget(),
                 with_findings: self.json,
@@ -97,12 +97,12 @@ impl Check {
         if let Some(meant) = surface_meant_by(tool) {
             writeln!(io::stderr(), "toolgate: {tool:?} is not a known tool; did you mean {meant:?}?")?;
         }
-        let verdict = engine.calls.check(call.clone(), CallFacts::default())?;
+        let verdict = engine.checks.check(call.clone(), CallFacts::default())?;
         let policy = engine.policy.active_policy()?;
         let own_file = self.policy.as_ref().map_or_else(|| Ok(own_global_file(&places)), std::path::absolute)?;
         let search = RemedySearch { files: policy.files(), own_file: &own_file, root: &root, places: &places };
         let remedy = search.smallest_change(&verdict, |files| {
-            checker(Arc::new(files)).calls.check(call.clone(), CallFacts::default())
+            checker(Arc::new(files)).checks.check(call.clone(), CallFacts::default())
         })?;
         if self.json {
             Answer::full(&verdict).with_remedy(&remedy, &own_file).write_line(&mut output)?;

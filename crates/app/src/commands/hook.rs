@@ -5,17 +5,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
-use toolgate_adapters::config::PolicyLoader;
+use toolgate::{Engine, EngineBuilder};
 use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::hosts;
-use toolgate_adapters::log::ReviewLog;
 use toolgate_adapters::store::{ApprovalFiles, CodeFiles};
 use toolgate_adapters::transport::hook::{self, Handlers, HookOptions, TerminalApprover};
 use toolgate_domain::{Choice, Host};
 use toolgate_handlers::ApproveHandler;
 
 use super::{Exit, host_parser, places};
-use crate::wiring::Parts;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -71,15 +69,10 @@ impl From<Hook> for HookOptions {
 }
 
 fn hook(options: Result<HookOptions, String>) -> ExitCode {
-    hook::run(options, |places, prompter| {
-        let parts = Parts {
-            store: Some(Arc::new(ApprovalFiles::new(Arc::clone(&places)))),
-            prompter: Some(prompter),
-            disk: Arc::new(RememberingDisk::default()),
-            ..Parts::new(&places, Arc::new(PolicyLoader::new(Arc::clone(&places))))
-        };
-        let engine = parts.assemble(|policy| Arc::new(ReviewLog::new(places, policy)));
-        Handlers { calls: engine.calls.clone(), checks: engine.calls, lifecycle: engine.lifecycle }
+    hook::run(options, |places| {
+        let builder = EngineBuilder::new(places).stored_approvals().review_log().debug_log();
+        let Engine { calls, checks, lifecycle, .. } = builder.disk(Arc::new(RememberingDisk::default())).build();
+        Handlers { calls, checks, lifecycle }
     })
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use toolgate::EngineBuilder;
 use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::disk::Disk;
 use toolgate_adapters::hosts;
@@ -16,7 +17,6 @@ use toolgate_handlers::trust::TrustHandler;
 
 use super::{Exit, host_parser, places, project_root};
 use crate::MISUSE;
-use crate::wiring::Parts;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -89,7 +89,10 @@ fn doctor(root: PathBuf) -> Exit {
         disk: Arc::new(Disk),
         source: loader.clone(),
         trust: Arc::new(TrustHandler::new(loader.clone())),
-        checker: Parts::new(&places, loader).checker(hosts::context(hosts::STANDARD, &root, &places)).calls,
+        checker: EngineBuilder::new(Arc::clone(&places))
+            .policies(loader)
+            .start(hosts::context(hosts::STANDARD, &root, &places))
+            .checks,
     };
     let notes = policy.examine(&root);
     let checkup = Installer::new(places, root)?.checkup(notes);

@@ -1,14 +1,15 @@
+//! `toolgate serve`.
+
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use toolgate::{Engine, EngineBuilder};
 use toolgate_adapters::config::PolicyLoader;
-use toolgate_adapters::log::ReviewLog;
 use toolgate_adapters::store::ApprovalFiles;
 use toolgate_adapters::transport::rpc::{Backend, Handlers, Roles, serve_standard_streams};
 use toolgate_handlers::trust::TrustHandler;
 
 use super::{Exit, places};
-use crate::wiring::{Engine, Parts};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -22,17 +23,15 @@ impl Command {
     pub(crate) fn run(self) -> Exit {
         let places = places()?;
         let policies = Arc::new(PolicyLoader::new(Arc::clone(&places)));
-        let approvals = Arc::new(ApprovalFiles::new(Arc::clone(&places)));
         serve_standard_streams(Backend {
             places: Arc::clone(&places),
-            approvals: Arc::clone(&approvals),
+            approvals: ApprovalFiles::new(Arc::clone(&places)),
             trust: Arc::new(TrustHandler::new(policies.clone())),
-            assemble: Box::new(move |Roles { prompter, registry, events }| {
-                let parts = Parts::new(&places, policies.clone());
-                let parts = Parts { store: Some(approvals.clone()), prompter: Some(prompter), registry, ..parts };
-                let Engine { calls, agents, lifecycle, policy, .. } =
-                    parts.assemble(|policy| events.logging_to(ReviewLog::new(Arc::clone(&places), policy)));
-                Handlers { checks: calls.clone(), calls, agents, lifecycle, policy }
+            assemble: Box::new(move |Roles { registry, events, pool }| {
+                let builder = EngineBuilder::new(Arc::clone(&places)).stored_approvals().review_log().debug_log();
+                let Engine { calls, checks, forwarded, agents, lifecycle, policy, .. } =
+                    builder.policies(policies.clone()).registry(registry).reporter(events).pool(pool).build();
+                Handlers { calls, checks, forwarded, agents, lifecycle, policy }
             }),
         })?;
         Ok(ExitCode::SUCCESS)

@@ -109,11 +109,11 @@ fn a_session_approval_reaches_every_tool_in_its_direction_and_none_in_the_other(
 fn a_session_approval_survives_a_reload_but_not_a_shutdown() {
     for way in every_way() {
         let fixture = approved_for_session(&way);
-        fixture.lifecycle.reload();
-        fixture.lifecycle.start(HostContext::new(hosts::named("pi"), ROOT));
+        fixture.engine.lifecycle.reload();
+        fixture.engine.lifecycle.start(HostContext::new(hosts::named("pi"), ROOT));
         assert!(runs(&fixture.call((way.call)(OUTSIDE))));
-        fixture.lifecycle.shutdown();
-        fixture.lifecycle.start(HostContext::new(hosts::named("pi"), ROOT));
+        fixture.engine.lifecycle.shutdown();
+        fixture.engine.lifecycle.start(HostContext::new(hosts::named("pi"), ROOT));
         assert!(!runs(&fixture.call((way.call)(OUTSIDE))));
         assert_eq!(fixture.prompt_count(), 2);
     }

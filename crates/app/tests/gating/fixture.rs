@@ -3,10 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
+use toolgate::{Engine, EngineBuilder};
 use toolgate_adapters::hosts;
 use toolgate_domain::*;
-use toolgate_gates::{GateRunner, SkillInputPipeline, ToolCallPipeline};
-use toolgate_handlers::{PermissionGateHandler, SessionLifecycleHandler};
 
 pub(crate) const ROOT: &str = "/home/me/app";
 pub(crate) const OUTSIDE: &str = "/home/me/other/file.txt";
@@ -55,9 +54,7 @@ pub(crate) struct Record {
 }
 
 pub(crate) struct Fixture {
-    pub(crate) session: Arc<PermissionSession>,
-    pub(crate) handler: PermissionGateHandler,
-    pub(crate) lifecycle: SessionLifecycleHandler,
+    pub(crate) engine: Engine,
     record: Arc<Mutex<Record>>,
 }
 
@@ -71,22 +68,10 @@ impl Fixture {
         let record = Arc::new(Mutex::new(Record::default()));
         let places = Arc::new(Places::under("/home/me").with_hosts(hosts::all()));
         let policies = Arc::new(PolicyFiles::from_iter([policy]));
-        let session = PermissionSession::new(policies, disk.clone(), places.clone()).with_prompter(prompter(&record));
-        let (session, reporter) = (Arc::new(session), reporter(&record));
-        let mut registry = MockToolRegistry::new();
-        registry.expect_is_registered().return_const(true);
-        let handler = PermissionGateHandler {
-            session: session.clone(),
-            lifecycle: session.clone(),
-            registry: Arc::new(registry),
-            tool_calls: Arc::new(ToolCallPipeline::new(session.clone(), session.clone(), disk, places)),
-            skill_input: Arc::new(SkillInputPipeline),
-            runner: Arc::new(GateRunner::new(session.clone(), session.clone(), session.clone(), reporter.clone())),
-            reporter,
-        };
-        let lifecycle = SessionLifecycleHandler::new(session.clone(), session.clone());
-        lifecycle.start(HostContext::new(host, ROOT));
-        Self { session, handler, lifecycle, record }
+        let builder = EngineBuilder::new(places).policies(policies).disk(disk);
+        let engine =
+            builder.prompter(prompter(&record)).reporter(reporter(&record)).start(HostContext::new(host, ROOT));
+        Self { engine, record }
     }
 
     /// A person is there, gives these answers, and refuses any further prompt.
@@ -96,7 +81,7 @@ impl Fixture {
     }
 
     pub(crate) fn call(&self, call: ToolCall) -> Outcome {
-        pollster::block_on(self.handler.tool_call(call, CallFacts::default()))
+        pollster::block_on(self.engine.tool_call(call))
     }
 
     pub(crate) fn record(&self) -> std::sync::MutexGuard<'_, Record> {
@@ -131,6 +116,7 @@ fn prompter(record: &Arc<Mutex<Record>>) -> Arc<MockGatePrompter> {
     let mut prompter = MockGatePrompter::new();
     let (watched, written) = (record.clone(), record.clone());
     prompter.expect_can_ask().returning(move || watched.lock().unwrap().is_attended);
+    prompter.expect_has_queue().return_const(true);
     prompter.expect_wait_turn().return_const(());
     prompter.expect_ask().returning(move |_, prompt| {
         let mut record = written.lock().unwrap();

@@ -13,8 +13,7 @@ fn policy<'a>(surface: &str, rules: impl IntoIterator<Item = (&'a str, Decision)
 
 #[test]
 fn before_activation_nobody_can_be_asked_and_prompting_is_an_error() {
-    let fixture = Fixture::new(boundary(Ask)).answering([Answer::Once]);
-    let call = fixture.session.begin_call(ToolCall::shell("ls"), CallFacts::default()).unwrap();
+    let call = ToolCallContext::new(ToolCall::shell("ls"), Arc::new(HostContext::new(Host::Other, ROOT)));
     let mut prompter = MockGatePrompter::new();
     prompter.expect_can_ask().return_const(true);
     let session =
@@ -30,7 +29,7 @@ fn before_activation_nobody_can_be_asked_and_prompting_is_an_error() {
 #[test]
 fn a_call_after_shutdown_is_blocked() {
     let fixture = Fixture::new(boundary(Allow));
-    fixture.lifecycle.shutdown();
+    fixture.engine.lifecycle.shutdown();
     assert!(reason(fixture.call(ToolCall::shell("ls"))).contains("not active"));
 }
 
@@ -38,10 +37,16 @@ fn a_call_after_shutdown_is_blocked() {
 fn a_typed_skill_goes_through_the_same_runner() {
     let rules = [("deploy", Deny), ("review", Ask)];
     let fixture = Fixture::new(policy("skill", rules)).answering([Answer::Remember(Lifetime::Session)]);
-    let typed = ["/skill:deploy now", "/skill:review", "/skill:review again", "about /skill:deploy"];
-    let ran = typed.map(|text| runs(&block_on(fixture.handler.input(text, CallFacts::default()))));
+    let calls = &fixture.engine.calls;
+    let ran = ["deploy", "review", "review"].map(|name| {
+        let call = ToolCall::new("skill", Request::Skill(name.into()));
+        runs(&match calls.evaluate(call, CallFacts::default(), Source::SkillInput) {
+            Evaluation::Settled(outcome) => outcome,
+            Evaluation::NeedsAnswer(pending) => block_on(calls.prompt(pending, AskRoute::SessionPrompter)),
+        })
+    });
 
-    assert_eq!(ran, [false, true, true, true]);
+    assert_eq!(ran, [false, true, true]);
     assert_eq!(
         fixture.events_on("skill"),
         [
@@ -55,7 +60,7 @@ fn a_typed_skill_goes_through_the_same_runner() {
 #[test]
 fn reading_a_file_of_a_skill_meets_that_skills_rule() {
     let fixture = Fixture::new(policy("skill", [("deploy", Deny)]));
-    fixture.session.set_skills(vec![Skill { name: "deploy".into(), path: "/home/me/other".into() }]);
+    fixture.engine.agents.prepare(None, vec![Skill { name: "deploy".into(), path: "/home/me/other".into() }]).unwrap();
     assert!(!runs(&fixture.call(ToolCall::file(FileTool::Read, OUTSIDE))));
     assert!(!runs(&fixture.call(ToolCall::shell(format!("cat {OUTSIDE}")))));
     assert!(runs(&fixture.call(ToolCall::file(FileTool::Read, "/home/me/third/file.txt"))));

@@ -172,9 +172,9 @@ fn a_damaged_file_grants_nothing_and_is_named() {
         approve(&sandbox, approved.code(), "once");
         tamper(&sandbox, damage);
         let (status, screen) = on_terminal(sandbox.command(&["approve", waiting.code()]), "once\n");
-        assert!(status == Some(2) && screen.contains(".json cannot be used"), "{screen}");
+        assert!(status == Some(2) && screen.contains(".json is damaged and grants nothing"), "{screen}");
         let retry = call(&sandbox, Codex, shell(Codex, "git push"));
-        assert!(retry.effect() == Asks && retry.reason().contains(".once cannot be used"), "{retry:?}");
+        assert!(retry.effect() == Asks && retry.reason().contains(".once is damaged and grants nothing"), "{retry:?}");
     }
 }
 

@@ -3,6 +3,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod debug_log;
 #[allow(dead_code, reason = "the test stands in for its `main`")]
 #[path = "../../examples/client.rs"]
 mod example;
@@ -11,3 +12,4 @@ mod messages;
 mod prompts;
 mod sessions;
 mod subagents;
+mod upgrade;

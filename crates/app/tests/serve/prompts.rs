@@ -259,3 +259,31 @@ fn a_yes_does_not_follow_a_link_that_moved_while_the_prompt_was_open() {
         assert!(host.result(call)["reason"].as_str().unwrap().contains("changed while the call waited"), "{target}");
     }
 }
+
+#[test]
+fn a_call_that_waited_for_its_turn_is_judged_on_the_disk_as_it_is_then() {
+    let policy = r#"{"permission": {"*": "allow", "path": {"*.env": "deny"}, "external_directory": "ask"}}"#;
+    let sandbox = crate::common::Sandbox::with_policy(policy);
+    let [first, second, secret] = ["out/a.txt", "out/b.txt", "secret/key.env"].map(|file| sandbox.write(file, ""));
+    let link = sandbox.project.join("link");
+    std::os::unix::fs::symlink(second, &link).unwrap();
+    let mut host = Host::with_user(&sandbox);
+    let open = host.send("tool/call", json!({"tool": "read", "input": {"path": first}}));
+    let prompt = host.message("prompt/show");
+    let queued = host.send("tool/call", json!({"tool": "read", "input": {"path": "link"}}));
+    host.await_queue(1);
+    std::fs::remove_file(&link).and(std::os::unix::fs::symlink(secret, &link)).unwrap();
+    host.reply(&prompt, json!({"choice": "approveSession"}));
+    assert_eq!(host.outcome(open), "allow");
+    assert!(host.result(queued)["reason"].as_str().unwrap().starts_with("toolgate denied this call"));
+}
+
+#[test]
+fn an_approval_that_cannot_be_stored_warns_and_lasts_for_the_process() {
+    let sandbox = sandbox(json!({}));
+    sandbox.write(".local/state/toolgate/approvals", "a file where a folder should be");
+    let mut host = Host::with_user(&sandbox);
+    assert_eq!([host.asked("make all", "approveAlways"), host.unasked("make all")], ["allow", "allow"]);
+    let notice = host.message("session/notice")["params"]["text"].to_string();
+    assert!(notice.contains("was not stored") && notice.contains("approvals/projects"), "{notice}");
+}

@@ -1,16 +1,29 @@
+//! An approval, and the commands, files or values that it covers.
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::shell::{Remembered, ShellCommand};
-use crate::{AccessIntent, Check, Direction, Request, ToolCall, ToolCallContext, normalise};
+use crate::{AccessIntent, Direction, Request, ToolCall, ToolCallContext, normalise};
 
-/// A user's standing yes.
+/// A user's yes that lasts beyond one call.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Approval {
     /// What it covers.
     pub grant: Grant,
-    /// The asks that it answered. It lifts no other, even on what it covers.
+    /// The asks that it answered. It overrides no other ask, even for something that it covers.
     pub lifts: Vec<AskKey>,
+}
+
+impl Approval {
+    /// Makes this approval answer `asks` as well.
+    pub fn add_asks(&mut self, asks: impl IntoIterator<Item = AskKey>) {
+        for ask in asks {
+            if !self.lifts.contains(&ask) {
+                self.lifts.push(ask);
+            }
+        }
+    }
 }
 
 /// Names one ask: the surface that was consulted, and the pattern that asked (`*` for the fallback).
@@ -46,9 +59,9 @@ pub enum Grant {
     File(PathBuf, Direction),
     /// One value of a surface: an MCP tool, a skill, a subagent, a web host, or `*` for any other tool.
     Value {
-        /// The surface.
+        /// The surface's name, such as `skill`.
         surface: String,
-        /// The value.
+        /// The value, such as the skill's name.
         value: String,
     },
 }
@@ -86,9 +99,12 @@ impl ToolCallContext {
     }
 }
 
-fn named_files(command: &ShellCommand) -> impl Iterator<Item = String> {
-    let files = command.arguments.iter().filter_map(|argument| argument.file.as_ref());
-    files.map(|file| file.path.components().collect::<PathBuf>().to_string_lossy().into_owned())
+impl ExactCommand {
+    /// The absolute paths that a command's arguments name.
+    pub(crate) fn files_of(command: &ShellCommand) -> impl Iterator<Item = String> {
+        let files = command.arguments.iter().filter_map(|argument| argument.file.as_ref());
+        files.map(|file| file.path.components().collect::<PathBuf>().to_string_lossy().into_owned())
+    }
 }
 
 impl Grant {
@@ -97,46 +113,6 @@ impl Grant {
         match if is_folder { Some(path) } else { path.parent() } {
             Some(folder) if !home.starts_with(folder) => Self::Folder(folder.to_path_buf(), direction),
             _ => Self::File(path.to_path_buf(), direction),
-        }
-    }
-
-    /// What to offer for a check, if it can be approved. `for_path` is the gate's offer for a path.
-    pub fn offer(call: &ToolCallContext, intent: &AccessIntent, check: &Check, for_path: Option<Self>) -> Option<Self> {
-        if check.asks.is_empty() {
-            return None;
-        }
-        let narrow = match intent {
-            _ if check.is_possible_deny() => None,
-            AccessIntent::Command(command) => Self::for_command(command, call),
-            AccessIntent::Path(_) => for_path,
-            AccessIntent::Value { surface, values } => {
-                values.first().map(|value| Self::Value { surface: surface.clone(), value: value.clone() })
-            }
-            AccessIntent::Bookkeeping(tool) => Some(Self::Value { surface: tool.clone(), value: "*".to_owned() }),
-            AccessIntent::Url { host, .. } => {
-                Some(Self::Value { surface: crate::surface::WEBFETCH.to_owned(), value: host.clone() })
-            }
-            _ => None,
-        };
-        let exact = || Self::Call(ExactCall { text: call.call.text().into_owned(), folder: call.starting_folder() });
-        Some(narrow.unwrap_or_else(exact))
-    }
-
-    fn for_command(command: &ShellCommand, call: &ToolCallContext) -> Option<Self> {
-        match command.remembered {
-            _ if command.hijacked_by.is_some() => None,
-            Remembered::Prefix(count) => {
-                let arguments = command.plain_arguments().take(count).map(|argument| argument.word.literal());
-                let words = std::iter::once(Some(command.allowed_name())).chain(arguments);
-                words.map(|word| word.map(str::to_owned)).collect::<Option<_>>().map(Self::CommandPrefix)
-            }
-            Remembered::Words if command.is_literal() => Some(Self::Command(ExactCommand {
-                words: command.words().map(str::to_owned).collect(),
-                files: named_files(command).collect(),
-                folder: call.starting_folder(),
-                entered: command.entered.clone(),
-            })),
-            Remembered::Words | Remembered::Line => None,
         }
     }
 
@@ -160,8 +136,8 @@ impl Grant {
                 std::iter::once(command.allowed_name()).chain(arguments).take(prefix.len()).eq(prefix)
             }
             (Self::Command(ExactCommand { words, files, entered, .. }), AccessIntent::Command(command)) => {
-                // A word may have come to name a file since, as the command's own output does.
-                let mut named = named_files(command);
+                // More words may name a file now than when it was approved, since the command may have created one.
+                let mut named = ExactCommand::files_of(command);
                 command.remembered != Remembered::Line
                     && command.words().eq(words)
                     && command.entered == *entered

@@ -1,3 +1,5 @@
+//! The policy's answer to one question, and how to explain it.
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -7,7 +9,7 @@ use crate::{AskKey, Decision, Diagnostic, Rule};
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]
 pub struct Check {
-    /// The answer.
+    /// Allow, defer, ask or deny.
     pub decision: Decision,
     /// How it came about.
     pub basis: Basis,
@@ -15,14 +17,14 @@ pub struct Check {
     pub surface: Cow<'static, str>,
     /// The rule behind it, if there is one.
     pub rule: Option<Rule>,
-    /// The asks that an approval would have to lift. Empty where no approval can.
+    /// The asks that an approval would have to override. Empty where no approval can.
     pub asks: Vec<AskKey>,
 }
 
 /// How an answer came about.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Basis {
-    /// No rule speaks, and none is needed.
+    /// No rule applies, and none is needed.
     Silent,
     /// The rule matches.
     Rule,
@@ -36,9 +38,9 @@ pub enum Basis {
     Tree,
     /// Only a rule that names the program can allow it.
     Privileged,
-    /// An approval lifted the ask.
+    /// An approval overrode the ask.
     Approval,
-    /// `yoloMode` lifted the ask.
+    /// `yoloMode` overrode the ask.
     Yolo,
     /// It changes toolgate itself or how a host calls it.
     SelfProtection,
@@ -56,7 +58,7 @@ impl Check {
         Self { decision, basis, surface: surface.into(), rule: None, asks: Vec::new() }
     }
 
-    /// Whether no rule speaks, and none is needed.
+    /// Whether no rule applies, and none is needed.
     pub fn is_silent(&self) -> bool {
         self.basis == Basis::Silent
     }

@@ -1,11 +1,14 @@
+//! What a gate makes of a call, before the policy is consulted.
+
+use super::Check;
 use crate::{AccessIntent, FileSystemError};
 
 /// The gates, in the order in which they report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Gate {
-    /// Reading a file of a skill meets that skill's rule.
+    /// Applies a skill's rule to reading that skill's files.
     SkillRead,
-    /// What every file access meets, self-protection included.
+    /// The rules that apply to every file access, whichever tool makes it, and self-protection.
     Path,
     /// The project's boundary.
     ExternalDirectory,
@@ -31,31 +34,27 @@ impl Gate {
 /// What a gate makes of one part of a call.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum GateResult {
-    /// The gate has nothing to say.
-    NotApplicable,
     /// The gate lets it pass without consulting the policy.
     Bypass(Bypass),
     /// The policy is to be consulted.
     Check(GateDescriptor),
+    /// The answer is known without consulting the policy, as for an ask that a subagent's policy made.
+    Decided(GateDescriptor, Box<Check>),
 }
 
-/// A read of the host's own files, which the boundary lets pass.
+/// A read of the host's own files, which the boundary lets pass. It is logged and emitted all the same.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Bypass {
     /// The surface that was not consulted.
     pub surface: &'static str,
-    /// What passed.
+    /// The file that was read.
     pub value: String,
-    /// Whether it gets an entry in the review log.
-    pub logged: bool,
-    /// Whether it gets a decision event.
-    pub emitted: bool,
 }
 
 /// What to check, and what to say about it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct GateDescriptor {
-    /// Who wants to know.
+    /// The gate that wants this checked.
     pub gate: Gate,
     /// The question for the policy.
     pub intent: AccessIntent,
@@ -63,7 +62,7 @@ pub struct GateDescriptor {
     pub value: String,
     /// More about it: why it is unknown, or how to leave a file out.
     pub note: Option<String>,
-    /// What a standing yes would cover. A gate offers one for a path; the runner settles it once it has the check.
+    /// What a lasting yes would cover. A gate proposes one only for a path; the runner fills in the rest.
     pub grant: Option<crate::Grant>,
 }
 
@@ -100,7 +99,10 @@ pub enum GateError {
     /// The prompt could not be shown or its answer not read.
     #[error("the prompt failed: {0}")]
     Prompt(String),
-    /// A fault in toolgate.
+    /// Judging took longer than this many seconds.
+    #[error("judging took over the limit of {0} s")]
+    Timeout(u64),
+    /// A bug in toolgate.
     #[error("internal error: {0}")]
     Panic(String),
 }

@@ -1,4 +1,9 @@
-use crate::{Approval, Finding, Lifetime};
+//! The question that a call puts to a person, and its answer.
+
+use std::collections::HashMap;
+
+use super::Finding;
+use crate::{Approval, Lifetime};
 
 /// All the asks of one call.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -9,13 +14,30 @@ pub struct Prompt {
     pub approvals: Vec<Approval>,
 }
 
+impl Prompt {
+    /// The prompt for `asks`. It has one approval for each grant, however many asks offer that grant.
+    pub fn new(asks: Vec<Finding>) -> Self {
+        let (mut approvals, mut indices) = (Vec::<Approval>::new(), HashMap::new());
+        for offer in asks.iter().filter_map(Finding::approval) {
+            let index = *indices.entry(offer.grant.clone()).or_insert(approvals.len());
+            match approvals.get_mut(index) {
+                Some(approval) => approval.add_asks(offer.lifts),
+                None => approvals.push(offer),
+            }
+        }
+        Self { asks, approvals }
+    }
+}
+
 /// What came of a prompt.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Answer {
     /// Yes, this once.
     Once,
-    /// Yes, and remember the prompt's approvals.
+    /// Yes, and the session that made the call is to remember the prompt's approvals.
     Remember(Lifetime),
+    /// Yes to a subagent's call, and its parent session is to remember the approvals for all of its agents.
+    RememberForEveryAgent,
     /// No.
     Refused {
         /// What the user wants the agent to know.
@@ -23,9 +45,9 @@ pub enum Answer {
         /// Whether to end the agent's turn too.
         stop: bool,
     },
-    /// One of the user's `authorizerChain` said yes.
+    /// One of the user's `authorizerChain` said yes, or a parent session's rules did.
     AuthorizerAllowed,
-    /// One of the user's `authorizerChain` said no, for this reason.
+    /// One of the user's `authorizerChain` or a parent session's rules said no, for this reason.
     AuthorizerDenied(Option<String>),
     /// The prompt was cancelled or ran out of time.
     Unanswered,
@@ -38,6 +60,6 @@ pub enum Answer {
 impl Answer {
     /// Whether it lets the call run.
     pub fn is_yes(&self) -> bool {
-        matches!(self, Self::Once | Self::Remember(_) | Self::AuthorizerAllowed)
+        matches!(self, Self::Once | Self::Remember(_) | Self::RememberForEveryAgent | Self::AuthorizerAllowed)
     }
 }

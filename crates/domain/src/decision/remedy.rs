@@ -1,3 +1,5 @@
+//! The smallest change of policy that would allow a call.
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,16 +14,16 @@ pub struct Remedy {
     pub additions: Vec<Addition>,
     /// Whether the project's files must then be trusted.
     pub needs_trust: bool,
-    /// What no narrow rule lifts.
+    /// The findings that no narrow rule can allow.
     pub obstacles: Vec<Finding>,
 }
 
 /// An allow to put last on a surface.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Addition {
-    /// The surface.
+    /// The surface that it goes on, such as `bash`.
     pub surface: String,
-    /// The pattern.
+    /// The pattern to allow, such as `make *`.
     pub pattern: String,
     /// The file that it goes into. `None` where the starter policy stands in for the user's own.
     pub file: Option<Arc<Path>>,

@@ -1,3 +1,5 @@
+//! What the review log and a host's listeners are told about a call.
+
 use crate::{Decision, Finding};
 
 /// How a request, or one gate of it, was settled.

@@ -1,13 +1,19 @@
+//! Everything that was found in a call, and what the host is to do with it.
+
 use std::fmt;
 
+use crate::text::truncate;
 use crate::{AccessIntent, Approval, Basis, Bypass, Check, Decision, Gate, GateDescriptor};
+
+/// How much of a value a message quotes. It need not repeat a script that its reader wrote.
+const MAX_SHOWN_CHARS: usize = 200;
 
 /// One part of a call, with the policy's answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
     /// What was checked.
     pub about: GateDescriptor,
-    /// The answer.
+    /// What the policy said about it.
     pub check: Check,
 }
 
@@ -42,7 +48,7 @@ impl Finding {
     }
 
     /// Whether somebody allowed this on purpose, rather than by a catch-all for commands or a fallback.
-    fn vouches(&self) -> bool {
+    fn is_explicit_allow(&self) -> bool {
         match (&self.check.basis, &self.check.rule) {
             (Basis::Approval, _) => true,
             (Basis::Rule, Some(rule)) => !(rule.is_catch_all() && self.check.surface == crate::surface::BASH),
@@ -54,16 +60,7 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} `{}`: {}", self.verb(), excerpt(&self.about.value), self.explain())
-    }
-}
-
-/// The start of a long value: a message need not repeat a script that its reader wrote.
-fn excerpt(value: &str) -> String {
-    const LENGTH: usize = 200;
-    match value.char_indices().nth(LENGTH) {
-        Some((end, _)) => format!("{}…", &value[..end]),
-        None => value.to_owned(),
+        write!(f, "{} `{}`: {}", self.verb(), truncate(&self.about.value, MAX_SHOWN_CHARS), self.explain())
     }
 }
 
@@ -83,7 +80,7 @@ impl Verdict {
         self.findings.iter().map(|finding| finding.check.decision).max().unwrap_or(Decision::Allow)
     }
 
-    /// The findings on which a rule, or anything else, spoke.
+    /// The findings that needed a decision.
     pub fn non_silent(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| !finding.check.is_silent())
     }
@@ -99,7 +96,7 @@ impl Verdict {
     /// call may skip a host's own prompt.
     pub fn is_explicitly_allowed(&self) -> bool {
         self.decision() == Decision::Allow
-            && self.non_silent().all(Finding::vouches)
+            && self.non_silent().all(Finding::is_explicit_allow)
             && self.non_silent().any(|finding| finding.about.gate == Gate::Tool)
     }
 }

@@ -110,6 +110,11 @@ impl Policy {
         Some(normalise(&folder.join(rest)))
     }
 
+    /// The answer to `intent` from the rules alone, as if nothing had been approved.
+    pub fn check_rules(&self, intent: &AccessIntent) -> Check {
+        self.check(&ToolCall::shell(""), intent, &Arc::default)
+    }
+
     /// The answer to `intent`, a part of `call`. `approvals` is called only if something asks.
     pub fn check(&self, call: &ToolCall, intent: &AccessIntent, approvals: &dyn Fn() -> Arc<[Approval]>) -> Check {
         let mut opinions = self.opinions(intent);

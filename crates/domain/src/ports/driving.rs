@@ -1,74 +1,47 @@
-//! What one crate offers another across the dependency rule: stores, pipelines, the runner and the handlers.
+//! What adapters and embedders call. The handlers implement these.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
 use crate::{
-    Approval, CallFacts, GateError, GateResult, Hidden, HostContext, Lifetime, Outcome, PolicyFiles, Skill, ToolCall,
-    ToolCallContext, Verdict,
+    Answer, AskRoute, CallFacts, Evaluation, ForwardedAsk, GateError, Hidden, HostContext, HostDialog, Outcome,
+    PendingCall, Skill, Source, ToolCall, Verdict,
 };
 
-/// Finds and reads policy files.
-#[cfg_attr(feature = "mocks", mockall::automock)]
-pub trait PolicySource: Send + Sync {
-    /// The files in force now for `agent` in a project. What cannot be read comes back as a fault.
-    #[allow(clippy::needless_lifetimes, reason = "mockall needs a reference inside an Option to have a named lifetime")]
-    fn load<'a>(&self, project_root: &Path, agent: Option<&'a str>) -> PolicyFiles;
-}
-
-/// Why something could not be stored.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct StoreError(pub String);
-
-/// Keeps approvals beyond the life of one process.
-#[cfg_attr(feature = "mocks", mockall::automock)]
-pub trait ApprovalStore: Send + Sync {
-    /// The approvals of this session and its project. What cannot be read grants nothing.
-    fn load(&self, session: &HostContext) -> Vec<Approval>;
-
-    /// Adds approvals.
-    fn add(&self, session: &HostContext, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError>;
-
-    /// Drops the approvals that were for this session only.
-    fn end_session(&self, session: &HostContext);
-}
-
-/// Puts a call through its gates.
-#[cfg_attr(feature = "mocks", mockall::automock)]
-pub trait GatePipeline: Send + Sync {
-    /// What each gate makes of the call.
-    fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError>;
-}
-
-/// Settles what the gates found.
-#[cfg_attr(feature = "mocks", mockall::automock)]
-#[async_trait]
-pub trait RunGates: Send + Sync {
-    /// Checks every gate. It prompts nobody, and logs and records nothing.
-    fn check(&self, call: &ToolCallContext, gates: Vec<GateResult>) -> Verdict;
-
-    /// Checks, then logs, prompts, emits and records. After a yes, `pipeline` gives the gates anew, as the policy
-    /// and the disk may have changed while the prompt was open.
-    async fn run(
-        &self,
-        call: &ToolCallContext,
-        gates: Vec<GateResult>,
-        pipeline: Arc<dyn GatePipeline>,
-    ) -> Result<Outcome, GateError>;
-}
-
-/// The handler of tool calls and input, as hosts see it.
+/// Decides tool calls, in two steps: judging blocks its thread, and prompting waits without one. Any error or panic
+/// in either blocks the call.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 #[async_trait]
 pub trait HandleCall: Send + Sync {
-    /// Settles a tool call under the policy as it is now. Any error or panic blocks it.
-    async fn tool_call(&self, call: ToolCall, facts: CallFacts) -> Outcome;
+    /// Judges a call under the policy as it is now. A call that needs nobody's answer is logged, and is then over.
+    fn evaluate(&self, call: ToolCall, facts: CallFacts, source: Source) -> Evaluation<Outcome>;
 
-    /// Settles what the user typed. Only `/skill:name` can be blocked.
-    async fn input(&self, text: &str, facts: CallFacts) -> Outcome;
+    /// Gets an answer by `route`, then records and logs it.
+    async fn prompt(&self, pending: PendingCall, route: AskRoute) -> Outcome;
+
+    /// Both steps for a call by the model, with the session's own prompter.
+    async fn tool_call(&self, call: ToolCall, facts: CallFacts) -> Outcome {
+        match self.evaluate(call, facts, Source::ToolCall) {
+            Evaluation::Settled(outcome) => outcome,
+            Evaluation::NeedsAnswer(pending) => self.prompt(pending, AskRoute::SessionPrompter).await,
+        }
+    }
+}
+
+/// Answers for a subagent that has no user of its own.
+#[cfg_attr(feature = "mocks", mockall::automock)]
+#[async_trait]
+pub trait HandleForwardedAsk: Send + Sync {
+    /// The answer to send back, from this session's rules and approvals or else through `dialog`. `facts` must say
+    /// which subagent the call was [forwarded from](CallFacts::forwarded_from).
+    async fn answer(
+        &self,
+        call: ToolCall,
+        facts: CallFacts,
+        ask: ForwardedAsk,
+        dialog: Arc<dyn HostDialog>,
+    ) -> Result<Answer, GateError>;
 }
 
 /// Judges calls without acting on them: no prompt, no log, no record.
@@ -81,22 +54,22 @@ pub trait CheckCall: Send + Sync {
     fn refresh(&self);
 }
 
-/// The handler of an agent's start, as hosts see it.
+/// Handles the start of an agent's run.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 pub trait PrepareAgent: Send + Sync {
     /// Makes `agent` the active one, and says which tools and skills to hide from it.
     fn prepare(&self, agent: Option<String>, skills: Vec<Skill>) -> Result<Hidden, GateError>;
 }
 
-/// The handler of a session's start and end, as hosts see it.
+/// Handles a session's start and end.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 pub trait HandleLifecycle: Send + Sync {
     /// A session starts or resumes.
     fn start(&self, context: HostContext);
 
-    /// The host is about to reload, and will start the session again.
+    /// The host is about to reload, and will start the session again. Its approvals are kept.
     fn reload(&self);
 
-    /// The session really ends.
+    /// The session is over, and its approvals end with it.
     fn shutdown(&self);
 }

@@ -13,12 +13,7 @@ pub(crate) fn gate(effects: &CallEffects, context: &GateContext<'_>) -> Vec<Gate
     crossing
         .map(|access| match applies(access, context) {
             true => access.descriptor(Gate::ExternalDirectory, PathRules::Boundary).into(),
-            false => GateResult::Bypass(Bypass {
-                surface: surface::EXTERNAL,
-                value: access.shown.clone(),
-                logged: true,
-                emitted: true,
-            }),
+            false => GateResult::Bypass(Bypass { surface: surface::EXTERNAL, value: access.shown.clone() }),
         })
         .collect()
 }

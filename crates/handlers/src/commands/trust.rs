@@ -35,7 +35,7 @@ impl TrustProject for TrustHandler {
 
     fn trust(&self, review: &TrustReview) -> Result<(), StoreError> {
         match review.project.faults.first() {
-            Some(fault) => Err(StoreError(format!("a broken file cannot be trusted: {fault}"))),
+            Some(fault) => Err(StoreError::BrokenPolicy(fault.to_string())),
             None => self.store.pin(&review.project),
         }
     }

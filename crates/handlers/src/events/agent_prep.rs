@@ -1,25 +1,20 @@
+//! The start of an agent's run.
+
 use std::sync::Arc;
 
 use toolgate_domain::{
-    AccessIntent, CallFacts, Decision, GateError, GateHandlerSession, Hidden, PermissionResolver, PrepareAgent,
-    RegisteredTool, Request, SessionLifecycle, Settings, Skill, SkillRecorder, ToolCall, ToolCallGateInputs,
-    ToolRegistry, surface,
+    AccessIntent, Decision, GateError, GateHandlerSession, Hidden, PolicyView, PrepareAgent, RegisteredTool, Settings,
+    Skill, ToolRegistry, surface,
 };
 
 use crate::unwind::catching;
 
 /// Hides the tools and skills that are wholly denied. Hiding saves the model a refusal; the gates do the enforcing.
 pub struct AgentPrepHandler {
-    /// Names the active agent.
+    /// Learns the active agent and its skills.
     pub session: Arc<dyn GateHandlerSession>,
-    /// Brings the policy up to date.
-    pub lifecycle: Arc<dyn SessionLifecycle>,
-    /// Learns the skills, for the skill-read gate.
-    pub skills: Arc<dyn SkillRecorder>,
-    /// Knows which tools are shells.
-    pub inputs: Arc<dyn ToolCallGateInputs>,
     /// Says what is denied.
-    pub resolver: Arc<dyn PermissionResolver>,
+    pub policy: Arc<dyn PolicyView>,
     /// The host's tools.
     pub registry: Arc<dyn ToolRegistry>,
 }
@@ -27,18 +22,16 @@ pub struct AgentPrepHandler {
 impl PrepareAgent for AgentPrepHandler {
     fn prepare(&self, agent: Option<String>, skills: Vec<Skill>) -> Result<Hidden, GateError> {
         catching(|| {
-            self.lifecycle.refresh();
-            self.session.set_active_agent(agent);
             let skill_names: Vec<String> = skills.iter().map(|skill| skill.name.clone()).collect();
-            self.skills.set_skills(skills);
+            self.session.refresh();
+            self.session.set_active_agent(agent, skills);
 
-            let no_call = self.session.begin_call(ToolCall::new("", Request::Bookkeeping), CallFacts::default())?;
-            let settings = self.inputs.settings(&no_call);
-            let is_denied = |intent: &AccessIntent| self.resolver.resolve(&no_call, intent).decision == Decision::Deny;
+            let policy = self.policy.active_policy()?;
+            let is_denied = |intent: &AccessIntent| policy.check_rules(intent).decision == Decision::Deny;
             let tools = self.registry.tools().into_iter().filter(|tool| tool.active);
             Ok(Hidden {
                 tools: tools
-                    .filter(|tool| needs(tool, &settings).iter().any(is_denied))
+                    .filter(|tool| needs(tool, policy.settings()).iter().any(is_denied))
                     .map(|tool| tool.name)
                     .collect(),
                 skills: skill_names

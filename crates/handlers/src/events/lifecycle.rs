@@ -1,18 +1,17 @@
+//! A session's start, reload and end.
+
 use std::sync::Arc;
 
-use toolgate_domain::{GateHandlerSession, HandleLifecycle, HostContext, SessionLifecycle};
+use toolgate_domain::{GateHandlerSession, HandleLifecycle, HostContext, PendingAsks};
 
-/// Handles a session's start, reload and shutdown.
+use crate::prompting::withdraw_unused_approvals;
+
+/// Starts a session, and ends its approvals when it is really over.
 pub struct SessionLifecycleHandler {
-    session: Arc<dyn GateHandlerSession>,
-    lifecycle: Arc<dyn SessionLifecycle>,
-}
-
-impl SessionLifecycleHandler {
-    /// A handler over these roles.
-    pub fn new(session: Arc<dyn GateHandlerSession>, lifecycle: Arc<dyn SessionLifecycle>) -> Self {
-        Self { session, lifecycle }
-    }
+    /// The session whose life this is.
+    pub session: Arc<dyn GateHandlerSession>,
+    /// The approval codes, if the session's calls can be approved by code.
+    pub codes: Option<Arc<dyn PendingAsks>>,
 }
 
 impl HandleLifecycle for SessionLifecycleHandler {
@@ -21,10 +20,12 @@ impl HandleLifecycle for SessionLifecycleHandler {
     }
 
     fn reload(&self) {
-        self.lifecycle.deactivate();
+        self.session.deactivate();
     }
 
     fn shutdown(&self) {
-        self.lifecycle.end();
+        if let (Some(ended), Some(codes)) = (self.session.end(), &self.codes) {
+            withdraw_unused_approvals(&**codes, &ended);
+        }
     }
 }

@@ -1,98 +1,104 @@
+//! A tool call, or a skill that the user typed, from its arrival to its outcome.
+
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use toolgate_domain::{
-    CallFacts, CheckCall, Decision, DecisionEvent, DecisionReporter, GateError, GateHandlerSession, GatePipeline,
-    HandleCall, Outcome, Request, Resolution, ReviewEntry, RunGates, SessionLifecycle, Source, ToolCall,
-    ToolCallContext, ToolRegistry, Verdict, surface,
+    AskRoute, BlockingPool, CallFacts, CheckCall, Decision, DecisionEvent, DecisionReporter, Evaluation, GateError,
+    GateHandlerSession, GatePipeline, GatePrompter, HandleCall, Outcome, PendingAsks, PendingCall, PolicyView,
+    Resolution, ReviewEntry, RunGates, Source, ToolCall, ToolCallContext, ToolRegistry, Verdict,
 };
+use tracing::{Instrument, Span, debug_span};
 
+use crate::prompting::{AuthorizerChain, CodePrompter, Refreshing};
 use crate::unwind::{catching, catching_async};
 
-/// Handles tool calls and what the user types. Any error or panic on the way blocks the call.
+/// Handles tool calls and typed skills. Any error or panic on the way blocks the call.
 pub struct PermissionGateHandler {
     /// Joins a call with the session's facts.
     pub session: Arc<dyn GateHandlerSession>,
-    /// Brings the policy up to date.
-    pub lifecycle: Arc<dyn SessionLifecycle>,
+    /// The settings, which name the user's authorizers.
+    pub policy: Arc<dyn PolicyView>,
     /// The host's tools.
     pub registry: Arc<dyn ToolRegistry>,
     /// The gates of a tool call.
     pub tool_calls: Arc<dyn GatePipeline>,
-    /// The gate of `/skill:name`.
+    /// The gate of a typed skill.
     pub skill_input: Arc<dyn GatePipeline>,
-    /// Settles what either finds.
+    /// Judges, prompts and records.
     pub runner: Arc<dyn RunGates>,
-    /// Hears of the calls that never get as far as the runner's own reports.
+    /// Is told of the calls that fail before the runner has reported them.
     pub reporter: Arc<dyn DecisionReporter>,
+    /// The approval codes, if calls can be approved by code.
+    pub codes: Option<Arc<dyn PendingAsks>>,
+    /// Where prompting does whatever blocks.
+    pub pool: Arc<dyn BlockingPool>,
 }
 
 impl PermissionGateHandler {
-    async fn settle(&self, call: ToolCall, facts: CallFacts, source: Source) -> Outcome {
-        let begun = catching(|| {
-            self.lifecycle.refresh();
-            self.session.begin_call(call, facts)
-        });
-        let call = match begun {
-            Ok(call) => ToolCallContext { source, ..call },
-            Err(error) => return blocked_by(&error),
-        };
-        let settled = catching_async(async {
-            let pipeline = match source {
-                Source::SkillInput => &self.skill_input,
-                Source::ToolCall if self.registry.is_registered(&call.call.tool) => &self.tool_calls,
-                Source::ToolCall => return Err(GateError::Unregistered(call.call.tool.clone())),
-            };
-            self.runner.run(&call, pipeline.gates(&call)?, Arc::clone(pipeline)).await
-        });
-        settled.await.unwrap_or_else(|error| {
-            // The reporter may be what failed. The call is blocked either way.
-            let _ = catching(|| {
-                self.report(&call, &error);
-                Ok(())
-            });
-            blocked_by(&error)
+    fn pipeline(&self, source: Source) -> &Arc<dyn GatePipeline> {
+        match source {
+            Source::ToolCall => &self.tool_calls,
+            Source::SkillInput => &self.skill_input,
+        }
+    }
+
+    /// The prompter that follows `route`, or `None` for the runner's own.
+    async fn prompter(&self, route: AskRoute) -> Result<Option<Arc<dyn GatePrompter>>, GateError> {
+        let pool = Arc::clone(&self.pool);
+        Ok(match (route, self.codes.clone()) {
+            (AskRoute::SessionPrompter, _) | (AskRoute::Code(_), None) => None,
+            (AskRoute::Code(route), Some(codes)) => Some(Arc::new(CodePrompter { codes, pool, route })),
+            (AskRoute::Dialog(dialog), _) => {
+                Some(Arc::new(AuthorizerChain::new(dialog, Arc::clone(&self.policy), pool, None).await?))
+            }
         })
     }
-
-    fn report(&self, call: &ToolCallContext, error: &GateError) {
-        let resolution = Resolution::GateError;
-        let detail = Some(error.to_string());
-        self.reporter.log(
-            call,
-            &ReviewEntry { resolution: Some(resolution), decision: Decision::Deny, findings: Vec::new(), detail },
-        );
-        self.reporter.emit(
-            call,
-            &DecisionEvent {
-                surface: call.call.tool.clone(),
-                value: call.call.text().into_owned(),
-                resolution,
-                origin: "fail-closed",
-                matched_pattern: None,
-            },
-        );
-    }
-}
-
-fn blocked_by(error: &GateError) -> Outcome {
-    Outcome::block(format!("toolgate blocked this call because it could not judge it: {error}"))
 }
 
 #[async_trait]
 impl HandleCall for PermissionGateHandler {
-    async fn tool_call(&self, call: ToolCall, facts: CallFacts) -> Outcome {
-        self.settle(call, facts, Source::ToolCall).await
+    fn evaluate(&self, call: ToolCall, facts: CallFacts, source: Source) -> Evaluation<Outcome> {
+        let begun = catching(|| {
+            self.session.refresh();
+            self.session.begin_call(call, facts)
+        });
+        let call = match begun {
+            Ok(call) => Arc::new(ToolCallContext { source, ..call }),
+            Err(error) => return Evaluation::Settled(blocked_by(&error)),
+        };
+        let _span = span_of(&call).entered();
+        let evaluation = catching(|| {
+            if source == Source::ToolCall && !self.registry.is_registered(&call.call.tool) {
+                return Err(GateError::Unregistered(call.call.tool.clone()));
+            }
+            self.runner.evaluate(Arc::clone(&call), &**self.pipeline(source))
+        });
+        match evaluation {
+            Ok(Evaluation::Settled(settlement)) => Evaluation::Settled(settlement.outcome),
+            Ok(Evaluation::NeedsAnswer(pending)) => Evaluation::NeedsAnswer(pending),
+            Err(error) => {
+                report_error(&*self.reporter, &call, &error);
+                Evaluation::Settled(blocked_by(&error))
+            }
+        }
     }
 
-    async fn input(&self, text: &str, facts: CallFacts) -> Outcome {
-        // As Pi reads it: at the very start, up to the first plain space.
-        match text.strip_prefix("/skill:").and_then(|rest| rest.split(' ').next()) {
-            Some(name) => {
-                let call = ToolCall::new(surface::SKILL, Request::Skill(name.to_owned()));
-                self.settle(call, facts, Source::SkillInput).await
+    async fn prompt(&self, pending: PendingCall, route: AskRoute) -> Outcome {
+        let call = Arc::clone(&pending.call);
+        let pipeline = Refreshing { session: self.session.clone(), pipeline: self.pipeline(call.source).clone() };
+        let prompting = async { self.runner.prompt(pending, Arc::new(pipeline), self.prompter(route).await?).await };
+        match catching_async(prompting).instrument(span_of(&call)).await {
+            Ok(settlement) => settlement.outcome,
+            Err(error) => {
+                let (outcome, reporter) = (blocked_by(&error), Arc::clone(&self.reporter));
+                let reporting = self.pool.run(move || {
+                    report_error(&*reporter, &call, &error);
+                    Ok(())
+                });
+                reporting.await.unwrap_or_else(|error| tracing::warn!(%error, "cannot report a failed call"));
+                outcome
             }
-            None => Outcome::Allow { explicitly_allowed: false },
         }
     }
 }
@@ -101,11 +107,34 @@ impl CheckCall for PermissionGateHandler {
     fn check(&self, call: ToolCall, facts: CallFacts) -> Result<Verdict, GateError> {
         catching(|| {
             let call = self.session.begin_call(call, facts)?;
-            Ok(self.runner.check(&call, self.tool_calls.gates(&call)?))
+            span_of(&call).in_scope(|| self.runner.check(&call, &*self.tool_calls))
         })
     }
 
     fn refresh(&self) {
-        self.lifecycle.refresh();
+        self.session.refresh();
     }
+}
+
+/// The request id leads to the call's entry in the review log. The call's text may hold a secret, so it is left out.
+fn span_of(call: &ToolCallContext) -> Span {
+    debug_span!("call", request = call.request_id, host = call.session.host.name(), tool = call.call.tool)
+}
+
+fn report_error(reporter: &dyn DecisionReporter, call: &ToolCallContext, error: &GateError) {
+    let (resolution, detail) = (Resolution::GateError, Some(error.to_string()));
+    let entry = ReviewEntry { resolution: Some(resolution), decision: Decision::Deny, findings: Vec::new(), detail };
+    let (surface, value) = (call.call.tool.clone(), call.call.text().into_owned());
+    let event = DecisionEvent { surface, value, resolution, origin: "fail-closed", matched_pattern: None };
+    // The reporter may be what failed. The call is blocked either way.
+    let reported = catching(|| {
+        reporter.log(call, &entry);
+        reporter.emit(call, &event);
+        Ok(())
+    });
+    tracing::warn!(is_reported = reported.is_ok(), "the call could not be judged");
+}
+
+fn blocked_by(error: &GateError) -> Outcome {
+    Outcome::block(format!("toolgate blocked this call because it could not judge it: {error}"))
 }

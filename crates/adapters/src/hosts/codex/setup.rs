@@ -4,9 +4,8 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use toolgate_domain::doctor::Note;
-use toolgate_domain::text::hex;
+use toolgate_domain::text::sha256;
 
 use super::HOST;
 use crate::hosts::settings::{peek, read_text};
@@ -106,7 +105,7 @@ fn hash(entry: &InstalledHook) -> String {
         identity["matcher"] = entry.matcher.clone();
     }
     identity.sort_all_objects();
-    format!("sha256:{}", hex(&Sha256::digest(identity.to_string())))
+    format!("sha256:{}", sha256(identity.to_string().as_bytes()))
 }
 
 fn snake_case(event: &str) -> String {

@@ -2,11 +2,8 @@
 
 mod approve;
 mod process;
-mod prompter;
-mod session_codes;
 mod settle;
 
 pub use approve::{NoPerson, TerminalApprover};
 pub use process::{HookOptions, run};
-pub(crate) use session_codes::SessionCodes;
 pub use settle::Handlers;

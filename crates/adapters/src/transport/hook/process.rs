@@ -11,7 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::fs::{FileType, fstat};
-use toolgate_domain::{GatePrompter, Host, Places};
+use toolgate_domain::{Host, Places};
 
 use super::settle::{Handlers, settle};
 use crate::environment;
@@ -35,10 +35,7 @@ pub struct HookOptions {
 /// `wire` builds a session's handlers.
 ///
 /// The process must end when this returns: the deadline stays armed.
-pub fn run(
-    options: Result<HookOptions, String>,
-    wire: impl FnOnce(Arc<Places>, Arc<dyn GatePrompter>) -> Handlers,
-) -> ExitCode {
+pub fn run(options: Result<HookOptions, String>, wire: impl FnOnce(Arc<Places>) -> Handlers) -> ExitCode {
     match guarded(|| answer(options, wire)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
@@ -52,10 +49,7 @@ fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Failure("internal error".to_owned())))
 }
 
-fn answer(
-    options: Result<HookOptions, String>,
-    wire: impl FnOnce(Arc<Places>, Arc<dyn GatePrompter>) -> Handlers,
-) -> Result<(), Failure> {
+fn answer(options: Result<HookOptions, String>, wire: impl FnOnce(Arc<Places>) -> Handlers) -> Result<(), Failure> {
     arm_deadline()?;
     // The payload is read even if the call is doomed: a host that cannot write it may never look at the status.
     let payload = read_payload(io::stdin().lock()).and_then(|bytes| Payload::parse(bytes.leak()));

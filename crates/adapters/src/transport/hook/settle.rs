@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use pollster::block_on;
 use toolgate_domain::{
-    CallFacts, CheckCall, GatePrompter, HandleCall, HandleLifecycle, Host, HostContext, Outcome, Places, Request,
-    ToolCall, normalise,
+    AskRoute, CallFacts, CheckCall, CodeRoute, Evaluation, HandleCall, HandleLifecycle, Host, HostContext, Outcome,
+    Places, Request, Source, ToolCall, normalise, surface,
 };
 
-use super::prompter::CodePrompter;
 use crate::hosts::{self, Dialog, Event, Failure, HookAnswer, HookProtocol, HostCall, Payload};
-use crate::store::CodeFiles;
 use crate::terminal::visible_lines;
+use crate::transport::code_route;
 
 /// The handlers of one session.
 pub struct Handlers {
@@ -31,7 +30,7 @@ pub(super) fn settle(
     attended: bool,
     payload: Result<Payload<'static>, Failure>,
     places: Places,
-    wire: impl FnOnce(Arc<Places>, Arc<dyn GatePrompter>) -> Handlers,
+    wire: impl FnOnce(Arc<Places>) -> Handlers,
 ) -> Result<Option<HookAnswer>, Failure> {
     let root = project_root(payload.as_ref().ok().and_then(|payload| protocol.project_root(payload)))?;
     let mut facts = payload.as_ref().map(|payload| payload.facts(&root)).unwrap_or_default();
@@ -39,10 +38,9 @@ pub(super) fn settle(
     let context = HostContext { session_id, ..hosts::context(host, &root, &places) };
     let event = payload.and_then(|payload| read_event(protocol, &payload, &places));
     let places = Arc::new(places);
-    let prompter = CodePrompter::new(CodeFiles::new(Arc::clone(&places)));
-    let start = |prompter| {
+    let start = || {
         // The process ends with this event, so freeing the policy would only keep the host waiting.
-        let handlers = &*Box::leak(Box::new(wire(places, Arc::new(prompter))));
+        let handlers = &*Box::leak(Box::new(wire(places)));
         handlers.lifecycle.start(context.clone());
         handlers
     };
@@ -52,8 +50,8 @@ pub(super) fn settle(
                 facts.folder = Some(normalise(&facts.folder.unwrap_or(root).join(subfolder)));
             }
             let has_dialog = attended || protocol.dialog() == Dialog::Always;
-            let handlers = start(CodePrompter { input, has_dialog, spends_approval: !comes_again, ..prompter });
-            let outcome = match block_on(handlers.calls.tool_call(call, facts)) {
+            let route = |call: &ToolCall| CodeRoute { has_dialog, comes_again, ..code_route(call, &input) };
+            let outcome = match decide(&*start().calls, call, facts, Source::ToolCall, route) {
                 Outcome::Allow { .. } if keeps_host_prompt => Outcome::Defer,
                 Outcome::Ask(reason) if has_dialog => Outcome::Ask(visible_lines(&reason)),
                 Outcome::Ask(reason) | Outcome::Block { reason, .. } => Outcome::block(visible_lines(&reason)),
@@ -63,20 +61,19 @@ pub(super) fn settle(
         }
         Ok(Event::HostPrompt(call)) => {
             let is_explicitly_allowed =
-                start(prompter).checks.check(call, facts).is_ok_and(|verdict| verdict.is_explicitly_allowed());
+                start().checks.check(call, facts).is_ok_and(|verdict| verdict.is_explicitly_allowed());
             Ok(is_explicitly_allowed.then_some(HookAnswer::SkipPrompt))
         }
-        Ok(Event::TypedSkills(names)) if !names.is_empty() => Ok(typed_skills(&*start(prompter).calls, &names, &facts)),
+        Ok(Event::TypedSkills(names)) if !names.is_empty() => Ok(typed_skills(&*start().calls, &names, &facts)),
         Ok(Event::SessionEnd) => {
-            prompter.codes.end_session(&context);
-            start(prompter).lifecycle.shutdown();
+            start().lifecycle.shutdown();
             Ok(None)
         }
         Ok(Event::TypedSkills(_) | Event::Ignored) => Ok(None),
         Err(failure) => {
             // This only puts the failure in the review log.
             let call = ToolCall::new("hook", Request::Malformed(failure.to_string()));
-            let _blocked = block_on(start(prompter).calls.tool_call(call, facts));
+            let _blocked = start().calls.evaluate(call, facts, Source::ToolCall);
             Err(failure)
         }
     }
@@ -94,13 +91,34 @@ fn read_event<'a>(protocol: &dyn HookProtocol, payload: &Payload<'a>, places: &P
     }
 }
 
+/// Judges a call, and if it must ask, asks by code.
+fn decide(
+    calls: &dyn HandleCall,
+    call: ToolCall,
+    facts: CallFacts,
+    source: Source,
+    route: impl FnOnce(&ToolCall) -> CodeRoute,
+) -> Outcome {
+    match calls.evaluate(call, facts, source) {
+        Evaluation::Settled(outcome) => outcome,
+        Evaluation::NeedsAnswer(pending) => {
+            let route = AskRoute::Code(route(&pending.call.call));
+            block_on(calls.prompt(pending, route))
+        }
+    }
+}
+
 fn project_root(named: Option<PathBuf>) -> Result<PathBuf, Failure> {
     let root = named.map_or_else(std::env::current_dir, std::path::absolute);
     root.map_err(|error| Failure(format!("cannot tell the project's folder: {error}")))
 }
 
 fn typed_skills(calls: &dyn HandleCall, names: &[String], facts: &CallFacts) -> Option<HookAnswer> {
-    names.iter().find_map(|name| match block_on(calls.input(&format!("/skill:{name}"), facts.clone())) {
+    let typed = |name: &String| {
+        let call = ToolCall::new(surface::SKILL, Request::Skill(name.clone()));
+        decide(calls, call, facts.clone(), Source::SkillInput, |_| CodeRoute::default())
+    };
+    names.iter().find_map(|name| match typed(name) {
         Outcome::Allow { .. } | Outcome::Defer => None,
         Outcome::Ask(reason) | Outcome::Block { reason, .. } => Some(HookAnswer::BlockInput(visible_lines(&reason))),
     })

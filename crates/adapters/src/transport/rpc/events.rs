@@ -8,6 +8,7 @@ use toolgate_domain::{DecisionEvent, DecisionReporter, ReviewEntry, ToolCallCont
 
 use super::messages::Peer;
 use super::permission;
+use crate::terminal;
 
 /// A request that is about to be put to somebody.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -28,9 +29,8 @@ pub(super) struct Forwarding {
     pub requester_session_id: String,
 }
 
-/// Sends one session's decisions to its host.
-#[derive(Clone)]
-pub struct Events {
+/// Sends one session's decisions and warnings to its host.
+pub(super) struct Events {
     session: String,
     peer: Arc<Peer>,
 }
@@ -38,11 +38,6 @@ pub struct Events {
 impl Events {
     pub(super) fn new(session: &str, peer: Arc<Peer>) -> Self {
         Self { session: session.to_owned(), peer }
-    }
-
-    /// A reporter that emits to the host, and hands the review log's entries to `log`.
-    pub fn logging_to(self, log: impl DecisionReporter + 'static) -> Arc<dyn DecisionReporter> {
-        Arc::new(Reporter { events: self, log })
     }
 
     pub(super) fn send(&self, request: &str, agent: Option<&str>, from: Option<&Forwarding>, event: &DecisionEvent) {
@@ -62,17 +57,15 @@ impl Events {
     }
 }
 
-struct Reporter<Log> {
-    events: Events,
-    log: Log,
-}
-
-impl<Log: DecisionReporter> DecisionReporter for Reporter<Log> {
-    fn log(&self, call: &ToolCallContext, entry: &ReviewEntry) {
-        self.log.log(call, entry);
-    }
+impl DecisionReporter for Events {
+    fn log(&self, _call: &ToolCallContext, _entry: &ReviewEntry) {}
 
     fn emit(&self, call: &ToolCallContext, event: &DecisionEvent) {
-        self.events.send(&call.request_id, call.agent.as_deref(), None, event);
+        self.send(&call.request_id, call.agent.as_deref(), None, event);
+    }
+
+    fn warn(&self, text: &str) {
+        let text = format!("toolgate: {}", terminal::visible(text));
+        self.peer.notify("session/notice", json!({ "session": self.session, "text": text }));
     }
 }

@@ -12,8 +12,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot, watch};
-
-use super::locked;
+use toolgate_domain::GateError;
+use toolgate_domain::sync::lock;
 
 /// The most bytes in one message.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
@@ -44,7 +44,13 @@ impl RpcError {
     }
 }
 
-pub(super) type Reply = Result<Value, RpcError>;
+impl From<GateError> for RpcError {
+    fn from(error: GateError) -> Self {
+        Self::internal(error)
+    }
+}
+
+pub(super) type Reply<T = Value> = Result<T, RpcError>;
 
 /// One line from the other side.
 pub(super) enum Message {
@@ -223,14 +229,14 @@ impl Peer {
         let gone = || RpcError::internal("the host has gone");
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let (sender, reply) = oneshot::channel();
-        locked(&self.awaited).as_mut().ok_or_else(gone)?.insert(id, sender);
+        lock(&self.awaited).as_mut().ok_or_else(gone)?.insert(id, sender);
         let _withdrawal = Withdrawal { peer: self, id };
         self.send(json!({ "id": id, "method": method, "params": params }));
         reply.await.unwrap_or_else(|_| Err(gone()))
     }
 
     fn stop_awaiting(&self, id: u64) -> Option<oneshot::Sender<Reply>> {
-        locked(&self.awaited).as_mut()?.remove(&id)
+        lock(&self.awaited).as_mut()?.remove(&id)
     }
 
     /// Hands a response to its request. One that comes after a cancellation is dropped.
@@ -247,7 +253,7 @@ impl Peer {
 
     /// Fails every request, now and from now on.
     pub(super) fn end_of_input(&self) {
-        locked(&self.awaited).take();
+        lock(&self.awaited).take();
     }
 
     pub(super) fn close(&self) {

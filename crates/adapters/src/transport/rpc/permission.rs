@@ -1,8 +1,9 @@
-//! The question that asks leave for a call, and what each of its choices means.
+//! The question that asks permission for a call, and what each of its choices means.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
+use toolgate_domain::text::split_at_char;
 use toolgate_domain::{
     Answer, Approval, Finding, Lifetime, Places, Prompt, Request, Settings, Source, ToolCall, ToolCallContext,
 };
@@ -11,16 +12,16 @@ use super::question::{Choice, Chosen, Kind, Point, Question};
 use super::wire::Call;
 
 // These are also the names in `permissionDialogKeys`.
-pub(super) const ONCE: &str = "approve";
-pub(super) const SESSION: &str = "approveSession";
-pub(super) const EVERY_AGENT: &str = "approveEveryAgent";
-pub(super) const ALWAYS: &str = "approveAlways";
-pub(super) const DENY: &str = "deny";
-pub(super) const DENY_WITH_REASON: &str = "denyWithReason";
+const ONCE: &str = "approve";
+const SESSION: &str = "approveSession";
+const EVERY_AGENT: &str = "approveEveryAgent";
+const ALWAYS: &str = "approveAlways";
+const DENY: &str = "deny";
+const DENY_WITH_REASON: &str = "denyWithReason";
 pub(super) const DENY_AND_STOP: &str = "denyAndStop";
 
 /// How much of a file's new content, a tool's arguments or one value is shown.
-const PREVIEW_CHARACTERS: usize = 20_000;
+const MAX_PREVIEW_CHARS: usize = 20_000;
 /// A command is shown whole, unless it is too long to be judged at all.
 const MAX_COMMAND_LENGTH: usize = 4 << 20;
 
@@ -75,8 +76,8 @@ pub(super) fn choices(can_remember: bool, can_widen: Option<bool>) -> Vec<Choice
 
 pub(super) fn answer(chosen: Chosen) -> Answer {
     match chosen.choice.as_deref() {
-        // The parent session records an approval for every agent, so the subagent has nothing to remember.
-        Some(ONCE | EVERY_AGENT) => Answer::Once,
+        Some(ONCE) => Answer::Once,
+        Some(EVERY_AGENT) => Answer::RememberForEveryAgent,
         Some(SESSION) => Answer::Remember(Lifetime::Session),
         Some(ALWAYS) => Answer::Remember(Lifetime::Project),
         choice => Answer::Refused {
@@ -133,9 +134,9 @@ fn body(call: &ToolCall, sent: &Call, line: Option<&str>) -> String {
 
 /// The start of a text that nobody would read to its end.
 pub(super) fn shorten(text: &str) -> String {
-    match text.char_indices().nth(PREVIEW_CHARACTERS) {
-        Some((end, _)) => format!("{}… and {} more bytes", &text[..end], text.len() - end),
-        None => text.to_owned(),
+    match split_at_char(text, MAX_PREVIEW_CHARS) {
+        (whole, "") => whole.to_owned(),
+        (start, rest) => format!("{start}… and {} more bytes", rest.len()),
     }
 }
 

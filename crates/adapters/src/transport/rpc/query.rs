@@ -1,9 +1,7 @@
-//! Questions about the policy that are no call: nobody is asked, and nothing is logged.
-
-use std::sync::Arc;
+//! `policy/check` and `policy/tool`, by which other extensions query the policy. Nobody is asked, and nothing is logged.
 
 use serde_json::{Value, json};
-use toolgate_domain::{AccessIntent, Basis, CallFacts, Check, Decision, Gate, Request, ToolCall, surface};
+use toolgate_domain::{AccessIntent, Basis, CallFacts, Check, Decision, Gate, surface};
 
 use super::messages::{Reply, RpcError};
 use super::session::Session;
@@ -31,7 +29,7 @@ pub(super) fn check(session: &Session, query: &CheckQuery) -> Reply {
         _ => (query.surface.as_str(), "value", None),
     };
     let call = session.read_call(&Call::of(tool, &json!({ field: value })));
-    let verdict = session.handlers.checks.check(call, CallFacts::default()).map_err(RpcError::internal)?;
+    let verdict = session.handlers.checks.check(call, CallFacts::default())?;
     let findings = verdict.at_least(Decision::Allow);
     let strictest = findings.iter().find(|finding| gate.is_none_or(|gate| finding.about.gate == gate));
     let silence = Check::new(Decision::Allow, Basis::Silent, name.clone());
@@ -54,8 +52,8 @@ fn catch_all(session: &Session, tool: &str) -> Result<Check, RpcError> {
         Some(values) => AccessIntent::Value { surface: surface::MCP.to_owned(), values },
         None => AccessIntent::Value { surface: tool.to_lowercase(), values: vec!["*".to_owned()] },
     };
-    let policy = session.handlers.policy.active_policy().map_err(RpcError::internal)?;
-    Ok(policy.check(&ToolCall::new(tool, Request::Bookkeeping), &intent, &Arc::default))
+    let policy = session.handlers.policy.active_policy()?;
+    Ok(policy.check_rules(&intent))
 }
 
 fn result(asked: &str, check: &Check) -> Value {

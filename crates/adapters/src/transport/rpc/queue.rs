@@ -3,9 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
+use toolgate_domain::sync::lock;
 
-use super::locked;
+use super::cancellation::Cancellation;
+
+/// What the server gives each request that may have to ask the user something.
+pub(super) struct Task {
+    pub turn: Turn,
+    pub cancellation: Cancellation,
+    /// Dropping it lets the server read the next message. A request does so once it has been judged.
+    pub head_start: oneshot::Sender<()>,
+}
 
 /// Every request under way, and whether it is the first.
 #[derive(Clone, Default)]
@@ -22,7 +31,7 @@ pub(super) struct Turn(watch::Receiver<bool>);
 
 impl Queue {
     pub(super) fn join(&self) -> (Place, Turn) {
-        let mut places = locked(&self.0);
+        let mut places = lock(&self.0);
         let number = places.last_key_value().map_or(0, |(last, _)| last + 1);
         let (is_first, turn) = watch::channel(places.is_empty());
         places.insert(number, is_first);
@@ -32,7 +41,7 @@ impl Queue {
 
 impl Drop for Place {
     fn drop(&mut self) {
-        let mut places = locked(&self.queue.0);
+        let mut places = lock(&self.queue.0);
         places.remove(&self.number);
         if let Some(first) = places.values().next() {
             first.send_replace(true);

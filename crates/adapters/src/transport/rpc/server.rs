@@ -6,16 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::io::{AsyncRead, BufReader};
-use tokio::sync::{oneshot, watch};
+use tokio::io::{AsyncRead, AsyncWrite, BufReader};
+use tokio::sync::oneshot;
 use tokio::task::{self, JoinSet};
 
+use super::backend::Backend;
+use super::cancellation::{CancelOnDrop, Cancellation};
 use super::messages::{Message, Params, Peer, Reply, RpcError};
-use super::prompter::Cancellation;
-use super::queue::Turn;
+use super::queue::Task;
 use super::session::Session;
 use super::wire::{Cancel, OfSession, PROTOCOL, Start};
-use super::{Backend, forwarding, off_thread, overview, query, trust};
+use super::{calls, off_thread, query, review, subagents, trust};
 
 /// How long a call is judged alone before the next message is read. Nearly every call is settled or queued by then,
 /// so a flood of calls takes no more threads or memory than one; a slow one carries on beside the rest.
@@ -23,8 +24,39 @@ const HEAD_START: Duration = Duration::from_millis(25);
 /// How long the tasks that are under way have to finish, at the end of the input.
 const GRACE: Duration = Duration::from_secs(20);
 const READ_BUFFER_BYTES: usize = 256 << 10;
+/// As much as the main thread has, which the limits on nesting are made for.
+const STACK_BYTES: usize = 8 << 20;
 
-pub(super) struct Server {
+/// Answers the messages on `input` until it ends.
+pub async fn serve(backend: Backend, input: impl AsyncRead + Unpin, output: impl AsyncWrite + Unpin) -> io::Result<()> {
+    let (peer, writing) = Peer::new(output);
+    let mut server = Server::new(backend, Arc::clone(&peer));
+    let reading = async {
+        server.read(input).await?;
+        server.finish().await;
+        peer.close();
+        Ok(())
+    };
+    let result = tokio::try_join!(reading, writing);
+    // If either stream failed, the sessions are still open.
+    server.finish().await;
+    result.map(drop)
+}
+
+/// [Serves](serve) standard input and output.
+pub fn serve_standard_streams(backend: Backend) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(off_thread::MAX_THREADS)
+        .thread_stack_size(STACK_BYTES)
+        .build()?;
+    let result = runtime.block_on(serve(backend, tokio::io::stdin(), tokio::io::stdout()));
+    // A thread that is stuck on the disk or on standard input must not keep the process alive.
+    runtime.shutdown_background();
+    result
+}
+
+struct Server {
     backend: Arc<Backend>,
     peer: Arc<Peer>,
     sessions: HashMap<String, Served>,
@@ -35,17 +67,17 @@ pub(super) struct Server {
 
 struct Served {
     session: Arc<Session>,
-    _subagents: Option<forwarding::Listener>,
+    _subagents: Option<subagents::Listener>,
 }
 
 struct Cancellable {
     request: Option<Value>,
     session: String,
-    _wanted: watch::Sender<()>,
+    _cancel_on_drop: CancelOnDrop,
 }
 
 impl Server {
-    pub(super) fn new(backend: Backend, peer: Arc<Peer>) -> Self {
+    fn new(backend: Backend, peer: Arc<Peer>) -> Self {
         Self {
             backend: Arc::new(backend),
             peer,
@@ -55,7 +87,7 @@ impl Server {
         }
     }
 
-    pub(super) async fn read(&mut self, input: impl AsyncRead + Unpin) -> io::Result<()> {
+    async fn read(&mut self, input: impl AsyncRead + Unpin) -> io::Result<()> {
         let mut input = BufReader::with_capacity(READ_BUFFER_BYTES, input);
         while let Some(message) = Message::read(&mut input).await? {
             while let Some(finished) = self.tasks.try_join_next_with_id() {
@@ -76,14 +108,15 @@ impl Server {
     }
 
     /// The host has gone: no prompt can be answered, and its sessions are over.
-    pub(super) async fn finish(&mut self) {
+    async fn finish(&mut self) {
         self.cancellable.clear();
         self.peer.end_of_input();
         _ = tokio::time::timeout(GRACE, std::mem::take(&mut self.tasks).join_all()).await;
         for (_, Served { session, .. }) in self.sessions.drain() {
             // The sessions of a host that is answered with approval codes outlive its processes.
             if !session.start.host().can_defer() {
-                _ = off_thread::run(move || session.handlers.lifecycle.shutdown()).await;
+                let ending = off_thread::run(move || session.handlers.lifecycle.shutdown());
+                ending.await.unwrap_or_else(|error| tracing::warn!(%error, "cannot end a session"));
             }
         }
     }
@@ -93,14 +126,13 @@ impl Server {
         match method {
             "tool/call" => {
                 let (session, call) = (self.session(&params)?, params.read()?);
-                self.spawn(id, session, |session, turn, cancellation| session.tool_call(call, turn, cancellation))
-                    .await;
+                self.spawn(id, session, |session, task| calls::tool_call(session, call, task)).await;
             }
             "input" => {
                 let (session, input) = (self.session(&params)?, params.read()?);
-                self.spawn(id, session, |session, turn, cancellation| session.input(input, turn, cancellation)).await;
+                self.spawn(id, session, |session, task| calls::input(session, input, task)).await;
             }
-            "session/review" => self.spawn(id, self.session(&params)?, overview::review).await,
+            "session/review" => self.spawn(id, self.session(&params)?, review::review).await,
             _ => return self.handle_in_order(method, params).await.map(Some),
         }
         Ok(None)
@@ -128,7 +160,7 @@ impl Server {
                 let (session, run) = (self.session(&params)?, params.read()?);
                 let preparing = Arc::clone(&session);
                 let hidden = off_thread::run(move || preparing.prepare(run)).await?;
-                self.look_over(session).await;
+                self.refresh_status(session).await;
                 hidden
             }
             "prompt/draw" => self.session(&params)?.user.draw(&params.read()?),
@@ -164,10 +196,10 @@ impl Server {
         if self.sessions.get(&start.session).is_none_or(|served| served.session.start != start) {
             let session = self.open(start)?;
             self.forget(&session.start.session);
-            let subagents = forwarding::listen(&session).await;
-            let served = Served { session: Arc::clone(&session), _subagents: subagents };
+            let listener = subagents::listen(&session).await;
+            let served = Served { session: Arc::clone(&session), _subagents: listener };
             self.sessions.insert(session.start.session.clone(), served);
-            self.look_over(session).await;
+            self.refresh_status(session).await;
         }
         Ok(json!({ "protocol": PROTOCOL }))
     }
@@ -178,32 +210,29 @@ impl Server {
     }
 
     /// Brings the status up to date, and asks about the project's policy if that is due.
-    async fn look_over(&mut self, session: Arc<Session>) {
+    async fn refresh_status(&mut self, session: Arc<Session>) {
         if session.start.can_ask {
-            self.spawn(&None, session, trust::look_over).await;
+            self.spawn(&None, session, trust::ask_if_due).await;
         }
     }
 
-    async fn spawn<F>(
-        &mut self,
-        id: &Option<Value>,
-        session: Arc<Session>,
-        work: impl FnOnce(Arc<Session>, Turn, Cancellation) -> F,
-    ) where
+    async fn spawn<F>(&mut self, id: &Option<Value>, session: Arc<Session>, work: impl FnOnce(Arc<Session>, Task) -> F)
+    where
         F: Future<Output = Reply> + Send + 'static,
     {
-        let (wanted, cancellation) = Cancellation::new();
-        let cancellable = Cancellable { request: id.clone(), session: session.start.session.clone(), _wanted: wanted };
-        let (under_way, head_start) = oneshot::channel();
+        let (guard, cancellation) = Cancellation::new();
+        let cancellable =
+            Cancellable { request: id.clone(), session: session.start.session.clone(), _cancel_on_drop: guard };
+        let (head_start, judged) = oneshot::channel();
         let (place, turn) = session.user.queue.join();
-        let reply = off_thread::drive(work(session, turn, cancellation), Some(under_way));
+        let reply = work(session, Task { turn, cancellation, head_start });
         let (peer, id) = (Arc::clone(&self.peer), id.clone());
         let task = self.tasks.spawn(async move {
-            peer.respond(id, reply.await.flatten());
-            // It is kept here, as the work itself may be stuck on the disk past its deadline.
+            peer.respond(id, reply.await);
+            // The next prompt must not be shown before this request has its response.
             drop(place);
         });
         self.cancellable.insert(task.id(), cancellable);
-        _ = tokio::time::timeout(HEAD_START, head_start).await;
+        _ = tokio::time::timeout(HEAD_START, judged).await;
     }
 }

@@ -3,25 +3,23 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Value, json};
-use toolgate_domain::{GatePrompter, Outcome, Request, Settings, ToolCall};
+use serde_json::json;
+use toolgate_domain::{DecisionReporter, GateError, Request, Settings, ToolCall};
 
-use super::messages::{Peer, Reply, RpcError};
-use super::prompter::{Cancellation, InFlightCall, Prompter};
-use super::queue::Turn;
+use super::backend::{Backend, Handlers, Roles};
+use super::events::Events;
+use super::messages::{Peer, Reply};
+use super::off_thread::{self, Pool};
 use super::tools::HostTools;
 use super::user::User;
-use super::wire::{self, AgentStart, Call, Input, Start};
-use super::{Backend, Events, Handlers, Roles, overview};
+use super::wire::{AgentStart, Call, Start};
 use crate::hosts::{self, SentCall};
-use crate::terminal;
-use crate::transport::hook::SessionCodes;
 
 pub(super) struct Session {
     pub start: Start,
     pub backend: Arc<Backend>,
     pub handlers: Handlers,
-    pub events: Events,
+    pub events: Arc<Events>,
     pub user: User,
     pub peer: Arc<Peer>,
     /// The fingerprints of the project's policy that the user has been asked to trust.
@@ -29,19 +27,14 @@ pub(super) struct Session {
     /// The status that the host was last sent.
     pub status: Mutex<String>,
     tools: Arc<HostTools>,
-    codes: Option<Arc<SessionCodes>>,
 }
 
 impl Session {
     pub(super) fn open(start: Start, backend: &Arc<Backend>, peer: &Arc<Peer>) -> Self {
         let tools = Arc::new(HostTools::default());
-        let events = Events::new(&start.session, Arc::clone(peer));
-        let codes = (!hosts::shim(start.host()).has_dialog()).then(|| Arc::new(SessionCodes::new(&backend.places)));
-        let prompter: Arc<dyn GatePrompter> = match &codes {
-            Some(codes) => codes.clone(),
-            None => Arc::new(Prompter),
-        };
-        let handlers = (backend.assemble)(Roles { prompter, registry: tools.clone(), events: events.clone() });
+        let events = Arc::new(Events::new(&start.session, Arc::clone(peer)));
+        let handlers =
+            (backend.assemble)(Roles { registry: tools.clone(), events: events.clone(), pool: Arc::new(Pool) });
         handlers.lifecycle.start(start.context(&backend.places));
         Self {
             backend: Arc::clone(backend),
@@ -52,13 +45,18 @@ impl Session {
             asked_to_trust: Mutex::new(start.declined.iter().cloned().collect()),
             status: Mutex::default(),
             tools,
-            codes,
             start,
         }
     }
 
-    pub(super) fn settings(&self) -> Arc<Settings> {
-        self.handlers.policy.active_policy().map(|policy| Arc::clone(policy.settings())).unwrap_or_default()
+    pub(super) async fn settings(&self) -> Result<Arc<Settings>, GateError> {
+        let view = Arc::clone(&self.handlers.policy);
+        off_thread::run(move || view.active_policy().map(|it| Arc::clone(it.settings())).unwrap_or_default()).await
+    }
+
+    /// Shows the user a warning.
+    pub(super) fn warn(&self, text: &str) {
+        self.events.warn(text);
     }
 
     /// Sends the host a notification about this session.
@@ -71,7 +69,7 @@ impl Session {
             self.tools.replace(tools);
         }
         let skills = run.skills.into_iter().map(Into::into).collect();
-        let hidden = self.handlers.agents.prepare(run.agent, skills).map_err(RpcError::internal)?;
+        let hidden = self.handlers.agents.prepare(run.agent, skills)?;
         Ok(json!({ "tools": hidden.tools, "skills": hidden.skills }))
     }
 
@@ -92,53 +90,20 @@ impl Session {
         call
     }
 
-    pub(super) async fn tool_call(self: Arc<Self>, sent: Call, turn: Turn, cancellation: Cancellation) -> Reply {
-        let calls = &*self.handlers.calls;
-        if let Some(codes) = &self.codes {
-            let facts = sent.facts();
-            let call = hosts::shim(self.start.host()).read_call(&SentCall {
-                tool: &sent.tool,
-                input: &sent.input,
-                folder: facts.folder.as_deref(),
-                mcp_servers: &|| self.start.mcp_servers.clone(),
-            });
-            let settling = codes.tool_call(calls, call, &sent.input, facts);
-            return Ok(wire::outcome(settling.await));
+    /// What a call in the host's own tool names and fields would do.
+    pub(super) fn read_host_call(&self, sent: &Call) -> ToolCall {
+        if !self.asks_by_code() {
+            return self.read_call(sent);
         }
-        let settling = calls.tool_call(self.read_call(&sent), sent.facts());
-        self.settle(sent, turn, cancellation, settling).await
+        hosts::shim(self.start.host()).read_call(&SentCall {
+            tool: &sent.tool,
+            input: &sent.input,
+            folder: sent.facts().folder.as_deref(),
+            mcp_servers: &|| self.start.mcp_servers.clone(),
+        })
     }
 
-    pub(super) async fn input(
-        self: Arc<Self>,
-        Input { text, agent }: Input,
-        turn: Turn,
-        cancellation: Cancellation,
-    ) -> Reply {
-        let sent = Call { agent, ..Call::of("skill", &Value::Null) };
-        let facts = sent.facts();
-        // This reason is for the user's terminal, and may quote a project that nobody has trusted.
-        let settling = async {
-            match self.handlers.calls.input(&text, facts).await {
-                Outcome::Block { reason, stop } => Outcome::Block { reason: terminal::visible_lines(&reason), stop },
-                outcome => outcome,
-            }
-        };
-        self.settle(sent, turn, cancellation, settling).await
-    }
-
-    async fn settle(
-        self: &Arc<Self>,
-        sent: Call,
-        turn: Turn,
-        cancellation: Cancellation,
-        settling: impl Future<Output = Outcome>,
-    ) -> Reply {
-        let asked_before = self.user.questions_asked();
-        let outcome = InFlightCall::new(Arc::clone(self), sent, turn, cancellation).during(settling).await;
-        if self.user.questions_asked() > asked_before {
-            overview::send_status(self);
-        }
-        Ok(wire::outcome(outcome))
+    pub(super) fn asks_by_code(&self) -> bool {
+        !hosts::shim(self.start.host()).has_dialog()
     }
 }

@@ -1,42 +1,27 @@
-//! The socket on which a session hears from its subagents. Only the same user can reach it.
+//! The socket on which a session listens for its subagents' asks. Only the same user can reach it.
 
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use sha2::{Digest, Sha256};
 use tokio::net::{UnixListener, UnixStream};
 use toolgate_domain::Places;
 
+use crate::store::sockets::{folder, path};
 use crate::stored_file;
+
+/// How long to wait before connecting or accepting again.
+pub(super) const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A socket's file, which is removed with this.
 pub(super) struct SocketFile(PathBuf);
 
 impl Drop for SocketFile {
     fn drop(&mut self) {
-        _ = fs::remove_file(&self.0);
+        fs::remove_file(&self.0).unwrap_or_else(|error| tracing::warn!(%error, "cannot remove a session's socket"));
     }
-}
-
-/// A short name for `text`, which is safe in a path.
-pub(super) fn fingerprint(text: &str, bytes: usize) -> String {
-    Sha256::digest(text).iter().take(bytes).map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub(crate) fn folder(places: &Places) -> PathBuf {
-    places.state.join("ask")
-}
-
-/// It is short because a socket's whole path must fit in about 100 bytes.
-fn path(places: &Places, session: &str) -> PathBuf {
-    folder(places).join(fingerprint(session, 6))
-}
-
-/// Whether the state folder's path leaves room for a socket's name.
-pub(crate) fn has_room(places: &Places) -> bool {
-    std::os::unix::net::SocketAddr::from_pathname(path(places, "")).is_ok()
 }
 
 pub(super) async fn bind(places: &Places, session: &str) -> io::Result<(UnixListener, SocketFile)> {

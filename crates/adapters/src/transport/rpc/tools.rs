@@ -2,9 +2,9 @@
 
 use std::sync::Mutex;
 
+use toolgate_domain::sync::lock;
 use toolgate_domain::{RegisteredTool, ToolRegistry};
 
-use super::locked;
 use super::wire::Tool;
 use crate::mcp;
 
@@ -14,12 +14,12 @@ pub(super) struct HostTools(Mutex<Option<Vec<Tool>>>);
 
 impl HostTools {
     pub(super) fn replace(&self, tools: Vec<Tool>) {
-        *locked(&self.0) = Some(tools);
+        *lock(&self.0) = Some(tools);
     }
 
     /// The configured names of their MCP servers.
     pub(super) fn servers(&self) -> Vec<String> {
-        let mut servers: Vec<_> = locked(&self.0).iter().flatten().filter_map(|tool| tool.server.clone()).collect();
+        let mut servers: Vec<_> = lock(&self.0).iter().flatten().filter_map(|tool| tool.server.clone()).collect();
         servers.dedup();
         servers
     }
@@ -27,7 +27,7 @@ impl HostTools {
 
 impl ToolRegistry for HostTools {
     fn is_registered(&self, name: &str) -> bool {
-        locked(&self.0).as_ref().is_none_or(|tools| tools.iter().any(|tool| tool.name == name))
+        lock(&self.0).as_ref().is_none_or(|tools| tools.iter().any(|tool| tool.name == name))
     }
 
     fn tools(&self) -> Vec<RegisteredTool> {
@@ -36,6 +36,6 @@ impl ToolRegistry for HostTools {
             active: tool.active.unwrap_or(true),
             mcp_targets: mcp::targets_of_name(&tool.name, tool.server.as_slice()).unwrap_or_default(),
         };
-        locked(&self.0).iter().flatten().map(registered).collect()
+        lock(&self.0).iter().flatten().map(registered).collect()
     }
 }

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use serde_json::{Value, json};
+use toolgate_domain::sync::lock;
 use toolgate_domain::{GateError, Settings};
 
 use super::dialog::Dialog;
-use super::locked;
 use super::messages::{Peer, Reply, RpcError};
 use super::question::{Chosen, Kind, Question};
 use super::queue::{Queue, Turn};
@@ -24,8 +24,7 @@ pub(super) struct User {
     pub queue: Queue,
     waiting: AtomicUsize,
     asked: AtomicUsize,
-    /// How often they have told the session's agent to stop.
-    pub stops: AtomicUsize,
+    stops: AtomicUsize,
     /// The open question, and its number.
     shown: Mutex<Option<(usize, Dialog)>>,
 }
@@ -43,8 +42,13 @@ impl User {
         }
     }
 
-    pub(super) fn questions_asked(&self) -> usize {
-        self.asked.load(Ordering::Relaxed)
+    /// How often they have told the session's agent to stop.
+    pub(super) fn stops(&self) -> usize {
+        self.stops.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn count_stop(&self) {
+        self.stops.fetch_add(1, Ordering::SeqCst);
     }
 
     /// Waits until earlier questions are settled.
@@ -59,7 +63,7 @@ impl User {
     }
 
     fn announce_waiting(&self) {
-        if let Some((prompt, _)) = &*locked(&self.shown) {
+        if let Some((prompt, _)) = &*lock(&self.shown) {
             let waiting = self.waiting.load(Ordering::SeqCst);
             self.peer
                 .notify("prompt/waiting", json!({ "session": self.session, "prompt": prompt, "waiting": waiting }));
@@ -78,8 +82,8 @@ impl User {
             question.rebind(&settings.dialog_keys);
         }
         let prompt = self.asked.fetch_add(1, Ordering::Relaxed) + 1;
-        *locked(&self.shown) = Some((prompt, Dialog::new(question.clone(), settings)));
-        let _open = Finally(|| *locked(&self.shown) = None);
+        *lock(&self.shown) = Some((prompt, Dialog::new(question.clone(), settings)));
+        let _open = Finally(|| *lock(&self.shown) = None);
 
         let mut params = json!(question);
         params["session"] = json!(self.session);
@@ -89,7 +93,7 @@ impl User {
         params["alert"] = json!(alert(&question, settings));
         params["request"] = json!(request);
         let reply = self.peer.request("prompt/show", params);
-        // The question about trust runs out too, or the calls behind it never would.
+        // The question about trust times out too. Otherwise the calls queued behind it would wait for ever.
         let reply = match settings.prompt_timeout.filter(|_| question.kind != Kind::Review) {
             None => reply.await,
             Some(limit) => match tokio::time::timeout(limit, reply).await {
@@ -108,7 +112,7 @@ impl User {
 
     /// Passes a key to the open question's dialog, and draws it.
     pub(super) fn draw(&self, draw: &Draw) -> Reply {
-        let mut shown = locked(&self.shown);
+        let mut shown = lock(&self.shown);
         let Some((_, dialog)) = shown.as_mut().filter(|(prompt, _)| *prompt == draw.prompt) else {
             return Err(RpcError::new(RpcError::INVALID_PARAMS, format!("prompt {} is not open", draw.prompt)));
         };

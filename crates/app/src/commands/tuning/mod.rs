@@ -10,17 +10,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use toolgate::EngineBuilder;
 use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::hosts;
-use toolgate_adapters::quiet::NoReports;
 use toolgate_adapters::tuning::parse_moment;
 use toolgate_domain::tuning::{Engine, LogFilter};
-use toolgate_domain::{CheckCall, HandleLifecycle, Host, HostContext, Places, PolicySource, normalise};
+use toolgate_domain::{CheckCall, Host, HostContext, Places, PolicySource, normalise};
 use toolgate_handlers::tuning::Tuning;
 
 use super::{Exit, host_parser};
-use crate::wiring::Parts;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -109,9 +108,6 @@ impl Workbench {
 
 impl Engine for Workbench {
     fn checker(&self, policy: Arc<dyn PolicySource>, context: HostContext) -> Arc<dyn CheckCall> {
-        let engine =
-            Parts { disk: self.disk.clone(), ..Parts::new(&self.places, policy) }.assemble(|_| Arc::new(NoReports));
-        engine.lifecycle.start(context);
-        engine.calls
+        EngineBuilder::new(Arc::clone(&self.places)).policies(policy).disk(self.disk.clone()).start(context).checks
     }
 }

@@ -1,6 +1,5 @@
 //! A folder of versioned JSON files.
 
-use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -8,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toolgate_domain::StoreError;
+use toolgate_domain::text::sha256;
 
 use crate::stored_file;
 
@@ -18,7 +18,7 @@ const MAX_BYTES: u64 = 8 << 20;
 
 /// A state file that cannot be read. It grants nothing, and is not written to until somebody removes it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{} is damaged and grants nothing ({cause}); remove it to start afresh", path.display())]
+#[error("{}", StoreError::from(self.clone()))]
 pub struct DamagedFile {
     /// The file.
     pub path: PathBuf,
@@ -28,7 +28,7 @@ pub struct DamagedFile {
 
 impl From<DamagedFile> for StoreError {
     fn from(damaged: DamagedFile) -> Self {
-        Self(damaged.to_string())
+        Self::Damaged { path: damaged.path, cause: damaged.cause }
     }
 }
 
@@ -45,7 +45,7 @@ pub(super) struct JsonStore(pub(super) PathBuf);
 impl JsonStore {
     /// The file for `key`. Hashing makes any key a harmless name.
     pub(super) fn file(&self, key: &[u8]) -> PathBuf {
-        self.0.join(format!("{}.json", &super::digest(key)[..32]))
+        self.0.join(format!("{}.json", &sha256(key)[..32]))
     }
 
     /// Every file, in a steady order.
@@ -61,11 +61,11 @@ impl JsonStore {
 
     /// Waits for the sole right to change the files.
     pub(super) fn lock(&self) -> Result<Writer, StoreError> {
-        let lock = stored_file::lock(&self.0).map_err(|error| cannot("lock", &self.0, error))?;
+        let lock = stored_file::lock(&self.0).map_err(|error| StoreError::io("lock", &self.0, error))?;
         // Nobody else is writing, so any draft was left by a process that was killed.
         let is_draft =
             |path: &PathBuf| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".toolgate-"));
-        self.entries().filter(is_draft).for_each(|draft| _ = fs::remove_file(draft));
+        self.entries().filter(is_draft).for_each(|draft| remove_stale(&draft));
         Ok(Writer { _lock: lock })
     }
 }
@@ -87,7 +87,7 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Damage
     }
 }
 
-/// The right to change a shelf's files.
+/// The right to change a store's files.
 pub(super) struct Writer {
     _lock: File,
 }
@@ -95,11 +95,11 @@ pub(super) struct Writer {
 impl Writer {
     pub(super) fn write(&self, path: &Path, content: &impl Serialize) -> Result<(), StoreError> {
         let bytes = serde_json::to_vec_pretty(&Versioned { version: VERSION, content })
-            .map_err(|error| cannot("write", path, error))?;
+            .map_err(|error| StoreError::io("write", path, error))?;
         if bytes.len() as u64 > MAX_BYTES {
-            return Err(cannot("write", path, format_args!("it would be over the limit of {MAX_BYTES} bytes")));
+            return Err(StoreError::io("write", path, format_args!("it would be over the limit of {MAX_BYTES} bytes")));
         }
-        stored_file::replace(path, &bytes).map_err(|error| cannot("write", path, error))
+        stored_file::replace(path, &bytes).map_err(|error| StoreError::io("write", path, error))
     }
 
     /// Removes a file, and says whether it was there.
@@ -107,11 +107,17 @@ impl Writer {
         match fs::remove_file(path) {
             Ok(()) => Ok(true),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-            Err(error) => Err(cannot("remove", path, error)),
+            Err(error) => Err(StoreError::io("remove", path, error)),
         }
     }
 }
 
-fn cannot(verb: &str, path: &Path, cause: impl Display) -> StoreError {
-    StoreError(format!("cannot {verb} {}: {cause}", path.display()))
+/// Removes a file that nothing needs any more. One that stays does no harm, and the next sweep tries again.
+pub(super) fn remove_stale(path: &Path) {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            tracing::warn!(%error, ?path, "cannot remove a stale file")
+        }
+        _ => {}
+    }
 }

@@ -1,13 +1,21 @@
 //! Asks that wait under a code, for hosts that have no dialog or one that remembers nothing.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::{Approval, GateError, HostContext, Lifetime, StoreError};
+use sha2::{Digest, Sha256};
+
+use super::{Approval, Lifetime};
+use crate::HostContext;
+
+const CODE_LENGTH: usize = 6;
+/// Crockford's base 32, which has no letter that looks like a digit.
+const CODE_ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
 /// An ask that waits for `toolgate approve`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PendingAsk {
-    /// Names this very call, so that its retry is recognised.
+    /// A hash of the call and of what it asks, by which its retry is recognised.
     pub fingerprint: String,
     /// The request that last asked, as the review log names it.
     pub request_id: String,
@@ -29,6 +37,19 @@ pub struct PendingAsk {
     pub is_left_to_host: bool,
 }
 
+impl PendingAsk {
+    /// How long an ask waits for the user, and a yes for once waits for the retry.
+    pub const LIFE: Duration = Duration::from_mins(30);
+
+    /// What the user types to name this ask. The same call in the same session always has the same code.
+    pub fn code(&self) -> String {
+        let session = self.session.session_id.as_deref().unwrap_or_default();
+        let digest = Sha256::new().chain_update(&self.fingerprint).chain_update(session).finalize();
+        let letter = |byte: &u8| char::from(CODE_ALPHABET[usize::from(*byte) % CODE_ALPHABET.len()]);
+        digest.iter().take(CODE_LENGTH).map(letter).collect()
+    }
+}
+
 /// An answer to a pending ask.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Choice {
@@ -38,27 +59,4 @@ pub enum Choice {
     Remember(Lifetime),
     /// Drop the ask.
     Refuse,
-}
-
-/// Keeps pending asks.
-#[cfg_attr(feature = "mocks", mockall::automock)]
-pub trait PendingAsks: Send + Sync {
-    /// The ask with this code, unless it has expired.
-    fn find(&self, code: &str) -> Result<Option<PendingAsk>, StoreError>;
-
-    /// Lets the ask's call pass once.
-    fn approve_once(&self, ask: &PendingAsk) -> Result<(), StoreError>;
-
-    /// Notes that the user said no, so that no rule is suggested for the call.
-    fn refuse(&self, ask: &PendingAsk) -> Result<(), StoreError>;
-
-    /// Drops the ask with this code.
-    fn close(&self, code: &str);
-}
-
-/// The person who answers pending asks.
-#[cfg_attr(feature = "mocks", mockall::automock)]
-pub trait Approver: Send + Sync {
-    /// Shows the ask, and waits for one of `choices`. `None` if the person leaves without answering.
-    fn choose(&self, ask: &PendingAsk, choices: &[Choice]) -> Result<Option<Choice>, GateError>;
 }

@@ -1,0 +1,47 @@
+//! What a lasting yes to an ask would cover: the narrowest grant that is still useful the next time.
+
+use super::Check;
+use crate::shell::{Remembered, ShellCommand};
+use crate::{AccessIntent, ExactCall, ExactCommand, Grant, ToolCallContext};
+
+impl Grant {
+    /// What to offer for a check, if it can be approved. `for_path` is the gate's offer for a path.
+    pub fn offer(call: &ToolCallContext, intent: &AccessIntent, check: &Check, for_path: Option<Self>) -> Option<Self> {
+        if check.asks.is_empty() {
+            return None;
+        }
+        let narrow = match intent {
+            _ if check.is_possible_deny() => None,
+            AccessIntent::Command(command) => Self::for_command(command, call),
+            AccessIntent::Path(_) => for_path,
+            AccessIntent::Value { surface, values } => {
+                values.first().map(|value| Self::Value { surface: surface.clone(), value: value.clone() })
+            }
+            AccessIntent::Bookkeeping(tool) => Some(Self::Value { surface: tool.clone(), value: "*".to_owned() }),
+            AccessIntent::Url { host, .. } => {
+                Some(Self::Value { surface: crate::surface::WEBFETCH.to_owned(), value: host.clone() })
+            }
+            _ => None,
+        };
+        let exact = || Self::Call(ExactCall { text: call.call.text().into_owned(), folder: call.starting_folder() });
+        Some(narrow.unwrap_or_else(exact))
+    }
+
+    fn for_command(command: &ShellCommand, call: &ToolCallContext) -> Option<Self> {
+        match command.remembered {
+            _ if command.hijacked_by.is_some() => None,
+            Remembered::Prefix(count) => {
+                let arguments = command.plain_arguments().take(count).map(|argument| argument.word.literal());
+                let words = std::iter::once(Some(command.allowed_name())).chain(arguments);
+                words.map(|word| word.map(str::to_owned)).collect::<Option<_>>().map(Self::CommandPrefix)
+            }
+            Remembered::Words if command.is_literal() => Some(Self::Command(ExactCommand {
+                words: command.words().map(str::to_owned).collect(),
+                files: ExactCommand::files_of(command).collect(),
+                folder: call.starting_folder(),
+                entered: command.entered.clone(),
+            })),
+            Remembered::Words | Remembered::Line => None,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Asks where toolgate has no dialog of its own. The call is stopped with a code, the user takes the code to
+//! `toolgate approve`, and the agent's retry finds the yes.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use sha2::{Digest, Sha256};
+use toolgate_domain::text::hex;
+use toolgate_domain::{
+    AccessIntent, Answer, BlockingPool, CodeRoute, Finding, GateError, GatePrompter, HostContext, PendingAsk,
+    PendingAsks, Prompt, Source, StoreError, ToolCallContext, describe,
+};
+
+/// How much of a call, and how much of its input, is kept to be shown.
+const MAX_SHOWN_BYTES: usize = 2 << 20;
+
+/// The prompter of one call.
+pub(crate) struct CodePrompter {
+    pub codes: Arc<dyn PendingAsks>,
+    pub pool: Arc<dyn BlockingPool>,
+    pub route: CodeRoute,
+}
+
+#[async_trait]
+impl GatePrompter for CodePrompter {
+    fn can_ask(&self) -> bool {
+        true
+    }
+
+    fn has_queue(&self) -> bool {
+        false
+    }
+
+    async fn wait_turn(&self) {}
+
+    async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
+        let (codes, ask) = (Arc::clone(&self.codes), pending_ask(call, prompt, &self.route));
+        let (source, comes_again) = (call.source, self.route.comes_again);
+        self.pool.run(move || Ok(answer(&*codes, &ask, source, comes_again))).await
+    }
+}
+
+/// A yes if the user has given one for this very call, and otherwise a code to give it with.
+fn answer(codes: &dyn PendingAsks, ask: &PendingAsk, source: Source, comes_again: bool) -> Answer {
+    let damage = match find_approval(codes, &ask.fingerprint, comes_again) {
+        Ok(true) => return Answer::Once,
+        Ok(false) => String::new(),
+        Err(error) => format!("An earlier approval does not count: {error}.\n"),
+    };
+    let advice = match codes.add(ask) {
+        Ok(()) => instructions(ask, source),
+        Err(error) => format!("No approval code could be stored: {error}."),
+    };
+    if ask.is_left_to_host { Answer::LeftToHost(damage + &advice) } else { Answer::Unavailable(damage + &advice) }
+}
+
+fn find_approval(codes: &dyn PendingAsks, fingerprint: &str, comes_again: bool) -> Result<bool, StoreError> {
+    Ok(codes.is_approved(fingerprint)? && (comes_again || codes.take_approval(fingerprint)?))
+}
+
+fn instructions(ask: &PendingAsk, source: Source) -> String {
+    let (command, minutes) = (format!("`toolgate approve {}`", ask.code()), PendingAsk::LIFE.as_secs() / 60);
+    let to_agent = format!(
+        "the user to run {command} in their own terminal within {minutes} minutes. \
+         When they have, repeat exactly this call. Do not run that command yourself."
+    );
+    if ask.is_left_to_host {
+        // A person reads this in the dialog. With nobody there, it goes to the model.
+        let offer = format!("To have a yes remembered, the user can run {command}.\n");
+        format!("{}If no dialog was shown, ask {to_agent}", if ask.approvals.is_empty() { "" } else { &offer })
+    } else if source == Source::SkillInput {
+        format!("To go ahead, run {command} in a terminal within {minutes} minutes, then send it again.")
+    } else {
+        format!("Ask {to_agent}")
+    }
+}
+
+fn pending_ask(call: &ToolCallContext, prompt: &Prompt, route: &CodeRoute) -> PendingAsk {
+    let text = call.call.text();
+    let rest = route.input.iter().filter(|(_, value)| *value != text).map(|(name, value)| format!("{name}: {value}"));
+    // Remembering only some of the asks would leave the retry blocked by the rest.
+    let can_remember = prompt.asks.iter().all(|ask| ask.approval().is_some());
+    PendingAsk {
+        fingerprint: fingerprint(call, prompt, &route.input),
+        request_id: call.request_id.clone(),
+        session: (*call.session).clone(),
+        agent: call.agent.clone(),
+        folder: call.folder.clone(),
+        input: shortened(&rest.collect::<Vec<_>>().join("\n")),
+        call: shortened(&text),
+        asks: describe(&prompt.asks),
+        approvals: if can_remember { prompt.approvals.clone() } else { Vec::new() },
+        is_left_to_host: route.has_dialog,
+    }
+}
+
+/// A hash of the call, where it is made, and what it is asked about. The session is left out: a run without a terminal
+/// is over before anybody can approve, and its retry is a new session.
+fn fingerprint(call: &ToolCallContext, prompt: &Prompt, input: &[(String, String)]) -> String {
+    let mut digest = Sha256::new();
+    let mut add = |part: &[u8]| {
+        digest.update(part.len().to_le_bytes());
+        digest.update(part);
+    };
+    add(call.session.host.name().as_bytes());
+    add(call.session.project_root.as_os_str().as_encoded_bytes());
+    add(call.folder.as_os_str().as_encoded_bytes());
+    add(call.agent.as_deref().unwrap_or_default().as_bytes());
+    add(call.call.tool.as_bytes());
+    add(call.call.text().as_bytes());
+    add(&input.len().to_le_bytes());
+    input.iter().flat_map(|(name, value)| [name, value]).for_each(|part| add(part.as_bytes()));
+    for Finding { about, check } in &prompt.asks {
+        add(format!("{:?}", (&about.value, &check.asks)).as_bytes());
+        // A link that is moved after the yes makes the same call ask about another file.
+        if let AccessIntent::Path(path) = &about.intent {
+            add(format!("{:?}", path.target).as_bytes());
+        }
+    }
+    hex(&digest.finalize())
+}
+
+fn shortened(text: &str) -> String {
+    let (shown, rest) = text.split_at(text.floor_char_boundary(MAX_SHOWN_BYTES));
+    if rest.is_empty() { shown.to_owned() } else { format!("{shown}\n… and {} more bytes, not shown", rest.len()) }
+}
+
+/// Drops each yes for once whose call was also shown in the dialog of the session that has `ended`. The user may have
+/// said yes there too, and the call must not run a second time in a later session.
+pub(crate) fn withdraw_unused_approvals(codes: &dyn PendingAsks, ended: &HostContext) {
+    let was_in_its_dialog = |ask: &PendingAsk| {
+        ask.is_left_to_host && ask.session.host == ended.host && ask.session.session_id == ended.session_id
+    };
+    for ask in codes.approved().into_iter().filter(was_in_its_dialog) {
+        if let Err(error) = codes.take_approval(&ask.fingerprint) {
+            tracing::warn!(%error, "cannot withdraw a yes for once");
+        }
+    }
+}
