@@ -1,5 +1,17 @@
 //! The vocabulary, the policy and the roles of toolgate, a permission engine for AI coding agents.
 //!
+//! Three types carry a decision:
+//!
+//! - A [`Policy`] is a set of [`PolicyFile`]s in force in one project.
+//! - An [`AccessIntent`] is one question for it, such as "may this command run?" or "may this file be read?". The gates
+//!   turn a [`ToolCall`] into several of them.
+//! - A [`Check`] is the answer: a [`Decision`], the [`Rule`] behind it, and [who may override it](OverridableBy). The
+//!   checks of a call add up to its [`Verdict`], and after any prompt the host is given an [`Outcome`].
+//!
+//! A [`PermissionSession`] holds the policy and the user's [`Approval`]s for one host session. The other crates reach
+//! it, and each other, through narrow traits such as [`PermissionResolver`] and [`GatePrompter`]. [`loading`] decides
+//! which files apply, and [`trust`] whether a project's may loosen anything.
+//!
 //! This crate does no I/O: the disk reaches it through [`FileSystem`], and the environment as [`Places`].
 //!
 //! ```
@@ -22,9 +34,11 @@
 mod approval;
 mod call;
 mod decision;
-pub mod doctor;
+mod diagnostic;
 mod fs;
 mod git;
+pub mod loading;
+mod pattern;
 mod policy;
 mod ports;
 mod protection;
@@ -35,8 +49,6 @@ pub mod sync;
 pub mod text;
 pub mod trust;
 pub mod tuning;
-pub mod typography;
-pub mod wildcard;
 
 pub use approval::{Approval, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, PendingAsk};
 pub use call::{
@@ -49,14 +61,16 @@ pub use decision::{
     GateError, GateResult, NonDefaultAsk, Outcome, OverridableBy, PendingCall, Prompt, Remedy, Resolution, ReviewEntry,
     Settlement, Verdict, describe,
 };
+pub use diagnostic::{Diagnostic, doctor};
 pub use fs::{
     Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, MemoryFileSystem, PathSpellings,
     Places, Tree, TreeFilter, TreeFolders, WalkOptions, WalkStep, below, follow_links, normalise,
 };
 pub use git::{Checkout, GitError, GitState, Head, NoGit, Remote, Repository, TrackedFiles};
+pub use pattern::{fold_name, typography, wildcard};
 pub use policy::{
-    CommandEffects, CommandWrapper, Diagnostic, OperandEffect, Policy, PolicyFile, PolicyFiles, Settings, ShellAlias,
-    WrittenRule,
+    CommandEffects, CommandWrapper, CompiledGroup, CompiledRule, CompiledRules, OperandEffect, Policy, PolicyFile,
+    PolicyFiles, Settings, ShellAlias, WrittenRule, restriction_matches,
 };
 pub use ports::{
     ApprovalStore, Approver, AskRoute, Audience, BlockingPool, CheckCall, CodePrefix, CodeRoute, CurrentThread,

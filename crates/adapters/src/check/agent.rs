@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use toolgate_domain::{Layer, PolicySource};
+use toolgate_domain::PolicySource;
 
 use crate::terminal::visible;
 
 /// Any name is an agent's, so a misspelt one would be judged without its rules and without a word.
 pub fn warn_if_without_file(agent: &str, policies: &dyn PolicySource, root: &Path) -> io::Result<()> {
-    if policies.load(root, Some(agent)).files.iter().any(|file| file.layer() >= Layer::Agent) {
+    if policies.load(root, Some(agent)).files.iter().any(|file| file.layer().is_agent_scoped()) {
         return Ok(());
     }
     let agent = visible(agent);

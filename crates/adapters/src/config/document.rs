@@ -6,13 +6,10 @@ use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use toolgate_domain::{Diagnostic, Layer, PolicyFile, surface};
 
-use super::mistake::{Mistake, quoted};
+use super::diagnostics::quoted;
 use super::node::{Member, Members, Node, Notes, RepeatedKey, Value};
 use super::schema::Config;
-use super::{front_matter, jsonc, locations, permission, yaml};
-
-/// The most bytes of a policy file or an agent's file.
-pub const MAX_BYTES: u64 = 4 << 20;
+use super::{content, front_matter, jsonc, locations, permission, yaml};
 
 /// Everything that was found in one file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,7 +29,7 @@ pub struct Parsed {
 /// Reads the text of a `config.json`.
 pub fn parse(text: &str, layer: Layer, path: Option<&Path>) -> Parsed {
     let mut draft = Draft::new(layer, path);
-    let root = jsonc::read(without_mark(text), &mut draft.notes);
+    let root = jsonc::read(without_bom(text), &mut draft.notes);
     for member in draft.members(root.as_ref()) {
         match member.0 == permission::KEY {
             true => draft.add_rules(&member.1),
@@ -45,7 +42,7 @@ pub fn parse(text: &str, layer: Layer, path: Option<&Path>) -> Parsed {
 /// Reads the `permission` in the front matter of an agent's Markdown file.
 pub fn parse_agent(text: &str, layer: Layer, path: Option<&Path>) -> Parsed {
     let mut draft = Draft::new(layer, path);
-    if let Some(text) = front_matter::permission_yaml(without_mark(text), &mut draft.notes.mistakes) {
+    if let Some(text) = front_matter::permission_yaml(without_bom(text), &mut draft.notes.faults) {
         let root = yaml::read(&text, &mut draft.notes);
         if let Some((_, rules)) = draft.members(root.as_ref()).iter().find(|(key, _)| key == permission::KEY) {
             draft.add_rules(rules);
@@ -56,16 +53,16 @@ pub fn parse_agent(text: &str, layer: Layer, path: Option<&Path>) -> Parsed {
 
 /// Reads the file at `path`, which is an agent's if its name ends in `.md`. `None` if nothing is there.
 pub fn read(path: &Path, layer: Layer) -> Option<Parsed> {
-    Some(match locations::content(path.parent().unwrap_or(path), path)? {
+    Some(match content::read(path.parent().unwrap_or(path), path)? {
         Ok(bytes) => decode(&bytes, layer, path),
-        Err(mistake) => unreadable(mistake, layer, path),
+        Err(fault) => unreadable(fault, layer, path),
     })
 }
 
 pub(super) fn decode(bytes: &[u8], layer: Layer, path: &Path) -> Parsed {
     let not_text = |valid: usize| {
         let line = 1 + bytes[..valid].iter().map(|&byte| u32::from(byte == b'\n')).sum::<u32>();
-        unreadable(Mistake::new("the file is not UTF-8 text", "save it as UTF-8").at(line), layer, path)
+        unreadable(Diagnostic::new("the file is not UTF-8 text", "save it as UTF-8").at(line), layer, path)
     };
     let is_agent = path.extension().is_some_and(|it| it == "md");
     let parsed = match str::from_utf8(bytes) {
@@ -78,13 +75,13 @@ pub(super) fn decode(bytes: &[u8], layer: Layer, path: &Path) -> Parsed {
     nul.flatten().map_or(parsed, not_text)
 }
 
-pub(super) fn unreadable(mistake: Mistake, layer: Layer, path: &Path) -> Parsed {
+pub(super) fn unreadable(fault: Diagnostic, layer: Layer, path: &Path) -> Parsed {
     let mut draft = Draft::new(layer, Some(path));
-    draft.notes.give_up(mistake);
+    draft.notes.give_up(fault);
     draft.finish()
 }
 
-fn without_mark(text: &str) -> &str {
+fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 
@@ -105,7 +102,7 @@ impl Draft {
     fn members<'n, 't>(&mut self, root: Option<&'n Node<'t>>) -> &'n [Member<'t>] {
         match root {
             Some(Node { value: Value::Map(members), .. }) => return members,
-            Some(Node { value, line }) => self.notes.mistakes.note(value.instead_of("a map").at(*line)),
+            Some(Node { value, line }) => self.notes.faults.note(value.instead_of("a map").at(*line)),
             None => {}
         }
         &[]
@@ -113,7 +110,7 @@ impl Draft {
 
     fn add_rules(&mut self, rules: &Node<'_>) {
         self.has_permission = true;
-        permission::add_rules(rules, self.notes.cut_short, &mut self.file, &mut self.notes.mistakes);
+        permission::add_rules(rules, self.notes.cut_short, &mut self.file, &mut self.notes.faults);
     }
 
     /// Each setting is read alone, so that a bad one costs no other.
@@ -122,17 +119,17 @@ impl Draft {
         self.setting_lines.push((key.to_owned(), line));
         if key == surface::FALLBACK || surface::ALL.contains(&key) {
             let help = "move it into \"permission\", or remove the } that closes that too early";
-            return self.notes.mistakes.note(Mistake::new(format!("{} is not a setting", quoted(key)), help).at(line));
+            return self.notes.faults.note(Diagnostic::new(format!("{} is not a setting", quoted(key)), help).at(line));
         }
         match Config::deserialize(MapAccessDeserializer::new(Members(std::slice::from_ref(member)))) {
             Ok(config) => self.file.settings.overlay(&config.into()),
-            Err(mistake) => self.notes.mistakes.note(mistake),
+            Err(error) => self.notes.faults.note(error.0),
         }
     }
 
     fn finish(self) -> Parsed {
         let Self { mut file, has_permission, setting_lines, notes } = self;
-        let faults = notes.mistakes.in_file(file.path().unwrap_or(Path::new("policy")));
+        let faults = notes.faults.in_file(file.path().unwrap_or(Path::new("policy")));
         file.broken = !faults.is_empty();
         Parsed { file, has_permission, faults, repeated: notes.repeated, setting_lines }
     }

@@ -4,13 +4,13 @@
 //! They are only searched for rules that were meant for us and would otherwise be lost.
 
 use toolgate_domain::typography::{CURLY_QUOTES, has_no_width, is_false_space};
-use toolgate_domain::{Decision, surface};
+use toolgate_domain::{Decision, Diagnostic, surface};
 
-use super::mistake::{Mistake, Mistakes, nearest, quoted};
+use super::diagnostics::{Diagnostics, nearest, quoted, unknown};
 use super::permission::KEY;
 
 /// The `permission` fields of `markdown` as YAML, each line in its place. `None` if there is none.
-pub(super) fn permission_yaml(markdown: &str, mistakes: &mut Mistakes) -> Option<String> {
+pub(super) fn permission_yaml(markdown: &str, faults: &mut Diagnostics) -> Option<String> {
     let texts = markdown.lines().flat_map(|line| line.split('\r')).map(str::trim_end);
     let numbered = texts.zip(1..).map(|(text, number)| Line { text, number });
     let mut lines = numbered.skip_while(|line| line.text.is_empty()).peekable();
@@ -20,8 +20,9 @@ pub(super) fn permission_yaml(markdown: &str, mistakes: &mut Mistakes) -> Option
             |line: &Line<'_>| line.indent() <= opening.indent() && matches!(line.text.trim(), "---" | "...");
         front.extend(std::iter::from_fn(|| lines.next_if(|line| !is_closing(line))));
         if lines.next().is_none() && front.iter().any(|line| line.key() == KEY) {
-            mistakes
-                .note(Mistake::new("the front matter does not end", "add a line of --- after it").at(opening.number));
+            faults.note(
+                Diagnostic::new("the front matter does not end", "add a line of --- after it").at(opening.number),
+            );
         }
     }
     front.retain(|line| !line.text.is_empty() && !line.text.trim_start().starts_with('#'));
@@ -34,12 +35,12 @@ pub(super) fn permission_yaml(markdown: &str, mistakes: &mut Mistakes) -> Option
         if field[0].key() == KEY || (field[0].number == front[0].number && field[0].text.trim_start().starts_with('{'))
         {
             ours.extend_from_slice(field);
-        } else if let Some(mistake) = misplaced_rules(field, !ours.is_empty()) {
-            mistakes.note(mistake);
+        } else if let Some(fault) = misplaced_rules(field, !ours.is_empty()) {
+            faults.note(fault);
         }
     }
     if ours.is_empty() {
-        rules_in_the_body(lines).into_iter().for_each(|mistake| mistakes.note(mistake));
+        rules_in_the_body(lines).into_iter().for_each(|fault| faults.note(fault));
         return None;
     }
     Some(in_place(&ours))
@@ -92,7 +93,7 @@ fn unquoted(text: &str) -> &str {
 }
 
 /// Rules in a field that is not `permission`.
-fn misplaced_rules(field: &[Line<'_>], follows_ours: bool) -> Option<Mistake> {
+fn misplaced_rules(field: &[Line<'_>], follows_ours: bool) -> Option<Diagnostic> {
     let (head, is_prose) = (field[0], field[0].value().starts_with(['|', '>']));
     if is_prose || !field.iter().any(Line::holds_an_action) {
         return None;
@@ -101,20 +102,23 @@ fn misplaced_rules(field: &[Line<'_>], follows_ours: bool) -> Option<Mistake> {
     // Any name may be a tool's, but other programs' fields do say `ask` and `allow`.
     let denies = unquoted(head.value()).eq_ignore_ascii_case(Decision::Deny.name());
     if head.looks_like_ours() {
-        Some(Mistake::unknown("key", head.key(), &[KEY]).at(head.number))
+        Some(unknown("key", head.key(), &[KEY]).at(head.number))
     } else if name == surface::FALLBACK || surface::ALL.contains(&&*name) || (follows_ours && denies) {
-        Some(Mistake::new(format!("{} is outside `permission`", quoted(&name)), "indent it under that").at(head.number))
+        Some(
+            Diagnostic::new(format!("{} is outside `permission`", quoted(&name)), "indent it under that")
+                .at(head.number),
+        )
     } else {
         let inner = field.iter().find(|line| line.key() == KEY)?;
         Some(
-            Mistake::new(format!("`permission` is inside {}", quoted(head.key())), "remove its indent")
+            Diagnostic::new(format!("`permission` is inside {}", quoted(head.key())), "remove its indent")
                 .at(inner.number),
         )
     }
 }
 
 /// A `permission` that missed the front matter. One in a code block is an example.
-fn rules_in_the_body<'t>(lines: impl Iterator<Item = Line<'t>>) -> Option<Mistake> {
+fn rules_in_the_body<'t>(lines: impl Iterator<Item = Line<'t>>) -> Option<Diagnostic> {
     let (mut is_code, mut head) = (false, None);
     for line in lines.filter(|line| !line.text.is_empty() && !line.text.starts_with('#')) {
         is_code ^= line.text.starts_with("```") || line.text.starts_with("~~~");
@@ -123,7 +127,7 @@ fn rules_in_the_body<'t>(lines: impl Iterator<Item = Line<'t>>) -> Option<Mistak
         }
         if let Some(number) = head.filter(|_| line.holds_an_action()) {
             let help = "put it between two lines of --- at the very top of the file";
-            return Some(Mistake::new("`permission` is outside the front matter", help).at(number));
+            return Some(Diagnostic::new("`permission` is outside the front matter", help).at(number));
         }
     }
     None

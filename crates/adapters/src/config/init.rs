@@ -1,14 +1,14 @@
-//! Writes the starter policy out for editing.
+//! The user's global file: which one it is, and creating it.
 
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use toolgate_domain::tuning::TuningError;
 use toolgate_domain::{Layer, Places};
 
-use super::{Parsed, STARTER, document, locations};
+use super::document::{self, Parsed};
+use super::edit::{PolicyEditError, PolicyText};
+use super::{STARTER, locations};
 use crate::stored_file;
-use crate::tuning::PolicyText;
 
 /// Why [`init`] wrote nothing.
 #[derive(Debug, thiserror::Error)]
@@ -24,13 +24,13 @@ pub enum InitError {
     WouldOverride(PathBuf),
     /// A file that has only settings could not be given the rules.
     #[error(transparent)]
-    Uneditable(#[from] TuningError),
+    Uneditable(#[from] PolicyEditError),
     /// The disk refused.
     #[error("cannot write {}: {cause}", path.display())]
     Unwritable {
         /// The file.
         path: PathBuf,
-        /// The system's words.
+        /// The system's error.
         cause: io::Error,
     },
 }
@@ -55,4 +55,13 @@ pub fn init(places: &Places) -> Result<PathBuf, InitError> {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists && path.exists() => Err(InitError::Exists(path)),
         Err(cause) => Err(InitError::Unwritable { path, cause }),
     }
+}
+
+/// The global file in which a new rule has the last word: the later one that has a `permission`, or else toolgate's
+/// own, which may not exist. Giving that one a `permission` takes the starter policy out of force.
+pub fn own_global_file(places: &Places) -> PathBuf {
+    let has_rules =
+        |path: &Path| document::read(path, Layer::Global).is_some_and(|it| it.has_permission || it.file.broken);
+    let [predecessors, ours] = locations::global_files(places);
+    if !has_rules(&ours) && has_rules(&predecessors) { predecessors } else { ours }
 }

@@ -1,14 +1,15 @@
-//! JSON with comments, from `jsonc-parser`'s tokens. Its own parsers give nothing for a file with a mistake, while the
-//! denies that can be read in such a file must hold.
+//! Reads JSON with comments from `jsonc-parser`'s tokens. The library's own parsers return nothing for a file with an
+//! error, but the denies that can be read in such a file must hold.
 
 use std::mem::discriminant;
 
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
+use toolgate_domain::Diagnostic;
 use toolgate_domain::typography::{CURLY_QUOTES, USE_STRAIGHT_QUOTES};
 
-use super::mistake::{Mistake, quoted};
+use super::diagnostics::quoted;
 use super::node::{Member, Node, Notes, Value};
 
 const OPTIONS: ScannerOptions = ScannerOptions {
@@ -24,17 +25,17 @@ const OPTIONS: ScannerOptions = ScannerOptions {
 /// As much of `text` as can be read.
 pub(super) fn read<'t>(text: &'t str, notes: &mut Notes) -> Option<Node<'t>> {
     let line_end = if text.contains('\n') { b'\n' } else { b'\r' };
-    let mut reader = Reader { rest: text, notes, line: 1, line_end };
+    let mut reader = Reader { text, scanner: Scanner::new(text, &OPTIONS), notes, line: 1, counted: 0, line_end };
     let first = reader.next();
     if first != Some(Token::OpenBrace) {
         // Nothing of the text is quoted: a project's file may be a link to a secret, and the agent sees the fault.
-        let mistake = match first.is_none() && !reader.notes.cut_short {
-            true => Mistake::new("the file is empty", "write {} in it, or remove it"),
-            false => Mistake::new("the file does not start with {", "remove all but // comments from before that"),
+        let fault = match first.is_none() && !reader.notes.cut_short {
+            true => Diagnostic::new("the file is empty", "write {} in it, or remove it"),
+            false => Diagnostic::new("the file does not start with {", "remove all but // comments from before that"),
         };
         let line = reader.line;
         *notes = Notes::default();
-        notes.give_up(mistake.at(line));
+        notes.give_up(fault.at(line));
         return None;
     }
     let node = reader.node(Token::OpenBrace, reader.line, 0);
@@ -46,89 +47,47 @@ pub(super) fn read<'t>(text: &'t str, notes: &mut Notes) -> Option<Node<'t>> {
 }
 
 struct Reader<'t, 'n> {
-    rest: &'t str,
+    text: &'t str,
+    scanner: Scanner<'t>,
     notes: &'n mut Notes,
     /// The line of the last token.
     line: u32,
+    /// The offset up to which lines have been counted.
+    counted: usize,
     line_end: u8,
 }
 
 impl<'t> Reader<'t, '_> {
-    /// The next token that is no comment. `None` at the end, and once the reading is given up.
-    #[inline]
+    /// The next token that is not a comment. `None` at the end, and after an error that ends the reading.
     fn next(&mut self) -> Option<Token<'t>> {
-        if self.notes.cut_short {
-            return None;
-        }
-        self.next_plain().or_else(|| self.scan())
-    }
-
-    /// The next token, if it is a sign or a text with no escape. A hook reads the policy on every call, and taking these
-    /// here halves the time.
-    fn next_plain(&mut self) -> Option<Token<'t>> {
-        let (mut start, mut line) = (0, self.line);
-        let bytes = self.rest.as_bytes();
-        let (token, end) = loop {
-            match *bytes.get(start)? {
-                b' ' => {}
-                byte @ (b'\n' | b'\r' | b'\t') => {
-                    line += u32::from(byte == self.line_end);
-                    start += unmarked(&bytes[start + 1..], mark_all_but_spaces);
-                }
-                b'{' => break (Token::OpenBrace, start),
-                b'}' => break (Token::CloseBrace, start),
-                b'"' => {
-                    let end = start + 1 + unmarked(&bytes[start + 1..], mark_end_of_plain_text);
-                    break (
-                        Token::String(self.rest[start + 1..end].into()),
-                        (*bytes.get(end)? == b'"').then_some(end)?,
-                    );
-                }
-                b':' => break (Token::Colon, start),
-                b',' => break (Token::Comma, start),
-                _ => return None,
-            }
-            start += 1;
-        };
-        (self.rest, self.line) = (&self.rest[end + 1..], line);
-        Some(token)
-    }
-
-    #[cold]
-    fn scan(&mut self) -> Option<Token<'t>> {
-        let mut scanner = Scanner::new(self.rest, &OPTIONS);
-        let mut comments_end = 0;
-        loop {
-            match scanner.scan() {
-                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => comments_end = scanner.token_end(),
+        while !self.notes.cut_short {
+            match self.scanner.scan() {
+                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => self.count_lines(self.scanner.token_end()),
+                Ok(None) => break,
                 Ok(token) => {
-                    // Only a comment can hold a line end.
-                    self.count_lines(if token.is_some() { scanner.token_start() } else { comments_end });
-                    self.rest = &self.rest[scanner.token_end()..];
+                    self.count_lines(self.scanner.token_start());
+                    // A string cannot hold a line end.
+                    self.counted = self.scanner.token_end();
                     return token;
                 }
                 Err(error) => {
                     self.count_lines(error.range().start);
-                    let (problem, help) = explain(&error, self.rest);
+                    let (problem, help) = explain(&error, self.text);
                     self.give_up(problem, help);
-                    return None;
                 }
             }
         }
+        None
     }
 
     fn count_lines(&mut self, end: usize) {
-        let passed = self.rest.as_bytes().get(..end).unwrap_or_default();
+        let passed = self.text.as_bytes().get(self.counted..end).unwrap_or_default();
         self.line += passed.iter().map(|&byte| u32::from(byte == self.line_end)).sum::<u32>();
-    }
-
-    /// Takes `sign` if it comes at once, as a colon or a comma nearly always does.
-    fn take(&mut self, sign: char) -> bool {
-        self.rest.strip_prefix(sign).map(|rest| self.rest = rest).is_some()
+        self.counted = end;
     }
 
     fn give_up(&mut self, problem: impl Into<String>, help: &str) {
-        self.notes.give_up(Mistake::new(problem, help).at(self.line));
+        self.notes.give_up(Diagnostic::new(problem, help).at(self.line));
     }
 
     fn node(&mut self, token: Token<'t>, line: u32, depth: usize) -> Option<Node<'t>> {
@@ -145,8 +104,8 @@ impl<'t> Reader<'t, '_> {
                 Value::List(self.items(Token::CloseBracket, depth, |it, first, depth| it.node(first, it.line, depth)))
             }
             Token::Word(word) => {
-                let mistake = Mistake::new(format!("{} has no quotes", quoted(word)), "put it in double quotes");
-                self.notes.mistakes.note(mistake.at(self.line));
+                let fault = Diagnostic::new(format!("{} has no quotes", quoted(word)), "put it in double quotes");
+                self.notes.faults.note(fault.at(self.line));
                 Value::Text(word.into())
             }
             other => {
@@ -173,7 +132,7 @@ impl<'t> Reader<'t, '_> {
                 Some(token) if discriminant(&token) == discriminant(&close) => break,
                 Some(Token::Comma) if unseparated.is_some() => unseparated = None,
                 Some(Token::Comma) => {
-                    self.notes.mistakes.note(Mistake::new("there is a comma too many", "remove it").at(self.line));
+                    self.notes.faults.note(Diagnostic::new("there is a comma too many", "remove it").at(self.line));
                 }
                 None | Some(Token::CloseBrace | Token::CloseBracket) => {
                     self.give_up(
@@ -184,11 +143,11 @@ impl<'t> Reader<'t, '_> {
                 Some(token) => {
                     if let Some(line) = unseparated {
                         self.notes
-                            .mistakes
-                            .note(Mistake::new("a comma is missing", "add one after the value").at(line));
+                            .faults
+                            .note(Diagnostic::new("a comma is missing", "add one after the value").at(line));
                     }
                     items.extend(item(self, token, depth + 1));
-                    unseparated = (!self.take(',')).then_some(self.line);
+                    unseparated = Some(self.line);
                 }
             }
         }
@@ -208,42 +167,15 @@ impl<'t> Reader<'t, '_> {
             }
         };
         let line = self.line;
-        if !self.take(':') && self.next() != Some(Token::Colon) {
+        if self.next() != Some(Token::Colon) {
             let problem = format!("no colon follows {}", quoted(&key));
-            self.notes.give_up(Mistake::new(problem, "write \"key\": value").at(line));
+            self.notes.give_up(Diagnostic::new(problem, "write \"key\": value").at(line));
         }
         let repeats = self.notes.repeated.len();
         let node = self.next().and_then(|token| self.node(token, line, depth))?;
         self.notes.found_under(repeats, &key);
         Some((key, node))
     }
-}
-
-/// Eight bytes of 1.
-const EACH: u64 = u64::MAX / 0xff;
-
-/// How many bytes come before the first that `mark` marks. It sees eight at a time, the first lowest, and sets a bit in
-/// that byte. The last few bytes of a file are never counted.
-fn unmarked(bytes: &[u8], mark: impl Fn(u64) -> u64) -> usize {
-    let mut count = 0;
-    while let Some(run) = bytes[count..].first_chunk() {
-        match mark(u64::from_le_bytes(*run)) {
-            0 => count += run.len(),
-            marks => return count + marks.trailing_zeros() as usize / 8,
-        }
-    }
-    count
-}
-
-fn mark_all_but_spaces(run: u64) -> u64 {
-    run ^ (EACH * u64::from(b' '))
-}
-
-/// Marks a quote, a backslash or a control character. The subtraction borrows, so bytes after one may be marked too.
-fn mark_end_of_plain_text(run: u64) -> u64 {
-    let below = |run: u64, limit: u8| run.wrapping_sub(EACH * u64::from(limit)) & !run & (EACH << 7);
-    let equal = |byte: u8| below(run ^ (EACH * u64::from(byte)), 1);
-    equal(b'"') | equal(b'\\') | below(run, b' ')
 }
 
 fn explain(error: &ParseError, text: &str) -> (String, &'static str) {

@@ -1,32 +1,36 @@
-//! Policy files: where they are, how they are read, and whether a project's are trusted.
+//! Policy files: where they are, and how they are read and edited.
 //!
 //! ```
 //! use toolgate_adapters::config::parse;
 //! use toolgate_domain::Layer;
 //!
 //! let parsed = parse(r#"{ "permission": { "bash": { "rm *": "denny" } } }"#, Layer::Global, None);
-//! assert_eq!(parsed.faults[0].mend, r#"did you mean "deny"?"#);
+//! assert_eq!(parsed.faults[0].help, r#"did you mean "deny"?"#);
 //! ```
 
 mod cache;
+mod content;
+mod diagnostics;
 mod document;
+mod edit;
 mod front_matter;
 mod init;
 mod jsonc;
 mod loader;
 mod locations;
-mod mistake;
 mod node;
 mod permission;
-mod project;
 mod schema;
 mod trust_dialog;
 mod yaml;
 
-pub use document::{MAX_BYTES, Parsed, parse, parse_agent, read};
-pub use init::{InitError, init};
+pub use content::MAX_BYTES;
+pub use document::{Parsed, parse, parse_agent, read};
+pub(crate) use edit::{EditError, JsonText, syntax};
+pub use edit::{PolicyEditError, PolicyText};
+pub use init::{InitError, init, own_global_file};
 pub use loader::PolicyLoader;
-pub use locations::{global_files, own_global_file};
+pub use locations::global_files;
 pub use node::RepeatedKey;
 pub use permission::surface_meant_by;
 pub use schema::schema;

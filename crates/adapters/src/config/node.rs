@@ -1,14 +1,15 @@
-//! What JSON and YAML have in common, with lines, borrowing from the text.
+//! The tree that both the JSON and the YAML reader build. It borrows from the text, and keeps the line of each value.
 //!
-//! A repeated key's last value counts, so no object can be used before all of it is read. Its members wait here.
+//! A repeated key's last value counts, so an object cannot be used until all of it has been read.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde::de::value::SeqDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, Error, IntoDeserializer, MapAccess, Unexpected, Visitor};
+use toolgate_domain::Diagnostic;
 
-use super::mistake::{Mistake, Mistakes};
+use super::diagnostics::{Diagnostics, SerdeError, within};
 
 /// How deeply objects and lists may nest.
 const MAX_DEPTH: usize = 32;
@@ -45,26 +46,28 @@ pub struct RepeatedKey {
     pub line: u32,
 }
 
-/// What a reader of either syntax notes on its way.
+/// What a reader finds besides the tree.
 #[derive(Debug, Default)]
 pub(super) struct Notes {
-    pub(super) mistakes: Mistakes,
+    pub(super) faults: Diagnostics,
     pub(super) repeated: Vec<RepeatedKey>,
-    /// Whether a mistake ended the reading. Every open object and list is then closed with what it has.
+    /// Whether an error ended the reading. Every open object and list is then closed with what it has.
     pub(super) cut_short: bool,
 }
 
 impl Notes {
-    pub(super) fn give_up(&mut self, mistake: Mistake) {
+    pub(super) fn give_up(&mut self, fault: Diagnostic) {
         if !std::mem::replace(&mut self.cut_short, true) {
-            self.mistakes.note(mistake);
+            self.faults.note(fault);
         }
     }
 
     /// Whether a reader may go into an object or a list at `depth`.
     pub(super) fn may_enter(&mut self, depth: usize, line: u32) -> bool {
         if depth >= MAX_DEPTH {
-            self.give_up(Mistake::new(format!("it nests over the limit of {MAX_DEPTH} levels"), "flatten it").at(line));
+            self.give_up(
+                Diagnostic::new(format!("it nests over the limit of {MAX_DEPTH} levels"), "flatten it").at(line),
+            );
         }
         !self.cut_short
     }
@@ -109,8 +112,8 @@ fn repeats(members: &[Member<'_>]) -> Vec<(usize, usize)> {
 }
 
 impl Value<'_> {
-    /// The mistake of having this where `expected` belongs.
-    pub(super) fn instead_of(&self, expected: &str) -> Mistake {
+    /// The problem of having this where `expected` belongs.
+    pub(super) fn instead_of(&self, expected: &str) -> Diagnostic {
         let found = match self {
             Self::Null => Unexpected::Unit,
             Self::Bool(value) => Unexpected::Bool(*value),
@@ -119,14 +122,14 @@ impl Value<'_> {
             Self::List(_) => Unexpected::Seq,
             Self::Map(_) => Unexpected::Map,
         };
-        Mistake::invalid_type(found, &expected)
+        SerdeError::invalid_type(found, &expected).0
     }
 }
 
 impl<'de> Deserializer<'de> for &Node<'_> {
-    type Error = Mistake;
+    type Error = SerdeError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SerdeError> {
         let visited = match &self.value {
             Value::Null => visitor.visit_unit(),
             Value::Bool(value) => visitor.visit_bool(*value),
@@ -137,10 +140,10 @@ impl<'de> Deserializer<'de> for &Node<'_> {
             Value::List(items) => visitor.visit_seq(SeqDeserializer::new(items.iter())),
             Value::Map(members) => visitor.visit_map(Members(members)),
         };
-        visited.map_err(|mistake| mistake.at(self.line))
+        visited.map_err(|fault| fault.at(self.line))
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SerdeError> {
         if matches!(self.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
@@ -149,12 +152,12 @@ impl<'de> Deserializer<'de> for &Node<'_> {
         _: &'static str,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Mistake> {
+    ) -> Result<V::Value, SerdeError> {
         let visited = match &self.value {
             Value::Text(name) => visitor.visit_enum((&**name).into_deserializer()),
-            other => Err(other.instead_of(&format!("one of {}", names.join(", ")))),
+            other => Err(other.instead_of(&format!("one of {}", names.join(", "))).into()),
         };
-        visited.map_err(|mistake| mistake.at(self.line))
+        visited.map_err(|fault: SerdeError| fault.at(self.line))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -162,11 +165,11 @@ impl<'de> Deserializer<'de> for &Node<'_> {
         _: &'static str,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Mistake> {
+    ) -> Result<V::Value, SerdeError> {
         match &self.value {
             Value::Map(_) => self.deserialize_any(visitor),
             // serde would fill the fields from a list, by position.
-            other => Err(other.instead_of("a map").at(self.line)),
+            other => Err(other.instead_of("a map").at(self.line).into()),
         }
     }
 
@@ -176,7 +179,7 @@ impl<'de> Deserializer<'de> for &Node<'_> {
     }
 }
 
-impl IntoDeserializer<'_, Mistake> for &Node<'_> {
+impl IntoDeserializer<'_, SerdeError> for &Node<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -188,15 +191,15 @@ impl IntoDeserializer<'_, Mistake> for &Node<'_> {
 pub(super) struct Members<'n, 't>(pub(super) &'n [Member<'t>]);
 
 impl<'de> MapAccess<'de> for Members<'_, '_> {
-    type Error = Mistake;
+    type Error = SerdeError;
 
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Mistake> {
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, SerdeError> {
         let Some((key, node)) = self.0.first() else { return Ok(None) };
-        seed.deserialize((&**key).into_deserializer()).map(Some).map_err(|mistake: Mistake| mistake.at(node.line))
+        seed.deserialize((&**key).into_deserializer()).map(Some).map_err(|fault: SerdeError| fault.at(node.line))
     }
 
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Mistake> {
-        let (key, node) = self.0.split_off_first().ok_or_else(|| Mistake::custom("a value is missing"))?;
-        seed.deserialize(node).map_err(|mistake| mistake.at(node.line).within(key))
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, SerdeError> {
+        let (key, node) = self.0.split_off_first().ok_or_else(|| SerdeError::custom("a value is missing"))?;
+        seed.deserialize(node).map_err(|fault| within(key, fault.0.at(node.line)).into())
     }
 }

@@ -35,9 +35,9 @@ pub(super) struct Config {
     permission_review_log: Option<bool>,
     /// The most characters of one field in the review log. Default: 1000.
     review_log_field_max_width: Option<NonZeroUsize>,
-    /// Has no effect.
+    /// Write the stages of each call to debug.log in the state folder. Default: false.
     debug_log: Option<bool>,
-    /// Folders or patterns that Pi's read tools may read without the leave of `external_directory`.
+    /// Folders or patterns that Pi's read tools may read whatever `external_directory` says.
     pi_infrastructure_read_paths: Option<Vec<String>>,
     /// Tools that are shells under another name, and so are judged as `bash`.
     shell_tools: Option<BTreeMap<String, ShellTool>>,

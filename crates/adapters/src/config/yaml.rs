@@ -1,8 +1,8 @@
 //! YAML, from `saphyr-parser`'s events. Every scalar is text, as nothing in a `permission` is anything else.
 
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use toolgate_domain::Diagnostic;
 
-use super::mistake::Mistake;
 use super::node::{Node, Notes, Value};
 
 const QUOTE_IT: &str = "put a pattern in quotes if it starts with a sign or holds \": \" or \" #\", and indent evenly";
@@ -29,7 +29,7 @@ impl<'t> Reader<'t, '_> {
             Ok((event, span)) => (event, line_of(span.start.line())),
             Err(error) => {
                 let problem = format!("this is not YAML ({})", error.info());
-                self.notes.give_up(Mistake::new(problem, QUOTE_IT).at(line_of(error.marker().line())));
+                self.notes.give_up(Diagnostic::new(problem, QUOTE_IT).at(line_of(error.marker().line())));
                 return None;
             }
         };
@@ -48,7 +48,8 @@ impl<'t> Reader<'t, '_> {
             }
             Event::Alias(_) | Event::Scalar(..) | Event::MappingStart(..) | Event::SequenceStart(..) => {
                 let problem = "YAML takes *, & and ! at the start for an alias, an anchor and a tag";
-                self.notes.give_up(Mistake::new(problem, "put the pattern in quotes, or write the rules out").at(line));
+                self.notes
+                    .give_up(Diagnostic::new(problem, "put the pattern in quotes, or write the rules out").at(line));
                 return None;
             }
         };
@@ -59,7 +60,7 @@ impl<'t> Reader<'t, '_> {
         let mut members = Vec::new();
         while let Some(Node { line, value: key }) = self.node(depth) {
             let Value::Text(key) = key else {
-                self.notes.give_up(Mistake::new("this key is not a text", QUOTE_IT).at(line));
+                self.notes.give_up(Diagnostic::new("this key is not a text", QUOTE_IT).at(line));
                 break;
             };
             let repeats = self.notes.repeated.len();

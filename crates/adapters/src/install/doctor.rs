@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use toolgate_domain::doctor::{Note, Trouble};
+use toolgate_domain::Diagnostic;
+use toolgate_domain::doctor::Note;
 use toolgate_domain::{Decision, Host};
 
 use super::settings_file::{ensure_host_reads, is_blank, read_text};
@@ -190,12 +191,12 @@ impl Checkup {
 }
 
 pub(super) fn write_note(out: &mut dyn Write, style: Style, note: &Note) -> io::Result<()> {
-    let (label, Trouble { what, help }) = match note {
+    let (label, Diagnostic { problem, help, .. }) = match note {
         Note::Fine(text) => {
             return writeln!(out, "  {}       {}", style.decision(Decision::Allow, "ok"), visible(text));
         }
         Note::Warning(trouble) => (style.decision(Decision::Ask, "warning"), trouble),
         Note::Problem(trouble) => (style.decision(Decision::Deny, "problem"), trouble),
     };
-    writeln!(out, "  {label}  {}\n           help: {}", visible(what), visible(help))
+    writeln!(out, "  {label}  {}\n           help: {}", visible(problem), visible(help))
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use toolgate_domain::Host;
 
 use super::command::{HookCommand, OR_BLOCK};
-use super::json_text::{EditError, JsonText};
+use crate::config::{EditError, JsonText};
 use crate::hosts::{HookSettings, InstalledHook, Registration};
 
 /// The keys of a handler that change only how it is shown.

@@ -8,9 +8,9 @@ use toolgate_domain::text::sha256;
 
 use super::command::HookCommand;
 use super::hook_entries::{self, Entry};
-use super::json_text::{EditError, JsonText};
 use super::settings_file::{ensure_host_reads, is_blank, read_text};
 use super::{InstallError, Installer, Plan};
+use crate::config::{EditError, JsonText};
 use crate::hosts::HookSettings;
 
 const NEW_FILE: &str = "{}\n";

@@ -8,7 +8,6 @@ mod dialogue;
 mod doctor;
 mod hook_entries;
 mod hook_plans;
-mod json_text;
 mod plan;
 mod probe;
 mod settings_file;

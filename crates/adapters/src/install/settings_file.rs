@@ -6,7 +6,7 @@ use serde_json::Value;
 use toolgate_domain::Host;
 
 use super::InstallError;
-use super::json_text::{JsonText, syntax};
+use crate::config::{JsonText, syntax};
 use crate::hosts::{self, HookSettings, SettingsError};
 
 /// The text of a file, if there is one.

@@ -194,7 +194,7 @@ fn apply_keeps_comments_order_and_line_ends_and_lifts_no_restriction() {
 "#;
     let expected = policy.replace(
         r#""git add *": "defer", // For now."#,
-        "\"git add *\": \"allow\",\n      // For now.\n      \"cargo test *\": \"allow\",",
+        "// For now.\n      \"git add *\": \"allow\",\n      \"cargo test *\": \"allow\",",
     );
     let calls = ["cargo test a", "cargo test b", "cargo test c", "git add a", "git add b"].map(bash);
     let restricted = ["cargo test --release", "cargo test slow"].map(bash);

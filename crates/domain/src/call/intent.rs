@@ -30,6 +30,9 @@ pub enum AccessIntent {
     Command(Arc<ShellCommand>),
     /// The commands of each stage of a pipeline, for patterns that hold `|`.
     Pipeline(Vec<Vec<Arc<ShellCommand>>>),
+    /// An environment variable whose value is read. `None` stands for the whole environment, or for a name that is not
+    /// known. The fallback does not apply.
+    Variable(Option<String>),
     /// A command that could be any command, and touch any file.
     UnknownCommand,
     /// A surface as a whole. It is denied if the policy denies every value on it.
@@ -61,6 +64,9 @@ pub enum PathRules {
     /// The rules that apply whichever tool makes the access: `path`, and the specific asks and denies of `read`, or of
     /// `write` and `edit`.
     EveryAccess,
+    /// The same rules, for a file that a program loads and does not print, as `ssh -i` does a key. A rule can give
+    /// that [a milder action](crate::Rule::on_use).
+    Use,
     /// `external_directory`.
     Boundary,
     /// Every rule on a file tool's surface, catch-alls and allows included.

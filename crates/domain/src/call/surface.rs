@@ -14,6 +14,8 @@ pub const SKILL: &str = "skill";
 pub const TASK: &str = "task";
 /// A URL or its host.
 pub const WEBFETCH: &str = "webfetch";
+/// The name of a variable whose value a call takes from the environment.
+pub const ENV: &str = "env";
 /// Every file access, in both directions.
 pub const PATH: &str = "path";
 /// Every file read.
@@ -27,16 +29,20 @@ pub const EXTERNAL_READ: &str = "external_directory_read";
 /// Every write outside the project.
 pub const EXTERNAL_WRITE: &str = "external_directory_write";
 
+/// How the name of an MCP server's tool starts.
+pub const MCP_PREFIX: &str = "mcp__";
+
 /// The MCP targets that only look around. They are allowed once any `mcp` rule allows.
 pub const MCP_DISCOVERY: [&str; 5] = ["mcp_status", "mcp_list", "mcp_search", "mcp_describe", "mcp_connect"];
 
 /// Every surface with a meaning of its own.
-pub const ALL: [&str; 17] = [
+pub const ALL: [&str; 18] = [
     BASH,
     MCP,
     SKILL,
     TASK,
     WEBFETCH,
+    ENV,
     PATH,
     PATH_READ,
     PATH_WRITE,

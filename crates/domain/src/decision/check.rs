@@ -36,6 +36,8 @@ pub enum Basis {
     Unknown,
     /// A file in a tree meets the rule.
     Tree,
+    /// The rule matches a file that is loaded and not shown, and has a milder action for that.
+    Use,
     /// Only a rule that names the program can allow it.
     Privileged,
     /// An approval overrode the ask.
@@ -94,6 +96,7 @@ impl Check {
             (Basis::Baseline, _) => "MCP discovery is allowed once any mcp rule allows".to_owned(),
             (Basis::Unknown, _) => format!("it could meet {rule}"),
             (Basis::Tree, _) => format!("it meets {rule}"),
+            (Basis::Use, _) => format!("it is loaded and not shown, so {rule} comes to {}", self.decision),
             (Basis::Privileged, _) => "only a rule that names this program can allow it".to_owned(),
             (Basis::Approval, _) => "approved earlier".to_owned(),
             (Basis::Yolo, _) => "yoloMode approves asks".to_owned(),

@@ -9,20 +9,27 @@ pub enum OverridableBy {
     Nobody,
     /// Only a person, and for one call at a time: self-protection, or a broken policy.
     User,
-    /// A stored approval of this exact call: an unknown that could meet a deny, or input past a limit.
+    /// A stored approval of this exact call: an unknown that could meet a deny, the use of a secret, or input past
+    /// a limit.
     ExactApproval,
+    /// An approval of this very command or file, or `yoloMode`: a preset's ask.
+    SpecificApproval,
     /// Any approval that covers it, or `yoloMode`.
     Approval,
 }
 
 impl OverridableBy {
+    /// Every level, the hardest to override first.
+    pub const ALL: [Self; 5] = [Self::Nobody, Self::User, Self::ExactApproval, Self::SpecificApproval, Self::Approval];
+
     pub(crate) fn of(decision: Decision, basis: &Basis, rule: Option<&Rule>) -> Self {
         match basis {
             _ if decision == Decision::Deny => Self::Nobody,
             Basis::SelfProtection | Basis::Broken(_) => Self::User,
             _ if rule.is_some_and(|rule| !rule.origin.layer.asks_are_overridable()) => Self::User,
-            Basis::OverLimit => Self::ExactApproval,
+            Basis::OverLimit | Basis::Use => Self::ExactApproval,
             _ if rule.is_some_and(|rule| rule.action == Decision::Deny) => Self::ExactApproval,
+            _ if rule.is_some_and(Rule::is_preset_restriction) => Self::SpecificApproval,
             _ => Self::Approval,
         }
     }
@@ -32,6 +39,7 @@ impl OverridableBy {
         match self {
             Self::Nobody | Self::User => false,
             Self::ExactApproval => matches!(grant, Grant::Call(_)),
+            Self::SpecificApproval => !matches!(grant, Grant::CommandPrefix(_) | Grant::Folder(..)),
             Self::Approval => true,
         }
     }
@@ -44,7 +52,7 @@ impl OverridableBy {
 
     /// Whether `yoloMode` is enough.
     pub fn accepts_yolo_mode(self) -> bool {
-        self == Self::Approval
+        self >= Self::SpecificApproval
     }
 }
 

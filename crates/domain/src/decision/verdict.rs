@@ -33,6 +33,7 @@ impl Finding {
             | AccessIntent::SelfApproval => "run",
             AccessIntent::Path(path) => path.direction.verb(),
             AccessIntent::Url { .. } => "fetch",
+            AccessIntent::Variable(_) => "read",
             AccessIntent::SelfProtection => "use",
             AccessIntent::OverLimit | AccessIntent::Malformed => "call",
             AccessIntent::Value { .. } | AccessIntent::Bookkeeping(_) | AccessIntent::WholeSurface(_) => "use",

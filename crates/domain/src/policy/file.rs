@@ -1,22 +1,37 @@
-use std::fmt;
+//! One policy file: its rules, grouped by the key that they were written under, and its settings.
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::naming::MCP_PREFIX;
-use crate::{Decision, Layer, Origin, PolicySource, Rule, Settings, surface, wildcard};
+use super::index::{Query, RuleIndex};
+use super::rule_table::{CompiledRules, RuleTable};
+use super::settings::Settings;
+use crate::surface::{self, MCP_PREFIX};
+use crate::{Decision, Layer, Origin, Rule, wildcard};
 
 /// One rule as a file has it, before it is put on a surface.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct WrittenRule<'a> {
     /// The pattern. A surface with a bare action has the one pattern `*`.
     pub pattern: &'a str,
-    /// What to do.
+    /// See [`Rule::action`].
     pub action: Decision,
-    /// What to tell the agent.
+    /// See [`Rule::reason`].
     pub reason: Option<&'a str>,
-    /// Its line, from 1.
+    /// See [`Rule::on_use`].
+    pub on_use: Option<Decision>,
+    /// See [`Rule::except`].
+    pub except: Option<&'a Arc<[String]>>,
+    /// Its line, counted from 1.
     pub line: u32,
+}
+
+impl<'a> WrittenRule<'a> {
+    /// A rule on line 1 that has only a pattern and an action.
+    pub fn new(pattern: &'a str, action: Decision) -> Self {
+        Self { pattern, action, reason: None, on_use: None, except: None, line: 1 }
+    }
 }
 
 /// The rules and settings of one file.
@@ -39,20 +54,32 @@ pub struct PolicyFile {
     pub broken: bool,
     layer: Layer,
     path: Option<Arc<Path>>,
+    preset: Option<&'static str>,
     fallback: Option<Rule>,
-    rules: Vec<Rule>,
-    /// The rules of each key, in the order in which they apply.
+    rules: RuleTable,
+    /// In the order in which they apply.
     sections: Vec<Section>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-struct Section {
-    key: Arc<str>,
+/// The rules under one key of `permission`.
+#[derive(Debug, Clone)]
+pub(super) struct Section {
+    pub(super) key: Arc<str>,
+    pub(super) rules: Range<usize>,
     has_wildcards: bool,
     /// Whether the key is a pattern for tools, such as `*_read`, which fits `path_read` only by accident.
     is_for_tools: bool,
-    rules: Range<usize>,
+    index: OnceLock<RuleIndex>,
+    for_unknowns: OnceLock<Vec<usize>>,
 }
+
+impl PartialEq for Section {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.key, &self.rules) == (&other.key, &other.rules)
+    }
+}
+
+impl Eq for Section {}
 
 impl PolicyFile {
     /// A file with nothing in it.
@@ -63,59 +90,73 @@ impl PolicyFile {
             broken: false,
             layer,
             path: path.map(Arc::from),
+            preset: None,
             fallback: None,
-            rules: Vec::new(),
+            rules: RuleTable::Built(Vec::new()),
             sections: Vec::new(),
         }
     }
 
-    /// Adds one key of `permission`, with its rules in the order written. Repeated keys are the reader's to merge.
+    /// A built-in preset, as extended by a file of `layer`.
+    pub fn from_preset(compiled: &'static CompiledRules, layer: Layer) -> Self {
+        let rules = RuleTable::lazy(compiled, layer);
+        let mut file = Self { preset: Some(compiled.preset), rules, ..Self::new(layer, None) };
+        compiled.sections.iter().for_each(|(key, rules)| file.add_section((*key).into(), rules.clone()));
+        file
+    }
+
+    /// Adds one key of `permission`, with its rules in the order written. The caller merges repeated keys.
     pub fn add<'a>(&mut self, key: &str, written: impl IntoIterator<Item = WrittenRule<'a>>) {
         let is_mcp_tool = key.get(..MCP_PREFIX.len()).is_some_and(|start| start.eq_ignore_ascii_case(MCP_PREFIX));
         let surface: Arc<str> = if is_mcp_tool { surface::MCP.into() } else { key.to_lowercase().into() };
         let start = self.rules.len();
         let written = written.into_iter();
-        self.rules.reserve(written.size_hint().1.unwrap_or_default());
-        for WrittenRule { pattern, action, reason, line } in written {
-            let pattern = match pattern {
-                "*" if is_mcp_tool => format!("{MCP_PREFIX}{}", &key[MCP_PREFIX.len()..]).into(),
-                // Like any other tool, an MCP tool has no value but `*`.
-                _ if is_mcp_tool => continue,
-                _ => pattern.into(),
-            };
-            let origin = Origin { layer: self.layer, file: self.path.clone(), line };
-            let rule = Rule { surface: Arc::clone(&surface), pattern, action, reason: reason.map(Arc::from), origin };
-            if key == surface::FALLBACK && rule.is_catch_all() {
-                self.fallback = Some(rule);
-            } else {
-                self.rules.push(rule);
+        self.rules.edit(|rules| {
+            rules.reserve(written.size_hint().1.unwrap_or_default());
+            for WrittenRule { pattern, action, reason, on_use, except, line } in written {
+                let pattern = match pattern {
+                    "*" if is_mcp_tool => format!("{MCP_PREFIX}{}", &key[MCP_PREFIX.len()..]).into(),
+                    // Like any other tool, an MCP tool has no value but `*`.
+                    _ if is_mcp_tool => continue,
+                    _ => pattern.into(),
+                };
+                let origin = Origin { layer: self.layer, file: self.path.clone(), preset: self.preset, line };
+                let (reason, except) = (reason.map(Arc::from), except.cloned());
+                let rule = Rule { surface: Arc::clone(&surface), pattern, action, reason, on_use, except, origin };
+                if key == surface::FALLBACK && rule.is_catch_all() {
+                    self.fallback = Some(rule);
+                } else {
+                    rules.push(rule);
+                }
             }
-        }
-        if start == self.rules.len() {
+        });
+        self.add_section(surface, start..self.rules.len());
+    }
+
+    fn add_section(&mut self, key: Arc<str>, rules: Range<usize>) {
+        if rules.is_empty() {
             return;
         }
+        // `path_read` applies after `path`, wherever each is written.
         let is_directional = |key: &str| surface::both_directions(key).is_some();
-        let place = self.sections.partition_point(|section| is_directional(&surface) || !is_directional(&section.key));
-        let has_wildcards = wildcard::has_wildcards(&surface);
+        let place = self.sections.partition_point(|section| is_directional(&key) || !is_directional(&section.key));
+        let has_wildcards = wildcard::has_wildcards(&key);
         let is_for_tools =
-            has_wildcards && key != surface::FALLBACK && !["path", "external"].iter().any(|it| surface.starts_with(it));
-        let rules = start..self.rules.len();
-        self.sections.insert(place, Section { key: surface, has_wildcards, is_for_tools, rules });
+            has_wildcards && *key != *surface::FALLBACK && !["path", "external"].iter().any(|it| key.starts_with(it));
+        let (index, for_unknowns) = Default::default();
+        self.sections.insert(place, Section { key, rules, has_wildcards, is_for_tools, index, for_unknowns });
     }
 
     /// [Adds](Self::add) rules that are written in code.
     pub fn with<'a>(mut self, key: &str, rules: impl IntoIterator<Item = (&'a str, Decision)>) -> Self {
-        self.add(
-            key,
-            rules.into_iter().map(|(pattern, action)| WrittenRule { pattern, action, reason: None, line: 1 }),
-        );
+        self.add(key, rules.into_iter().map(|(pattern, action)| WrittenRule::new(pattern, action)));
         self
     }
 
     /// Adds an allow as the last rule under `key`, or under a new last key.
     pub fn allow_last(&mut self, key: &str, pattern: &str) {
         let existing = self.sections.iter().rposition(|section| *section.key == *key);
-        self.add(key, [WrittenRule { pattern, action: Decision::Allow, reason: None, line: 1 }]);
+        self.add(key, [WrittenRule::new(pattern, Decision::Allow)]);
         if let (Some(old), Some(new)) = (existing, self.sections.iter().rposition(|section| *section.key == *key))
             && old < new
         {
@@ -125,20 +166,41 @@ impl PolicyFile {
 
     /// Takes one of [its rules](Self::rules) out.
     pub fn remove(&mut self, rule: &Rule) {
-        let Some(at) = self.rules.iter().position(|it| it == rule) else { return };
-        self.rules.remove(at);
-        let shifted = |place: usize| place - usize::from(place > at);
-        self.sections.iter_mut().for_each(|it| it.rules = shifted(it.rules.start)..shifted(it.rules.end));
+        if self.layer == rule.origin.layer && self.preset == rule.origin.preset {
+            self.retain(|other| other != rule);
+        }
     }
 
-    /// Its layer.
+    /// Takes out each of [its rules](Self::rules) for which `keep` is false.
+    pub fn retain(&mut self, keep: impl Fn(&Rule) -> bool) {
+        // `kept_before[n]` is the new index of the rule that had index `n`.
+        let mut kept_before = vec![0];
+        self.rules.edit(|rules| {
+            rules.retain(|rule| {
+                let is_kept = keep(rule);
+                kept_before.push(kept_before[kept_before.len() - 1] + usize::from(is_kept));
+                is_kept
+            });
+        });
+        for section in &mut self.sections {
+            section.rules = kept_before[section.rules.start]..kept_before[section.rules.end];
+            (section.index, section.for_unknowns) = Default::default();
+        }
+    }
+
+    /// The layer that it belongs to.
     pub fn layer(&self) -> Layer {
         self.layer
     }
 
-    /// Where it is. The starter policy is nowhere.
+    /// Where it lies on the disk. A preset lies nowhere.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    /// Its name, if it is a built-in preset.
+    pub fn preset(&self) -> Option<&'static str> {
+        self.preset
     }
 
     /// Its `permission["*"]`.
@@ -148,98 +210,73 @@ impl PolicyFile {
 
     /// Every rule but the fallback, in the order written.
     pub fn rules(&self) -> &[Rule] {
-        &self.rules
+        self.rules.all()
     }
 
-    /// The rules that apply to `surface`, in the order in which they do, each with its place in [`Self::rules`].
+    /// How many rules it has, the fallback included.
+    pub fn rule_count(&self) -> usize {
+        self.rules.len() + usize::from(self.fallback.is_some())
+    }
+
+    /// The rules that apply to `surface`, in the order in which they do, each with its index in [`Self::rules`].
     ///
     /// For a tool's name in the form `mcp__SERVER__TOOL`, those are the rules of `mcp` and of each key that fits the name.
     pub fn rules_on<'a>(&'a self, surface: &str) -> impl DoubleEndedIterator<Item = (usize, &'a Rule)> {
-        let guards_files = surface::both_directions(surface).is_some();
-        self.sections_on(surface).flat_map(move |section| {
-            let only_restrictions = guards_files && section.is_for_tools;
-            let rules = section.rules.clone().zip(&self.rules[section.rules.clone()]);
-            rules.filter(move |(_, rule)| !only_restrictions || rule.action.restricts())
+        self.sections_on(surface).flat_map(move |(_, section)| {
+            let rules = section.rules.clone().map(|index| (index, self.rules.get(index)));
+            rules.filter(move |(_, rule)| section.admits(rule, surface))
         })
     }
 
-    /// How many keys of `permission` apply to `surface`.
-    pub(super) fn keys_on(&self, surface: &str) -> usize {
-        self.sections_on(surface).count()
-    }
-
-    fn sections_on<'a>(&'a self, surface: &str) -> impl DoubleEndedIterator<Item = &'a Section> {
+    /// The sections that apply to `surface`, each with its index among all of the file's sections.
+    pub(super) fn sections_on<'a>(&'a self, surface: &str) -> impl DoubleEndedIterator<Item = (usize, &'a Section)> {
         let bare = surface::both_directions(surface).or(surface.starts_with(MCP_PREFIX).then_some(surface::MCP));
-        self.sections.iter().filter(move |section| {
+        self.sections.iter().enumerate().filter(move |(_, section)| {
             let key = &*section.key;
             let applies = |name: &str| key == name || (section.has_wildcards && wildcard::matches(key, name));
             applies(surface) || bare.is_some_and(applies)
         })
     }
-}
 
-/// Why a policy file cannot be used.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub struct Diagnostic {
-    /// The file.
-    pub file: PathBuf,
-    /// The line, from 1, where the fault has one.
-    pub line: Option<u32>,
-    /// What is wrong.
-    pub problem: String,
-    /// What to do about it.
-    pub help: String,
-}
+    pub(super) fn sections(&self) -> &[Section] {
+        &self.sections
+    }
 
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.file.display())?;
-        if let Some(line) = self.line {
-            write!(f, ":{line}")?;
+    pub(super) fn table(&self) -> &RuleTable {
+        &self.rules
+    }
+
+    /// Appends to `found` the index of each rule in `section` that could match `query`, in no order.
+    pub(super) fn find_candidates(&self, section: &Section, query: Query<'_>, found: &mut Vec<usize>) {
+        match RuleIndex::kind_for(&section.key, section.rules.len()).filter(|kind| kind.serves(query)) {
+            Some(kind) => {
+                let index = section.index.get_or_init(|| RuleIndex::new(kind, &self.rules, section.rules.clone()));
+                index.find(query, found);
+            }
+            None => found.extend(section.rules.clone()),
         }
-        write!(f, ": {}; {}", self.problem, self.help)
-    }
-}
-
-/// Every file in force for one agent in one project. It is also a [`PolicySource`] that never changes.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct PolicyFiles {
-    /// What could be read, earliest layer first.
-    pub files: Vec<Arc<PolicyFile>>,
-    /// What is wrong with the files. While there is a fault, nothing is allowed.
-    pub faults: Vec<Arc<Diagnostic>>,
-    /// Whether the user has trusted the project's files as they are now.
-    pub project_trusted: bool,
-    /// The project files further up, which nearer ones replace only once they are trusted. Until then they tighten.
-    /// Each group is one folder's files of one layer.
-    pub outer: Vec<Vec<Arc<PolicyFile>>>,
-}
-
-impl PolicyFiles {
-    /// Every file that is heard, the [outer](Self::outer) ones included.
-    pub fn in_effect(&self) -> impl Iterator<Item = &Arc<PolicyFile>> {
-        self.files.iter().chain(self.outer.iter().flatten().filter(|_| !self.project_trusted))
     }
 
-    /// The policy as it is further up: the user's files with each outer group in place of the project's.
-    pub(super) fn ancestors(&self) -> impl Iterator<Item = Self> {
-        self.outer.iter().filter(|_| !self.project_trusted).map(|group| {
-            let own = self.files.iter().filter(|file| !file.layer().needs_trust());
-            let mut files: Vec<_> = own.chain(group).cloned().collect();
-            files.sort_by_key(|file| file.layer());
-            Self { files, project_trusted: true, ..Self::default() }
+    /// The catch-alls and defers of `section`, and the first of its strictest restrictions.
+    pub(super) fn rules_for_unknowns<'s>(&self, section: &'s Section) -> &'s [usize] {
+        section.for_unknowns.get_or_init(|| {
+            let outlines = section.rules.clone().map(|index| (index, self.rules.outline(index)));
+            let restrictions = outlines.clone().filter(|(_, (pattern, action))| *pattern != "*" && action.restricts());
+            let strictest = restrictions.rev().max_by_key(|(_, (_, action))| *action);
+            let others = outlines.filter(|(_, (pattern, action))| *pattern == "*" || *action == Decision::Defer);
+            others.chain(strictest).map(|(index, _)| index).collect()
         })
     }
 }
 
-impl FromIterator<PolicyFile> for PolicyFiles {
-    fn from_iter<I: IntoIterator<Item = PolicyFile>>(files: I) -> Self {
-        Self { files: files.into_iter().map(Arc::new).collect(), ..Self::default() }
+impl Section {
+    /// Whether a lookup has used an index, and so may have left rules out.
+    pub(super) fn is_indexed(&self) -> bool {
+        self.index.get().is_some()
     }
-}
 
-impl PolicySource for PolicyFiles {
-    fn load(&self, _project_root: &Path, _agent: Option<&str>) -> PolicyFiles {
-        self.clone()
+    /// Whether `rule` counts on `surface`. A key that was meant for tools can restrict files, but not open them.
+    pub(super) fn admits(&self, rule: &Rule, surface: &str) -> bool {
+        !self.is_for_tools || rule.action.restricts() || surface::both_directions(surface).is_none()
     }
 }

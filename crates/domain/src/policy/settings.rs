@@ -1,3 +1,5 @@
+//! The settings of a policy file.
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 

@@ -1,3 +1,5 @@
+//! The four answers, which are also the actions that a rule can have.
+
 use std::fmt;
 
 /// An answer to a call, or a rule's action. Ordered by strictness, so combining answers is `max`.
@@ -37,7 +39,7 @@ impl Decision {
         self >= Self::Ask
     }
 
-    /// What this comes to where no host has permissions of its own to defer to.
+    /// The same decision for a host that has no permission system of its own: a defer becomes an ask.
     pub fn without_host(self) -> Self {
         if self == Self::Defer { Self::Ask } else { self }
     }

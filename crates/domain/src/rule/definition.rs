@@ -9,19 +9,22 @@ use super::{Decision, Layer};
 /// Where a rule was written.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Origin {
-    /// The layer of its file.
+    /// The layer of its file. A preset, or any extended file, has the layer of the file that extends it.
     pub layer: Layer,
-    /// Its file. The starter policy has none.
+    /// The path of its file. A preset has none, nor has a policy that is written in code.
     pub file: Option<Arc<Path>>,
-    /// Its line, from 1.
+    /// The name of the built-in preset that holds it.
+    pub preset: Option<&'static str>,
+    /// Its line, counted from 1.
     pub line: u32,
 }
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.file {
-            Some(file) => write!(f, "{}:{}", file.display(), self.line),
-            None => write!(f, "starter policy:{}", self.line),
+        match (&self.file, self.preset) {
+            (Some(file), _) => write!(f, "{}:{}", file.display(), self.line),
+            (None, Some(preset)) => write!(f, "{preset} preset:{}", self.line),
+            (None, None) => write!(f, "starter policy:{}", self.line),
         }
     }
 }
@@ -35,8 +38,12 @@ pub struct Rule {
     pub pattern: Arc<str>,
     /// What to do.
     pub action: Decision,
-    /// What to tell the agent about a deny.
+    /// What to tell the agent and the user about an ask or a deny.
     pub reason: Option<Arc<str>>,
+    /// The milder action for a file that a program only loads and does not print, as `ssh -i` does a key.
+    pub on_use: Option<Decision>,
+    /// Patterns for what the rule does not match after all.
+    pub except: Option<Arc<[String]>>,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -50,6 +57,11 @@ impl Rule {
     /// Whether this is a specific ask or deny.
     pub fn is_restriction(&self) -> bool {
         self.action.restricts() && !self.is_catch_all()
+    }
+
+    /// Whether this is a restriction of a built-in preset. A wider rule or approval never overrides one.
+    pub fn is_preset_restriction(&self) -> bool {
+        self.origin.preset.is_some() && self.is_restriction()
     }
 }
 

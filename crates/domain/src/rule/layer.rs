@@ -3,7 +3,7 @@
 use super::Decision;
 
 /// Whose file a rule is in. What that means is in the methods below, and never in the order of the variants.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Layer {
     /// The starter policy, while the user has no global one.
     Builtin,

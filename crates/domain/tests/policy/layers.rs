@@ -76,7 +76,7 @@ fn a_broken_file_allows_nothing_and_lifts_nothing_but_its_denies_hold() {
     let policy = in_force(PolicyFiles { faults: vec![fault()], ..files }, MemoryFileSystem::default());
     let check = |name| policy.check(&call(), &value("skill", &[name]), &Arc::default);
     assert_eq!(["a", "b", "c", "cc", "d"].map(|name| check(name).decision), [Ask, Deny, Deny, Ask, Ask]);
-    assert!(["a", "b"].iter().all(|name| check(name).explain().ends_with("/broken.json:3: it is bad; mend it")));
+    assert!(["a", "b"].iter().all(|name| check(name).explain().ends_with("/broken.json:3: it is bad; fix it")));
 }
 
 #[test]

@@ -50,10 +50,5 @@ fn spelled(path: &str) -> PathSpellings {
 }
 
 fn fault() -> Arc<Diagnostic> {
-    Arc::new(Diagnostic {
-        file: "/broken.json".into(),
-        line: Some(3),
-        problem: "it is bad".into(),
-        help: "mend it".into(),
-    })
+    Arc::new(Diagnostic::new("it is bad", "fix it").in_file("/broken.json").at(3))
 }

@@ -29,7 +29,7 @@ const THEIRS: &[Layer] = &[Layer::Project, Layer::ProjectAgent];
 const ALL: &[Layer] = &[Layer::Global, Layer::Project, Layer::Agent, Layer::ProjectAgent];
 
 fn joined(mut files: Vec<PolicyFile>, project_trusted: bool) -> Policy {
-    files.sort_by_key(PolicyFile::layer);
+    files.sort_by_key(|file| file.layer().precedence());
     let faults = files.iter().filter(|file| file.broken).map(|_| fault()).collect();
     in_force(PolicyFiles { faults, project_trusted, ..files.into_iter().collect() }, MemoryFileSystem::default())
 }

@@ -42,11 +42,11 @@ impl PolicyDoctor {
         join(&mut faults, &review.project.faults);
 
         let is_trusted = review.project.standing == TrustStatus::Trusted;
-        let whole = files.iter().filter(|file| faults.iter().all(|fault| file.path() != Some(&fault.file)));
+        let whole = files.iter().filter(|file| faults.iter().all(|fault| file.path() != fault.file.as_deref()));
         let mut notes: Vec<_> = whole.map(|file| self.describe(file, is_trusted)).collect();
         notes.extend(faults.iter().map(|fault| {
             let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
-            let file = self.places.abbreviate(&fault.file);
+            let file = fault.file.as_deref().map(|file| self.places.abbreviate(file)).unwrap_or_default();
             Note::problem(format!("{file}{line} is broken, so it allows nothing: {}", fault.problem), &fault.help)
         }));
         notes.extend(missing_trust(&review));

@@ -56,7 +56,7 @@ impl<'f> OwnRules<'f> {
         };
         let own = files.iter().map(Arc::as_ref);
         Self(
-            own.filter(|own| own.layer() < Layer::Project || (own.layer() == Layer::Agent && is_same_agent(own)))
+            own.filter(|own| own.layer().holds_user_defaults() || (own.layer() == Layer::Agent && is_same_agent(own)))
                 .collect(),
         )
     }

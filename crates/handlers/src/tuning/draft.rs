@@ -41,10 +41,13 @@ impl PolicySource for Edited {
         let PolicyFiles { mut files, mut faults, project_trusted, outer } = self.policy.load(project_root, agent);
         let layer = self.file.layer();
         files.retain(|file| layer != Layer::Global || file.layer() != Layer::Builtin);
-        faults.retain(|fault| Some(&*fault.file) != self.file.path());
+        faults.retain(|fault| fault.file.as_deref() != self.file.path());
         match files.iter().position(|file| file.path() == self.file.path()) {
             Some(at) => files[at] = Arc::clone(&self.file),
-            None => files.insert(files.partition_point(|file| file.layer() <= layer), Arc::clone(&self.file)),
+            None => files.insert(
+                files.partition_point(|file| file.layer().precedence() <= layer.precedence()),
+                Arc::clone(&self.file),
+            ),
         }
         for file in files.iter_mut().filter(|file| file.settings.yolo_mode == Some(true)) {
             Arc::make_mut(file).settings.yolo_mode = None;

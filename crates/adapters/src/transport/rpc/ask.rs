@@ -132,6 +132,7 @@ enum OverridableByRecord {
     Nobody,
     User,
     ExactApproval,
+    SpecificApproval,
     Approval,
 }
 

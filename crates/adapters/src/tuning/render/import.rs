@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use toolgate_domain::tuning::{Fate, Import};
 
 use super::{Printer, counted, rule_json};
+use crate::config::PolicyText;
 use crate::hosts::SettingsFile;
 use crate::terminal::{excerpt, visible};
-use crate::tuning::PolicyText;
 
 /// Each fate, with its key in JSON and its heading.
 const FATES: [(Fate, &str, &str); 3] = [

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use toolgate_domain::tuning::{Edit, Suggestions};
 
 use super::{Printer, counted, coverage_json, joined, masked, percent, rule_json};
+use crate::config::PolicyText;
 use crate::terminal::visible;
-use crate::tuning::PolicyText;
 
 impl Printer<'_> {
     /// The proposed rules, and those of them that were `applied` to `file`.

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use toolgate_adapters::config::PolicyText;
 use toolgate_adapters::config::own_global_file;
 use toolgate_adapters::hosts;
-use toolgate_adapters::tuning::PolicyText;
 use toolgate_adapters::tuning::import::Source;
 use toolgate_adapters::tuning::render::Printer;
 use toolgate_domain::{Host, Layer};

@@ -7,10 +7,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use toolgate_adapters::check::warn_if_without_file;
+use toolgate_adapters::config::PolicyText;
 use toolgate_adapters::config::own_global_file;
 use toolgate_adapters::log::LogFiles;
 use toolgate_adapters::tuning::render::Printer;
-use toolgate_adapters::tuning::{CallFile, LogHistory, PolicyText, expectations, starter};
+use toolgate_adapters::tuning::{CallFile, LogHistory, expectations, starter};
 use toolgate_domain::tuning::{History, TestResult, TuningError};
 use toolgate_domain::{Layer, PolicyFiles, PolicySource};
 use toolgate_handlers::tuning::{Draft, SuggestLimits, edits_to_adopt};

@@ -12,6 +12,12 @@ pub trait PolicySource: Send + Sync {
     fn load<'a>(&self, project_root: &Path, agent: Option<&'a str>) -> PolicyFiles;
 }
 
+impl PolicySource for PolicyFiles {
+    fn load(&self, _project_root: &Path, _agent: Option<&str>) -> PolicyFiles {
+        self.clone()
+    }
+}
+
 /// Why something could not be stored or read back.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

@@ -1,11 +1,14 @@
-//! Patterns as paths: a literal folder, which links may lead elsewhere, and the wildcards below it.
+//! A path pattern, split into a literal folder and the wildcards below it.
+//!
+//! If `~/.aws` is a link to `/vault/aws`, then `~/.aws/*.json` has the anchors `/home/me/.aws` and `/vault/aws`, and the
+//! tail `*.json`.
 
 use std::path::{Path, PathBuf};
 
-use crate::{FileSystem, Places, normalise, wildcard};
+use crate::{FileSystem, fold_name, normalise, wildcard};
 
-/// A path pattern, tied to the disk.
-#[derive(Debug, Default)]
+/// A path pattern whose links have been followed.
+#[derive(Debug)]
 pub(super) struct PathPattern {
     /// The literal part, as written and as resolved, with no final slash. None at all if it names an unset variable.
     anchors: Vec<String>,
@@ -36,24 +39,24 @@ fn as_anchor(path: &Path) -> String {
 }
 
 /// Where a pattern starts.
-pub(super) enum Start<'a> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
     Home,
-    Temp(Option<&'a Path>),
+    Temp,
     Root,
     Relative,
 }
 
-impl<'a> Start<'a> {
+impl Start {
+    pub(super) const ALL: [Self; 4] = [Self::Home, Self::Temp, Self::Root, Self::Relative];
+
     /// Splits a pattern into its start and the rest.
-    pub(super) fn of<'p>(pattern: &'p str, places: &'a Places) -> (Self, &'p str) {
-        let (first, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
+    pub(super) fn of(pattern: &str) -> (Self, &str) {
+        let (first, rest) = pattern.split_at(pattern.bytes().take_while(|&byte| byte != b'/').count());
         let rest = rest.trim_start_matches('/');
         match first {
             "~" | "$HOME" | "${HOME}" => (Self::Home, rest),
-            // A temporary folder of `/` would make a rule for scratch files a rule for everything.
-            "$TMPDIR" | "${TMPDIR}" => {
-                (Self::Temp(places.temp.as_deref().filter(|temp| temp.parent().is_some())), rest)
-            }
+            "$TMPDIR" | "${TMPDIR}" => (Self::Temp, rest),
             "" if !pattern.is_empty() => (Self::Root, rest),
             _ => (Self::Relative, pattern),
         }
@@ -61,30 +64,25 @@ impl<'a> Start<'a> {
 }
 
 impl PathPattern {
-    /// PatternCache `rest` to `base`. A pattern that `vouches` follows no link in its last name: an allowed link must not
-    /// open its target.
-    pub(super) fn new(base: &Base, rest: &str, vouches: bool, disk: &dyn FileSystem) -> Self {
+    /// Resolves the pattern `rest` under each of `bases`. Only a pattern that `restricts` follows a link in its last
+    /// name: allowing a link must not open its target.
+    pub(super) fn new(bases: &[Base], rest: &str, restricts: bool, disk: &dyn FileSystem) -> Self {
         let (literal, tail) = split_at_wildcards(rest);
-        let is_normal = literal.as_bytes().split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."));
-        let below = |folder: &String| {
-            let path = [folder, "/", literal].concat();
-            if is_normal { path } else { as_anchor(&normalise(Path::new(&path))) }
-        };
-        let mut anchors: Vec<String> = base.names.iter().map(below).collect();
-        // Most patterns of a long policy name nothing on this disk, and what is missing holds no link.
-        let first = literal.bytes().take_while(|&byte| byte != b'/').count();
-        if is_normal && disk.kind(&base.resolved.join(&literal[..first])) == Ok(None) {
-            return Self { anchors, tail: tail.to_owned() };
-        }
-        let followed = match literal.rsplit_once('/').unwrap_or(("", literal)) {
-            (folder, name) if vouches && tail.is_empty() => {
-                disk.resolve_from(&base.resolved, Path::new(folder)).map(|folder| normalise(&folder.join(name)))
-            }
-            _ => disk.resolve_from(&base.resolved, Path::new(literal)),
-        };
-        let elsewhere = followed.ok().filter(|path| anchors.iter().all(|known| path.as_os_str() != known.as_str()));
-        anchors.extend(elsewhere.as_deref().map(as_anchor));
+        let follows_last = restricts || !tail.is_empty();
+        let anchors = bases.iter().flat_map(|base| anchors(base, literal, follows_last, disk)).collect();
         Self { anchors, tail: tail.to_owned() }
+    }
+
+    /// The same pattern, for matching [folded](fold_name) paths.
+    pub(super) fn folded(self) -> Self {
+        let anchors = self.anchors.iter().map(|anchor| fold_name(anchor).into_owned()).collect();
+        Self { anchors, tail: fold_name(&self.tail).into_owned() }
+    }
+
+    /// The pattern written out from each of its anchors.
+    pub(super) fn absolute_patterns(&self) -> impl Iterator<Item = String> {
+        let slash = if self.tail.is_empty() { "" } else { "/" };
+        self.anchors.iter().map(move |anchor| [anchor, slash, &self.tail].concat())
     }
 
     /// Whether the pattern covers `path`, which is absolute. For `reading`, `dir/*` covers the folder itself.
@@ -100,6 +98,26 @@ impl PathPattern {
     }
 }
 
+/// The names of `literal` under `base`: as written, and where its links lead.
+fn anchors(base: &Base, literal: &str, follows_last: bool, disk: &dyn FileSystem) -> Vec<String> {
+    let is_normal = literal.as_bytes().split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."));
+    let below = |folder: &String| {
+        let path = [folder, "/", literal].concat();
+        if is_normal { path } else { as_anchor(&normalise(Path::new(&path))) }
+    };
+    let mut anchors: Vec<String> = base.names.iter().map(below).collect();
+    let followed = match literal.rsplit_once('/').unwrap_or(("", literal)) {
+        _ if follows_last => disk.resolve_from(&base.resolved, Path::new(literal)),
+        (folder, name) => disk.resolve_from(&base.resolved, Path::new(folder)).map(|it| normalise(&it.join(name))),
+    };
+    match followed.map(|path| as_anchor(&path)) {
+        Ok(elsewhere) if !anchors.contains(&elsewhere) => anchors.push(elsewhere),
+        Ok(_) => {}
+        Err(error) => tracing::debug!(%error, "a pattern matches only as it is written"),
+    }
+    anchors
+}
+
 /// Whether `pattern` covers `path` with no help from the disk. That is all there is to a pattern that starts with a
 /// star: it covers any folder, so the absolute path alone decides.
 pub(super) fn matches_as_text(pattern: &str, path: &str, reading: bool) -> bool {
@@ -107,14 +125,14 @@ pub(super) fn matches_as_text(pattern: &str, path: &str, reading: bool) -> bool 
     wildcard::matches(pattern, path) || (reading && folder().is_some_and(|folder| wildcard::matches(folder, path)))
 }
 
-/// Whether `pattern` misses `path` wherever its links lead, which spares asking the disk.
+/// Whether `path` lacks the literal ending of `pattern`. It then cannot match, wherever the pattern's links lead.
 pub(super) fn ends_otherwise(pattern: &str, path: &str) -> bool {
     let end = pattern.bytes().rposition(|byte| byte == b'*' || byte == b'?').map(|last| &pattern[last + 1..]);
     end.is_some_and(|end| !path.ends_with(end))
 }
 
 /// The folders before the first wildcard, and the rest.
-fn split_at_wildcards(pattern: &str) -> (&str, &str) {
+pub(super) fn split_at_wildcards(pattern: &str) -> (&str, &str) {
     let Some(wildcard) = pattern.bytes().position(|byte| byte == b'*' || byte == b'?') else { return (pattern, "") };
     pattern[..wildcard].rfind('/').map_or(("", pattern), |slash| (&pattern[..slash], &pattern[slash + 1..]))
 }

@@ -1,29 +1,44 @@
-//! How a specific ask or deny sees a command: it reaches every spelling.
+//! Matches a specific ask or deny against a command. It reaches every spelling.
+//!
+//! The pattern is first matched as text. Failing that it is read as a command: its options may then stand anywhere and
+//! have any of their names, and its other words must match the operands. So `git push --force *` matches
+//! `git -C app push origin -f`.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use super::Policy;
 use super::command_text::{CommandText, expand_home, is_option};
-use super::lookup::Match;
 use super::operands::{compare, match_operands};
-use crate::shell::{Argument, ArgumentKind, OptionUse, ShellCommand, Uncertainty, Word};
+use super::path_resolver::PathResolver;
+use super::subject::Match;
+use crate::shell::{Argument, ArgumentKind, OptionUse, RiskKind, ShellCommand, Uncertainty, Word};
 use crate::wildcard::{self, has_wildcards};
 
+/// Whether an ask or a deny with this pattern would match `command`, or could for some value of its unknown words. The
+/// pattern must not depend on where the home folder or the project is.
+pub fn restriction_matches(pattern: &str, command: &ShellCommand) -> bool {
+    restriction_match(pattern, &CommandText::in_folders(command, "~", Path::new("/"))) > Match::No
+}
+
 /// Whether the restricting `pattern` reaches the command.
-pub(super) fn reaches(pattern: &str, text: &CommandText<'_>) -> Match {
+pub(super) fn restriction_match(pattern: &str, text: &CommandText<'_>) -> Match {
+    if let Some(kind) = RiskKind::from_pattern(pattern) {
+        let risks = text.command.risks.iter().filter(|risk| risk.kind == kind);
+        return risks.map(|risk| if risk.is_certain { Match::Yes } else { Match::Maybe }).max().unwrap_or(Match::No);
+    }
     let reaches = |pattern: Option<&str>| pattern.map_or(Match::No, |pattern| reaches_named(pattern, text));
     let respelled = reaches(without_quotes(pattern).as_deref()).max(reaches(without_folder(pattern, text.command)));
     respelled.max(reaches_named(pattern, text))
 }
 
-/// A pattern that quotes a program's argument, less the quotes. One such as `echo "*` is about the quotes themselves.
+/// The pattern without its quotes, if they are round an argument. One such as `echo "*` is about the quotes themselves.
 fn without_quotes(pattern: &str) -> Option<String> {
     let (before, quoted) = pattern.split_at(pattern.bytes().position(|byte| matches!(byte, b'"' | b'\''))?);
     let starts_argument = before.ends_with([' ', '=']) && !before.starts_with('*');
     (starts_argument && quoted[1..].starts_with(char::is_alphanumeric)).then(|| pattern.replace(['"', '\''], ""))
 }
 
-/// A pattern that starts with a program's path, less the folder, if the command could run that program by another path.
+/// The pattern without the folder of its program, if the command could run that program by another path.
 fn without_folder<'p>(pattern: &'p str, command: &ShellCommand) -> Option<&'p str> {
     let slash =
         pattern.bytes().take_while(|&byte| byte != b' ').enumerate().filter(|(_, byte)| *byte == b'/').last()?.0;
@@ -48,7 +63,8 @@ fn reaches_named(pattern: &str, text: &CommandText<'_>) -> Match {
     }
     let command = text.command;
     let expanded = expand_home(pattern, text.home);
-    if wildcard::matches(pattern, &command.typed) || text.restrictable().any(|text| wildcard::matches(&expanded, text))
+    if wildcard::matches(pattern, &command.typed)
+        || text.for_restrictions().any(|text| wildcard::matches(&expanded, text))
     {
         return Match::Yes;
     }
@@ -66,7 +82,7 @@ fn reaches_named(pattern: &str, text: &CommandText<'_>) -> Match {
         false => return Match::No,
     };
     let could_match =
-        || !command.is_literal() && text.restrictable().any(|text| could_match_words(&expanded, text, command));
+        || !command.is_literal() && text.for_restrictions().any(|text| could_match_words(&expanded, text, command));
     match by_syntax {
         Match::Yes => Match::Yes,
         Match::Maybe if meets_unknowns => Match::Maybe,
@@ -89,7 +105,7 @@ fn matches_long_value(pattern: &str, command: &ShellCommand) -> bool {
 }
 
 /// Whether a pattern with `|` reaches a pipeline: its stages must turn up in order.
-pub(super) fn reaches_pipeline(pattern: &str, stages: &[Vec<Arc<ShellCommand>>], policy: &Policy) -> Match {
+pub(super) fn pipeline_match(pattern: &str, stages: &[Vec<Arc<ShellCommand>>], paths: &PathResolver) -> Match {
     if !pattern.contains('|') {
         return Match::No;
     }
@@ -98,7 +114,7 @@ pub(super) fn reaches_pipeline(pattern: &str, stages: &[Vec<Arc<ShellCommand>>],
         pattern.split('|').map(str::trim).all(|wanted| {
             stages.any(|stage| {
                 wanted == "*"
-                    || stage.iter().any(|command| reaches(wanted, &CommandText::new(command, policy)) >= least)
+                    || stage.iter().any(|command| restriction_match(wanted, &CommandText::new(command, paths)) >= least)
             })
         })
     };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::path::Path;
 
-use super::Policy;
+use super::path_resolver::PathResolver;
 use crate::shell::{Argument, ArgumentKind, ShellCommand};
 use crate::{below, normalise};
 
@@ -14,19 +14,30 @@ pub(super) struct CommandText<'c> {
     root: &'c Path,
     base_name: &'c str,
     is_literal: bool,
-    vouchable: OnceCell<Vec<String>>,
-    restrictable: OnceCell<Vec<String>>,
+    for_allows: OnceCell<Vec<String>>,
+    for_restrictions: OnceCell<Vec<String>>,
 }
 
 impl<'c> CommandText<'c> {
-    pub(super) fn new(command: &'c ShellCommand, policy: &'c Policy) -> Self {
-        let (home, root) = (&policy.home_text, &policy.resolved_root);
-        let (base_name, is_literal) = (command.base_name(), command.is_literal());
-        Self { command, home, root, base_name, is_literal, vouchable: OnceCell::new(), restrictable: OnceCell::new() }
+    pub(super) fn new(command: &'c ShellCommand, paths: &'c PathResolver) -> Self {
+        Self::in_folders(command, paths.home_text(), paths.project_root())
     }
 
-    /// A quick test that spares most rules any further look: whether the command has a pattern's first two words, as
-    /// far as they are plain.
+    pub(super) fn in_folders(command: &'c ShellCommand, home: &'c str, root: &'c Path) -> Self {
+        let (base_name, is_literal) = (command.base_name(), command.is_literal());
+        Self {
+            command,
+            home,
+            root,
+            base_name,
+            is_literal,
+            for_allows: OnceCell::new(),
+            for_restrictions: OnceCell::new(),
+        }
+    }
+
+    /// A quick test that rules most patterns out: whether the command has the pattern's first two words, as far as
+    /// those are plain text.
     pub(super) fn could_be_named(&self, pattern: &str) -> bool {
         let ShellCommand { program, typed, arguments, .. } = self.command;
         let (name, rest) = split_plain(pattern.as_bytes());
@@ -41,16 +52,16 @@ impl<'c> CommandText<'c> {
         }
     }
 
-    /// What an allow sees: the program as written or by its vouched name, with or without harmless global options.
-    pub(super) fn vouchable(&self) -> impl Iterator<Item = &str> {
+    /// What an allow sees: the program as written or by its allowed name, with or without harmless global options.
+    pub(super) fn for_allows(&self) -> impl Iterator<Item = &str> {
         let texts = || self.spell(self.command.allowed_name(), |kind| kind == ArgumentKind::HarmlessGlobal);
-        self.vouchable.get_or_init(texts).iter().map(String::as_str)
+        self.for_allows.get_or_init(texts).iter().map(String::as_str)
     }
 
     /// What a restriction sees: the program as written or by its base name, with or without any global option.
-    pub(super) fn restrictable(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn for_restrictions(&self) -> impl Iterator<Item = &str> {
         let is_global = |kind| matches!(kind, ArgumentKind::HarmlessGlobal | ArgumentKind::Global);
-        self.restrictable.get_or_init(|| self.spell(self.base_name, is_global)).iter().map(String::as_str)
+        self.for_restrictions.get_or_init(|| self.spell(self.base_name, is_global)).iter().map(String::as_str)
     }
 
     /// A file of the project as it is named from the root, if the argument names it otherwise.
@@ -73,7 +84,7 @@ impl<'c> CommandText<'c> {
     }
 }
 
-/// The start of `pattern` that means only itself, and the rest.
+/// Splits `pattern` after its leading lower-case letters, digits and hyphens.
 fn split_plain(pattern: &[u8]) -> (&[u8], &[u8]) {
     pattern.split_at(pattern.iter().take_while(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')).count())
 }

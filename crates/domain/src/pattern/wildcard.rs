@@ -29,6 +29,17 @@ pub fn matches(pattern: &str, text: &str) -> bool {
         && (matches_whole(pattern, text) || pattern.strip_suffix(" *").is_some_and(|bare| matches_whole(bare, text)))
 }
 
+/// `pattern` as a text, with a [`HOLE`] for each wildcard.
+pub fn with_holes(pattern: &str) -> String {
+    pattern.chars().map(|character| if matches!(character, '*' | '?') { HOLE } else { character }).collect()
+}
+
+/// Whether `wide` surely matches every text that `narrow` matches: `*.env` includes `config/*.env`.
+pub fn includes(wide: &str, narrow: &str) -> bool {
+    wide == narrow
+        || (matches(wide, &with_holes(narrow)) && narrow.strip_suffix(" *").is_none_or(|bare| includes(wide, bare)))
+}
+
 /// Most rules miss most texts, and this tells so from a few bytes.
 fn could_start_and_end(pattern: &[u8], text: &[u8]) -> bool {
     let is_fixed = |(wanted, _): &(&u8, &u8)| !matches!(wanted, b'*' | b'?');

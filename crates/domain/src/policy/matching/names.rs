@@ -1,12 +1,10 @@
-//! How a rule sees a name or a URL. An allow takes it as written, and a restriction as a host would.
+//! Matches names and URLs. An allow matches one as written, and a restriction in every spelling that a host accepts.
 
 use percent_encoding::percent_decode_str;
 
-use super::lookup::Match;
-use crate::{Rule, surface, wildcard};
-
-/// How the name of an MCP server's tool starts.
-pub(super) const MCP_PREFIX: &str = "mcp__";
+use super::subject::Match;
+use crate::surface::{self, MCP_PREFIX};
+use crate::{Rule, wildcard};
 
 /// Whether a rule of `surface` matches any of `values`.
 pub(super) fn matches_value(rule: &Rule, surface: &str, values: &[String]) -> Match {
@@ -18,7 +16,7 @@ pub(super) fn matches_value(rule: &Rule, surface: &str, values: &[String]) -> Ma
         _ if values.iter().any(|value| wildcard::matches(&rule.pattern, value)) => Match::Yes,
         surface::MCP => names_mcp_tool(rule, values).into(),
         _ if !rule.action.restricts() => Match::No,
-        // Gemini CLI finds a skill in any letter case, and Claude Code finds a subagent without its separators too.
+        // Some hosts find a skill in any letter case, and a subagent without its separators too.
         surface::SKILL | surface::TASK if matches_when(str::to_lowercase) => Match::Yes,
         // For `code-*`, `codex` may be `code-x` or an agent of its own.
         surface::TASK if matches_when(without_separators) => match wildcard::has_wildcards(&rule.pattern) {

@@ -1,9 +1,10 @@
 //! How the words of a restriction meet a command's operands, some of which may be unknown.
 
-use super::lookup::Match;
+use super::subject::Match;
 use crate::shell::{Argument, ArgumentKind, Uncertainty};
 use crate::wildcard::{self, has_wildcards};
 
+/// Whether `pattern` matches `text`, which may have unknown parts.
 pub(super) fn compare(pattern: &str, text: &str) -> Match {
     match wildcard::matches(pattern, text) {
         true => Match::Yes,
@@ -12,6 +13,10 @@ pub(super) fn compare(pattern: &str, text: &str) -> Match {
     }
 }
 
+/// Matches the words `wanted` against the operands, in order.
+///
+/// For the pattern `rm build *` and the command `rm -f "$X" build`, the word `build` could be the first operand, which
+/// is unknown, and surely is the second. A row of files may be given in any order, so that is a certain match.
 pub(super) fn match_operands(wanted: &[&str], operands: &[&Argument]) -> Match {
     // `reached[n]`: how certain it is that the tokens so far match, and that the next may start at operand `n`.
     let mut reached = vec![Match::No; operands.len() + 1];

@@ -1,4 +1,4 @@
-//! What is wrong at one place in a file, in its writer's words.
+//! Helpers for saying what is wrong in a policy file, in its author's words.
 
 use std::fmt::Display;
 use std::path::Path;
@@ -8,69 +8,45 @@ use toolgate_domain::Diagnostic;
 
 use crate::terminal;
 
-/// A [`Diagnostic`] that does not know its file yet.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{problem}; {help}")]
-pub(super) struct Mistake {
-    line: Option<u32>,
-    problem: String,
-    help: String,
-}
-
-impl Mistake {
-    pub(super) fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { line: None, problem: problem.into(), help: help.into() }
-    }
-
-    /// Puts it on `line`, unless a more exact one is known.
-    pub(super) fn at(self, line: u32) -> Self {
-        Self { line: self.line.or(Some(line)), ..self }
-    }
-
-    /// Says which key's value it is about.
-    pub(super) fn within(self, key: &str) -> Self {
-        Self { problem: format!("in {}, {}", quoted(key), self.problem), ..self }
-    }
-
-    pub(super) fn in_file(self, file: &Path) -> Diagnostic {
-        Diagnostic { file: file.to_path_buf(), line: self.line, problem: self.problem, help: self.help }
-    }
-
-    /// `found` is none of the `known` names of its `kind`.
-    pub(super) fn unknown(kind: &str, found: &str, known: &[&str]) -> Self {
-        let help = match nearest(found, known) {
-            Some(name) => format!("did you mean \"{name}\"?"),
-            None if known.len() > 6 => "remove it; `toolgate schema` lists the keys".to_owned(),
-            None => format!("use one of {}", known.join(", ")),
-        };
-        Self::new(format!("{} is not a known {kind}", quoted(found)), help)
-    }
-}
-
-/// The mistakes of one file, up to a number that anybody will read.
+/// The problems of one file, up to a number that anybody will read.
 #[derive(Debug, Default)]
-pub(super) struct Mistakes(Vec<Mistake>);
+pub(super) struct Diagnostics(Vec<Diagnostic>);
 
-impl Mistakes {
+impl Diagnostics {
     const MAX_SHOWN: usize = 20;
 
-    pub(super) fn note(&mut self, mistake: Mistake) {
+    pub(super) fn note(&mut self, diagnostic: Diagnostic) {
         if self.0.len() < Self::MAX_SHOWN {
-            self.0.push(mistake);
+            self.0.push(diagnostic);
         }
     }
 
     pub(super) fn in_file(self, file: &Path) -> Vec<Diagnostic> {
-        self.0.into_iter().map(|mistake| mistake.in_file(file)).collect()
+        self.0.into_iter().map(|diagnostic| diagnostic.in_file(file)).collect()
     }
 }
 
-/// A file's own text, fit for a message.
+/// Adds which key's value a problem is in.
+pub(super) fn within(key: &str, diagnostic: Diagnostic) -> Diagnostic {
+    Diagnostic { problem: format!("in {}, {}", quoted(key), diagnostic.problem), ..diagnostic }
+}
+
+/// `found` is none of the `known` names of its `kind`.
+pub(super) fn unknown(kind: &str, found: &str, known: &[&str]) -> Diagnostic {
+    let help = match nearest(found, known) {
+        Some(name) => format!("did you mean \"{name}\"?"),
+        None if known.len() > 6 => "remove it; `toolgate schema` lists the keys".to_owned(),
+        None => format!("use one of {}", known.join(", ")),
+    };
+    Diagnostic::new(format!("{} is not a known {kind}", quoted(found)), help)
+}
+
+/// Text from the file, shortened and escaped for a message.
 pub(super) fn quoted(text: &str) -> String {
     format!("\"{}\"", terminal::excerpt(text, 60))
 }
 
-/// The name that `found` is a slip for, if any.
+/// The name that `found` is a typo of, if any.
 pub(super) fn nearest<'k>(found: &str, known: &[&'k str]) -> Option<&'k str> {
     let letters =
         |name: &str| name.chars().filter(|it| it.is_alphanumeric()).take(60).collect::<String>().to_lowercase();
@@ -79,7 +55,22 @@ pub(super) fn nearest<'k>(found: &str, known: &[&'k str]) -> Option<&'k str> {
     distances.filter(|(distance, name)| *distance <= (name.len() / 3).clamp(1, 3)).min().map(|(_, name)| name)
 }
 
-impl serde::de::Error for Mistake {
+/// Lets serde report its errors as diagnostics.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub(super) struct SerdeError(#[from] pub(super) Diagnostic);
+
+impl SerdeError {
+    fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
+        Self(Diagnostic::new(problem, help))
+    }
+
+    pub(super) fn at(self, line: u32) -> Self {
+        Self(self.0.at(line))
+    }
+}
+
+impl serde::de::Error for SerdeError {
     fn custom<T: Display>(problem: T) -> Self {
         Self::new(problem.to_string(), "`toolgate schema` shows what belongs here")
     }
@@ -111,11 +102,11 @@ impl serde::de::Error for Mistake {
     }
 
     fn unknown_variant(found: &str, known: &'static [&'static str]) -> Self {
-        Self::unknown("value", found, known)
+        Self(unknown("value", found, known))
     }
 
     fn unknown_field(found: &str, known: &'static [&'static str]) -> Self {
-        Self::unknown("key", found, known)
+        Self(unknown("key", found, known))
     }
 
     fn missing_field(key: &'static str) -> Self {

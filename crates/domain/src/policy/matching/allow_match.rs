@@ -1,14 +1,17 @@
-//! How an allow rule sees a command: it vouches only for what it names.
+//! Matches an allow against a command. It covers only what it names.
+//!
+//! `rm build/*` covers `rm build/a build/b`. It does not cover `rm build/a src/b` or `rm build/../src`, although both
+//! fit it as text.
 
 use std::cell::{LazyCell, OnceCell};
 
-use super::Policy;
 use super::command_text::{CommandText, expand_home, is_option};
+use super::path_resolver::PathResolver;
 use crate::shell::{Argument, ArgumentKind, ShellCommand};
 use crate::wildcard::{self, HOLE};
 
-/// Whether the allow `pattern`, of the policy's `file`th file, vouches for the command.
-pub(super) fn vouches(pattern: &str, text: &CommandText<'_>, policy: &Policy, file: usize) -> bool {
+/// Whether the allow `pattern`, of the policy's `file`th file, covers the command.
+pub(super) fn allow_match(pattern: &str, text: &CommandText<'_>, paths: &PathResolver, file: usize) -> bool {
     let command = text.command;
     if !text.could_be_named(pattern) || command.hijacked_by.is_some() || pattern.contains('|') {
         return false;
@@ -27,14 +30,14 @@ pub(super) fn vouches(pattern: &str, text: &CommandText<'_>, policy: &Policy, fi
     if pattern.split(' ').skip(1).any(is_starred_path) {
         let tokens: Vec<&str> = pattern.split_whitespace().skip(1).collect();
         return names_program()
-            && (covers_arguments(&tokens, command.arguments.iter(), policy, file)
-                || covers_arguments(&tokens, command.plain_arguments(), policy, file));
+            && (covers_arguments(&tokens, command.arguments.iter(), paths, file)
+                || covers_arguments(&tokens, command.plain_arguments(), paths, file));
     }
     let expanded = expand_home(pattern, text.home);
     // As typed, `$X` is two characters and `~` any folder. Only a pattern that is written as shell may see them so.
     let sees_typed =
         || expanded.contains('$') || (command.is_literal() && pattern.contains(['"', '\'', '\\', '{', '[']));
-    let matches = text.vouchable().any(|text| wildcard::matches(&expanded, text))
+    let matches = text.for_allows().any(|text| wildcard::matches(&expanded, text))
         || (wildcard::matches(pattern, &command.typed) && sees_typed());
     // The star of `*/bin/pytest` or `rm *.log` must not take in another program or file.
     matches && (!is_starred_path(program) || names_program()) && covers_every_file(&expanded, command)
@@ -62,7 +65,7 @@ fn climbs(path: &str) -> bool {
 fn covers_arguments<'c>(
     tokens: &[&str],
     arguments: impl Iterator<Item = &'c Argument>,
-    policy: &Policy,
+    paths: &PathResolver,
     file: usize,
 ) -> bool {
     let arguments: Vec<_> = arguments.map(|argument| (argument, OnceCell::new())).collect();
@@ -70,8 +73,8 @@ fn covers_arguments<'c>(
     let mut reached = vec![false; arguments.len() + 1];
     reached[0] = true;
     for &token in tokens {
-        let expanded = expand_home(token, &policy.home_text);
-        let (is_path, covers) = (is_starred_path(token), LazyCell::new(|| policy.operand_test(file, token)));
+        let expanded = expand_home(token, paths.home_text());
+        let (is_path, covers) = (is_starred_path(token), LazyCell::new(|| paths.operand_test(file, token)));
         let mut next = vec![false; reached.len()];
         next[0] = reached[0] && token == "*";
         let mut after_file = false;
@@ -85,7 +88,7 @@ fn covers_arguments<'c>(
                 false
             } else if let Some(operand) = &argument.file {
                 after_file = true;
-                resolved.get_or_init(|| policy.resolve_operand(operand)).as_deref().is_some_and(&*covers)
+                resolved.get_or_init(|| paths.resolve_operand(operand)).as_deref().is_some_and(&*covers)
             } else {
                 let is_known = !text.contains(HOLE);
                 let is_covered = is_known && !climbs(text) && wildcard::matches(&expanded, text);

@@ -1,0 +1,10 @@
+//! Decides which policy files apply, in which order, and whether a project's are trusted.
+//!
+//! An adapter implements [`PolicyFinder`], which only fetches files and records. Every decision is made here.
+
+mod assemble;
+mod finder;
+mod project;
+
+pub use assemble::{files_in_force, snapshot, trust_folder};
+pub use finder::{LoadedFile, PolicyFinder};

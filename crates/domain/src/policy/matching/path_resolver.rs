@@ -1,0 +1,238 @@
+//! Matches path patterns, and remembers what the disk has said about them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::slice;
+use std::sync::{Arc, OnceLock};
+
+use super::links::find_linked;
+use super::path_pattern::{Base, PathPattern, Start, ends_otherwise, matches_as_text, split_at_wildcards};
+use super::subject::RuleId;
+use crate::policy::file::{PolicyFile, Section};
+use crate::policy::index::Query;
+use crate::shell::FileOperand;
+use crate::{Decision, Direction, FileSystem, FileTool, Places, Rule, fold_name, normalise, surface, wildcard};
+
+/// The folders that patterns start from, and the patterns that have been resolved so far.
+pub(crate) struct PathResolver {
+    places: Arc<Places>,
+    disk: Arc<dyn FileSystem>,
+    home_text: String,
+    project: Base,
+    project_root: Arc<Path>,
+    home: OnceLock<Base>,
+    temp: OnceLock<Option<Base>>,
+    file_system_root: OnceLock<Base>,
+    files: Vec<FileCache>,
+    /// By direction.
+    path_sections: [OnceLock<Vec<(usize, usize)>>; 3],
+}
+
+struct FileCache {
+    file: Arc<PolicyFile>,
+    base: OnceLock<Base>,
+    /// By rule.
+    patterns: OnceLock<Box<[OnceLock<Box<PathPattern>>]>>,
+    /// By section: the rules whose pattern leads through a link.
+    linked: OnceLock<Box<[OnceLock<Vec<usize>>]>>,
+}
+
+impl PathResolver {
+    pub(crate) fn new(
+        files: Vec<Arc<PolicyFile>>,
+        root: &Path,
+        places: Arc<Places>,
+        disk: Arc<dyn FileSystem>,
+    ) -> Self {
+        Self::in_project(files, Base::new(root, &*disk), places, disk)
+    }
+
+    /// A resolver for other files in the same project.
+    pub(crate) fn for_files(&self, files: Vec<Arc<PolicyFile>>) -> Self {
+        Self::in_project(files, self.project.clone(), Arc::clone(&self.places), Arc::clone(&self.disk))
+    }
+
+    fn in_project(files: Vec<Arc<PolicyFile>>, project: Base, places: Arc<Places>, disk: Arc<dyn FileSystem>) -> Self {
+        let cache =
+            |file| FileCache { file, base: OnceLock::new(), patterns: OnceLock::new(), linked: OnceLock::new() };
+        Self {
+            home_text: places.home.to_string_lossy().into_owned(),
+            project_root: project.resolved.as_path().into(),
+            project,
+            home: OnceLock::new(),
+            temp: OnceLock::new(),
+            file_system_root: OnceLock::new(),
+            files: files.into_iter().map(cache).collect(),
+            path_sections: Default::default(),
+            places,
+            disk,
+        }
+    }
+
+    pub(crate) fn project_root(&self) -> &Arc<Path> {
+        &self.project_root
+    }
+
+    pub(super) fn home_text(&self) -> &str {
+        &self.home_text
+    }
+
+    /// `pattern` as an absolute path, with no link followed. `None` if it starts with an unset variable.
+    pub(crate) fn absolute(&self, pattern: &str) -> Option<PathBuf> {
+        let (start, rest) = Start::of(pattern);
+        let folder = match start {
+            Start::Home => &self.places.home,
+            Start::Temp => self.temp_folder()?,
+            Start::Root => Path::new("/"),
+            Start::Relative => &self.project_root,
+        };
+        Some(normalise(&folder.join(rest)))
+    }
+
+    /// Whether a rule's pattern covers `path`, which is absolute, and folded if the rule is a preset's restriction.
+    pub(super) fn covers(&self, id: RuleId, rule: &Rule, path: &str, reading: bool) -> bool {
+        let pattern = if rule.is_preset_restriction() { fold_name(&rule.pattern) } else { (*rule.pattern).into() };
+        if pattern.starts_with('*') {
+            return matches_as_text(&pattern, path, reading);
+        }
+        !ends_otherwise(&pattern, path) && self.with_resolved(id, rule, |resolved| resolved.matches(path, reading))
+    }
+
+    /// Whether `restriction`, which is a preset's, covers every path that `rule` covers.
+    pub(super) fn falls_under(&self, (id, rule): (RuleId, &Rule), restriction: (RuleId, &Rule), reading: bool) -> bool {
+        let covers = |pattern: &str| {
+            self.covers(restriction.0, restriction.1, &fold_name(&wildcard::with_holes(pattern)), reading)
+        };
+        match rule.pattern.starts_with('*') {
+            _ if rule.pattern == restriction.1.pattern => true,
+            true => covers(&rule.pattern),
+            false => self.with_resolved(id, rule, |resolved| resolved.absolute_patterns().any(|it| covers(&it))),
+        }
+    }
+
+    /// Appends to `found` the rules of one section that could cover a path, given [folded](fold_name). `place` is the
+    /// index of the file and of the section.
+    pub(super) fn find_candidates(&self, place: (usize, usize), folded: &str, found: &mut Vec<usize>) {
+        let file = &self.files[place.0].file;
+        let section = &file.sections()[place.1];
+        file.find_candidates(section, Query::Name(folded), found);
+        if section.is_indexed() {
+            found.extend(self.rules_through_links(place, section));
+        }
+    }
+
+    /// Whether any specific rule but an allow covers an access to `path`, exceptions and later rules aside.
+    pub(crate) fn could_restrict(&self, path: &str, direction: Direction) -> bool {
+        let (folded, mut found) = (fold_name(path), Vec::new());
+        self.path_sections(direction).iter().any(|&place| {
+            let table = self.files[place.0].file.table();
+            self.find_candidates(place, &folded, &mut found);
+            found.drain(..).map(|index| (index, table.get(index))).any(|(index, rule)| {
+                let path = if rule.is_preset_restriction() { &folded } else { path };
+                rule.action != Decision::Allow
+                    && !rule.is_catch_all()
+                    && self.covers(RuleId { file: place.0, rule: Some(index) }, rule, path, direction.reads())
+            })
+        })
+    }
+
+    /// The index of the file and of the section, for each section that an access in `direction` can meet.
+    fn path_sections(&self, direction: Direction) -> &[(usize, usize)] {
+        self.path_sections[direction as usize].get_or_init(|| {
+            let tools = FileTool::ALL.into_iter().filter(|tool| match tool.direction() {
+                Direction::Read => direction.reads(),
+                Direction::Write | Direction::Both => direction.writes(),
+            });
+            let mut surfaces: Vec<_> = tools.map(FileTool::surface).collect();
+            surfaces.extend([surface::PATH_READ, surface::EXTERNAL_READ].into_iter().filter(|_| direction.reads()));
+            surfaces.extend([surface::PATH_WRITE, surface::EXTERNAL_WRITE].into_iter().filter(|_| direction.writes()));
+            let mut places = BTreeSet::new();
+            for (index, FileCache { file, .. }) in self.files.iter().enumerate() {
+                places.extend(surfaces.iter().flat_map(|it| file.sections_on(it)).map(|(section, _)| (index, section)));
+            }
+            places.into_iter().collect()
+        })
+    }
+
+    /// The rules of a section whose pattern leads through a link.
+    fn rules_through_links(&self, place: (usize, usize), section: &Section) -> &[usize] {
+        let cache = &self.files[place.0];
+        let slots = cache.linked.get_or_init(|| (0..cache.file.sections().len()).map(|_| OnceLock::new()).collect());
+        slots[place.1].get_or_init(|| {
+            let mut by_start = Start::ALL.map(|_| Vec::new());
+            for index in section.rules.clone() {
+                let (pattern, _) = cache.file.table().outline(index);
+                if !pattern.starts_with('*') {
+                    let (start, rest) = Start::of(pattern);
+                    let (literal, _) = split_at_wildcards(rest);
+                    by_start[start as usize].extend((!literal.is_empty()).then_some((literal, index)));
+                }
+            }
+            let mut linked = Vec::new();
+            for (start, paths) in Start::ALL.into_iter().zip(by_start).filter(|(_, paths)| !paths.is_empty()) {
+                for base in self.bases(start, place.0) {
+                    find_linked(&*self.disk, &base.resolved, &paths, &mut linked);
+                }
+            }
+            linked
+        })
+    }
+
+    /// The file that an operand leads to.
+    pub(super) fn resolve_operand(&self, operand: &FileOperand) -> Option<String> {
+        let resolved = match operand.follows_link {
+            true => self.disk.resolve(&operand.path),
+            false => self.disk.resolve_parent(&operand.path),
+        };
+        let resolved = resolved.inspect_err(|error| tracing::debug!(%error, "no allow covers an unresolved operand"));
+        Some(resolved.ok()?.to_string_lossy().into_owned())
+    }
+
+    /// A test of whether `pattern`, a path in an allow for commands, covers a resolved operand.
+    pub(super) fn operand_test(&self, file: usize, pattern: &str) -> impl Fn(&str) -> bool {
+        let resolved = (!pattern.starts_with('*')).then(|| self.resolve_pattern(file, pattern, false));
+        move |path| {
+            resolved.as_ref().map_or_else(|| matches_as_text(pattern, path, false), |it| it.matches(path, false))
+        }
+    }
+
+    fn with_resolved<T>(&self, id: RuleId, rule: &Rule, apply: impl FnOnce(&PathPattern) -> T) -> T {
+        let resolve = || {
+            let resolved = self.resolve_pattern(id.file, &rule.pattern, rule.action.restricts());
+            if rule.is_preset_restriction() { resolved.folded() } else { resolved }
+        };
+        let Some(index) = id.rule else { return apply(&resolve()) };
+        let cache = &self.files[id.file];
+        let slots = cache.patterns.get_or_init(|| (0..cache.file.table().len()).map(|_| OnceLock::new()).collect());
+        apply(slots[index].get_or_init(|| Box::new(resolve())))
+    }
+
+    fn resolve_pattern(&self, file: usize, pattern: &str, restricts: bool) -> PathPattern {
+        // `~*` continues the home folder's own name.
+        let after_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| pattern.strip_prefix(home));
+        if let Some(rest) = after_home.filter(|rest| rest.starts_with('*') && self.home_text.starts_with('/')) {
+            return self.resolve_pattern(file, &format!("{}{rest}", self.home_text.trim_end_matches('/')), restricts);
+        }
+        let (start, rest) = Start::of(pattern);
+        PathPattern::new(self.bases(start, file), rest, restricts, &*self.disk)
+    }
+
+    /// The folders that a pattern of the policy's `file`th file starts from.
+    fn bases(&self, start: Start, file: usize) -> &[Base] {
+        let base = |folder: &Path| Base::new(folder, &*self.disk);
+        slice::from_ref(match start {
+            Start::Home => self.home.get_or_init(|| base(&self.places.home)),
+            Start::Temp => return self.temp.get_or_init(|| self.temp_folder().map(base)).as_slice(),
+            Start::Root => self.file_system_root.get_or_init(|| base(Path::new("/"))),
+            Start::Relative => match self.files.get(file).and_then(|it| Some((&it.base, it.file.base.as_ref()?))) {
+                Some((slot, folder)) => slot.get_or_init(|| base(folder)),
+                None => &self.project,
+            },
+        })
+    }
+
+    /// A temporary folder of `/` would make a rule for scratch files a rule for everything.
+    fn temp_folder(&self) -> Option<&Path> {
+        self.places.temp.as_deref().filter(|temp| temp.parent().is_some())
+    }
+}
