@@ -1,4 +1,10 @@
-//! An option that the table lacks may or may not take a value. The command is taken to do what any reading does.
+//! Handles options that the table lacks. Each may or may not take a value, so a command counts as doing what any of
+//! its possible parses does.
+//!
+//! For example, in `grep --novel a b`, either `a` is the pattern and `b` a file, or `a` is the option's value, `b` the
+//! pattern, and no file is read. The parser takes the likelier side of each ambiguity unless the matching bit of
+//! `choices` is set. This module starts with no bit set, and then sets one bit at a time. Setting one can reveal or hide
+//! later ambiguities, so the search only goes on with those after it.
 
 use foldhash::HashSet;
 use toolgate_domain::Direction;
@@ -10,32 +16,33 @@ use super::{FileUse, Inner, Invocation, Output, Runs, parser, remembered, scanne
 
 const MAX_PARSES: usize = 32;
 
+/// The merged effects of every way to parse `words`.
 pub(super) fn analyse(program: &str, entry: Entry, words: &[Word]) -> Invocation {
     let mut first = parser::parse(program, entry, words, 0);
-    let mut whole = scanners::scan(&mut first);
-    whole.remembered = remembered::of(&first, &whole);
+    let mut merged = scanners::scan(&mut first);
+    merged.remembered = remembered::of(&first, &merged);
     if first.ambiguities == 0 || is_same_either_way(entry) {
-        return whole;
+        return merged;
     }
-    // Each item is a reading's choices, and the doubts that it left at their likelier side.
+    // Each item holds the choices of a finished parse, and the later ambiguities that are still to be tried.
     let mut open = vec![(0_u32, 0..first.ambiguities)];
     let mut parses = 1;
     while let Some((choices, ambiguities)) = open.pop() {
         for ambiguity in ambiguities {
             parses += 1;
             if parses > MAX_PARSES || ambiguity >= u32::BITS {
-                whole.merge(worst_case(first));
-                return whole;
+                merged.merge(worst_case(first));
+                return merged;
             }
             let mut other = parser::parse(program, entry, words, choices | 1 << ambiguity);
             open.push((choices | 1 << ambiguity, ambiguity + 1..other.ambiguities));
-            whole.merge(scanners::scan(&mut other));
+            merged.merge(scanners::scan(&mut other));
         }
     }
-    whole
+    merged
 }
 
-/// Whether a word is the same to this program as an operand and as a value.
+/// Whether it makes no difference to this program if a word is an operand or an option's value.
 fn is_same_either_way(entry: Entry) -> bool {
     let is_all_text = entry.is(Property::NoFiles) && entry.roles().eq([(Role::Text, true)]);
     entry.scanner == 0 && !entry.is(Property::Subcommands) && (is_all_text || entry.guesses_every_word())
@@ -64,7 +71,7 @@ fn worst_case(mut args: ParsedArgs<'_>) -> Invocation {
 }
 
 impl Invocation {
-    /// Adds what another reading of the same words does.
+    /// Adds what another parse of the same words does.
     pub(super) fn merge(&mut self, other: Self) {
         for (kind, other) in self.kinds.iter_mut().zip(other.kinds) {
             if *kind == ArgumentKind::OptionValue && other == ArgumentKind::Operand {

@@ -1,4 +1,4 @@
-//! The user's own entries: `commandEffects` and `commandWrappers`.
+//! Applies what the user's policy says of programs: `commandEffects` and `commandWrappers`.
 
 use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, RuleRequirement, Word, allowed_name};
 use toolgate_domain::{CommandEffects, CommandWrapper, Direction, OperandEffect, Settings};
@@ -55,6 +55,7 @@ pub(super) fn wrapper(program: &str, arguments: &[Word], settings: &Settings) ->
     Some(invocation)
 }
 
+/// Where a wrapper's own words end.
 struct Start {
     /// Where the command starts.
     at: usize,
@@ -64,7 +65,7 @@ struct Start {
     ambiguities: usize,
 }
 
-/// Reads the wrapper's own words, taking the first `valued` options that are in doubt to have a value.
+/// Parses the wrapper's own words. Of the options that the user did not list, the first `valued` take a value.
 fn command_start<'k>(
     wrapper: &CommandWrapper,
     subcommands: impl Iterator<Item = &'k str>,
@@ -98,7 +99,7 @@ fn command_start<'k>(
     }
 }
 
-/// Settles, by the user's entry, the words that would otherwise be guessed at.
+/// Replaces the guesses about a program's operands with what the user's `commandEffects` entry says of them.
 pub(super) fn apply_effects(program: &str, arguments: &[Word], settings: &Settings, invocation: &mut Invocation) {
     let entries = &settings.command_effects;
     let Some(mut entry) = entries.get(program).or_else(|| entries.get(allowed_name(program))) else { return };
@@ -139,7 +140,7 @@ pub(super) fn apply_effects(program: &str, arguments: &[Word], settings: &Settin
     }
 }
 
-/// Whether one of the entry's `unlessOption` may have been given: in a cluster, cut short, or as an unknown word.
+/// Whether one of the entry's `unlessOption` may have been given: in a cluster, abbreviated, or as an unknown word.
 fn cancels(entry: &CommandEffects, arguments: &[Word], options: &[OptionUse]) -> bool {
     entry.unless_options.iter().any(|name| {
         let is_given = |word: &Word| {

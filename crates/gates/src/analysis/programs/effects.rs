@@ -1,4 +1,4 @@
-//! What one reading of a command touches and runs, as far as the table says.
+//! Turns one parse of a command into the files that it uses and the commands that it runs, by the table alone.
 
 use toolgate_domain::shell::{ArgumentKind, RuleRequirement, Uncertainty, Word};
 use toolgate_domain::{Direction, Tree};
@@ -13,13 +13,13 @@ use crate::analysis::usage::{Cause, Usage};
 pub(super) const HIDDEN_OPTION: &str = "an unknown word could be an option that runs a program";
 pub(super) const MAY_BE_OPTION: &str = "an option that an unknown word could be";
 
-/// The effects of `reading`, in which a folder stands for all that is in it if the command is recursive.
+/// The effects of `args`. If the command is recursive, a folder stands for everything in it.
 pub(super) fn of(args: &ParsedArgs<'_>) -> Invocation {
     let is_recursive = args.is_recursive();
     with_trees(args, |_| is_recursive.then(Tree::default))
 }
 
-/// The same, where `tree` says what is reached below each operand.
+/// Like [`of`], but `tree` says which files below each operand are reached.
 pub(super) fn with_trees(args: &ParsedArgs<'_>, tree: impl Fn(&Word) -> Option<Tree>) -> Invocation {
     let entry = args.entry;
     let mut invocation = Invocation {
@@ -60,7 +60,7 @@ pub(super) fn with_trees(args: &ParsedArgs<'_>, tree: impl Fn(&Word) -> Option<T
     invocation
 }
 
-/// The standing of a command that does, or does not, run another.
+/// Which rules the command needs. A wrapper needs none of its own only if it really runs another command.
 pub(super) fn standing(args: &ParsedArgs<'_>, runs_another: bool) -> RuleRequirement {
     let entry = args.entry;
     let is_plain = || args.options.iter().all(|option| option.spec.is_some() && !option.has(OptionEffect::Hijacks));
@@ -96,7 +96,7 @@ fn add_operands(args: &ParsedArgs<'_>, tree: &dyn Fn(&Word) -> Option<Tree>, inv
     }
     let own_words = &args.words[..args.command.unwrap_or(args.words.len())];
     let takes_files = !matches!(repeated, Role::Text | Role::Guess | Role::Script | Role::Command | Role::Folder);
-    // Of a list of names, only the first has the role of its place: the rest of `grep $(ls)` are files.
+    // In `grep $(ls)` the first name is the pattern, but the others are files.
     for (at, word) in own_words.iter().enumerate().filter(|(_, word)| takes_files && is_list(word)) {
         let operand = args.operands.binary_search_by_key(&at, |operand| operand.at);
         if !operand.is_ok_and(|index| args.operands[index].role == repeated) {
@@ -158,7 +158,7 @@ fn add_shorthands(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
     }
 }
 
-/// Which files a formatter, a build or a patch writes in a folder is not known, so a new name in it is judged.
+/// A formatter, a build or a patch may write any file in a folder. That is judged as writing a new file there.
 fn add_folder_content(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
     let is_written = |file: &&mut FileUse| {
         file.cause != Cause::Guess && matches!(file.usage, Usage::Content(direction) if direction.writes())
@@ -209,7 +209,7 @@ fn add_command(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
     invocation.inner.push(Inner { in_runner: is_runner(args), environment, ..Inner::new(runs) });
 }
 
-/// A reader is allowed because it only reads, and an unknown word could be the option that makes it do more.
+/// A read-only program is allowed because it only reads. An unknown word could be an option that makes it do more.
 fn add_hidden_options(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
     let (mut writes, mut runs) = (false, false);
     for spec in args.possible_options() {

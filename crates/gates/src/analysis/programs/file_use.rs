@@ -1,4 +1,4 @@
-//! Building the parts of an [`Invocation`](super::Invocation).
+//! Constructors for the parts of an [`Invocation`](super::Invocation).
 
 use std::borrow::Cow;
 
@@ -11,7 +11,7 @@ use super::{FileUse, Inner, Runs};
 use crate::analysis::usage::{Cause, Usage};
 
 impl FileUse {
-    /// A use of `path` in a role that stands for a file. In any other, it is a guess.
+    /// A use of `path` in `role`. If the role is not that of a file, the use is a guess.
     pub(super) fn new(path: Word, role: Role) -> Self {
         let (usage, cause) = match role {
             Role::Read | Role::Names | Role::Data | Role::Revision => (Usage::Content(Direction::Read), Cause::Purpose),
@@ -28,12 +28,12 @@ impl FileUse {
         Self { path, argument: None, usage, cause, tree: None, unless_piped: false, resolution }
     }
 
-    /// A use of a file that cannot be named.
+    /// A use of a file whose name is not known.
     pub(super) fn unknown(role: Role) -> Self {
         Self::new(Word::unknown(Uncertainty::Text), role)
     }
 
-    /// A write that the option with these spellings brings about.
+    /// A write that is caused by the option with these spellings.
     pub(super) fn written_by(path: Word, spellings: Vec<Cow<'static, str>>) -> Self {
         Self { cause: Cause::WritingOption(spellings), ..Self::new(path, Role::Output) }
     }
@@ -48,7 +48,7 @@ impl FileUse {
 }
 
 impl Inner {
-    /// Something that is judged like any command, and is given nothing more.
+    /// An inner command that is judged like any other, and gets no variables or input from the outer one.
     pub(super) fn new(runs: Runs) -> Self {
         Self {
             runs,
@@ -61,7 +61,7 @@ impl Inner {
         }
     }
 
-    /// The command that another is short for.
+    /// The command that the outer one is an alias of, such as `npm install` for `npm i`.
     pub(super) fn meant(words: Vec<Word>) -> Self {
         Self { in_runner: true, is_meant: true, ..Self::new(Runs::Words(words)) }
     }

@@ -1,3 +1,5 @@
+//! The result of analysing one program's words, which the shell interpreter then acts on.
+
 use std::borrow::Cow;
 
 use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, Risk, RuleRequirement, Word};
@@ -6,7 +8,7 @@ use toolgate_domain::{Direction, Tree};
 use super::path_resolution::PathResolution;
 use crate::analysis::usage::{Cause, Usage};
 
-/// What one program does with one list of words. Paths are still words: the shell's part is to place them.
+/// What one program does with one list of words. Paths are still words, which the interpreter resolves.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Invocation {
     /// What each word after the program is taken for.
@@ -24,7 +26,7 @@ pub(crate) struct Invocation {
     pub(crate) folder_use: Option<Direction>,
     pub(crate) files: Vec<FileUse>,
     pub(crate) inner: Vec<Inner>,
-    /// Why it may run something that cannot be named.
+    /// If it may run a command that cannot be determined, the reason.
     pub(crate) unknown: Option<Cow<'static, str>>,
     pub(crate) output: Output,
     pub(crate) risks: Vec<Risk>,
@@ -34,12 +36,12 @@ pub(crate) struct Invocation {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct FileUse {
     pub(crate) path: Word,
-    /// Its place among the words after the program, if it is a whole word.
+    /// Its index among the words after the program, if it is a whole word.
     pub(crate) argument: Option<usize>,
     pub(crate) usage: Usage,
     /// A [`Cause::Guess`] counts only if it names something on disk or is shaped like a path.
     pub(crate) cause: Cause,
-    /// How the files below it are reached, if they are. The root is left empty.
+    /// For a recursive use, which files below it are reached. The tree's root is not filled in.
     pub(crate) tree: Option<Tree>,
     /// Whether a pipe or a file on standard input is read in its place, as by `rg` without a path.
     pub(crate) unless_piped: bool,
@@ -62,17 +64,17 @@ impl FileUse {
     }
 }
 
-/// Something that a program runs in its turn.
+/// A command that a program runs, such as `rm x` in `sudo rm x`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Inner {
     pub(crate) runs: Runs,
     /// Inside a runner, commands meet only specific asks and denies.
     pub(crate) in_runner: bool,
-    /// Whether it is what the outer command means, as `npm install` is for `npm i`.
+    /// Whether the outer command is an alias of it, as `npm i` is of `npm install`.
     pub(crate) is_meant: bool,
     /// Variables that it is given, as by `env`.
     pub(crate) environment: Vec<(String, Word)>,
-    /// Where the further words come from that it is given, as by `xargs` or `find -exec`.
+    /// The source of its further arguments, under `xargs` or `find -exec`.
     pub(crate) feed: Option<Feed>,
     /// Whether it runs in a folder that is not known, as with `find -execdir`.
     pub(crate) elsewhere: bool,
@@ -80,6 +82,7 @@ pub(crate) struct Inner {
     pub(crate) remote: bool,
 }
 
+/// The form in which an inner command is given.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Runs {
     /// A program and its arguments.
@@ -90,6 +93,7 @@ pub(crate) enum Runs {
     Input,
 }
 
+/// The arguments that a program such as `xargs` adds to its inner command.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Feed {
     /// The names that are fed, or `None` for the items on standard input.
@@ -102,7 +106,7 @@ pub(crate) struct Feed {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Listing {
     pub(crate) root: Word,
-    /// The root is left empty.
+    /// The tree's root is not filled in.
     pub(crate) tree: Tree,
     /// Whether the names come without the root before them, as from `ls DIR`.
     pub(crate) bare: bool,

@@ -1,8 +1,13 @@
-//! What toolgate knows about programs.
+//! What toolgate knows about programs: given a command's words, which files it uses and which commands it runs.
 //!
-//! `parser` reads a command's words by the program's entry in `table`. `effects` says what that reading touches and
-//! runs, unless the entry names one of the `scanners`, which add what a table cannot say. Where an option that the
-//! table lacks leaves several readings, `doubts` joins them.
+//! [`describe`] is the entry point. For `sort -o out.txt in.txt`:
+//!
+//! 1. `table` finds the entry of `sort`.
+//! 2. `parser` sorts the words into options and operands by that entry.
+//! 3. `effects` turns their roles into an [`Invocation`] that reads `in.txt` and writes `out.txt`. If the entry names
+//!    one of the `scanners`, that runs in its place and adds what the table's syntax cannot say.
+//! 4. If an option that the table lacks allows several parses, `ambiguous_options` merges the effects of all.
+//! 5. `risks` notes whether this form of the command cannot be undone.
 
 mod ambiguous_options;
 mod catalog;
@@ -41,7 +46,7 @@ pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -
         return invocation;
     }
     let name = words::base_name(program);
-    // The disk of macOS finds `CAT` too.
+    // macOS ignores letter case, so `CAT` runs `cat` there.
     let found = table::program(name).map(|entry| (name.into(), entry)).or_else(|| {
         let lower = name.contains(char::is_uppercase).then(|| name.to_lowercase())?;
         table::program(&lower).map(|entry| (std::borrow::Cow::Owned(lower), entry))
@@ -65,7 +70,7 @@ pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -
     invocation
 }
 
-/// `./env` may be any program, so what is known of `env` can only add to what is assumed of a stranger.
+/// `./env` may be any program, so what is known of `env` is added to what is assumed of an unknown program.
 fn assume_impostor(invocation: &mut Invocation, entry: Entry, arguments: &[Word]) {
     if invocation.standing == RuleRequirement::NoRuleNeeded {
         invocation.standing = RuleRequirement::Ordinary;

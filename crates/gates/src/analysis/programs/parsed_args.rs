@@ -1,4 +1,4 @@
-//! One way to read a command's words: what the option parser makes of them.
+//! The parser's result: a command's words, sorted into options and operands.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,7 @@ use toolgate_domain::shell::{ArgumentKind, OptionUse, Word};
 
 use super::table::{Entry, OptionEffect, OptionSpec, Options, Property, Role};
 
-/// A command's words, sorted into options and operands.
+/// One way to parse a command's words.
 #[derive(Debug, Clone)]
 pub(super) struct ParsedArgs<'w> {
     /// The program's base name.
@@ -21,13 +21,13 @@ pub(super) struct ParsedArgs<'w> {
     pub(super) kinds: Vec<ArgumentKind>,
     pub(super) options: Vec<ParsedOption<'w>>,
     pub(super) operands: Vec<Operand>,
-    /// The place after the last subcommand.
+    /// The index after the last subcommand.
     pub(super) after_subcommands: usize,
-    /// Where the command starts that it runs.
+    /// The index at which its inner command starts.
     pub(super) command: Option<usize>,
     /// Whether an unknown word stands where it could be an option.
     pub(super) may_hide_option: bool,
-    /// How many unknown options may or may not have taken a value.
+    /// How many times the parser had to choose, as for an unknown option that may or may not take a value.
     pub(super) ambiguities: u32,
 }
 
@@ -39,7 +39,7 @@ pub(super) struct ParsedOption<'w> {
     pub(super) written: Cow<'w, str>,
     /// Its last value.
     pub(super) value: Option<Cow<'w, Word>>,
-    /// The place of that value, if it is a whole word.
+    /// The index of that value, if it is a whole word.
     pub(super) value_at: Option<usize>,
     pub(super) operands_before: usize,
     /// Whether it comes before the last subcommand.
@@ -106,12 +106,12 @@ impl<'w> ParsedArgs<'w> {
         self.values(spelling).next_back()
     }
 
-    /// The first option that has this mark.
+    /// The first option that has this effect.
     pub(super) fn option_with(&self, effect: OptionEffect) -> Option<&ParsedOption<'w>> {
         self.options.iter().find(|option| option.has(effect))
     }
 
-    /// Whether the table knows every option, so that it knows what the output and the filters are.
+    /// Whether the table knows every option, which it must to predict the output and the filters.
     pub(super) fn knows_all_options(&self) -> bool {
         !self.may_hide_option && self.options.iter().all(|option| option.spec.is_some())
     }
@@ -120,7 +120,7 @@ impl<'w> ParsedArgs<'w> {
         self.entry.is(Property::Recursive) || self.may_have(OptionEffect::Recursive)
     }
 
-    /// Whether an option with this mark was given, or an unknown word could be one.
+    /// Whether an option with this effect was given, or an unknown word could be one.
     pub(super) fn may_have(&self, effect: OptionEffect) -> bool {
         self.option_with(effect).is_some()
             || (self.may_hide_option && self.possible_options().any(|spec| spec.has(effect)))

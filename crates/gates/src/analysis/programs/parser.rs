@@ -9,8 +9,8 @@ use super::parsed_args::{Operand, ParsedArgs, ParsedOption};
 use super::table::{self, Arity, Entry, OptionEffect, OptionSpec, Options, Property, Role};
 use super::words::{derived, is_name, splits};
 
-/// Reads `words` by `entry`. Where it is in doubt whether an unknown option takes a value, the next bit of `choices`
-/// says so.
+/// Parses `words` by `entry`. Bit `n` of `choices` decides the `n`th ambiguity, such as whether an option that the
+/// table lacks takes a value.
 pub(super) fn parse<'w>(program: &'w str, entry: Entry, words: &'w [Word], choices: u32) -> ParsedArgs<'w> {
     let args = ParsedArgs {
         program,
@@ -41,7 +41,7 @@ pub(super) fn parse<'w>(program: &'w str, entry: Entry, words: &'w [Word], choic
         return parser.args;
     }
     if entry.is(Property::DashlessCluster) {
-        parser.bundle();
+        parser.dashless_cluster();
     }
     while parser.next < words.len() && parser.args.command.is_none() {
         parser.word();
@@ -52,7 +52,7 @@ pub(super) fn parse<'w>(program: &'w str, entry: Entry, words: &'w [Word], choic
 
 struct Parser<'w> {
     args: ParsedArgs<'w>,
-    /// The entries above whose options may still be given.
+    /// The parent entries whose options may still be given after a subcommand.
     shared: Vec<Entry>,
     choices: u32,
     next: usize,
@@ -60,7 +60,7 @@ struct Parser<'w> {
     after_double_dash: bool,
     /// Whether the last word ended in an unknown option that was read without a value.
     follows_unknown: bool,
-    /// The places of harmless options and their values.
+    /// The indices of harmless options and their values.
     harmless: Vec<usize>,
     /// Which operand starts a command.
     command_operand: Option<usize>,
@@ -97,7 +97,7 @@ impl<'w> Parser<'w> {
     }
 
     /// A first word without a hyphen is a cluster whose values all follow it, as in `tar cfb ARCHIVE 20`.
-    fn bundle(&mut self) {
+    fn dashless_cluster(&mut self) {
         let first = self.args.words.first().and_then(Word::literal);
         let Some(letters) = first.filter(|text| text.len() < 32 && !text.starts_with('-')) else { return };
         (self.args.kinds[0], self.next) = (ArgumentKind::Option, 1);
@@ -133,7 +133,7 @@ impl<'w> Parser<'w> {
         self.option_lists().find_map(|options| options.find(spelling))
     }
 
-    /// The option that `start` is short for. It may as well be all of an option that the table lacks.
+    /// The option that `start` abbreviates. That is ambiguous: it may be the full name of an option that the table lacks.
     fn complete(&mut self, start: &str) -> Option<OptionSpec> {
         let found: Vec<_> = self.option_lists().flat_map(|options| options.starting_with(start)).collect();
         let first = *found.first()?;
@@ -234,7 +234,7 @@ impl<'w> Parser<'w> {
         self.push(None, written, attached, value_at);
     }
 
-    /// Whether this reading takes the less likely side of the next doubt.
+    /// Counts one more ambiguity, and says whether this parse takes its less likely side.
     fn take_alternative(&mut self) -> bool {
         let choice = self.choices.checked_shr(self.args.ambiguities).unwrap_or(0) & 1;
         self.args.ambiguities = self.args.ambiguities.saturating_add(1);
@@ -274,7 +274,7 @@ impl<'w> Parser<'w> {
             return;
         }
         if self.command_operand == Some(index) {
-            // To the rules for this program, the options of the command inside may be its own.
+            // A rule on this program may name options of the inner command, so those stay able to match as options.
             self.args.kinds[at + 1..].fill(ArgumentKind::Operand);
             self.args.command = Some(at);
             return;
@@ -320,7 +320,7 @@ impl<'w> Parser<'w> {
     }
 }
 
-/// Roles before the repeated one are taken from the first operands, and those after it from the last.
+/// Gives each operand its role. With `text read* write`, the first is text, the last is written, and the rest are read.
 fn assign_roles(args: &mut ParsedArgs<'_>) {
     if args.operands.is_empty() {
         return;

@@ -7,6 +7,7 @@ use super::table::{self, OptionEffect, Property};
 use super::words::{base_name, is_name};
 use super::{Invocation, Runs, verbs};
 
+/// The widest form of the command that is safe to approve: `git commit` with any arguments, but `rm -r x` exactly.
 pub(super) fn of(args: &ParsedArgs<'_>, invocation: &Invocation) -> Remembered {
     let ParsedArgs { entry, words, after_subcommands: next, .. } = *args;
     let runs_input = invocation.inner.iter().any(|inner| inner.runs == Runs::Input);
@@ -16,7 +17,7 @@ pub(super) fn of(args: &ParsedArgs<'_>, invocation: &Invocation) -> Remembered {
     let is_exact = [Property::ExactApproval, Property::Interpreter, Property::Privileged, Property::Wrapper]
         .iter()
         .any(|it| entry.is(*it));
-    // Every subcommand would be within an approval of the program alone.
+    // A prefix of the program alone would cover every subcommand.
     let lacks_subcommand = entry.is(Property::Subcommands) && args.command.is_none();
     if is_exact || lacks_subcommand || args.option_with(OptionEffect::ExactApproval).is_some() {
         return Remembered::Words;
@@ -52,7 +53,7 @@ pub(super) fn of(args: &ParsedArgs<'_>, invocation: &Invocation) -> Remembered {
     }
 }
 
-/// The place after the verb, if that only asks. A shorter prefix would take in every verb of its group.
+/// The index after the verb, if the verb only queries. A shorter prefix would cover every verb of its group.
 fn through_query(args: &ParsedArgs<'_>) -> Option<usize> {
     let first = args.kinds.iter().position(|kind| *kind == ArgumentKind::Subcommand)?;
     let mut names = args.words[first..].iter().take_while(|word| is_name(word));

@@ -1,4 +1,4 @@
-//! Other ways to write the same command, by which a restriction may name it.
+//! Other ways to write the same command, so that a restriction on one spelling reaches them all.
 
 use toolgate_domain::shell::Word;
 

@@ -1,6 +1,9 @@
+//! Tests of `describe` and of the catalogue. Most programs are tested by the decision cases in `app/tests/data/cases`.
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
+use toolgate_domain::ProgramCatalog;
 use toolgate_domain::shell::{ArgumentKind, Remembered, Uncertainty};
 use toolgate_domain::wildcard::HOLE;
 
@@ -150,4 +153,32 @@ fn an_unknown_option_hides_no_file_and_no_command_of_any_program() {
         }
     }
     assert_eq!(hidden, [""; 0]);
+}
+
+#[test]
+fn the_catalogue_lists_every_interpreter_and_runner_of_the_table() {
+    let prefixes = ProgramTable.code_prefixes();
+    let runs_command = |text: &str| prefixes.iter().find(|prefix| prefix.text == text).map(|it| it.runs_command);
+    let code = ["lua", "luajit", "tclsh", "elixir", "python -c", "node --eval", "bash -c", "deno eval", "source"];
+    let commands = ["docker run", "podman run", "poetry run", "pdm run", "pixi run", "sudo", "pkexec", "npx -y", "npm x"];
+    assert_eq!(code.map(|text| (text, runs_command(text))), code.map(|text| (text, Some(false))));
+    assert_eq!(commands.map(|text| (text, runs_command(text))), commands.map(|text| (text, Some(true))));
+    assert_eq!(["cat", "npm test", "node --test", "timeout"].map(runs_command), [None; 4]);
+}
+
+#[test]
+fn the_catalogue_finds_the_destructive_forms_of_a_prefix() {
+    let expected = [
+        ("git reset", Some("git reset --hard")),
+        ("sed", Some("sed --in-place x")),
+        ("uv run sed", Some("uv run sed --in-place x")),
+        ("mytool", Some("mytool delete x")),
+        ("git commit", None),
+        ("cargo test", None),
+        ("uv run pytest", None),
+    ];
+    for (prefix, form) in expected {
+        assert_eq!(ProgramTable.destructive_form(prefix).as_deref(), form, "{prefix}");
+    }
+    assert!(ProgramTable.sends_data("/usr/bin/curl") && !ProgramTable.sends_data("ping"));
 }

@@ -1,9 +1,9 @@
-//! Taking apart and joining words that may have holes.
+//! Helpers that split and join words, parts of which may be unknown.
 
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
-/// `text` as a word that is made from `word`: any holes in it are as uncertain as that word's.
+/// A word for `text`, which was cut from `word`. Its unknown parts keep that word's uncertainty.
 pub(super) fn derived(word: &Word, text: &str) -> Word {
     match text.contains(HOLE) {
         true => Word { text: text.to_owned(), uncertainty: word.uncertainty, names: word.names.clone() },
@@ -21,7 +21,7 @@ pub(super) fn joined<'w>(words: impl IntoIterator<Item = &'w Word>, separator: &
     whole
 }
 
-/// Whether the shell may have made several words of this one, and any at all.
+/// Whether the shell may split this word into any number of words of any content.
 pub(super) fn splits(word: &Word) -> bool {
     word.uncertainty == Uncertainty::Words && word.names.is_none()
 }
@@ -49,7 +49,7 @@ pub(super) fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or_default()
 }
 
-/// `path` as it is seen from the folder in which `folder` is named.
+/// `path`, which is relative to `folder`, joined to it.
 pub(super) fn below(folder: &Word, path: &Word) -> Word {
     if path.text.starts_with('/') { path.clone() } else { joined([folder, path], "/") }
 }

@@ -1,4 +1,4 @@
-//! Archivers and compressors: which way the files go depends on the mode.
+//! Archivers and compressors: whether a file is read or written depends on the mode.
 
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::{EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
@@ -55,7 +55,7 @@ pub(super) fn tar(args: &mut ParsedArgs<'_>) -> Invocation {
     invocation
 }
 
-/// What an archive holds is not known, so the folder is judged, and a new name in it.
+/// An archive's content is not known, so unpacking counts as writing the folder and a new file in it.
 fn unpacked_into(folder: Word) -> [FileUse; 2] {
     [below(&folder, &Word::known("*")), folder].map(|path| FileUse::new(path, Role::Write))
 }
@@ -143,7 +143,7 @@ pub(super) fn unzip(args: &mut ParsedArgs<'_>) -> Invocation {
     invocation
 }
 
-/// gzip and its kin put a file with, or without, a suffix in the place of each operand.
+/// gzip and similar programs replace each operand by a file with the suffix added or removed.
 pub(super) fn compress(args: &mut ParsedArgs<'_>) -> Invocation {
     let mut invocation = effects::of(args);
     if args.option_with(OptionEffect::NoWrite).is_some() {

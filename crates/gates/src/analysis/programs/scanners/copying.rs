@@ -46,7 +46,7 @@ pub(super) fn ln(args: &mut ParsedArgs<'_>) -> Invocation {
     invocation
 }
 
-/// Each source in the role `from`, and the place where it lands.
+/// Uses each source in the role `from`, and writes its destination.
 fn transfer(args: &mut ParsedArgs<'_>, from: Role, tree: Option<Tree>) -> Invocation {
     let words = args.words;
     let target = match (args.value("-t"), args.operands.len()) {

@@ -1,4 +1,4 @@
-//! `curl` and `wget`, whose files hide in URLs, forms and the names of what they fetch.
+//! `curl` and `wget`, which name files in URLs and form fields, and save files under names taken from URLs.
 
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
@@ -38,12 +38,12 @@ fn unknown() -> Word {
     Word::unknown(Uncertainty::Text)
 }
 
-/// For a word that is repeated in the path of every operand: one that is longer than any path is taken as unknown.
+/// Treats a word that is longer than any path as unknown. Copying it for every operand would take quadratic memory.
 pub(super) fn bounded(word: &Word) -> Word {
     if word.text.len() > 4096 { unknown() } else { word.clone() }
 }
 
-/// The file that `text`, a part of `word`, names if it starts with one of `marks`, or may start so.
+/// The file in `text`, such as `@FILE`, if it starts with one of `marks` or may do so. `text` is a part of `word`.
 pub(super) fn marked_file(word: &Word, text: &str, marks: &[char]) -> Option<Word> {
     match text.strip_prefix(marks) {
         Some(path) => (path != "-").then(|| derived(word, path)),

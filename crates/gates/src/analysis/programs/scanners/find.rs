@@ -1,4 +1,9 @@
 //! find: which files its expression hands to each action.
+//!
+//! The scanner parses the expression by recursive descent, and keeps the tests that an entry must have passed to get to
+//! the current place. Each action takes a copy of those. In `find . -name .git -prune -o -type f -exec cat {} +`, `-prune`
+//! gets "named .git", and `-exec` gets "not named .git, and a file". A test that is not modelled, such as `-mtime`, may go
+//! either way. After an unknown primary, every entry reaches every action.
 
 use std::borrow::Cow;
 
@@ -11,7 +16,7 @@ use crate::analysis::programs::words::splits;
 use crate::analysis::programs::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs, effects};
 use crate::analysis::usage::{Cause, Usage};
 
-/// Past these an expression's tests are not followed, so that every file reaches every action.
+/// Past these limits the tests are ignored, and every file reaches every action.
 const MAX_NESTING: usize = 16;
 const MAX_WORK: usize = 1024;
 /// Past this many, roots count as unknown for each action.
@@ -74,7 +79,7 @@ struct Scan<'w> {
     respects_prune: bool,
     /// Whether every part of the expression is understood.
     is_followed: bool,
-    /// What an entry has passed if it gets this far.
+    /// The tests that an entry has passed if it gets this far in the expression.
     guard: Vec<EntryTest>,
     actions: Vec<(Action<'w>, EntryTest)>,
 }

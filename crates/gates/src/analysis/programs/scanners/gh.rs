@@ -1,4 +1,4 @@
-//! GitHub's command line.
+//! GitHub's command line: the method and the host of its requests, and the files that it uploads.
 
 use toolgate_domain::shell::{OptionUse, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;

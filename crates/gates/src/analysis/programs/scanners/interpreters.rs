@@ -30,7 +30,7 @@ pub(super) fn line_filter(args: &mut ParsedArgs<'_>) -> Invocation {
     args.set_roles(Role::Read);
     let mut invocation = effects::of(args);
     if let Some(suffix) = args.value("-i").map(bounded) {
-        // In perl a star stands for the file's name, wherever the rest may lead.
+        // In perl a star in the suffix stands for the file's name, so the backup can be anywhere.
         let backup = |file: &Word| match suffix.text.contains('*') {
             true => FileUse::unknown(Role::Output),
             false => FileUse::written_by(joined([file, &suffix], ""), vec!["-i".into()]),
@@ -58,7 +58,7 @@ pub(super) fn sqlite(args: &mut ParsedArgs<'_>) -> Invocation {
             continue;
         };
         let (name, rest) = dotted.split_once(char::is_whitespace).unwrap_or((dotted, ""));
-        // A command's name may be cut short.
+        // A command's name may be abbreviated.
         if name.len() > 1 && ["shell", "system"].iter().any(|full| full.starts_with(name)) {
             invocation.inner.push(Inner::script(derived(command, rest)));
         } else if name.contains(HOLE) || (rest.contains('|') && !name.starts_with("sep")) {

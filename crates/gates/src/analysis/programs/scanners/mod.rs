@@ -1,5 +1,6 @@
-//! Code for what the table's syntax cannot say. A scanner may recast a reading's operands, asks `effects` what the
-//! table makes of them, and amends that.
+//! Code for what the table's syntax cannot say. An entry names its scanner, such as `scanner: text::sed`.
+//!
+//! A scanner may change the roles of the operands, then asks `effects` for the table's answer, and amends that.
 
 mod archives;
 mod containers;
@@ -24,7 +25,7 @@ use super::{Invocation, effects};
 
 const MAX_WORK: usize = 100_000;
 
-/// What a reading does, by the scanner of its subcommand, or else of its program, or else by the table alone.
+/// The effects of one parse, by the scanner of its subcommand, or else of its program, or else by the table alone.
 pub(super) fn scan(args: &mut ParsedArgs<'_>) -> Invocation {
     // Scanners build a tree's filter from the options once for each operand.
     if args.options.len().saturating_mul(args.operands.len()) > MAX_WORK {

@@ -7,7 +7,7 @@ use crate::analysis::programs::table::{self, Property};
 use crate::analysis::programs::words::derived;
 use crate::analysis::programs::{Inner, Invocation, Runs, effects};
 
-/// The commands of npm that change something. Any start of one that no other command shares stands for it.
+/// The commands of npm that change something. npm accepts any unambiguous abbreviation of one.
 const NPM_COMMANDS: &str = "access adduser cache config dedupe deprecate dist-tag exec explore init install link login \
     logout owner pack prune publish rebuild restart run-script token uninstall unpublish update version";
 
@@ -70,7 +70,7 @@ pub(super) fn yarn_workspace(args: &mut ParsedArgs<'_>) -> Invocation {
     invocation
 }
 
-/// A setting is an option with any number of hyphens, and may be cut short.
+/// A setting is an option with any number of hyphens, and may be abbreviated.
 fn with_settings(args: &mut ParsedArgs<'_>) -> Invocation {
     let mut invocation = runner(args);
     let runs = |name: &str| {
@@ -86,7 +86,7 @@ fn with_settings(args: &mut ParsedArgs<'_>) -> Invocation {
     invocation
 }
 
-/// The place of the first subcommand, if the table has no entry for it.
+/// The index of the first subcommand, if the table has no entry for it.
 fn unlisted_subcommand(args: &ParsedArgs<'_>) -> Option<usize> {
     let at = args.after_subcommands.checked_sub(1)?;
     (args.path.matches(' ').count() == 1 && table::find(&args.path).is_none()).then_some(at)

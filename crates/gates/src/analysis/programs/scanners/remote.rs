@@ -13,7 +13,7 @@ use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects};
 
 const MAX_EXCLUDED_BYTES: usize = 16 * 1024;
 
-/// What runs on another machine or in a container meets restrictions, and its files are not ours.
+/// A command that runs on another machine or in a container. It meets restrictions, but its files are not local.
 pub(super) fn remote_command(runs: Runs) -> Inner {
     Inner { in_runner: true, remote: true, ..Inner::new(runs) }
 }
@@ -145,7 +145,7 @@ fn remote_path(word: &Word) -> Option<&str> {
     word.text.split_once(':').filter(|(host, _)| !host.is_empty() && !host.contains('/')).map(|(_, path)| path)
 }
 
-/// The local ones among the sources are read, and a local target is written.
+/// Reads the sources that are local, and writes the target if it is local.
 fn transfer(args: &mut ParsedArgs<'_>, tree: Tree) -> Invocation {
     args.set_roles(Role::Text);
     let mut invocation = effects::of(args);
@@ -167,7 +167,7 @@ fn transfer(args: &mut ParsedArgs<'_>, tree: Tree) -> Invocation {
     if sources.is_empty() {
         invocation.files.push(file(target.at, Role::List, None));
     }
-    // What is left out is not written either, nor deleted without this option.
+    // Excluded files are not written either, and only `--delete-excluded` deletes them.
     let filter = tree.as_ref().filter(|_| !args.has("--delete-excluded")).map(|tree| tree.filter.clone());
     let landed =
         tree.map(|tree| Tree { filter: filter.unwrap_or_default(), leave_out: tree.leave_out, ..Tree::default() });

@@ -1,4 +1,4 @@
-//! Task runners, and programs that run a command in an environment or a terminal of their making.
+//! Task runners, and programs that run a command in an environment or a terminal that they set up.
 
 use toolgate_domain::shell::{ArgumentKind, Word};
 
@@ -23,7 +23,7 @@ pub(super) fn make(args: &mut ParsedArgs<'_>) -> Invocation {
     invocation
 }
 
-/// Takes the command that follows `--` out of the operands. Without `--` it is those from the `otherwise`th on.
+/// Takes the command that follows `--` out of the operands. Without `--` it starts at operand `otherwise`.
 pub(super) fn take_command(args: &mut ParsedArgs<'_>, otherwise: usize) {
     let first = args.operands.iter().position(|operand| operand.after_double_dash).unwrap_or(otherwise);
     let Some(start) = args.operands.get(first).map(|operand| operand.at) else { return };

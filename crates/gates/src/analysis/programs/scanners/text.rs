@@ -1,4 +1,4 @@
-//! Programs whose script, or whose second file, says what else they touch.
+//! Text tools that use more files than their operands name: through a script, a backup suffix or a folder.
 
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;

@@ -9,7 +9,7 @@ mod tests;
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
-/// Unknown text can close whatever it stands in and go on with any command, so no place in a script is safe for it.
+/// Unknown text can end the string or the pattern that it is in and add any command, so it is unsafe anywhere.
 const HAS_HOLE: &str = "part of its script is not known";
 
 /// What a script may do. No name or line here has a hole.
@@ -19,7 +19,7 @@ pub(crate) struct Effects {
     pub(crate) writes: Vec<String>,
     /// Lines of shell.
     pub(crate) runs: Vec<String>,
-    /// Why it may also read, write or run something that cannot be named.
+    /// Why it may also read, write or run something unknown.
     pub(crate) opaque: Option<&'static str>,
 }
 
@@ -34,7 +34,7 @@ impl Effects {
         self.opaque.get_or_insert(why);
     }
 
-    /// Drops repeats, the standard streams, and what the holes of `script` leave unnamed.
+    /// Drops repeats, the standard streams, and names with unknown parts.
     fn cleaned(mut self, script: &str) -> Self {
         for list in [&mut self.reads, &mut self.writes, &mut self.runs] {
             let mut seen = std::collections::HashSet::new();

@@ -1,3 +1,5 @@
+//! Tests of the table's compiler, and of reading its output.
+
 use super::compiler::{Compiled, Source, compile};
 use super::*;
 
