@@ -1,103 +1,76 @@
-//! The commands that change toolgate, or a host's hooks and extensions, without naming a file.
+//! Commands that change toolgate, or a host's hooks and extensions, without naming a file.
+//!
+//! They are written as `bash` patterns and matched as a policy's restrictions are, so no option or other spelling
+//! gets past them that a user's own rule would catch.
 
-use toolgate_domain::shell::ShellCommand;
-use toolgate_domain::{AccessIntent, Gate, GateDescriptor, Places};
+use toolgate_domain::shell::{Argument, ArgumentKind, ShellCommand};
+use toolgate_domain::{AccessIntent, Gate, GateDescriptor, Places, restriction_matches};
 
 const NAME: &str = "toolgate";
 
-/// The `toolgate` commands that change nothing, unless they are given one of the changing options.
-const READING_COMMANDS: [&str; 13] = [
-    "check",
-    "completions",
-    "diff",
-    "doctor",
-    "grants",
-    "help",
-    "import",
-    "lint",
-    "log",
-    "man",
-    "schema",
-    "suggest",
-    "test",
-];
-const CHANGING_OPTIONS: [&str; 2] = ["--apply", "--revoke"];
+/// toolgate's subcommands that change nothing, unless they are given one of [`CHANGING_OPTIONS`]. Any other is protected.
+const READING_COMMANDS: &str = "check completions diff doctor grants help import lint log man schema suggest test";
+const CHANGING_OPTIONS: [&str; 3] = ["suggest --apply*", "import --apply*", "grants --revoke*"];
 
-/// The other `toolgate` commands that have an option with which they only show something.
+/// Protected subcommands, each with the option that makes it only show what it would do.
 const PREVIEWS: [(&str, &str); 4] =
     [("init", "--print"), ("install", "--dry-run"), ("trust", "--dry-run"), ("uninstall", "--dry-run")];
 
-const CHANGING_VERBS: [&str; 13] = [
-    "add",
-    "disable",
-    "enable",
-    "i",
-    "install",
-    "link",
-    "migrate",
-    "reinstall",
-    "remove",
-    "rm",
-    "uninstall",
-    "update",
-    "upgrade",
-];
-
-/// The hosts' groups of commands in which a changing verb loads or unloads hooks or extensions.
-const HOST_GROUPS: [(&str, &[&str]); 3] = [
-    ("claude", &["plugin", "plugins", "marketplace"]),
-    ("codex", &["features", "mcp", "plugin", "marketplace"]),
-    ("gemini", &["extension", "extensions", "hooks", "mcp"]),
+/// Package managers, with their subcommands that replace or remove a package.
+const PACKAGE_MANAGERS: [(&str, &str); 2] = [
+    ("cargo", "install binstall uninstall"),
+    ("brew", "install reinstall upgrade update link unlink migrate remove rm uninstall"),
 ];
 
 pub(super) fn objection(command: &ShellCommand, places: &Places) -> Option<GateDescriptor> {
     let name = command.base_name();
     let is_own = name == NAME || places.binary.as_ref().and_then(|it| it.file_name()).is_some_and(|own| own == name);
-    // `npx` takes the name of a host's package.
-    let name = ["-code", "-cli", "-ai"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
-    let words = || command.arguments.iter().map(|argument| argument.word.text.as_str());
-    let operands = || words().filter(|word| !word.starts_with(['-', '+']));
-    let changes = match name {
-        _ if is_own => changes_itself(command),
-        "pi" => words().next().is_some_and(|verb| verb == "config" || CHANGING_VERBS.contains(&verb)),
-        "opencode" => matches!(operands().next(), Some("plugin" | "plug")),
-        "cargo" => {
-            matches!(operands().next(), Some("install" | "binstall" | "uninstall")) && operands().any(is_package)
-        }
-        "brew" => {
-            operands().next().is_some_and(|verb| verb == "unlink" || CHANGING_VERBS.contains(&verb))
-                && operands().any(is_package)
-        }
-        _ => HOST_GROUPS.iter().filter(|(host, _)| *host == name).any(|(_, groups)| {
-            let mut from_group = operands().skip_while(|word| !groups.contains(word));
-            from_group.any(|word| CHANGING_VERBS.contains(&word))
-        }),
-    };
-    // Further on, `--help` could be the value of another program's option.
-    let mut before_values = words().skip_while(|word| !word.starts_with('-')).take(1);
-    if !changes || before_values.any(|option| matches!(option, "--help" | "-h")) {
+    let is_protected =
+        if is_own { changes_itself(command) } else { changes_package(command) || changes_host(command, places) };
+    // Further on, `--help` could be the value of another option.
+    let first_option = command.words().find(|word| word.starts_with('-'));
+    if !is_protected || matches!(first_option, Some("--help" | "-h")) {
         return None;
     }
     let descriptor = |intent| GateDescriptor::new(Gate::Path, intent, &command.typed);
-    Some(match is_own && operands().next() == Some("approve") {
+    Some(match is_own && matches_named(&format!("{name} approve *"), command) {
         true => descriptor(AccessIntent::SelfApproval).noting("only the user may approve a call"),
         false => descriptor(AccessIntent::SelfProtection),
     })
 }
 
-fn changes_itself(command: &ShellCommand) -> bool {
-    let words = || command.arguments.iter().map(|argument| &argument.word);
-    let options = || words().map(|word| word.text.as_str()).take_while(|word| *word != "--");
-    match words().find(|word| !word.text.starts_with('-')).and_then(|word| word.literal()) {
-        None | Some("check") => false,
-        Some(subcommand) if READING_COMMANDS.contains(&subcommand) => {
-            options().any(|word| CHANGING_OPTIONS.iter().any(|option| word.starts_with(option)))
-        }
-        Some(subcommand) => !options().any(|option| PREVIEWS.contains(&(subcommand, option))),
-    }
+/// Whether `pattern` reaches the command, whose first subcommand must be known. Only the user's yes overrides these
+/// rules, so `agent "$PROMPT"` must not meet one for what the unknown word might be.
+fn matches_named(pattern: &str, command: &ShellCommand) -> bool {
+    let subcommand = pattern.split(' ').nth(1);
+    command.words().any(|word| Some(word) == subcommand) && restriction_matches(pattern, command)
 }
 
-/// Whether a package manager's operand is toolgate, perhaps with a version or a source.
-fn is_package(operand: &str) -> bool {
-    operand.split('@').next().and_then(|name| name.trim_end_matches(".git").rsplit('/').next()) == Some(NAME)
+fn changes_host(command: &ShellCommand, places: &Places) -> bool {
+    let mut patterns = places.hosts.iter().flat_map(|(host, _)| host.profile().protected_patterns(command.base_name()));
+    patterns.any(|pattern| matches_named(&pattern, command))
+}
+
+fn changes_package(command: &ShellCommand) -> bool {
+    let Some((name, verbs)) = PACKAGE_MANAGERS.iter().find(|(name, _)| *name == command.base_name()) else {
+        return false;
+    };
+    command.words().any(is_own_package)
+        && verbs.split(' ').any(|verb| restriction_matches(&format!("{name} {verb} *"), command))
+}
+
+/// Whether a word names toolgate's package, perhaps with a version or as the end of a URL or a path.
+fn is_own_package(word: &str) -> bool {
+    word.trim_end_matches('/').rsplit(['/', '=']).next().and_then(|name| name.split(['@', '.']).next()) == Some(NAME)
+}
+
+fn changes_itself(command: &ShellCommand) -> bool {
+    let is_operand = |argument: &&Argument| !argument.word.text.starts_with('-');
+    let Some(first) = command.arguments.iter().find(is_operand) else { return false };
+    let Some(subcommand) = first.word.literal() else { return true };
+    if READING_COMMANDS.split(' ').any(|name| name == subcommand) {
+        return CHANGING_OPTIONS.iter().any(|form| matches_named(&format!("{} {form}", command.base_name()), command));
+    }
+    let mut options = command.arguments.iter().filter(|argument| argument.kind == ArgumentKind::Option);
+    !options.any(|option| PREVIEWS.contains(&(subcommand, &option.word.text)))
 }

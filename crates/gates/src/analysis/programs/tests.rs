@@ -160,7 +160,8 @@ fn the_catalogue_lists_every_interpreter_and_runner_of_the_table() {
     let prefixes = ProgramTable.code_prefixes();
     let runs_command = |text: &str| prefixes.iter().find(|prefix| prefix.text == text).map(|it| it.runs_command);
     let code = ["lua", "luajit", "tclsh", "elixir", "python -c", "node --eval", "bash -c", "deno eval", "source"];
-    let commands = ["docker run", "podman run", "poetry run", "pdm run", "pixi run", "sudo", "pkexec", "npx -y", "npm x"];
+    let commands =
+        ["docker run", "podman run", "poetry run", "pdm run", "pixi run", "sudo", "pkexec", "npx -y", "npm x"];
     assert_eq!(code.map(|text| (text, runs_command(text))), code.map(|text| (text, Some(false))));
     assert_eq!(commands.map(|text| (text, runs_command(text))), commands.map(|text| (text, Some(true))));
     assert_eq!(["cat", "npm test", "node --test", "timeout"].map(runs_command), [None; 4]);
