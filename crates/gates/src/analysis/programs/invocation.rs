@@ -1,9 +1,10 @@
 //! The result of analysing one program's words, which the shell interpreter then acts on.
 
 use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, Risk, RuleRequirement, Word};
-use toolgate_domain::{Direction, Tree};
+use toolgate_domain::{Direction, FileSystem, Tree};
 
 use super::path_resolution::PathResolution;
 use crate::analysis::usage::{Cause, Usage};
@@ -50,6 +51,11 @@ pub(crate) struct FileUse {
 }
 
 impl FileUse {
+    /// The absolute paths that a known `path` stands for when the program runs in `folder`, and what is done to each.
+    pub(crate) fn place(&self, folder: &Path, home: &Path, disk: &dyn FileSystem) -> Vec<(PathBuf, Usage)> {
+        self.resolution.resolve(&self.path.text, self.usage, folder, home, disk)
+    }
+
     /// A file that the shell itself uses.
     pub(crate) fn named(path: Word, usage: Usage, cause: Cause) -> Self {
         Self {

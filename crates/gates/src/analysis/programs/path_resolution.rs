@@ -1,11 +1,10 @@
-//! The part of a program's reading of a path that depends on the disk.
+//! Finds the file that a program's path argument means, where that depends on what is on the disk.
 
 use std::path::{Path, PathBuf};
 
 use toolgate_domain::shell::Word;
 use toolgate_domain::{Direction, FileSystem};
 
-use super::FileUse;
 use crate::analysis::usage::Usage;
 
 /// How a path leads to a file.
@@ -34,16 +33,22 @@ pub(super) enum PathResolution {
     FromRepository,
 }
 
-impl FileUse {
-    /// The absolute paths that a known `path` stands for when the program runs in `folder`, and what is done to each.
-    pub(crate) fn place(&self, folder: &Path, home: &Path, disk: &dyn FileSystem) -> Vec<(PathBuf, Usage)> {
-        let text = self.path.text.as_str();
+impl PathResolution {
+    /// The absolute paths that `text` stands for when the program runs in `folder`, and what is done to each.
+    pub(super) fn resolve(
+        &self,
+        text: &str,
+        usage: Usage,
+        folder: &Path,
+        home: &Path,
+        disk: &dyn FileSystem,
+    ) -> Vec<(PathBuf, Usage)> {
         let named = folder.join(text);
-        let path = match &self.resolution {
+        let path = match self {
             PathResolution::AsNamed => named,
             PathResolution::Listed if disk.is_folder(&named) => return vec![(named, Usage::Content(Direction::Read))],
             PathResolution::WithContent if disk.is_folder(&named) => {
-                return vec![(named.join("*"), self.usage), (named, self.usage)];
+                return vec![(named.join("*"), usage), (named, usage)];
             }
             PathResolution::UnlessBranch if !disk.exists(&named) && !may_be_deleted_file(text, folder, disk) => {
                 return Vec::new();
@@ -53,7 +58,7 @@ impl FileUse {
             // The line itself may make the folder first.
             PathResolution::Into(name) if text.ends_with('/') => named.join(name),
             PathResolution::Into(name) if !disk.exists(&named) && named.extension().is_none() => {
-                return vec![(named.join(name), self.usage), (named, self.usage)];
+                return vec![(named.join(name), usage), (named, usage)];
             }
             PathResolution::Into(_) => named,
             PathResolution::FromLink(link) => {
@@ -69,7 +74,7 @@ impl FileUse {
             PathResolution::OutsideRepository if repository(folder, disk).is_some() => return Vec::new(),
             PathResolution::OutsideRepository => named,
         };
-        vec![(path, self.usage)]
+        vec![(path, usage)]
     }
 }
 
