@@ -1,0 +1,73 @@
+//! What the sandbox refused, and which refusals are worth telling.
+
+use std::path::PathBuf;
+
+use crate::Direction;
+
+/// How many different refusals of one command are kept, of probes and of the others each.
+const MAX_KEPT: usize = 100;
+
+/// One thing that a command tried and was not allowed to do.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal {
+    /// What it tried to use.
+    pub subject: Subject,
+    /// The rule that refused it, or the reason in plain words.
+    pub reason: String,
+    /// Whether a grant of the subject would let it through. False for a deny of the user's.
+    pub can_be_granted: bool,
+    /// Whether programs try this as a matter of course and do without, as with optional settings in the home folder.
+    pub is_probe: bool,
+}
+
+/// What a command was refused.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// A file or folder, resolved.
+    Path(PathBuf, Direction),
+    /// A connection, as the `network` surface names it: `HOST:PORT` or `unix:PATH`.
+    Host(String),
+    /// Listening at `ADDRESS:PORT`, where other machines could connect.
+    Listen(String),
+    /// A variable that the command line names.
+    Variable(String),
+    /// A process outside the project's sandboxes.
+    Process(i32),
+}
+
+impl Refusal {
+    /// A refusal that a grant would lift.
+    pub fn new(subject: Subject, reason: impl Into<String>) -> Self {
+        Self { subject, reason: reason.into(), can_be_granted: true, is_probe: false }
+    }
+
+    /// A refusal that no grant lifts.
+    pub fn firm(subject: Subject, reason: impl Into<String>) -> Self {
+        Self { can_be_granted: false, ..Self::new(subject, reason) }
+    }
+}
+
+/// The refusals of one command, without repeats and in bounded memory.
+#[derive(Debug, Default)]
+pub struct Refusals {
+    probes: Vec<Refusal>,
+    others: Vec<Refusal>,
+}
+
+impl Refusals {
+    /// Keeps `refusal`, unless its subject is already there.
+    pub fn add(&mut self, refusal: Refusal) {
+        let kept = if refusal.is_probe { &mut self.probes } else { &mut self.others };
+        if kept.len() < MAX_KEPT && kept.iter().all(|known| known.subject != refusal.subject) {
+            kept.push(refusal);
+        }
+    }
+
+    /// What to tell of a command that has ended. Probes come last, and only if it failed.
+    pub fn worth_telling(mut self, has_succeeded: bool) -> Vec<Refusal> {
+        if !has_succeeded {
+            self.others.append(&mut self.probes);
+        }
+        self.others
+    }
+}
