@@ -1,0 +1,86 @@
+//! Facts about processes, from `/proc`, and which sandbox a process belongs to.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::process;
+
+use rustix::io::Errno;
+
+use super::records::Records;
+
+/// Whose a process is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owner {
+    /// It descends from this supervisor.
+    ThisSandbox,
+    /// It descends from another supervisor of the same project.
+    SameProject,
+    /// Anything else, the supervisors themselves included.
+    Outside,
+}
+
+/// Some fields of `/proc/PID/stat`.
+pub(super) struct Stat {
+    pub(super) parent: i32,
+    pub(super) group: i32,
+    /// The device number of the controlling terminal, or 0.
+    pub(super) terminal: u32,
+}
+
+/// The start of a file under `/proc/PID`. One read is enough, and is a consistent snapshot.
+fn read(pid: i32, name: &str) -> Result<String, Errno> {
+    let mut buffer = [0; 4096];
+    let length = File::open(format!("/proc/{pid}/{name}")).and_then(|mut file| file.read(&mut buffer));
+    Ok(String::from_utf8_lossy(&buffer[..length.map_err(|_| Errno::SRCH)?]).into_owned())
+}
+
+pub(super) fn stat(pid: i32) -> Result<Stat, Errno> {
+    let text = read(pid, "stat")?;
+    // The process chooses its own name, which can hold spaces and brackets.
+    let mut fields = text.rsplit(')').next().unwrap_or_default().split_whitespace().skip(1).map(str::parse::<i32>);
+    let mut next = || fields.next().and_then(Result::ok).ok_or(Errno::SRCH);
+    let (parent, group, _session, terminal) = (next()?, next()?, next()?, next()?);
+    Ok(Stat { parent, group, terminal: terminal as u32 })
+}
+
+/// A file of `Name: value` lines, such as `/proc/PID/status`.
+pub(super) struct Fields(String);
+
+impl Fields {
+    pub(super) fn read(pid: i32, file: &str) -> Result<Self, Errno> {
+        read(pid, file).map(Self)
+    }
+
+    pub(super) fn number(&self, name: &str, radix: u32) -> Result<u64, Errno> {
+        let value = self.0.split('\n').find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+        value.and_then(|value| u64::from_str_radix(value.trim(), radix).ok()).ok_or(Errno::SRCH)
+    }
+}
+
+/// The process that `thread` is a part of.
+pub(super) fn process_of(thread: i32) -> Result<i32, Errno> {
+    Ok(Fields::read(thread, "status")?.number("Tgid", 10)? as i32)
+}
+
+/// Every process that can be seen.
+pub(super) fn all() -> impl Iterator<Item = i32> {
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// Whose the process or thread `pid` is. Each supervisor is a subreaper, so no process can leave its line of descent.
+pub(super) fn owner(pid: i32, records: &Records) -> Result<Owner, Errno> {
+    let mut ancestors = vec![stat(pid)?.parent];
+    while let Some(&ancestor) = ancestors.last().filter(|&&ancestor| ancestor > 1) {
+        if ancestor as u32 == process::id() {
+            return Ok(Owner::ThisSandbox);
+        }
+        match stat(ancestor) {
+            Ok(stat) => ancestors.push(stat.parent),
+            // The ancestor has just ended, so its child has a new parent.
+            Err(_) if stat(pid)?.parent != ancestors[0] => ancestors = vec![stat(pid)?.parent],
+            Err(_) => break,
+        }
+    }
+    let is_supervised = records.supervisors().iter().any(|supervisor| ancestors.contains(supervisor));
+    Ok(if is_supervised { Owner::SameProject } else { Owner::Outside })
+}
