@@ -25,6 +25,7 @@ pub mod install;
 pub mod log;
 pub mod mcp;
 mod regular_file;
+pub mod sandbox;
 pub mod store;
 pub mod stored_file;
 pub mod terminal;

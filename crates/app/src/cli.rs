@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{Exit, check, hook, install, policy, serve, tuning};
+use crate::commands::{Exit, check, hook, install, policy, run, serve, tuning};
 
 /// One allow, ask and deny policy for Pi, Claude Code, Codex, Gemini CLI and OpenCode
 #[derive(Parser)]
@@ -18,6 +18,7 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Run(run::Run),
     #[command(flatten)]
     Install(install::Command),
     #[command(flatten)]
@@ -41,6 +42,7 @@ impl Cli {
     pub(crate) fn run(self) -> Exit {
         match self.command {
             Command::Check(check) => check.run(),
+            Command::Run(run) => run.run(),
             Command::Install(command) => command.run(),
             Command::Policy(command) => command.run(),
             Command::Tuning(command) => command.run(),

@@ -23,6 +23,9 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|command| command == "hook") {
         return commands::hook::Hook::run_alone();
     }
+    if std::env::args_os().nth(1).is_some_and(|command| command == commands::run::SUPERVISE) {
+        return commands::run::supervise();
+    }
     cli::Cli::parse().run().unwrap_or_else(|failure| {
         // A reader that has seen enough, as `head` has, needs no message.
         if failure.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {

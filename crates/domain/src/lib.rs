@@ -43,6 +43,7 @@ mod policy;
 mod ports;
 mod protection;
 mod rule;
+pub mod sandbox;
 mod session;
 pub mod shell;
 pub mod sync;

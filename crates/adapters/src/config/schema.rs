@@ -61,12 +61,22 @@ pub(super) struct Config {
     prompt_field_max_width: Option<NonZeroUsize>,
     /// Judges that other Pi extensions register, consulted in order on an ask.
     authorizer_chain: Option<Vec<String>>,
+    /// The sandbox, in which the kernel holds shell commands to the rules.
+    sandbox: Option<SandboxSettings>,
     /// Has no effect.
     #[serde(rename = "toolInputPreviewMaxLength")]
     _input_preview: Option<u64>,
     /// Has no effect.
     #[serde(rename = "toolTextSummaryMaxLength")]
     _text_summary: Option<u64>,
+}
+
+/// How the sandbox is used.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct SandboxSettings {
+    /// Run agents' shell commands in the sandbox. Default: false.
+    enabled: Option<bool>,
 }
 
 /// Which arguments of a tool make it a shell.
@@ -215,6 +225,7 @@ impl From<Config> for Settings {
             prompt_max_rows: config.prompt_max_rows.map(usize::from),
             prompt_field_width: config.prompt_field_max_width.map(usize::from),
             authorizer_chain: config.authorizer_chain,
+            sandbox_enabled: config.sandbox.and_then(|sandbox| sandbox.enabled),
         }
     }
 }

@@ -13,10 +13,11 @@ mod report;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
+use std::sync::Arc;
 
 use rustix::process::{Resource, Rlimit, setrlimit};
-use toolgate_domain::Policy;
 use toolgate_domain::sandbox::{ExitStatus, Finished, Refusal, Sandbox, SandboxError, SandboxedCommand, Unavailable};
+use toolgate_domain::{Places, Policy};
 
 pub use report::{describe_refusals, describe_subject};
 
@@ -47,8 +48,10 @@ impl Sandbox for SystemSandbox {
 
 /// What the supervisor's process needs from the program that it is a part of.
 pub struct Supervision<'a> {
+    /// The user's folders.
+    pub places: &'a Arc<Places>,
     /// Reads the policy for a command. It is read once, before the command starts.
-    pub load_policy: &'a dyn Fn(&SandboxedCommand) -> Result<Policy, SandboxError>,
+    pub load_policy: &'a dyn Fn(&SandboxedCommand) -> Policy,
     /// Gets what was refused to background processes after their command had ended.
     pub on_late_refusals: &'a dyn Fn(&SandboxedCommand, &[Refusal]),
     /// How to weaken the sandbox, for testing each of its layers alone. toolgate itself passes the default.
@@ -78,7 +81,10 @@ pub fn end_like(status: ExitStatus) -> ExitCode {
         ExitStatus::Signal(signal) => {
             // The command has dumped its own core. A fresh shell has the default action for signals that Rust handles.
             _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-            let error = Command::new("/bin/sh").args(["-c", &format!("kill -{signal} $$; exit {}", 128 + signal)]).env_clear().exec();
+            let error = Command::new("/bin/sh")
+                .args(["-c", &format!("kill -{signal} $$; exit {}", 128 + signal)])
+                .env_clear()
+                .exec();
             tracing::warn!(%error, "cannot end by the command's signal");
             ExitCode::from(u8::try_from(128 + signal).unwrap_or(u8::MAX))
         }

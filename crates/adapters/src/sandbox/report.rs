@@ -38,7 +38,8 @@ pub fn describe_refusals(refusals: &[Refusal], root: &Path, places: &Places) -> 
             None => groups.push((verb, &refusal.reason, vec![name])),
         }
     }
-    let mut text = String::from(if groups.is_empty() { "" } else { "toolgate: the sandbox did not let this command\n" });
+    let mut text =
+        String::from(if groups.is_empty() { "" } else { "toolgate: the sandbox did not let this command\n" });
     for (verb, reason, names) in groups.iter().take(MAX_LINES) {
         let (shown, others) = names.split_at(names.len().min(MAX_SUBJECTS));
         let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };

@@ -183,6 +183,7 @@ fn every_setting_is_read() {
         review_log: Some(false),
         review_log_field_width: Some(500),
         debug_log: Some(true),
+        sandbox_enabled: Some(true),
         infrastructure_read_paths: strings(&["~/docs"]),
         shell_tools: [(
             "sh".into(),

@@ -4,6 +4,7 @@ pub(crate) mod check;
 pub(crate) mod hook;
 pub(crate) mod install;
 pub(crate) mod policy;
+pub(crate) mod run;
 pub(crate) mod serve;
 pub(crate) mod tuning;
 

@@ -16,6 +16,8 @@ pub const TASK: &str = "task";
 pub const WEBFETCH: &str = "webfetch";
 /// The name of a variable whose value a call takes from the environment.
 pub const ENV: &str = "env";
+/// A host that a sandboxed command connects to, as `HOST` or `HOST:PORT`.
+pub const NETWORK: &str = "network";
 /// Every file access, in both directions.
 pub const PATH: &str = "path";
 /// Every file read.
@@ -36,13 +38,14 @@ pub const MCP_PREFIX: &str = "mcp__";
 pub const MCP_DISCOVERY: [&str; 5] = ["mcp_status", "mcp_list", "mcp_search", "mcp_describe", "mcp_connect"];
 
 /// Every surface with a meaning of its own.
-pub const ALL: [&str; 18] = [
+pub const ALL: [&str; 19] = [
     BASH,
     MCP,
     SKILL,
     TASK,
     WEBFETCH,
     ENV,
+    NETWORK,
     PATH,
     PATH_READ,
     PATH_WRITE,

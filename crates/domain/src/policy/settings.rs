@@ -38,6 +38,8 @@ pub struct Settings {
     pub prompt_field_width: Option<usize>,
     /// `authorizerChain`.
     pub authorizer_chain: Option<Vec<String>>,
+    /// `sandbox.enabled`: whether agents' shell commands run in the sandbox.
+    pub sandbox_enabled: Option<bool>,
 }
 
 impl Settings {
@@ -63,6 +65,7 @@ impl Settings {
         replace(&mut self.forwarding_timeout, &later.forwarding_timeout);
         replace(&mut self.prompt_max_rows, &later.prompt_max_rows);
         replace(&mut self.prompt_field_width, &later.prompt_field_width);
+        replace(&mut self.sandbox_enabled, &later.sandbox_enabled);
         replace(&mut self.authorizer_chain, &later.authorizer_chain);
         self.infrastructure_read_paths.extend_from_slice(&later.infrastructure_read_paths);
         self.shell_tools.extend(later.shell_tools.clone());

@@ -128,7 +128,9 @@ impl SandboxPolicy {
     fn pass_boundary(&self, access: &Access<'_>, zone: Zone) -> Result<(), Refusal> {
         let (path, direction) = (access.path, access.operation.direction());
         let is_open = match zone {
-            Zone::Reserved => return Err(Refusal::firm(access.refusal("").subject, "it belongs to the sandbox itself")),
+            Zone::Reserved => {
+                return Err(Refusal::firm(access.refusal("").subject, "it belongs to the sandbox itself"));
+            }
             Zone::Private => return Ok(()),
             Zone::Repository if below(path, &self.project.root).is_some() => return Ok(()),
             Zone::Device => matches!(access.operation, Operation::List | Operation::Read | Operation::Write),
@@ -158,7 +160,9 @@ impl SandboxPolicy {
         let direction = access.operation.direction();
         let fitting = self.grants.paths.iter().filter(move |it| [direction, Direction::Both].contains(&it.direction));
         // git replaces its configuration through `config.lock`, and other programs follow the same convention.
-        let is_lock = |grant: &Path| access.path.extension().is_some_and(|it| it == "lock") && access.path.with_extension("") == grant;
+        let is_lock = |grant: &Path| {
+            access.path.extension().is_some_and(|it| it == "lock") && access.path.with_extension("") == grant
+        };
         fitting.map(|grant| grant.path.as_path()).filter(move |it| below(access.path, it).is_some() || is_lock(it))
     }
 
@@ -176,7 +180,8 @@ impl SandboxPolicy {
             let inside = grant.join("x");
             below(access.path, grant).is_none_or(|rest| rest.as_os_str().is_empty())
                 || self.protected().contains(grant)
-                || restriction(&self.rules.all, &Access { path: &inside, aliases: &[], ..*access }, Zone::Closed).is_some()
+                || restriction(&self.rules.all, &Access { path: &inside, aliases: &[], ..*access }, Zone::Closed)
+                    .is_some()
         })
     }
 
@@ -219,7 +224,8 @@ impl SandboxPolicy {
         let leads_to_one = || {
             let hosts = self.places.hosts.iter().map(|(host, _)| host.profile().project_folder);
             let is_named = |folder: &str| access.path.file_name().is_some_and(|it| it.eq_ignore_ascii_case(folder));
-            protected.places().iter().any(|place| below(place, access.path).is_some()) || hosts.into_iter().any(is_named)
+            protected.places().iter().any(|place| below(place, access.path).is_some())
+                || hosts.into_iter().any(is_named)
         };
         let is_protected = protected.contains(access.path)
             || access.aliases.iter().any(|alias| protected.contains(alias))
@@ -264,7 +270,8 @@ impl SandboxPolicy {
         if !zone.is_writable() || restriction(self.rules.without_secrets(), access, zone).is_some() {
             return None;
         }
-        let is_readable = || restriction(&self.rules.all, &Access { operation: Operation::Read, ..*access }, zone).is_none();
+        let is_readable =
+            || restriction(&self.rules.all, &Access { operation: Operation::Read, ..*access }, zone).is_none();
         let is_fixture = || access.path.iter().any(|name| DEPENDENCY_FOLDERS.iter().any(|folder| name == *folder));
         match access.operation {
             _ if access.kind == EntryKind::Folder => Some(Permit::Plain),
@@ -297,6 +304,10 @@ fn restriction(policy: &Policy, access: &Access<'_>, zone: Zone) -> Option<Rule>
 fn is_probe(access: &Access<'_>, zone: Zone) -> bool {
     match access.operation.direction() {
         Direction::Read => !zone.is_readable(),
-        _ => matches!(zone, Zone::Device) || access.path.starts_with("/proc") || access.path.iter().any(|it| it == "__pycache__"),
+        _ => {
+            matches!(zone, Zone::Device)
+                || access.path.starts_with("/proc")
+                || access.path.iter().any(|it| it == "__pycache__")
+        }
     }
 }

@@ -26,7 +26,8 @@ impl SandboxPolicy {
 
     /// Whether the git configuration at `path` may change from `old` to `new`.
     pub fn judge_git_config(&self, path: &Path, old: &str, new: &str) -> Result<(), Refusal> {
-        let access = Access { operation: Operation::Write, path, kind: EntryKind::File, aliases: &[], is_known: &|| false };
+        let access =
+            Access { operation: Operation::Write, path, kind: EntryKind::File, aliases: &[], is_known: &|| false };
         let Err(refusal) = self.judge(&access) else { return Ok(()) };
         if !self.users_permit(&access) {
             return Err(refusal);
@@ -37,7 +38,9 @@ impl SandboxPolicy {
         let (old, new) = (sensitive(old), sensitive(new));
         let added = new.iter().find(|entry| !old.contains(entry));
         match added.or_else(|| old.iter().find(|entry| !new.contains(entry))).or(new.first().filter(|_| old != new)) {
-            Some(entry) => Err(access.refusal(format!("the change to {} could make git run or contact something else", entry.key))),
+            Some(entry) => {
+                Err(access.refusal(format!("the change to {} could make git run or contact something else", entry.key)))
+            }
             None => Ok(()),
         }
     }
@@ -60,7 +63,9 @@ impl Entry<'_> {
         let Some(value) = self.value else { return false };
         match self.key.as_str() {
             // In place of a remote's name, git also takes a URL or a path.
-            "branch.*.remote" => value == "." || value.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it)),
+            "branch.*.remote" => {
+                value == "." || value.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it))
+            }
             // `helper::address` runs the program `git-remote-helper`.
             "remote.*.url" => may_set_urls && !value.contains("::") && !value.contains(['"', '\\']),
             key => HARMLESS_KEYS.contains(&key),
@@ -90,7 +95,9 @@ fn entries(text: &str) -> Vec<Entry<'_>> {
                 section = name.to_ascii_lowercase() + if rest.is_some() { ".*" } else { "" };
             }
             _ if line.starts_with(['#', ';']) => {}
-            _ if is_name(name.trim_end()) => push(format!("{section}.{}", name.trim_end().to_ascii_lowercase()), Some(value.trim())),
+            _ if is_name(name.trim_end()) => {
+                push(format!("{section}.{}", name.trim_end().to_ascii_lowercase()), Some(value.trim()))
+            }
             _ => {
                 push("a line in an unusual form".to_owned(), None);
                 (header, section) = (line, "?".to_owned());

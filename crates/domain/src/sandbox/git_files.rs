@@ -58,7 +58,9 @@ impl GitFile {
             ["hooks", hook] if hook.ends_with(".sample") => Role::Data,
             ["worktrees", _] | ["worktrees", _, "refs" | "logs", ..] => Role::Data,
             ["worktrees", _, "commondir"] => Role::CommonDir,
-            ["worktrees", _, name, ..] if ["hooks", "config"].iter().any(|it| it.eq_ignore_ascii_case(name)) => Role::Redirect,
+            ["worktrees", _, name, ..] if ["hooks", "config"].iter().any(|it| it.eq_ignore_ascii_case(name)) => {
+                Role::Redirect
+            }
             [.., name] if name.eq_ignore_ascii_case("commondir") => Role::Redirect,
             [name] if (name.len() == 7 && name.starts_with('t')) || name.starts_with("_git2_") => Role::LinkTest,
             _ => Role::Other,

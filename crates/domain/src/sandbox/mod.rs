@@ -18,7 +18,7 @@ mod zones;
 
 pub use files::{Access, Operation, Permit};
 pub use network::Destination;
-pub use policy::{SandboxPolicy, withholds_variable};
+pub use policy::{SandboxPolicy, Surroundings, withholds_variable};
 #[cfg(feature = "mocks")]
 pub use port::MockSandbox;
 pub use port::{ExitStatus, Finished, Grants, PathGrant, Sandbox, SandboxError, SandboxedCommand, Unavailable};

@@ -28,9 +28,8 @@ impl SandboxPolicy {
                 // `10.*` means addresses, not `10.example.com`.
                 self.judge_names(names, |rule| !names_an_address(rule), "no network rule allows it")
             }
-            Destination::Address(address) | Destination::Resolved(address) if is_private(address.ip()) => {
-                self.judge_names(names_of(address), names_an_address, "a private address needs a network rule of its own")
-            }
+            Destination::Address(address) | Destination::Resolved(address) if is_private(address.ip()) => self
+                .judge_names(names_of(address), names_an_address, "a private address needs a network rule of its own"),
             Destination::Address(address) => self.judge_names(names_of(address), |_| true, "no network rule allows it"),
             Destination::Resolved(address) => match self.judge_names(names_of(address), |_| true, "") {
                 Err(refusal) if self.restricts_address(address) => Err(refusal),
@@ -38,7 +37,11 @@ impl SandboxPolicy {
             },
             Destination::Socket(path) => {
                 let names_a_socket = |rule: &Rule| rule.pattern.starts_with("unix:");
-                let judged = self.judge_names(vec![format!("unix:{}", path.display())], names_a_socket, "no sandbox of this project made the socket");
+                let judged = self.judge_names(
+                    vec![format!("unix:{}", path.display())],
+                    names_a_socket,
+                    "no sandbox of this project made the socket",
+                );
                 // The C library tries the name service's and the log's sockets, and does without.
                 judged.map_err(|refusal| Refusal { is_probe: true, ..refusal })
             }
@@ -65,7 +68,8 @@ impl SandboxPolicy {
     fn judge_names(&self, names: Vec<String>, fits: impl Fn(&Rule) -> bool, otherwise: &str) -> Result<(), Refusal> {
         let subject = Subject::Host(names.first().cloned().unwrap_or_default());
         let is_granted = self.grants.hosts.iter().any(|host| names.iter().any(|it| it.eq_ignore_ascii_case(host)));
-        let check = rules::check(&self.rules.all, &AccessIntent::Value { surface: surface::NETWORK.into(), values: names });
+        let check =
+            rules::check(&self.rules.all, &AccessIntent::Value { surface: surface::NETWORK.into(), values: names });
         match rules::restricting_rule(&check) {
             Some(rule) if rules::is_firm(rule) => Err(Refusal::firm(subject, rules::quote(rule))),
             _ if is_granted || rules::allowing_rule(&check).is_some_and(fits) => Ok(()),

@@ -8,6 +8,21 @@ use super::zones::{Zone, Zones, resolve_trusted};
 use super::{FloorEntry, Grants, PrivateFolders, Project, Refusal, Subject, Variables};
 use crate::{AccessIntent, Direction, EntryKind, FileSystem, Places, Policy, ProtectedPlaces, below, surface};
 
+/// Where a command runs.
+#[derive(Clone)]
+pub struct Surroundings {
+    /// The project that it works on.
+    pub project: Project,
+    /// The folders that the mechanism keeps for that project.
+    pub private: PrivateFolders,
+    /// The variables that it inherits, which say where its toolchains are.
+    pub variables: Variables,
+    /// The user's folders.
+    pub places: Arc<Places>,
+    /// The disk.
+    pub disk: Arc<dyn FileSystem>,
+}
+
 /// What one command may do. It looks at the disk only through [`FileSystem`].
 pub struct SandboxPolicy {
     pub(super) rules: Rules,
@@ -22,9 +37,10 @@ pub struct SandboxPolicy {
 }
 
 impl SandboxPolicy {
-    /// The rights of a command in `project` that was started with `variables`.
-    pub fn new(policy: Policy, project: Project, private: &PrivateFolders, variables: &Variables, grants: Grants) -> Self {
-        let (places, disk) = (Arc::clone(policy.places()), Arc::clone(policy.disk()));
+    /// The rights of a command under `policy`, with the extra ones of its call.
+    pub fn new(policy: Policy, surroundings: &Surroundings, grants: Grants) -> Self {
+        let Surroundings { project, private, variables, places, disk } = surroundings;
+        let (project, places, disk) = (project.clone(), Arc::clone(places), Arc::clone(disk));
         let rules = Rules::new(policy);
         let zones = Zones::new(&project, places.temp.as_deref(), private, &*disk);
         let starts = |surface, direction| {
@@ -52,7 +68,10 @@ impl SandboxPolicy {
     /// The places outside which nothing is ever permitted. A second mechanism can enforce them with no patterns.
     pub fn floor(&self) -> Vec<FloorEntry> {
         let mut floor: Vec<_> = (self.zones.folders().filter(|(_, zone)| zone.is_readable()))
-            .map(|(path, zone)| FloorEntry { path: path.into(), is_writable: zone.is_writable() || zone == Zone::Device })
+            .map(|(path, zone)| FloorEntry {
+                path: path.into(),
+                is_writable: zone.is_writable() || zone == Zone::Device,
+            })
             .collect();
         let granted = self.grants.paths.iter().map(|grant| (&grant.path, grant.direction));
         for (path, direction) in self.allowed.iter().map(|(path, it)| (path, *it)).chain(granted) {
@@ -66,6 +85,13 @@ impl SandboxPolicy {
             floor.push(FloorEntry { path: place.to_path_buf(), is_writable: direction.writes() });
         }
         floor
+    }
+
+    /// Whether a grant, or an allow of the user's that is no catch-all, names a place round `path`.
+    pub fn is_opened_on_purpose(&self, path: &Path) -> bool {
+        let mut places =
+            self.grants.paths.iter().map(|grant| &grant.path).chain(self.allowed.iter().map(|(start, _)| start));
+        places.any(|place| place.parent().is_some() && below(path, place).is_some())
     }
 
     /// Whether the file at the resolved `path` has the content that git has for it, and so is no secret.
@@ -90,7 +116,7 @@ impl SandboxPolicy {
 
 /// Why a command with `grants` does not get the variable `name`, if it does not.
 pub fn withholds_variable(policy: &Policy, grants: &Grants, name: &str) -> Option<Refusal> {
-    let check = rules::check(policy, &AccessIntent::Value { surface: "env".into(), values: vec![name.to_owned()] });
+    let check = rules::check(policy, &AccessIntent::Variable(Some(name.into())));
     let rule = rules::restricting_rule(&check)?;
     let refusal = Refusal::new(Subject::Variable(name.to_owned()), rules::quote(rule));
     match rules::is_firm(rule) {

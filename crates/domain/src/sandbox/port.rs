@@ -84,7 +84,9 @@ pub enum Unavailable {
     #[error("the sandbox needs Linux 5.19 or later, with Landlock switched on")]
     Landlock,
     /// The kernel allows one seccomp supervisor for each process, and there already is one.
-    #[error("another program already supervises this process's system calls, such as an outer sandbox or WSL's mirrored networking")]
+    #[error(
+        "another program already supervises this process's system calls, such as an outer sandbox or WSL's mirrored networking"
+    )]
     AlreadySupervised,
     /// The kernel, or an outer filter, refuses the seccomp filter.
     #[error("seccomp is not usable: {0}")]

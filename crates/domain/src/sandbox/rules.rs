@@ -1,11 +1,11 @@
 //! The questions that the sandbox puts to the policy, and how it tells a preset's rules from the user's.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use crate::{
     AccessIntent, Basis, Check, Decision, Direction, FileTool, PathIntent, PathRules, PathSpellings, PathTarget,
-    Policy, Rule, ToolCall, surface,
+    Policy, Rule, surface,
 };
 
 /// The policy, and two narrower readings of it that are made when a restriction is first met.
@@ -54,7 +54,7 @@ impl Rules {
     /// The patterns with which the user allows something on `surface`.
     pub(super) fn allowed_on(&self, surface: &'static str) -> impl Iterator<Item = &str> {
         let files = self.all.files();
-        let trusted = files.files.iter().filter(|file| files.project_trusted || !file.layer().needs_trust());
+        let trusted = files.files.iter().filter(|file| files.is_trusted(file));
         let rules = trusted.flat_map(move |file| file.rules_on(surface).map(|(_, rule)| rule));
         rules.filter(|rule| rule.action == Decision::Allow && !is_preset(rule)).map(|rule| &*rule.pattern)
     }
@@ -66,12 +66,12 @@ fn restrictions_on<'p>(policy: &'p Policy, surface: &'static str) -> impl Iterat
 }
 
 pub(super) fn is_preset(rule: &Rule) -> bool {
-    rule.origin.file.is_none()
+    rule.origin.preset.is_some() || rule.origin.file.is_none()
 }
 
 /// The policy's answer with no approvals. What the user approved for a call reaches the sandbox as grants.
 pub(super) fn check(policy: &Policy, intent: &AccessIntent) -> Check {
-    policy.check(&ToolCall::shell(""), intent, &Arc::default)
+    policy.check_rules(intent)
 }
 
 pub(super) fn check_path(policy: &Policy, rules: PathRules, path: PathSpellings, direction: Direction) -> Check {

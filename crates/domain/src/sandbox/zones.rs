@@ -6,8 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use super::toolchains::{
-    BESIDE_BIN, CERTIFICATE_VARIABLES, CERTIFICATES, DEVICES, IN_HOME, SYSTEM, TEMP, TOOLCHAIN_VARIABLES,
-    shared_caches,
+    BESIDE_BIN, CERTIFICATE_VARIABLES, CERTIFICATES, DEVICES, IN_HOME, SYSTEM, TEMP, TOOLCHAIN_VARIABLES, shared_caches,
 };
 use crate::{EntryKind, FileSystem, Repository, below};
 

@@ -124,6 +124,7 @@ fn setting_changes(file: &PolicyFile) -> Vec<SettingChange> {
         prompt_max_rows,
         prompt_field_width,
         authorizer_chain,
+        sandbox_enabled,
     } = &file.settings;
     let mut changes = Vec::new();
     let mut note = |key, loosens, effect: String| {
@@ -169,6 +170,8 @@ fn setting_changes(file: &PolicyFile) -> Vec<SettingChange> {
         time.iter().for_each(|time| note(key, false, time.as_millis().to_string()));
     }
     prompt_notifications.iter().for_each(|kinds| note("promptNotifications", false, format!("[{}]", kinds.join(", "))));
+    // Switching it on allows commands unasked, and switching it off lets them run unconfined.
+    sandbox_enabled.iter().for_each(|on| note("sandbox.enabled", true, on.to_string()));
     debug_log.iter().for_each(|on| note("debugLog", false, on.to_string()));
     changes
 }

@@ -36,7 +36,8 @@ impl Caches {
         let Some(tool) = below(path, &self.folder).and_then(|rest| rest.iter().next()) else { return };
         for (cache, once) in self.shared.iter().filter(|(cache, _)| cache.name.starts_with(tool)) {
             once.call_once(|| {
-                let linked = records.lock_exclusively().map_err(io::Error::from).and_then(|_lock| self.link(cache, true));
+                let linked =
+                    records.lock_exclusively().map_err(io::Error::from).and_then(|_lock| self.link(cache, true));
                 linked.unwrap_or_else(|error| tracing::warn!(%error, "cannot link the user's cache"));
             });
         }
@@ -44,7 +45,8 @@ impl Caches {
 
     /// Makes the links that are missing at the top. A toolchain may look for them with calls that are not trapped.
     pub(super) fn link_tops(&self, records: &Records) {
-        let is_missing = |cache: &&SharedCache| cache.source.exists() && self.folder.join(&cache.name).symlink_metadata().is_err();
+        let is_missing =
+            |cache: &&SharedCache| cache.source.exists() && self.folder.join(&cache.name).symlink_metadata().is_err();
         for cache in self.shared.iter().map(|(cache, _)| cache).filter(is_missing) {
             let linked = records.lock_exclusively().map_err(io::Error::from).and_then(|_lock| self.link(cache, false));
             linked.unwrap_or_else(|error| tracing::warn!(%error, "cannot link the user's cache"));
@@ -77,9 +79,17 @@ impl Caches {
     }
 
     /// Unfolds the links on the way to `path`, which is about to change. With `whole`, a link at its end goes too.
-    pub(super) fn before_change(&self, path: &Path, whole: bool, records: &Records, may_read: &dyn Fn(&Path) -> bool) -> io::Result<()> {
+    pub(super) fn before_change(
+        &self,
+        path: &Path,
+        whole: bool,
+        records: &Records,
+        may_read: &dyn Fn(&Path) -> bool,
+    ) -> io::Result<()> {
         let Some(inside) = below(path, &self.folder) else { return Ok(()) };
-        let Some((cache, _)) = self.shared.iter().find(|(cache, _)| inside.starts_with(&cache.name)) else { return Ok(()) };
+        let Some((cache, _)) = self.shared.iter().find(|(cache, _)| inside.starts_with(&cache.name)) else {
+            return Ok(());
+        };
         let end = if whole { inside } else { inside.parent().unwrap_or(inside) };
         // The first link on the way, and what it stands for, if it is one of ours.
         let next_link = || {

@@ -23,8 +23,15 @@ pub(super) enum Metadata {
     Owner(u32, u32),
     /// The address of two times, and how many nanoseconds a unit of their second field is. 0 if they have none.
     Times(u64, i64),
-    SetAttribute { name: u64, value: u64, size: usize, flags: u32 },
-    RemoveAttribute { name: u64 },
+    SetAttribute {
+        name: u64,
+        value: u64,
+        size: usize,
+        flags: u32,
+    },
+    RemoveAttribute {
+        name: u64,
+    },
 }
 
 /// A call on files.
@@ -54,8 +61,14 @@ pub(super) enum SocketCall {
 #[derive(Debug, Clone, Copy)]
 pub(super) enum ProcessCall {
     /// To a process, a group or all, by the conventions of `kill`.
-    Signal { target: i32, signal: i32 },
-    SignalByDescriptor { descriptor: i32, signal: i32 },
+    Signal {
+        target: i32,
+        signal: i32,
+    },
+    SignalByDescriptor {
+        descriptor: i32,
+        signal: i32,
+    },
     /// Anything else that is aimed at one process or thread, where 0 is the caller.
     Affect(i32),
     /// A change of priority for a whole group or user.
@@ -185,7 +198,9 @@ fn process_call(number: u32, arguments: [u64; 6]) -> Option<ProcessCall> {
     Some(match number {
         nr::__NR_kill => ProcessCall::Signal { target: a, signal: b },
         nr::__NR_pidfd_send_signal => ProcessCall::SignalByDescriptor { descriptor: a, signal: b },
-        nr::__NR_tkill | nr::__NR_tgkill | nr::__NR_rt_sigqueueinfo | nr::__NR_rt_tgsigqueueinfo => ProcessCall::Affect(a),
+        nr::__NR_tkill | nr::__NR_tgkill | nr::__NR_rt_sigqueueinfo | nr::__NR_rt_tgsigqueueinfo => {
+            ProcessCall::Affect(a)
+        }
         nr::__NR_prlimit64 | nr::__NR_sched_setaffinity | nr::__NR_sched_setattr => ProcessCall::Affect(a),
         nr::__NR_sched_setparam | nr::__NR_sched_setscheduler => ProcessCall::Affect(a),
         // Only `F_SETOWN` is trapped.

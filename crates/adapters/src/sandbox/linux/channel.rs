@@ -78,7 +78,11 @@ enum Ending {
     Setup(String),
 }
 
-pub(super) fn send_command(mut channel: &UnixStream, command: &SandboxedCommand, input: BorrowedFd<'_>) -> io::Result<()> {
+pub(super) fn send_command(
+    mut channel: &UnixStream,
+    command: &SandboxedCommand,
+    input: BorrowedFd<'_>,
+) -> io::Result<()> {
     let SandboxedCommand { program, arguments, project_root, agent, host, grants } = command.clone();
     let Grants { paths, hosts, variables } = grants;
     let paths = paths.into_iter().map(|grant| WirePath(grant.path.into(), grant.direction)).collect();
@@ -103,7 +107,8 @@ pub(super) fn receive_command(mut channel: &UnixStream) -> io::Result<(Sandboxed
     let input = input.ok_or_else(|| io::Error::other("no command was sent"))?;
     let mut order = vec![0; usize::from_ne_bytes(length)];
     channel.read_exact(&mut order)?;
-    let Order { program, arguments, project_root, agent, host, paths, hosts, variables } = serde_json::from_slice(&order)?;
+    let Order { program, arguments, project_root, agent, host, paths, hosts, variables } =
+        serde_json::from_slice(&order)?;
     let paths = paths.into_iter().map(|WirePath(path, direction)| PathGrant { path: path.into(), direction }).collect();
     let grants = Grants { paths, hosts, variables };
     Ok((SandboxedCommand { program, arguments, project_root: project_root.into(), agent, host, grants }, input))
@@ -111,7 +116,9 @@ pub(super) fn receive_command(mut channel: &UnixStream) -> io::Result<(Sandboxed
 
 pub(super) fn send_ending(mut channel: &UnixStream, ending: Result<Finished, SandboxError>) -> io::Result<()> {
     let ending = match ending {
-        Ok(Finished { status, refusals }) => Ending::Finished(status, refusals.into_iter().map(WireRefusal::from).collect()),
+        Ok(Finished { status, refusals }) => {
+            Ending::Finished(status, refusals.into_iter().map(WireRefusal::from).collect())
+        }
         Err(SandboxError::Unavailable(reason)) => Ending::Unavailable(reason.to_string()),
         Err(SandboxError::BrokenPolicy(fault)) => Ending::BrokenPolicy(fault),
         Err(SandboxError::NotFound(program)) => Ending::NotFound(program),
@@ -123,7 +130,10 @@ pub(super) fn send_ending(mut channel: &UnixStream, ending: Result<Finished, San
 }
 
 /// How the command ended. `probe` is asked if the supervisor found that it cannot sandbox.
-pub(super) fn receive_ending(channel: &UnixStream, probe: fn() -> Result<(), Unavailable>) -> Result<Finished, SandboxError> {
+pub(super) fn receive_ending(
+    channel: &UnixStream,
+    probe: fn() -> Result<(), Unavailable>,
+) -> Result<Finished, SandboxError> {
     let mut line = String::new();
     BufReader::new(channel).read_line(&mut line).map_err(|_| SandboxError::SupervisorLost)?;
     Err(match serde_json::from_str(&line).map_err(|_| SandboxError::SupervisorLost)? {

@@ -36,7 +36,10 @@ impl Context {
     }
 
     /// Runs `errand` outside the outer Landlock domain. Nothing that the command can still change may steer it.
-    pub(super) fn unconfined<T: Send + 'static>(&self, errand: impl FnOnce() -> Result<T, Errno> + Send + 'static) -> Result<T, Errno> {
+    pub(super) fn unconfined<T: Send + 'static>(
+        &self,
+        errand: impl FnOnce() -> Result<T, Errno> + Send + 'static,
+    ) -> Result<T, Errno> {
         let (sender, result) = mpsc::channel();
         self.errands.send(Box::new(move || drop(sender.send(errand())))).map_err(|_| Errno::IO)?;
         rustix::io::write(&self.doorbell, &1_u64.to_ne_bytes())?;

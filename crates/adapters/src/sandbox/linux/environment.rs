@@ -8,7 +8,11 @@ const PROXY_VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "h
 const LOOPBACK: &str = "localhost,127.0.0.1,::1,0.0.0.0";
 
 /// The variables to set on top of those that the command inherits.
-pub(super) fn overrides(private: &PrivateFolders, inherited: &Variables, proxy_port: u16) -> Vec<(&'static str, OsString)> {
+pub(super) fn overrides(
+    private: &PrivateFolders,
+    inherited: &Variables,
+    proxy_port: u16,
+) -> Vec<(&'static str, OsString)> {
     let mut set = cache_variables(&private.cache, inherited);
     set.extend(PROXY_VARIABLES.map(|name| (name, format!("http://127.0.0.1:{proxy_port}").into())));
     set.extend([

@@ -73,7 +73,8 @@ fn cases(cases: impl IntoIterator<Item = (Vec<Test>, FilterAction)>, otherwise: 
             let rest_of_case = 3 * (tests.len() - index - 1) + 1;
             program.push(load(ARGUMENTS + 8 * test.argument));
             program.push(statement(libc::BPF_ALU | libc::BPF_AND | libc::BPF_K, test.mask));
-            program.push(sock_filter { jf: rest_of_case as u8, ..statement(libc::BPF_JMP | libc::BPF_JEQ, test.value) });
+            program
+                .push(sock_filter { jf: rest_of_case as u8, ..statement(libc::BPF_JMP | libc::BPF_JEQ, test.value) });
         }
         program.push(answer(action));
     }
@@ -90,11 +91,13 @@ fn conditional(abi: ABI) -> Vec<(u32, Vec<sock_filter>)> {
     let send = |flags| when(has(flags, libc::MSG_FASTOPEN as u32), fail(libc::EOPNOTSUPP), PASS);
     let namespaces = (libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWNET) as u32;
     // One end of a datagram pair can send to any other socket.
-    let pair = |kind: i32| (vec![equals(0, libc::AF_UNIX as u32), Test { argument: 1, mask: 0xf, value: kind as u32 }], PASS);
+    let pair =
+        |kind: i32| (vec![equals(0, libc::AF_UNIX as u32), Test { argument: 1, mask: 0xf, value: kind as u32 }], PASS);
     let ioctls = (REFUSED_IOCTLS.map(|request| (vec![equals(1, request)], fail(libc::EPERM))).into_iter())
         .chain(IOCTL_KINDS.map(|kind| (vec![Test { argument: 1, mask: 0xff00, value: kind << 8 }], PASS)))
         .chain(FILE_IOCTLS.map(|request| (vec![equals(1, request)], PASS)));
-    let routing = ROUTING_OPTIONS.map(|it| (vec![equals(1, libc::IPPROTO_IPV6 as u32), equals(2, it)], fail(libc::EPERM)));
+    let routing =
+        ROUTING_OPTIONS.map(|it| (vec![equals(1, libc::IPPROTO_IPV6 as u32), equals(2, it)], fail(libc::EPERM)));
     let mut calls = vec![
         (nr::__NR_openat, open(2)),
         #[cfg(target_arch = "x86_64")]
@@ -142,7 +145,8 @@ fn program(abi: ABI) -> Vec<sock_filter> {
     let unknown = vec![answer(fail(libc::ENOSYS))];
     let treatment = |number| treatments.get(&number).unwrap_or(&unknown);
     let is_native = statement(libc::BPF_JMP | libc::BPF_JEQ, Architecture::compile_time_arch() as u32);
-    let mut program = vec![load(ARCHITECTURE), sock_filter { jt: 1, ..is_native }, answer(FilterAction::KillProcess), load(NUMBER)];
+    let mut program =
+        vec![load(ARCHITECTURE), sock_filter { jt: 1, ..is_native }, answer(FilterAction::KillProcess), load(NUMBER)];
     for last in (0..NUMBERS).filter(|&number| treatment(number) != treatment(number + 1)) {
         let is_higher = statement(libc::BPF_JMP | libc::BPF_JGT, last);
         program.push(sock_filter { jt: treatment(last).len() as u8, ..is_higher });

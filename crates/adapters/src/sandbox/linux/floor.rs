@@ -44,7 +44,11 @@ pub(super) fn drop_privileges() -> io::Result<()> {
 }
 
 /// The supervisor's domain, which the command inherits: the `floor`, and the `files` of its standard streams.
-pub(super) fn outer_domain(abi: ABI, floor: &[FloorEntry], files: &[(OwnedFd, bool)]) -> Result<RulesetCreated, RulesetError> {
+pub(super) fn outer_domain(
+    abi: ABI,
+    floor: &[FloorEntry],
+    files: &[(OwnedFd, bool)],
+) -> Result<RulesetCreated, RulesetError> {
     // Running a program needs the right to read it, so there is no need to handle execution apart.
     let handled = AccessFs::from_all(abi.min(ABI::V3)) & !AccessFs::Execute;
     let mut ruleset = strict_ruleset().handle_access(handled)?;
@@ -83,7 +87,12 @@ fn open_place(path: &Path) -> Option<OwnedFd> {
     openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok()
 }
 
-fn allow(domain: RulesetCreated, place: impl AsFd, rights: BitFlags<AccessFs>, abi: ABI) -> Result<RulesetCreated, RulesetError> {
+fn allow(
+    domain: RulesetCreated,
+    place: impl AsFd,
+    rights: BitFlags<AccessFs>,
+    abi: ABI,
+) -> Result<RulesetCreated, RulesetError> {
     let is_folder = fstat(&place).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) == FileType::Directory);
     domain.add_rule(PathBeneath::new(place, if is_folder { rights } else { rights & AccessFs::from_file(abi) }))
 }

@@ -8,7 +8,6 @@ use std::{env, io};
 
 use rustix::fs::{Access, access};
 use rustix::process::geteuid;
-use sha2::{Digest, Sha256};
 use toolgate_domain::sandbox::{PrivateFolders, Project, Variables};
 use toolgate_domain::{Places, text};
 
@@ -20,9 +19,13 @@ pub(super) fn temp_folder() -> PathBuf {
 /// The private folders of `project`, and the folder for its records.
 ///
 /// Where the state folder or the user's cache is read-only, as inside a host's own sandbox, the temporary folder stands in.
-pub(super) fn prepare(project: &Project, places: &Places, variables: &Variables) -> io::Result<(PrivateFolders, PathBuf)> {
+pub(super) fn prepare(
+    project: &Project,
+    places: &Places,
+    variables: &Variables,
+) -> io::Result<(PrivateFolders, PathBuf)> {
     // The name is short because the path of a unix socket is limited to 107 bytes.
-    let key = text::hex(&Sha256::digest(project.key.as_os_str().as_bytes())[..8]);
+    let key = text::sha256(project.key.as_os_str().as_bytes())[..16].to_owned();
     let own_name = format!("toolgate-{}", geteuid().as_raw());
     let in_temp = own_folder(&temp_folder().join(&own_name))?;
     let user_cache = variables.path("XDG_CACHE_HOME").map_or_else(|| places.home.join(".cache"), Path::to_path_buf);
@@ -40,7 +43,8 @@ pub(super) fn prepare(project: &Project, places: &Places, variables: &Variables)
 /// Makes a folder that only this user can write, and resolves it. In `/tmp`, somebody else may have made it first.
 fn own_folder(folder: &Path) -> io::Result<PathBuf> {
     let failure = |problem: &dyn std::fmt::Display| io::Error::other(format!("{}: {problem}", folder.display()));
-    let made = || DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| fs::symlink_metadata(folder));
+    let made =
+        || DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| fs::symlink_metadata(folder));
     let metadata = fs::symlink_metadata(folder).or_else(|_| made()).map_err(|error| failure(&error))?;
     if !metadata.is_dir() || metadata.uid() != geteuid().as_raw() {
         return Err(failure(&"it is not a folder of this user's; remove it"));

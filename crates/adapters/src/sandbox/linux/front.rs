@@ -16,11 +16,16 @@ use toolgate_domain::Policy;
 use toolgate_domain::sandbox::{Finished, Refusal, SandboxError, SandboxedCommand, withholds_variable};
 
 use super::{channel, probe};
-use crate::environment::is_location_variable;
 
-pub(in crate::sandbox) fn run(arguments: &[OsString], command: &SandboxedCommand, policy: &Policy) -> Result<Finished, SandboxError> {
+pub(in crate::sandbox) fn run(
+    arguments: &[OsString],
+    command: &SandboxedCommand,
+    policy: &Policy,
+) -> Result<Finished, SandboxError> {
     let withheld: Vec<(OsString, Refusal)> = env::vars_os()
-        .filter_map(|(name, _)| Some((name.clone(), withholds_variable(policy, &command.grants, &name.to_string_lossy())?)))
+        .filter_map(|(name, _)| {
+            Some((name.clone(), withholds_variable(policy, &command.grants, &name.to_string_lossy())?))
+        })
         .collect();
     let setup = |error: io::Error| SandboxError::Setup(error.to_string());
     let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK).map_err(|error| setup(error.into()))?;
@@ -28,16 +33,26 @@ pub(in crate::sandbox) fn run(arguments: &[OsString], command: &SandboxedCommand
     let finished = ended.map_err(setup).and_then(|channel| channel::receive_ending(&channel, probe::probe));
     mask.thread_set_mask().map_err(|error| setup(error.into()))?;
     // Nothing shows that a program missed a variable, so only those that the command line names are reported.
-    let is_named = |name: &OsString| command.arguments.iter().any(|it| mentions(&it.to_string_lossy(), &name.to_string_lossy()));
+    let is_named =
+        |name: &OsString| command.arguments.iter().any(|it| mentions(&it.to_string_lossy(), &name.to_string_lossy()));
     let missed = withheld.into_iter().filter(|(name, _)| is_named(name)).map(|(_, refusal)| refusal);
     finished.map(|Finished { status, refusals }| Finished { status, refusals: missed.chain(refusals).collect() })
+}
+
+/// Whether a variable may say where the policy or a host's settings are, as `XDG_CONFIG_HOME` does.
+fn is_location_variable(name: &OsString) -> bool {
+    ["HOME", "DIR"].iter().any(|ending| name.as_encoded_bytes().ends_with(ending.as_bytes()))
 }
 
 fn mentions(text: &str, name: &str) -> bool {
     text.split(|character: char| !character.is_alphanumeric() && character != '_').any(|word| word == name)
 }
 
-fn start_supervisor(arguments: &[OsString], command: &SandboxedCommand, withheld: &[(OsString, Refusal)]) -> io::Result<UnixStream> {
+fn start_supervisor(
+    arguments: &[OsString],
+    command: &SandboxedCommand,
+    withheld: &[(OsString, Refusal)],
+) -> io::Result<UnixStream> {
     let (ours, theirs) = UnixStream::pair()?;
     let mut supervisor = Command::new(env::current_exe()?);
     // The name by which this program was started is protected too, so the supervisor must know it.

@@ -13,7 +13,8 @@ pub(in crate::sandbox) fn probe() -> Result<(), Unavailable> {
     check_kernel(None)?;
     let temp = folders::temp_folder();
     access(&temp, Access::WRITE_OK).map_err(|_| Unavailable::TempFolder(temp))?;
-    let trial = thread::Builder::new().spawn(filter::try_listener).map_err(|error| Unavailable::Seccomp(error.to_string()))?;
+    let trial =
+        thread::Builder::new().spawn(filter::try_listener).map_err(|error| Unavailable::Seccomp(error.to_string()))?;
     trial.join().unwrap_or_else(|_| Err(Unavailable::Seccomp("the trial failed".to_owned())))
 }
 

@@ -98,7 +98,11 @@ impl Records {
 
     /// The names of the running supervisors' entries. Those of dead ones are removed on the way.
     fn running(&self) -> Vec<String> {
-        let names = fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
+        let names = fs::read_dir(&self.folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|it| it.file_name().into_string().ok());
         let is_running = |name: &String| {
             let path = self.folder.join(name);
             let Ok(entry) = File::open(&path) else { return false };
@@ -124,7 +128,8 @@ impl Records {
 
     /// Whether the project's running sandboxes made every one of these sockets.
     pub(super) fn has_sockets(&self, names: &[String]) -> bool {
-        let made: String = self.running().iter().filter_map(|name| fs::read_to_string(self.folder.join(name)).ok()).collect();
+        let made: String =
+            self.running().iter().filter_map(|name| fs::read_to_string(self.folder.join(name)).ok()).collect();
         names.iter().all(|name| made.lines().any(|line| line == name))
     }
 
@@ -144,7 +149,8 @@ impl Records {
     pub(super) fn is_own_file(&self, file: impl AsFd) -> bool {
         let (Ok(name), Ok(status)) = (identity(&file), status(&file)) else { return false };
         lock(&self.pending).contains_key(&name)
-            || fs::read_to_string(self.folder.join(format!("file-{name}"))).is_ok_and(|saved| saved == change_time(&status))
+            || fs::read_to_string(self.folder.join(format!("file-{name}")))
+                .is_ok_and(|saved| saved == change_time(&status))
     }
 
     /// Records the files that were written as they are now. From here on, an edit by the user makes them secret.
@@ -157,7 +163,8 @@ impl Records {
                     let entry = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path);
                     entry.and_then(|mut entry| entry.write_all(change_time(&status).as_bytes()))
                 }
-                _ => fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }),
+                _ => fs::remove_file(path)
+                    .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }),
             };
             if let Err(error) = saved {
                 tracing::warn!(%error, "cannot record a file that the sandbox wrote");

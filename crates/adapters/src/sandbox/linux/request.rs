@@ -103,8 +103,17 @@ impl Request {
 
     /// Copies `file` into the caller and closes it here. Returns its number there, or fails the call.
     fn hand_over(self, file: OwnedFd, closes_on_exec: bool, responds: bool) -> Option<i32> {
-        let options = AddDescriptorOptions { add_and_respond: responds, set_descriptor_close_on_exec: closes_on_exec, ..Default::default() };
-        match seccompy::add_descriptor_to_target(self.listener.as_raw_fd(), &self.notification, file.as_raw_fd(), options) {
+        let options = AddDescriptorOptions {
+            add_and_respond: responds,
+            set_descriptor_close_on_exec: closes_on_exec,
+            ..Default::default()
+        };
+        match seccompy::add_descriptor_to_target(
+            self.listener.as_raw_fd(),
+            &self.notification,
+            file.as_raw_fd(),
+            options,
+        ) {
             Ok(number) => return Some(number),
             Err(AddDescriptorError::Interrupted) => {}
             Err(_) => self.answer(Err(Errno::MFILE)),

@@ -51,7 +51,9 @@ fn send_to_many(context: &Context, request: &Request, target: i32, signal: i32) 
         -1 => *pid != caller,
         _ => processes::stat(*pid).is_ok_and(|stat| stat.group == group),
     };
-    let owned = processes::all().filter(is_addressed).filter_map(|pid| Some((pid, processes::owner(pid, &context.records).ok()?)));
+    let owned = processes::all()
+        .filter(is_addressed)
+        .filter_map(|pid| Some((pid, processes::owner(pid, &context.records).ok()?)));
     let mut members: Vec<_> = owned.filter(|(_, owner)| *owner != Owner::Outside).collect();
     if members.is_empty() {
         return Err(Errno::SRCH);

@@ -26,7 +26,8 @@ impl Stream {
 pub(super) fn standard() -> (Vec<Stream>, Vec<(OwnedFd, bool)>) {
     let describe = |descriptor: BorrowedFd<'_>| {
         let (stat, mode) = (fstat(descriptor).ok()?, fcntl_getfl(descriptor).ok()? & OFlags::ACCMODE);
-        let is_file = matches!(FileType::from_raw_mode(stat.st_mode), FileType::RegularFile | FileType::CharacterDevice);
+        let is_file =
+            matches!(FileType::from_raw_mode(stat.st_mode), FileType::RegularFile | FileType::CharacterDevice);
         // Landlock takes no rule for a file that exists only in memory, and needs none.
         let link = fs::read_link(format!("/proc/self/fd/{}", descriptor.as_raw_fd())).ok()?;
         (is_file && !link.to_string_lossy().starts_with("/memfd:")).then_some(())?;

@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::fd::{AsFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, ExitCode};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::{env, thread};
 
 use landlock::{ABI, RulesetCreated};
@@ -16,7 +16,7 @@ use nix::sys::signal::SigSet;
 use rustix::event::{EventfdFlags, eventfd};
 use rustix::process::{DumpableBehavior, Pid, getpid, set_child_subreaper, set_dumpable_behavior};
 use toolgate_domain::sandbox::{
-    FloorEntry, Project, SandboxError, SandboxPolicy, SandboxedCommand, Variables, shared_caches,
+    FloorEntry, Project, SandboxError, SandboxPolicy, SandboxedCommand, Surroundings, Variables, shared_caches,
 };
 
 use self::monitor::Monitor;
@@ -24,6 +24,7 @@ use super::caches::Caches;
 use super::context::{Context, Errand};
 use super::records::Records;
 use super::{channel, environment, filter, floor, folders, network, probe, streams, workers};
+use crate::disk::Disk;
 use crate::sandbox::Supervision;
 
 /// Where the launching thread says whether the command started.
@@ -62,7 +63,10 @@ fn setup(error: impl Display) -> SandboxError {
     SandboxError::Setup(error.to_string())
 }
 
-fn start(supervision: &Supervision<'_>, command: &SandboxedCommand) -> Result<(&'static Context, mpsc::Receiver<Errand>, Pid), SandboxError> {
+fn start(
+    supervision: &Supervision<'_>,
+    command: &SandboxedCommand,
+) -> Result<(&'static Context, mpsc::Receiver<Errand>, Pid), SandboxError> {
     let abi = probe::check_kernel(supervision.testing.max_landlock_abi)?;
     floor::drop_privileges().map_err(setup)?;
     // Orphans stay descendants, which tells whose they are and lets Yama permit reading their memory.
@@ -70,22 +74,25 @@ fn start(supervision: &Supervision<'_>, command: &SandboxedCommand) -> Result<(&
     // The launching thread is in the command's domain for a moment, and must not be traced then.
     set_dumpable_behavior(DumpableBehavior::NotDumpable).map_err(setup)?;
 
-    let policy = (supervision.load_policy)(command)?;
+    let policy = (supervision.load_policy)(command);
     if let Some(fault) = policy.files().faults.first() {
         return Err(SandboxError::BrokenPolicy(fault.to_string()));
     }
     let variables = Variables(env::vars_os().collect());
-    let project = Project::around(&command.project_root, &policy.places().home, &**policy.disk());
-    let (private, records) = folders::prepare(&project, policy.places(), &variables).map_err(setup)?;
+    let project = Project::around(&command.project_root, &supervision.places.home, &Disk);
+    let (private, records) = folders::prepare(&project, supervision.places, &variables).map_err(setup)?;
     let caches = Caches::new(&private.cache, shared_caches(&project.home, &variables));
-    let rights = |policy| SandboxPolicy::new(policy, project.clone(), &private, &variables, command.grants.clone());
+    let surroundings =
+        Surroundings { project, private, variables, places: Arc::clone(supervision.places), disk: Arc::new(Disk) };
+    let Surroundings { private, variables, .. } = &surroundings;
+    let rights = |policy| SandboxPolicy::new(policy, &surroundings, command.grants.clone());
     let policy = rights(policy);
 
     let mut process = Command::new(&command.program);
     process.args(&command.arguments);
     let is_withheld = |name: &&OsString| policy.withholds_variable(&name.to_string_lossy()).is_some();
     variables.0.iter().map(|(name, _)| name).filter(is_withheld).for_each(|name| _ = process.env_remove(name));
-    process.envs(environment::overrides(&private, &variables, network::start(&variables).map_err(setup)?));
+    process.envs(environment::overrides(private, variables, network::start(variables).map_err(setup)?));
 
     let records = Records::open(records).map_err(setup)?;
     let (streams, stream_files) = streams::standard();
@@ -116,7 +123,13 @@ fn start(supervision: &Supervision<'_>, command: &SandboxedCommand) -> Result<(&
 }
 
 /// Enters the outer domain, has the command started from inside it, and becomes the first worker.
-fn confine_and_serve(context: &'static Context, outer: RulesetCreated, abi: ABI, process: Command, launched: Launched) -> Result<(), SandboxError> {
+fn confine_and_serve(
+    context: &'static Context,
+    outer: RulesetCreated,
+    abi: ABI,
+    process: Command,
+    launched: Launched,
+) -> Result<(), SandboxError> {
     outer.restrict_self().map_err(setup)?;
     context.caches.link_tops(&context.records);
     let (filtered, listener) = mpsc::channel();
@@ -138,9 +151,10 @@ fn launch(abi: ABI, mut process: Command, filtered: &mpsc::Sender<OwnedFd>) -> R
     let program = process.get_program().to_string_lossy().into_owned();
     started.map(|child| Pid::from_child(&child)).map_err(|error| match error.kind() {
         ErrorKind::NotFound => SandboxError::NotFound(program),
-        ErrorKind::PermissionDenied => {
-            SandboxError::CannotStart { program, cause: "it is not executable, or it is outside what the sandbox may read".to_owned() }
-        }
+        ErrorKind::PermissionDenied => SandboxError::CannotStart {
+            program,
+            cause: "it is not executable, or it is outside what the sandbox may read".to_owned(),
+        },
         _ => SandboxError::CannotStart { program, cause: error.to_string() },
     })
 }

@@ -15,6 +15,7 @@ pub(super) fn matches_value(rule: &Rule, surface: &str, values: &[String]) -> Ma
     match surface {
         _ if values.iter().any(|value| wildcard::matches(&rule.pattern, value)) => Match::Yes,
         surface::MCP => names_mcp_tool(rule, values).into(),
+        surface::NETWORK => values.iter().any(|value| matches_host(&rule.pattern, value)).into(),
         _ if !rule.action.restricts() => Match::No,
         // Some hosts find a skill in any letter case, and a subagent without its separators too.
         surface::SKILL | surface::TASK if matches_when(str::to_lowercase) => Match::Yes,

@@ -3,7 +3,9 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, Dir, FileType, OFlags, RenameFlags, linkat, mkdirat, mknodat, renameat_with, symlinkat, unlinkat};
+use rustix::fs::{
+    AtFlags, Dir, FileType, OFlags, RenameFlags, linkat, mkdirat, mknodat, renameat_with, symlinkat, unlinkat,
+};
 use rustix::io::Errno;
 use toolgate_domain::EntryKind;
 use toolgate_domain::sandbox::{Access, Operation, Permit};
@@ -71,9 +73,17 @@ pub(super) fn hard_link(caller: Caller<'_>, from: Name, to: Name) -> Outcome {
     let (file, (folder, name)) = (from.existing()?, to.parent()?);
     caller.judge(Operation::Read, &from, file.kind())?;
     let is_known = || from.is_known(caller.context);
-    let write = Access { operation: Operation::Write, path: &from.path, kind: file.kind(), aliases: &from.aliases, is_known: &is_known };
+    let write = Access {
+        operation: Operation::Write,
+        path: &from.path,
+        kind: file.kind(),
+        aliases: &from.aliases,
+        is_known: &is_known,
+    };
     // On this error, programs that link to save space make a copy instead.
-    let Ok(old_permit @ (Permit::Plain | Permit::SecretLike)) = caller.context.policy.judge(&write) else { return Err(Errno::XDEV) };
+    let Ok(old_permit @ (Permit::Plain | Permit::SecretLike)) = caller.context.policy.judge(&write) else {
+        return Err(Errno::XDEV);
+    };
     let permit = caller.judge_new(&to, file.kind())?;
     linkat(own_descriptors()?, file.number(), folder, name, AtFlags::SYMLINK_FOLLOW)?;
     remember(caller, &to.path, if old_permit == Permit::SecretLike { old_permit } else { permit })
@@ -81,7 +91,8 @@ pub(super) fn hard_link(caller: Caller<'_>, from: Name, to: Name) -> Outcome {
 
 pub(super) fn rename(caller: Caller<'_>, from: Name, to: Name, flags: u32) -> Outcome {
     let known = RenameFlags::NOREPLACE | RenameFlags::EXCHANGE;
-    let flags = Some(RenameFlags::from_bits_retain(flags)).filter(|flags| known.contains(*flags)).ok_or(Errno::INVAL)?;
+    let flags =
+        Some(RenameFlags::from_bits_retain(flags)).filter(|flags| known.contains(*flags)).ok_or(Errno::INVAL)?;
     let (from, to) = (caller.given_for_change(from)?, caller.given_for_change(to)?);
     let _lock = caller.context.records.lock_exclusively()?;
     let (from, to) = (entry(caller, &from)?, entry(caller, &to)?);
@@ -109,14 +120,21 @@ pub(super) fn rename(caller: Caller<'_>, from: Name, to: Name, flags: u32) -> Ou
 }
 
 /// Judges the move of `top` and of everything in it. Adds the new names that are secret-like to `arrivals`.
-fn judge_move(caller: Caller<'_>, top: &Target, to: &Path, arrivals: &mut Vec<std::path::PathBuf>) -> Result<(), Errno> {
+fn judge_move(
+    caller: Caller<'_>,
+    top: &Target,
+    to: &Path,
+    arrivals: &mut Vec<std::path::PathBuf>,
+) -> Result<(), Errno> {
     let policy = &caller.context.policy;
     let has_patterns = !(policy.is_private(&top.path) && policy.is_private(to));
     let mut waiting = vec![(top.path.clone(), to.to_path_buf(), top.existing()?.kind())];
     while let Some((path, to, kind)) = waiting.pop() {
         let is_known = || Target::at(path.clone(), false).is_ok_and(|target| target.is_known(caller.context));
         let from = Access { operation: Operation::Remove, path: &path, kind, aliases: &[], is_known: &is_known };
-        if policy.judge_move(&from, &to, &top.path).map_err(|refusal| caller.context.refuse(refusal))? == Permit::SecretLike {
+        if policy.judge_move(&from, &to, &top.path).map_err(|refusal| caller.context.refuse(refusal))?
+            == Permit::SecretLike
+        {
             arrivals.push(to.clone());
         }
         if kind == EntryKind::Folder && has_patterns {
@@ -140,7 +158,9 @@ fn free_name(caller: Caller<'_>, given: &Given) -> Result<Target, Errno> {
     match caller.resolve(given) {
         Ok(Target { file: Some(_), .. }) => Err(Errno::EXIST),
         // `mkdir link/` where the link exists.
-        Err(Errno::NOTDIR) if matches!(given, Given::Path(path, _) if path.components().as_path().symlink_metadata().is_ok()) => Err(Errno::EXIST),
+        Err(Errno::NOTDIR) if matches!(given, Given::Path(path, _) if path.components().as_path().symlink_metadata().is_ok()) => {
+            Err(Errno::EXIST)
+        }
         resolved => resolved,
     }
 }

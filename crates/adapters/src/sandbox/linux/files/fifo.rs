@@ -27,7 +27,9 @@ pub(super) fn open(pipe: &Pinned, flags: OFlags) -> Outcome {
     Ok(Reply::Later(Box::new(move |request| {
         let try_open = || pipe.reopen(flags | OFlags::NONBLOCK);
         let end = if flags.contains(OFlags::WRONLY) {
-            wait_for(request, || try_open().map(Some).or_else(|error| if error == Errno::NXIO { Ok(None) } else { Err(error) }))?
+            wait_for(request, || {
+                try_open().map(Some).or_else(|error| if error == Errno::NXIO { Ok(None) } else { Err(error) })
+            })?
         } else {
             let end = try_open()?;
             wait_for(request, || Ok(has_met_writer(&end)?.then_some(())))?;

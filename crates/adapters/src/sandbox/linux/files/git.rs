@@ -38,7 +38,12 @@ pub(super) fn write_for_command(caller: Caller<'_>, target: &Target, permit: Per
         Some(file) => file.reopen(OFlags::WRONLY | OFlags::TRUNC)?,
         None => {
             let (folder, name) = target.parent()?;
-            openat(folder, name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC, caller.masked(0o666)?)?
+            openat(
+                folder,
+                name,
+                OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC,
+                caller.masked(0o666)?,
+            )?
         }
     };
     File::from(file).write_all(&content).map_err(errno_of)?;
@@ -52,7 +57,9 @@ fn worktree_folder(caller: Caller<'_>, link: &Path) -> Option<PathBuf> {
     let working_folder = fs::read_link(format!("/proc/{}/cwd", caller.request.thread())).ok()?;
     let around = working_folder.ancestors().map(|folder| folder.join(".git"));
     // In the private folders no rule has kept hooks out of a repository.
-    let repositories = around.chain(caller.context.policy.project().git_folder.clone()).filter(|it| !caller.context.policy.is_private(it));
+    let repositories = around
+        .chain(caller.context.policy.project().git_folder.clone())
+        .filter(|it| !caller.context.policy.is_private(it));
     let mut folders = repositories.flat_map(|it| fs::read_dir(it.join("worktrees")).into_iter().flatten().flatten());
     let names_link = |folder: &Path| {
         let name = Target::at(folder.join("gitdir"), true).and_then(|file| content(&file));
@@ -65,7 +72,11 @@ fn worktree_folder(caller: Caller<'_>, link: &Path) -> Option<PathBuf> {
 pub(super) fn replace_config(caller: Caller<'_>, lock: &Target, config: &Target) -> Outcome {
     let new = content(lock)?;
     let old = if config.file.is_some() { content(config)? } else { String::new() };
-    caller.context.policy.judge_git_config(&config.path, &old, &new).map_err(|refusal| caller.context.refuse(refusal))?;
+    caller
+        .context
+        .policy
+        .judge_git_config(&config.path, &old, &new)
+        .map_err(|refusal| caller.context.refuse(refusal))?;
     // The command may still have its file open, or linked elsewhere. So a fresh copy of what was judged goes in place.
     let ((folder, lock_name), (_, config_name)) = (lock.parent()?, config.parent()?);
     unlinkat(&folder, lock_name, AtFlags::empty())?;
@@ -78,6 +89,7 @@ pub(super) fn replace_config(caller: Caller<'_>, lock: &Target, config: &Target)
 fn content(target: &Target) -> Result<String, Errno> {
     let file = Some(target.existing()?).filter(|file| file.kind() == EntryKind::File).ok_or(Errno::ACCESS)?;
     let mut text = String::new();
-    let length = File::from(file.reopen(OFlags::RDONLY)?).take(MAX_BYTES).read_to_string(&mut text).map_err(|_| Errno::ILSEQ)?;
+    let length =
+        File::from(file.reopen(OFlags::RDONLY)?).take(MAX_BYTES).read_to_string(&mut text).map_err(|_| Errno::ILSEQ)?;
     if (length as u64) < MAX_BYTES { Ok(text) } else { Err(Errno::FBIG) }
 }

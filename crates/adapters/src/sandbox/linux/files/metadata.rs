@@ -23,10 +23,13 @@ pub(super) fn set(caller: Caller<'_>, name: Name, change: Metadata) -> Outcome {
     let text = |address| caller.request.read_string(address);
     match change {
         Metadata::Owner(user, group) => {
-            let (user, group) = ((user != u32::MAX).then(|| Uid::from_raw(user)), (group != u32::MAX).then(|| Gid::from_raw(group)));
+            let (user, group) =
+                ((user != u32::MAX).then(|| Uid::from_raw(user)), (group != u32::MAX).then(|| Gid::from_raw(group)));
             rustix::fs::chownat(&file.descriptor, "", user, group, AtFlags::EMPTY_PATH)
         }
-        Metadata::Times(address, unit) => rustix::fs::utimensat(&file.descriptor, "", &times(caller, address, unit)?, AtFlags::EMPTY_PATH),
+        Metadata::Times(address, unit) => {
+            rustix::fs::utimensat(&file.descriptor, "", &times(caller, address, unit)?, AtFlags::EMPTY_PATH)
+        }
         _ if file.kind() == EntryKind::Link => Err(Errno::OPNOTSUPP),
         // A set-user-ID program would lend the user's rights to whoever runs it later.
         Metadata::Mode(mode) => {

@@ -32,7 +32,9 @@ pub(super) fn open(caller: Caller<'_>, name: Name, flags: OFlags, mode: u32) -> 
             Some(_) if flags.contains(OFlags::CREATE | OFlags::EXCL) => return Err(Errno::EXIST),
             Some(file) => open_existing(caller, &target, file, flags),
             None if !flags.contains(OFlags::CREATE) => Err(Errno::NOENT),
-            None if matches!(&given, Given::Path(path, _) if path.as_os_str().as_bytes().ends_with(b"/")) => Err(Errno::ISDIR),
+            None if matches!(&given, Given::Path(path, _) if path.as_os_str().as_bytes().ends_with(b"/")) => {
+                Err(Errno::ISDIR)
+            }
             None => create(caller, &target, flags, mode),
         };
         if !matches!(opened, Err(Errno::EXIST)) {
@@ -123,7 +125,8 @@ fn open_folder(caller: Caller<'_>, target: &Target, folder: &Pinned, flags: OFla
 
 /// In `/etc`, root gets only what any user may read, and so no password hashes or host keys.
 fn refuse_roots_own(caller: Caller<'_>, target: &Target, file: &Pinned) -> Result<(), Errno> {
-    let is_roots_own = file.stat.st_mode & 0o004 == 0 && target.path.starts_with("/etc") && rustix::process::geteuid().is_root();
+    let is_roots_own =
+        file.stat.st_mode & 0o004 == 0 && target.path.starts_with("/etc") && rustix::process::geteuid().is_root();
     if !is_roots_own || caller.context.policy.is_opened_on_purpose(&target.path) {
         return Ok(());
     }

@@ -54,7 +54,10 @@ pub(super) enum Given {
 /// The supervisor's own `/proc/self/fd`. Starting from it saves three steps of each lookup.
 pub(super) fn own_descriptors() -> Result<&'static OwnedFd, Errno> {
     static FOLDER: OnceLock<Result<OwnedFd, Errno>> = OnceLock::new();
-    FOLDER.get_or_init(|| open("/proc/self/fd", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())).as_ref().map_err(|it| *it)
+    FOLDER
+        .get_or_init(|| open("/proc/self/fd", OFlags::PATH | OFlags::CLOEXEC, Mode::empty()))
+        .as_ref()
+        .map_err(|it| *it)
 }
 
 impl Pinned {
@@ -107,15 +110,18 @@ impl Target {
 
     /// Whether it never had a name: a pipe, a socket or a file in memory, which a sandboxed process already holds.
     pub(super) fn is_anonymous(&self) -> bool {
-        let is_pipe = |file: &Pinned| matches!(file.file_type(), FileType::Fifo | FileType::Socket) && self.path.is_relative();
-        let is_in_memory = |file: &Pinned| file.stat.st_nlink == 0 && self.path.as_os_str().as_bytes().starts_with(b"/memfd:");
+        let is_pipe =
+            |file: &Pinned| matches!(file.file_type(), FileType::Fifo | FileType::Socket) && self.path.is_relative();
+        let is_in_memory =
+            |file: &Pinned| file.stat.st_nlink == 0 && self.path.as_os_str().as_bytes().starts_with(b"/memfd:");
         self.is_descriptor && self.file.as_ref().is_some_and(|file| is_pipe(file) || is_in_memory(file))
     }
 
     /// Whether a sandbox of the project wrote it, or git has its content.
     pub(super) fn is_known(&self, context: &Context) -> bool {
         let Some(file) = &self.file else { return false };
-        let has_its_name = || lstat(&self.path).is_ok_and(|it| (it.st_dev, it.st_ino) == (file.stat.st_dev, file.stat.st_ino));
+        let has_its_name =
+            || lstat(&self.path).is_ok_and(|it| (it.st_dev, it.st_ino) == (file.stat.st_dev, file.stat.st_ino));
         context.records.is_own_file(&file.descriptor) || (context.policy.is_committed(&self.path) && has_its_name())
     }
 
@@ -160,7 +166,8 @@ fn read_link(path: &Path) -> Result<PathBuf, Errno> {
 impl Caller<'_> {
     /// Copies a name from the caller's memory.
     pub(super) fn given(self, name: Name) -> Result<Given, Errno> {
-        let text = if name.address == 0 && name.may_be_empty { Vec::new() } else { self.request.read_string(name.address)? };
+        let text =
+            if name.address == 0 && name.may_be_empty { Vec::new() } else { self.request.read_string(name.address)? };
         match (text.is_empty(), name.may_be_empty) {
             (true, true) => Ok(Given::Descriptor(name.folder)),
             (true, false) => Err(Errno::NOENT),
@@ -177,17 +184,30 @@ impl Caller<'_> {
         let given = self.given(name)?;
         if let Given::Path(path, _) = &given {
             let may_read = |path: &Path| {
-                let access = Access { operation: Operation::Read, path, kind: EntryKind::File, aliases: &[], is_known: &|| false };
+                let access = Access {
+                    operation: Operation::Read,
+                    path,
+                    kind: EntryKind::File,
+                    aliases: &[],
+                    is_known: &|| false,
+                };
                 self.context.policy.judge(&access).is_ok()
             };
-            self.context.caches.before_change(path, name.follows, &self.context.records, &may_read).map_err(errno_of)?;
+            self.context
+                .caches
+                .before_change(path, name.follows, &self.context.records, &may_read)
+                .map_err(errno_of)?;
         }
         Ok(given)
     }
 
     fn descriptor_link(self, descriptor: i32) -> PathBuf {
         let thread = self.request.thread();
-        PathBuf::from(if descriptor == AT_FDCWD { format!("/proc/{thread}/cwd") } else { format!("/proc/{thread}/fd/{descriptor}") })
+        PathBuf::from(if descriptor == AT_FDCWD {
+            format!("/proc/{thread}/cwd")
+        } else {
+            format!("/proc/{thread}/fd/{descriptor}")
+        })
     }
 
     fn absolute(self, path: PathBuf, folder: i32) -> Result<PathBuf, Errno> {
@@ -200,7 +220,9 @@ impl Caller<'_> {
 
     pub(super) fn resolve(self, given: &Given) -> Result<Target, Errno> {
         let (path, name) = match given {
-            Given::Descriptor(number) => return Target::behind(&self.descriptor_link(*number)).map_err(|_| Errno::BADF),
+            Given::Descriptor(number) => {
+                return Target::behind(&self.descriptor_link(*number)).map_err(|_| Errno::BADF);
+            }
             Given::Path(path, name) => (path, name),
         };
         let text = path.as_os_str().as_bytes();

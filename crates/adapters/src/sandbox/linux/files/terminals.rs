@@ -18,7 +18,12 @@ const PTS_MAJOR: u32 = 136;
 /// The terminals that the command made. A number is used again once its terminal is closed, but the file is not.
 static OWN: Mutex<Vec<Pinned>> = Mutex::new(Vec::new());
 
-pub(super) fn open_device(caller: Caller<'_>, target: &Target, device: &Pinned, flags: OFlags) -> Result<OwnedFd, Errno> {
+pub(super) fn open_device(
+    caller: Caller<'_>,
+    target: &Target,
+    device: &Pinned,
+    flags: OFlags,
+) -> Result<OwnedFd, Errno> {
     let path = target.path.as_path();
     if path == Path::new("/dev/tty") {
         open_controlling_terminal(caller, device, flags)
@@ -50,7 +55,9 @@ fn open_controlling_terminal(caller: Caller<'_>, device: &Pinned, flags: OFlags)
     match processes::stat(caller.request.thread())?.terminal {
         0 => Err(Errno::NXIO),
         theirs if theirs == processes::stat(std::process::id() as i32)?.terminal => device.reopen(flags),
-        theirs if major(theirs.into()) == PTS_MAJOR => open_own(|it| minor(it.stat.st_rdev) == minor(theirs.into()), flags),
+        theirs if major(theirs.into()) == PTS_MAJOR => {
+            open_own(|it| minor(it.stat.st_rdev) == minor(theirs.into()), flags)
+        }
         _ => Err(Errno::ACCESS),
     }
 }

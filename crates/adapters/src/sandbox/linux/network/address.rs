@@ -17,7 +17,9 @@ pub(super) enum Address {
     Internet(SocketAddr),
     Unix(UnixAddress),
     /// Netlink, through which programs list the network's interfaces.
-    Kernel { groups: u32 },
+    Kernel {
+        groups: u32,
+    },
 }
 
 pub(super) enum UnixAddress {
@@ -44,7 +46,9 @@ impl Address {
             AF_UNIX => Self::Unix(match &bytes[2..] {
                 [] => UnixAddress::Unnamed,
                 [0, name @ ..] => UnixAddress::Abstract(name.to_vec()),
-                path => UnixAddress::Path(OsStr::from_bytes(path.split(|&byte| byte == 0).next().unwrap_or(path)).into()),
+                path => {
+                    UnixAddress::Path(OsStr::from_bytes(path.split(|&byte| byte == 0).next().unwrap_or(path)).into())
+                }
             }),
             _ => return Err(Errno::AFNOSUPPORT),
         })

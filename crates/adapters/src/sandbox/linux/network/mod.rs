@@ -53,7 +53,9 @@ pub(super) fn serve(context: &'static Context, request: &Request, call: SocketCa
                     Errno::ADDRINUSE if close_abandoned_sockets(context) => bind(&socket, &address),
                     _ => Err(error),
                 })?,
-                Address::Kernel { groups } => bind(&socket, &SocketAddrNetlink::new(0, groups)).map(|()| sockets::release(&socket))?,
+                Address::Kernel { groups } => {
+                    bind(&socket, &SocketAddrNetlink::new(0, groups)).map(|()| sockets::release(&socket))?
+                }
                 Address::Unix(address) => unix::bind(caller, &socket, &address)?,
             }
             Ok(Reply::Done)
@@ -79,18 +81,15 @@ pub(super) fn serve(context: &'static Context, request: &Request, call: SocketCa
 
 /// Most servers listen on every address unless told otherwise. They work here too, but only this machine reaches them.
 fn start_listening(context: &Context, socket: &OwnedFd, backlog: i32) -> Outcome {
-    if let Ok(address) = SocketAddr::try_from(getsockname(socket)?)
-        && let Err(refusal) = context.policy.judge_listening(address)
-    {
-        // The tie cannot be undone without a capability. It also holds if the address changes before the call below,
-        // as that of a socket that was never bound does when its attempt to connect fails.
-        let is_tied = || {
-            getsockopt(socket, sockopt::BindToDevice).is_ok_and(|device| device == "lo")
-                || setsockopt(socket, sockopt::BindToDevice, &"lo".into()).is_ok()
-        };
+    if let Ok(address) = SocketAddr::try_from(getsockname(socket)?) {
         let ip = address.ip().to_canonical();
-        if !(ip.is_unspecified() || ip.is_loopback()) || !is_tied() {
-            return Err(context.refuse(refusal));
+        match context.policy.judge_listening(address) {
+            Ok(()) if !ip.is_loopback() => {}
+            Err(refusal) if !ip.is_loopback() && !ip.is_unspecified() => return Err(context.refuse(refusal)),
+            // The tie cannot be undone without a capability. It also holds if the address changes before the call
+            // below, as that of a socket that was never bound does when its attempt to connect fails.
+            _ if getsockopt(socket, sockopt::BindToDevice).is_ok_and(|device| device == "lo") => {}
+            _ => setsockopt(socket, sockopt::BindToDevice, &"lo".into()).map_err(|_| Errno::ACCESS)?,
         }
     }
     context.records.add_socket(&fstat(socket)?.st_ino.to_string())?;
@@ -107,12 +106,15 @@ fn connect_over_tcp(context: &'static Context, socket: &OwnedFd, wanted: SocketA
     } else if ip == Ipv4Addr::LOCALHOST && proxy::serves(context, port)? {
         here(port)
     } else {
-        route::route(context, &names::name_of(ip).map_or(Host::Address(ip), Host::Name), port).map_err(|it| it.errno())?
+        route::route(context, &names::name_of(ip).map_or(Host::Address(ip), Host::Name), port)
+            .map_err(|it| it.errno())?
     };
     let is_ipv6 = socket_domain(socket)? == AddressFamily::INET6;
     let usable = addresses.iter().find(|address| address.is_ipv4()).or(addresses.first().filter(|_| is_ipv6));
     match usable.ok_or(Errno::NETUNREACH)? {
-        SocketAddr::V4(address) if is_ipv6 => connect(socket, &SocketAddr::new(IpAddr::V6(address.ip().to_ipv6_mapped()), address.port())),
+        SocketAddr::V4(address) if is_ipv6 => {
+            connect(socket, &SocketAddr::new(IpAddr::V6(address.ip().to_ipv6_mapped()), address.port()))
+        }
         address => connect(socket, address),
     }
 }

@@ -48,7 +48,8 @@ pub(super) fn serve() -> Result<u16, Errno> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let port = listener.local_addr()?.port();
         // A client's error or silence ends only its own connection.
-        thread::Builder::new().spawn(move || listener.incoming().flatten().for_each(|client| _ = answer_all(client)))?;
+        thread::Builder::new()
+            .spawn(move || listener.incoming().flatten().for_each(|client| _ = answer_all(client)))?;
         Ok(port)
     };
     *PORT.get_or_init(|| start().map_err(errno_of))

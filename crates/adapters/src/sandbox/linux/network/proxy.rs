@@ -38,13 +38,16 @@ static PROXY: OnceLock<Proxy> = OnceLock::new();
 /// Takes a port on loopback and returns it.
 pub(super) fn open(variables: &Variables) -> io::Result<u16> {
     let (listener, upstream) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, Upstream::from_variables(variables));
-    let proxy = PROXY.get_or_init(|| Proxy { listener, upstream, started: Once::new(), connections: AtomicUsize::new(0) });
+    let proxy =
+        PROXY.get_or_init(|| Proxy { listener, upstream, started: Once::new(), connections: AtomicUsize::new(0) });
     Ok(proxy.listener.local_addr()?.port())
 }
 
 /// Whether `port` is the proxy's. If it is, the proxy is running when this returns.
 pub(super) fn serves(context: &'static Context, port: u16) -> Result<bool, Errno> {
-    let Some(proxy) = PROXY.get().filter(|it| it.listener.local_addr().is_ok_and(|own| own.port() == port)) else { return Ok(false) };
+    let Some(proxy) = PROXY.get().filter(|it| it.listener.local_addr().is_ok_and(|own| own.port() == port)) else {
+        return Ok(false);
+    };
     let mut started = Ok(());
     proxy.started.call_once(|| started = thread::Builder::new().spawn(move || proxy.accept_all(context)).map(drop));
     started.map(|()| true).map_err(errno_of)
@@ -80,7 +83,11 @@ impl Proxy {
         let routed = route::route(context, &head.host, head.port);
         let connected = match (routed, self.upstream.as_ref().filter(|upstream| upstream.is_for(&head.host))) {
             (Err(NoRoute::Refused(refusal)), _) => {
-                return fail(client, "403 Forbidden", &format!("the sandbox refused {}: {}", head.authority(), refusal.reason));
+                return fail(
+                    client,
+                    "403 Forbidden",
+                    &format!("the sandbox refused {}: {}", head.authority(), refusal.reason),
+                );
             }
             // Behind a company's proxy, outside names often do not resolve here.
             (_, Some(upstream)) => upstream.connect(&head),
@@ -93,7 +100,9 @@ impl Proxy {
         };
         let server = match connected {
             Ok(server) => server,
-            Err(error) => return fail(client, "502 Bad Gateway", &format!("cannot reach {}: {error}", head.authority())),
+            Err(error) => {
+                return fail(client, "502 Bad Gateway", &format!("cannot reach {}: {error}", head.authority()));
+            }
         };
         if head.is_tunnel() && self.upstream.as_ref().is_none_or(|upstream| !upstream.is_for(&head.host)) {
             client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n")?;

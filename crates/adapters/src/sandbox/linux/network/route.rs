@@ -30,9 +30,14 @@ impl Host {
             return Some(Self::Address(ip.to_canonical()));
         }
         let name = text.strip_suffix('.').unwrap_or(text).to_ascii_lowercase();
-        let is_label = |label: &str| !label.is_empty() && label.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it));
+        let is_label = |label: &str| {
+            !label.is_empty() && label.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
+        };
         // The C library takes `2130706433` and `0x7f.1` for addresses. No real name ends in a number.
-        let ends_in_number = name.rsplit('.').next().is_some_and(|last| last.starts_with("0x") || last.bytes().all(|it| it.is_ascii_digit()));
+        let ends_in_number = name
+            .rsplit('.')
+            .next()
+            .is_some_and(|last| last.starts_with("0x") || last.bytes().all(|it| it.is_ascii_digit()));
         (name.len() <= MAX_NAME && name.split('.').all(is_label) && !ends_in_number).then_some(Self::Name(name))
     }
 }
@@ -52,7 +57,9 @@ pub(super) fn route(context: &Context, host: &Host, port: u16) -> Result<Vec<Soc
     let routes = match host {
         Host::Address(ip) => vec![to_address(context, SocketAddr::new(*ip, port))],
         Host::Name(name) if name == "localhost" || name.ends_with(".localhost") => {
-            [Ipv4Addr::LOCALHOST.into(), IpAddr::from(Ipv6Addr::LOCALHOST)].map(|ip| to_address(context, SocketAddr::new(ip, port))).into()
+            [Ipv4Addr::LOCALHOST.into(), IpAddr::from(Ipv6Addr::LOCALHOST)]
+                .map(|ip| to_address(context, SocketAddr::new(ip, port)))
+                .into()
         }
         Host::Name(name) => to_name(context, name, port),
     };
@@ -74,7 +81,10 @@ fn to_name(context: &Context, name: &str, port: u16) -> Vec<Result<SocketAddr, N
     }
     let judge = |address: SocketAddr| match context.policy.judge_connection(Destination::Resolved(address)) {
         Ok(()) => Ok(SocketAddr::new(address.ip().to_canonical(), port)),
-        Err(refusal) => Err(NoRoute::Refused(Refusal { reason: format!("{name} resolves to it, and {}", refusal.reason), ..refusal })),
+        Err(refusal) => Err(NoRoute::Refused(Refusal {
+            reason: format!("{name} resolves to it, and {}", refusal.reason),
+            ..refusal
+        })),
     };
     (name, port).to_socket_addrs().into_iter().flatten().map(judge).collect()
 }

@@ -16,7 +16,8 @@ pub(super) fn listening_at(address: SocketAddr) -> Vec<String> {
             let fields: Vec<&str> = line.split_whitespace().collect();
             let [_, local, _, LISTENING, _, _, _, _, _, inode, ..] = fields[..] else { break };
             let takes = |(ip, port): (IpAddr, u16)| {
-                port == address.port() && (ip == address.ip() || (ip.is_unspecified() && (ip.is_ipv6() || address.is_ipv4())))
+                port == address.port()
+                    && (ip == address.ip() || (ip.is_unspecified() && (ip.is_ipv6() || address.is_ipv4())))
             };
             if parse(local).is_none_or(takes) {
                 inodes.push(inode.to_owned());
@@ -32,7 +33,8 @@ fn parse(local: &str) -> Option<(IpAddr, u16)> {
     let word = |at: usize| Some(u32::from_str_radix(words.get(at..at + 8)?, 16).ok()?.to_ne_bytes());
     let ip = match words.len() {
         8 => Ipv4Addr::from(word(0)?).into(),
-        _ => Ipv6Addr::from(<[u8; 16]>::try_from([word(0)?, word(8)?, word(16)?, word(24)?].concat()).ok()?).to_canonical(),
+        _ => Ipv6Addr::from(<[u8; 16]>::try_from([word(0)?, word(8)?, word(16)?, word(24)?].concat()).ok()?)
+            .to_canonical(),
     };
     Some((ip, u16::from_str_radix(port, 16).ok()?))
 }
@@ -43,7 +45,8 @@ pub(super) fn listening_as(name: &[u8]) -> Vec<String> {
     let shown: Vec<u8> = b" @".iter().chain(name).map(|&byte| if byte == 0 { b'@' } else { byte }).collect();
     let table = fs::read("/proc/net/unix").unwrap_or_default();
     let inode_in = |line: &[u8]| {
-        let fields: Vec<&[u8]> = line.strip_suffix(&shown[..])?.split(|&byte| byte == b' ').filter(|it| !it.is_empty()).collect();
+        let fields: Vec<&[u8]> =
+            line.strip_suffix(&shown[..])?.split(|&byte| byte == b' ').filter(|it| !it.is_empty()).collect();
         let [_, _, _, ACCEPTS_CONNECTIONS, _, _, inode] = fields[..] else { return None };
         Some(String::from_utf8_lossy(inode).into_owned())
     };

@@ -49,8 +49,16 @@ pub(super) fn create(context: &Context, family: i32, kind_and_flags: i32, protoc
         return Ok(Reply::Continue);
     }
     let flags = SocketFlags::from_bits_retain((kind_and_flags & !0xf) as u32);
-    let make = || socket_with(AddressFamily::from_raw(family as u16), SocketType::from_raw(kind as u32), flags | SocketFlags::CLOEXEC, None);
-    let socket = make().or_else(|error| if error == Errno::MFILE && close_abandoned_sockets(context) { make() } else { Err(error) })?;
+    let make = || {
+        socket_with(
+            AddressFamily::from_raw(family as u16),
+            SocketType::from_raw(kind as u32),
+            flags | SocketFlags::CLOEXEC,
+            None,
+        )
+    };
+    let socket = make()
+        .or_else(|error| if error == Errno::MFILE && close_abandoned_sockets(context) { make() } else { Err(error) })?;
     lock(&COPIES).insert(fstat(&socket)?.st_ino, (fcntl_dupfd_cloexec(&socket, 0)?, Instant::now()));
     Ok(Reply::Descriptor { file: socket, closes_on_exec: flags.contains(SocketFlags::CLOEXEC) })
 }
@@ -62,7 +70,11 @@ pub(super) fn of(request: &Request, descriptor: i32) -> Result<Option<OwnedFd>, 
         let socket = borrow(process, descriptor)?;
         // A datagram socket could only have come from outside, as a standard stream.
         let is_stream = [SocketType::STREAM, SocketType::SEQPACKET].contains(&sockopt::socket_type(&socket)?);
-        return if is_stream || sockopt::socket_domain(&socket)? == AddressFamily::NETLINK { Ok(Some(socket)) } else { Err(Errno::ACCESS) };
+        return if is_stream || sockopt::socket_domain(&socket)? == AddressFamily::NETLINK {
+            Ok(Some(socket))
+        } else {
+            Err(Errno::ACCESS)
+        };
     }
     let inode = fs::metadata(format!("/proc/{}/fd/{descriptor}", request.thread())).map_err(|_| Errno::BADF)?.ino();
     lock(&COPIES).get(&inode).map(|(copy, _)| fcntl_dupfd_cloexec(copy, 0)).transpose()
@@ -89,14 +101,18 @@ pub(super) fn release_if_connected(socket: &OwnedFd, attempt: Result<(), Errno>)
 /// Drops the copies of the sockets that the command has closed, which frees their ports. Returns whether there were any.
 pub(in super::super) fn close_abandoned_sockets(context: &Context) -> bool {
     let has_port = |address: SocketAddrAny| std::net::SocketAddr::try_from(address).is_ok_and(|it| it.port() != 0);
-    let has_arrived = |(copy, made): &(OwnedFd, Instant)| made.elapsed() > HAND_OVER_TIME || getsockname(copy).is_ok_and(has_port);
-    let mut abandoned: HashSet<u64> = lock(&COPIES).iter().filter(|(_, it)| has_arrived(it)).map(|(inode, _)| *inode).collect();
+    let has_arrived =
+        |(copy, made): &(OwnedFd, Instant)| made.elapsed() > HAND_OVER_TIME || getsockname(copy).is_ok_and(has_port);
+    let mut abandoned: HashSet<u64> =
+        lock(&COPIES).iter().filter(|(_, it)| has_arrived(it)).map(|(inode, _)| *inode).collect();
     if abandoned.is_empty() {
         return false;
     }
     for pid in processes::all().filter(|&pid| processes::owner(pid, &context.records) == Ok(Owner::ThisSandbox)) {
         let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-        descriptors.filter_map(|entry| fs::metadata(entry.path()).ok()).for_each(|file| _ = abandoned.remove(&file.ino()));
+        descriptors
+            .filter_map(|entry| fs::metadata(entry.path()).ok())
+            .for_each(|file| _ = abandoned.remove(&file.ino()));
     }
     lock(&COPIES).retain(|inode, _| !abandoned.contains(inode));
     !abandoned.is_empty()

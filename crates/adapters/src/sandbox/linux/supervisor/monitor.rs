@@ -11,8 +11,8 @@ use nix::sys::signalfd::{SfdFlags, SignalFd};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{
-    Pid, Resource, Rlimit, Signal, WaitOptions, WaitStatus, getppid, getrlimit, kill_process,
-    kill_process_group, setpgid, setrlimit, wait,
+    Pid, Resource, Rlimit, Signal, WaitOptions, WaitStatus, getppid, getrlimit, kill_process, kill_process_group,
+    setpgid, setrlimit, wait,
 };
 use toolgate_domain::sandbox::{ExitStatus, Finished, Refusal};
 use toolgate_domain::sync::lock;
@@ -48,14 +48,23 @@ impl<'a> Monitor<'a> {
         }
         let signals = SignalFd::with_flags(&SigSet::all(), SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
         let (channel, command) = (Some(channel), Some(command));
-        Ok(Self { context, channel, caller: getppid(), is_caller_stopped: false, command, signals, received: Vec::new() })
+        Ok(Self {
+            context,
+            channel,
+            caller: getppid(),
+            is_caller_stopped: false,
+            command,
+            signals,
+            received: Vec::new(),
+        })
     }
 
     /// Returns when the last process in the sandbox has ended.
     pub(super) fn run(mut self, errands: &mpsc::Receiver<Errand>, report_late: &dyn Fn(&[Refusal])) -> io::Result<()> {
         let mut reported = Vec::new();
         while self.reap()? {
-            let mut sources = vec![PollFd::new(&self.context.doorbell, PollFlags::IN), PollFd::new(&self.signals, PollFlags::IN)];
+            let mut sources =
+                vec![PollFd::new(&self.context.doorbell, PollFlags::IN), PollFd::new(&self.signals, PollFlags::IN)];
             sources.extend(self.channel.map(|channel| PollFd::new(channel, PollFlags::IN)));
             let tick = if self.command.is_some() { RUNNING_TICK } else { BACKGROUND_TICK };
             retry_on_intr(|| poll(&mut sources, Some(&tick)))?;
@@ -66,7 +75,8 @@ impl<'a> Monitor<'a> {
                 errands.try_iter().for_each(|errand| errand());
             }
             while let Some(signal) = self.signals.read_signal()? {
-                self.received.retain(|(number, when)| *number != signal.ssi_signo as i32 && when.elapsed() < SAME_SIGNAL);
+                self.received
+                    .retain(|(number, when)| *number != signal.ssi_signo as i32 && when.elapsed() < SAME_SIGNAL);
                 self.received.push((signal.ssi_signo as i32, Instant::now()));
             }
             if has_message {

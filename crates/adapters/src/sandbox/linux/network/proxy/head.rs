@@ -33,14 +33,17 @@ impl Head {
     pub(super) fn read(mut client: &TcpStream) -> Result<Self, &'static str> {
         let (deadline, mut received, mut piece) = (Instant::now() + TIMEOUT, Vec::new(), [0; 4096]);
         while received.len() < MAX_BYTES {
-            let read = client.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now()))).and_then(|()| client.read(&mut piece));
+            let read = client
+                .set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))
+                .and_then(|()| client.read(&mut piece));
             let length = read.ok().filter(|&length| length > 0).ok_or("the request did not arrive in time")?;
             received.extend_from_slice(&piece[..length]);
             let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
             let mut request = httparse::Request::new(&mut headers);
             if let httparse::Status::Complete(end) = request.parse(&received).map_err(|_| "the request is not HTTP")? {
                 client.set_read_timeout(None).map_err(|_| "the connection failed")?;
-                return Self::new(&request, received[end..].to_vec()).ok_or("the request names no valid http:// address");
+                return Self::new(&request, received[end..].to_vec())
+                    .ok_or("the request names no valid http:// address");
             }
         }
         Err("the request's head is too long")
@@ -54,10 +57,13 @@ impl Head {
         }
         let url = target.strip_prefix("http://")?;
         let (authority, path) = url.split_at(url.find(['/', '?']).unwrap_or(url.len()));
-        let (host, port) = authority.rsplit_once(':').filter(|_| !authority.ends_with(']')).unwrap_or((authority, "80"));
+        let (host, port) =
+            authority.rsplit_once(':').filter(|_| !authority.ends_with(']')).unwrap_or((authority, "80"));
         // The judged host replaces the client's `Host`. One connection serves one request, since the next may be for another.
         let is_upgrade = request.headers.iter().any(|header| header.name.eq_ignore_ascii_case("upgrade"));
-        let mut headers = format!("Host: {authority}\r\nConnection: {}\r\n", if is_upgrade { "upgrade" } else { "close" }).into_bytes();
+        let mut headers =
+            format!("Host: {authority}\r\nConnection: {}\r\n", if is_upgrade { "upgrade" } else { "close" })
+                .into_bytes();
         for header in request.headers.iter() {
             let name = header.name.to_ascii_lowercase();
             if !["host", "connection", "keep-alive"].contains(&&*name) && !name.starts_with("proxy-") {
@@ -92,12 +98,22 @@ impl Head {
         let authority = self.authority();
         match &self.plain {
             Some(request) => self.rewritten(request, &format!("http://{authority}"), credentials),
-            None => [format!("CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n{credentials}\r\n").as_bytes(), &self.rest].concat(),
+            None => [
+                format!("CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n{credentials}\r\n").as_bytes(),
+                &self.rest,
+            ]
+            .concat(),
         }
     }
 
     fn rewritten(&self, request: &PlainRequest, origin: &str, more_headers: &str) -> Vec<u8> {
         let PlainRequest { method, path, minor_version, headers } = request;
-        [format!("{method} {origin}{path} HTTP/1.{minor_version}\r\n{more_headers}").as_bytes(), headers, b"\r\n", &self.rest].concat()
+        [
+            format!("{method} {origin}{path} HTTP/1.{minor_version}\r\n{more_headers}").as_bytes(),
+            headers,
+            b"\r\n",
+            &self.rest,
+        ]
+        .concat()
     }
 }

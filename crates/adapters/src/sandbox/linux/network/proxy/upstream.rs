@@ -22,15 +22,21 @@ pub(super) struct Upstream {
 impl Upstream {
     /// The proxy that `HTTPS_PROXY` names, if it is a plain HTTP proxy.
     pub(super) fn from_variables(variables: &Variables) -> Option<Self> {
-        let value = |names: [&str; 2]| names.into_iter().find_map(|name| variables.get(name)?.to_str().filter(|it| !it.is_empty()));
+        let value = |names: [&str; 2]| {
+            names.into_iter().find_map(|name| variables.get(name)?.to_str().filter(|it| !it.is_empty()))
+        };
         let url = value(["https_proxy", "HTTPS_PROXY"])?;
-        let authority = Some(url.strip_prefix("http://").unwrap_or(url)).filter(|it| !it.contains("://"))?.trim_end_matches('/');
-        let (user, address) = authority.rsplit_once('@').map_or((None, authority), |(user, address)| (Some(user), address));
+        let authority =
+            Some(url.strip_prefix("http://").unwrap_or(url)).filter(|it| !it.contains("://"))?.trim_end_matches('/');
+        let (user, address) =
+            authority.rsplit_once('@').map_or((None, authority), |(user, address)| (Some(user), address));
         let encode = |user| BASE64_STANDARD.encode(percent_decode_str(user).collect::<Vec<u8>>());
         let exceptions = value(["no_proxy", "NO_PROXY"]).unwrap_or_default().split(',');
         Some(Self {
             address: if address.contains(':') { address.to_owned() } else { format!("{address}:80") },
-            credentials: user.map(|user| format!("Proxy-Authorization: Basic {}\r\n", encode(user))).unwrap_or_default(),
+            credentials: user
+                .map(|user| format!("Proxy-Authorization: Basic {}\r\n", encode(user)))
+                .unwrap_or_default(),
             exceptions: exceptions.map(|entry| entry.trim().trim_start_matches('.').to_ascii_lowercase()).collect(),
         })
     }

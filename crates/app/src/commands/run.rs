@@ -1,0 +1,103 @@
+//! `run`, and the supervisor that it starts.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use toolgate_adapters::config::PolicyLoader;
+use toolgate_adapters::disk::Disk;
+use toolgate_adapters::sandbox::{self, Supervision, SystemSandbox};
+use toolgate_adapters::terminal;
+use toolgate_domain::sandbox::{Sandbox, SandboxError, SandboxedCommand};
+use toolgate_domain::{Places, Policy, PolicySource};
+
+use super::Exit;
+
+/// The argument with which toolgate starts itself as a supervisor.
+pub(crate) const SUPERVISE: &str = "supervise-sandbox";
+
+/// The statuses for a command that did not run, as `env` and `timeout` have them.
+const NO_SANDBOX: u8 = 125;
+const CANNOT_START: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+/// Run a command in the sandbox, where the kernel holds it to the policy's rules on files, hosts and variables
+///
+/// The command itself is not judged. Exits as the command does, or with 125 if it cannot be sandboxed, 126 if it
+/// cannot be started and 127 if it is not found.
+#[derive(clap::Args)]
+pub(crate) struct Run {
+    /// A line of shell to run
+    #[arg(short = 'c', value_name = "LINE", allow_hyphen_values = true, required_unless_present = "program")]
+    line: Option<OsString>,
+    /// The shell that runs the line
+    #[arg(long, value_name = "PROGRAM", default_value = "bash", requires = "line")]
+    shell: OsString,
+    /// Use this agent's policy
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// The project root, which the command may write [default: the current folder]
+    #[arg(long, value_name = "FOLDER")]
+    project: Option<PathBuf>,
+    /// A program and its arguments; with -c, the line's $0, $1 and so on
+    #[arg(trailing_var_arg = true)]
+    program: Vec<OsString>,
+}
+
+impl Run {
+    pub(crate) fn run(self) -> Exit {
+        let (places, project_root) = (super::places()?, super::project_root(self.project.as_deref())?);
+        let mut words =
+            self.line.into_iter().flat_map(|line| [self.shell.clone(), "-c".into(), line]).chain(self.program);
+        let (program, arguments) = (words.next().unwrap_or_default(), words.collect());
+        run_sandboxed(
+            &SandboxedCommand { program, arguments, project_root, agent: self.agent, ..Default::default() },
+            &places,
+        )
+    }
+}
+
+/// This machine's sandbox.
+pub(crate) fn system_sandbox() -> SystemSandbox {
+    SystemSandbox::new([SUPERVISE])
+}
+
+/// Runs `command`, says on standard error what it was refused, and ends as it ended.
+pub(crate) fn run_sandboxed(command: &SandboxedCommand, places: &Arc<Places>) -> Exit {
+    // A closed standard error must not change the command's status.
+    let tell = |text: String| _ = io::stderr().write_all(text.as_bytes());
+    match system_sandbox().run(command, &load_policy(command, places)) {
+        Ok(finished) => {
+            tell(sandbox::describe_refusals(&finished.refusals, &command.project_root, places));
+            Ok(sandbox::end_like(finished.status))
+        }
+        Err(error) => {
+            tell(format!("toolgate: {}\n", terminal::visible_lines(&error.to_string())));
+            Ok(ExitCode::from(match error {
+                SandboxError::NotFound(_) => NOT_FOUND,
+                SandboxError::CannotStart { .. } => CANNOT_START,
+                _ => NO_SANDBOX,
+            }))
+        }
+    }
+}
+
+/// The supervisor's `main`.
+pub(crate) fn supervise() -> ExitCode {
+    let Ok(places) = super::places() else { return ExitCode::FAILURE };
+    let load_policy = |command: &SandboxedCommand| load_policy(command, &places);
+    Supervision {
+        places: &places,
+        load_policy: &load_policy,
+        on_late_refusals: &|_, _| {},
+        testing: Default::default(),
+    }
+    .run()
+}
+
+fn load_policy(command: &SandboxedCommand, places: &Arc<Places>) -> Policy {
+    let files = PolicyLoader::new(Arc::clone(places)).load(&command.project_root, command.agent.as_deref());
+    Policy::new(files, &command.project_root, Arc::clone(places), Arc::new(Disk))
+}
