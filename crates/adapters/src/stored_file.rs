@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Resource, getrlimit};
@@ -15,16 +15,27 @@ pub use crate::regular_file::read;
 /// Replaces a file's content in one step. A link is written through, and an existing file keeps its mode and
 /// owner. New files and folders are the owner's alone.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let path = Disk.resolve(&std::path::absolute(path)?).map_err(io::Error::other)?;
+    let path = resolved(path)?;
+    let draft = draft(&path, content, fs::metadata(&path).ok())?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Like [`replace`], but does not wait for the disk, which takes about 10 ms. After a power cut the file may be empty.
+pub fn replace_unsynced(path: &Path, content: &[u8]) -> io::Result<()> {
+    let path = resolved(path)?;
     draft(&path, content, fs::metadata(&path).ok())?.persist(&path).map(drop).map_err(|failure| failure.error)
 }
 
 /// Creates a file in one step, and fails with [`ErrorKind::AlreadyExists`] rather than replace one.
 pub fn create(path: &Path, content: &[u8]) -> io::Result<()> {
-    draft(&std::path::absolute(path)?, content, None)?
-        .persist_noclobber(path)
-        .map(drop)
-        .map_err(|failure| failure.error)
+    let draft = draft(&std::path::absolute(path)?, content, None)?;
+    draft.as_file().sync_all()?;
+    draft.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
+}
+
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    Disk.resolve(&std::path::absolute(path)?).map_err(io::Error::other)
 }
 
 fn draft(path: &Path, content: &[u8], old: Option<Metadata>) -> io::Result<tempfile::NamedTempFile> {
@@ -38,7 +49,6 @@ fn draft(path: &Path, content: &[u8], old: Option<Metadata>) -> io::Result<tempf
         _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
     }
     draft.as_file().set_permissions(old.map_or(Permissions::from_mode(0o600), |old| old.permissions()))?;
-    draft.as_file().sync_all()?;
     Ok(draft)
 }
 

@@ -97,12 +97,13 @@ fn every_kind_of_grant_comes_back_as_it_was() {
     let grants = [
         Grant::CommandPrefix(vec!["git".into(), odd()]),
         Grant::Command(toolgate_domain::ExactCommand {
+            digest: None,
             words: vec![odd()],
             files: vec![odd()],
             folder: odd().into(),
             entered: Some(odd()),
         }),
-        Grant::Call(toolgate_domain::ExactCall { text: odd(), folder: odd().into() }),
+        Grant::Call(toolgate_domain::ExactCall::new(&odd(), odd().into())),
         Grant::Folder("/a/*".into(), Direction::Read),
         Grant::Folder("/a/*".into(), Direction::Write),
         Grant::File(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"/a\xff").into(), Direction::Both),

@@ -24,9 +24,8 @@
 //! let disk = Arc::new(MemoryFileSystem::default());
 //! let policy = Policy::new([file].into_iter().collect(), Path::new("/home/me/app"), places, disk);
 //!
-//! let call = ToolCall::new("skill", Request::Skill("deploy-prod".into()));
 //! let intent = AccessIntent::Value { surface: "skill".into(), values: vec!["deploy-prod".into()] };
-//! assert_eq!(policy.check(&call, &intent, &Arc::default).decision, Decision::Deny);
+//! assert_eq!(policy.check_rules(&intent).decision, Decision::Deny);
 //! ```
 //!
 //! With the `mocks` feature, every role has a `mockall` mock named after it, such as `MockGatePrompter`.
@@ -51,7 +50,7 @@ pub mod text;
 pub mod trust;
 pub mod tuning;
 
-pub use approval::{Approval, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, PendingAsk};
+pub use approval::{Approvals, MaskedPrefix, digest_of_words, Approval, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, PendingAsk};
 pub use call::{
     AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, PathIntent, PathRules,
     PathSyntax, PathTarget, ProtectedCommand, ProtectedFiles, RegisteredTool, Request, Requester, Search, Skill,

@@ -9,9 +9,9 @@ use async_trait::async_trait;
 
 use crate::sync::lock;
 use crate::{
-    AccessIntent, Answer, Approval, ApprovalStore, CallFacts, Check, FileSystem, GateError, GateHandlerSession,
+    AccessIntent, Answer, Approval, ApprovalStore, Approvals, CallFacts, Check, FileSystem, GateError, GateHandlerSession,
     GatePrompter, HostContext, Lifetime, PermissionResolver, Places, Policy, PolicySource, PolicyView, Prompt,
-    SessionApprovalRecorder, Settings, Skill, Source, StoreError, ToolCall, ToolCallContext, ToolCallGateInputs,
+    SessionApprovalRecorder, Settings, Skill, StoreError, ToolCall, ToolCallContext, ToolCallGateInputs,
 };
 
 /// One host session: its context, its policy and its approvals.
@@ -41,7 +41,7 @@ struct State {
 #[derive(Default)]
 struct Cache {
     /// By the folder in which a call starts.
-    approvals: Mutex<HashMap<PathBuf, Arc<[Approval]>>>,
+    approvals: Mutex<HashMap<PathBuf, Arc<Approvals>>>,
     policies: Mutex<Vec<AgentPolicy>>,
 }
 
@@ -128,15 +128,15 @@ impl PermissionSession {
 
 impl PermissionResolver for PermissionSession {
     fn resolve(&self, call: &ToolCallContext, intent: &AccessIntent) -> Check {
-        self.policy_for(call).check(&call.call, intent, &|| self.approvals(call))
+        self.policy_for(call).check(intent, &|| self.approvals(call).covering(call, intent))
     }
 }
 
 impl SessionApprovalRecorder for PermissionSession {
-    fn record(&self, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError> {
+    fn record(&self, call: &ToolCall, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError> {
         // An answer that outlives its session must not carry over to the next.
         let Ok(context) = self.context() else { return Ok(()) };
-        let stored = self.store.as_ref().map(|store| store.add(&context, approvals, lifetime));
+        let stored = self.store.as_ref().map(|store| store.add(&context, &call.text(), approvals, lifetime));
         if stored != Some(Ok(())) {
             let unstored = approvals.iter().map(|approval| (Arc::clone(&context), approval.clone()));
             lock(&self.state).unstored.extend(unstored);
@@ -184,14 +184,12 @@ impl GateHandlerSession for PermissionSession {
     fn begin_call(&self, call: ToolCall, facts: CallFacts) -> Result<ToolCallContext, GateError> {
         let session = self.context()?;
         let call = ToolCallContext {
-            call,
-            source: Source::ToolCall,
             request_id: format!("{}-{}", self.request_prefix, self.requests.fetch_add(1, Ordering::Relaxed)),
             id: facts.id,
             agent: facts.agent.or_else(|| session.agent.clone()),
             folder: facts.folder.unwrap_or_else(|| session.project_root.clone()),
             forwarded_from: facts.forwarded_from,
-            session,
+            ..ToolCallContext::new(call, session)
         };
         // The policy may switch the debug log on, which should happen before the call's first span.
         self.policy_for(&call);
@@ -219,10 +217,11 @@ impl PolicyView for PermissionSession {
         Ok(self.policy(&context.project_root, &context.agent))
     }
 
-    fn approvals(&self, call: &ToolCallContext) -> Arc<[Approval]> {
+    fn approvals(&self, call: &ToolCallContext) -> Arc<Approvals> {
         let cache = self.cache();
         Arc::clone(lock(&cache.approvals).entry(call.starting_folder()).or_insert_with_key(|folder| {
-            self.load_approvals(&call.session).into_iter().filter(|approval| approval.grant.holds_in(folder)).collect()
+            let all = self.load_approvals(&call.session).into_iter();
+            Arc::new(all.filter(|approval| approval.grant.holds_in(folder)).collect())
         }))
     }
 }

@@ -1,6 +1,6 @@
 //! Approvals on the disk: one file for each project, and one for each session.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,14 +8,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use toolgate_domain::text::sha256;
 use toolgate_domain::{
-    Approval, ApprovalStore, ExactCall, FileSystem, Grant, Host, HostContext, Lifetime, PendingAsk, PendingAsks,
+    Approval, ApprovalStore, ExactCall, ExactCommand, FileSystem, Grant, Host, HostContext, Lifetime, PendingAsk, PendingAsks,
     Places, StoreError, normalise,
 };
 
 use super::approval_record::ApprovalRecord;
 use super::codes::CodeFiles;
 use super::json_store::{self, DamagedFile, JsonStore, Writer};
+use super::masking::masked_approvals;
 use crate::disk::Disk;
+use crate::log::mask;
 
 /// How long a session's approvals outlive the last change to them, if nobody reports the session's end.
 pub const SESSION_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -100,12 +102,12 @@ impl ApprovalFiles {
         }
         for (file, lifetime) in self.all_files() {
             let is_named = |approval: &ApprovalRecord| ids.contains(&*id_of(&file, approval));
-            if !read(&file, lifetime).ok().flatten().is_some_and(|record| record.approvals.iter().any(is_named)) {
+            if !read_masked(&file, lifetime).ok().flatten().is_some_and(|record| record.approvals.iter().any(is_named)) {
                 continue;
             }
             let writer = self.store(lifetime).lock()?;
             // It may have changed before the lock was ours.
-            let Some(mut record) = read(&file, lifetime)? else { continue };
+            let Some(mut record) = read_masked(&file, lifetime)? else { continue };
             record.approvals.retain(|approval| !is_named(approval));
             if record.approvals.is_empty() {
                 writer.remove(&file)?;
@@ -165,20 +167,23 @@ impl ApprovalStore for ApprovalFiles {
         records.flat_map(|record| record.approvals).map(Approval::from).collect()
     }
 
-    fn add(&self, session: &HostContext, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError> {
+    fn add(&self, session: &HostContext, call: &str, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError> {
         let file = self.file(session, lifetime).ok_or(StoreError::NoSessionId)?;
         let writer = self.store(lifetime).lock()?;
         if lifetime == Lifetime::Session {
             self.sweep(&writer);
         }
-        let mut record = read(&file, lifetime)?.unwrap_or_else(|| Record {
+        let mut record = read_masked(&file, lifetime)?.unwrap_or_else(|| Record {
             project: resolved(&session.project_root).to_string_lossy().as_ref().into(),
             session: (session.session_id.clone().filter(|_| lifetime == Lifetime::Session))
                 .map(|id| SessionRecord { host: session.host.name().to_owned(), id }),
             approvals: Vec::new(),
         });
-        for new in approvals.iter().map(ApprovalRecord::from) {
-            match record.approvals.iter_mut().find(|old| old.grant() == new.grant()) {
+        let grants = record.approvals.iter().map(|old| old.grant().clone());
+        let mut indices: HashMap<Grant, usize> = grants.zip(0..).collect();
+        for new in masked_approvals(approvals, call).iter().map(ApprovalRecord::from) {
+            let index = *indices.entry(new.grant().clone()).or_insert(record.approvals.len());
+            match record.approvals.get_mut(index) {
                 Some(old) => old.absorb(new),
                 None if new.is_boundless() => return Err(StoreError::Unbounded),
                 None => record.approvals.push(new),
@@ -204,9 +209,7 @@ fn resolved(root: &Path) -> PathBuf {
 }
 
 fn has_expired(file: &Path) -> bool {
-    // A time far ahead means that the clock was wrong, and must not make a session last for years.
-    let age = |written: std::time::SystemTime| written.elapsed().unwrap_or_else(|ahead| ahead.duration());
-    file.metadata().and_then(|it| it.modified()).is_ok_and(|written| age(written) > SESSION_LIFE)
+    json_store::is_older(file, SESSION_LIFE)
 }
 
 fn read(file: &Path, lifetime: Lifetime) -> Result<Option<Record>, DamagedFile> {
@@ -221,8 +224,25 @@ fn read(file: &Path, lifetime: Lifetime) -> Result<Option<Record>, DamagedFile> 
     }
 }
 
+/// A file's approvals as they may be shown or written again. One that toolgate 0.1.0 wrote may hold secrets.
+fn read_masked(file: &Path, lifetime: Lifetime) -> Result<Option<Record>, DamagedFile> {
+    let mut record = read(file, lifetime)?;
+    record.iter_mut().flat_map(|record| &mut record.approvals).for_each(ApprovalRecord::mask);
+    Ok(record)
+}
+
+/// Users note ids down, so these forms must not change.
 fn id_of(file: &Path, approval: &ApprovalRecord) -> String {
-    sha256(format!("{:?} {:?}", file.file_name(), approval.grant()).as_bytes())[..8].to_owned()
+    let grant = match approval.grant() {
+        Grant::Command(ExactCommand { words, files, folder, entered, digest: None }) => format!(
+            "Command(ExactCommand {{ words: {words:?}, files: {files:?}, folder: {folder:?}, entered: {entered:?} }})"
+        ),
+        Grant::Call(ExactCall { text, digest, folder }) if sha256(text.as_bytes()) == **digest => {
+            format!("Call(ExactCall {{ text: {text:?}, folder: {folder:?} }})")
+        }
+        other => format!("{other:?}"),
+    };
+    sha256(format!("{:?} {grant}", file.file_name()).as_bytes())[..8].to_owned()
 }
 
 fn id_of_yes(ask: &PendingAsk) -> String {
@@ -232,7 +252,7 @@ fn id_of_yes(ask: &PendingAsk) -> String {
 fn waiting_yes(ask: PendingAsk) -> StoredApproval {
     let (id, root) = (id_of_yes(&ask), &ask.session.project_root);
     let folder = ask.folder.strip_prefix(root).unwrap_or(&ask.folder).to_path_buf();
-    let approval = Approval { grant: Grant::Call(ExactCall { text: ask.call, folder }), lifts: Vec::new() };
+    let approval = Approval { grant: Grant::Call(ExactCall::new(&mask(&ask.call), folder)), lifts: Vec::new() };
     StoredApproval {
         id,
         approval,
@@ -245,7 +265,7 @@ fn waiting_yes(ask: PendingAsk) -> StoredApproval {
 fn listing(files: impl Iterator<Item = (PathBuf, Lifetime)>) -> Listing {
     let mut listing = Listing::default();
     for (file, lifetime) in files {
-        match read(&file, lifetime) {
+        match read_masked(&file, lifetime) {
             Err(damaged) => listing.damaged.push(damaged),
             Ok(None) => {}
             Ok(Some(Record { project, session, approvals })) => {

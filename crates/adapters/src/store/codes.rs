@@ -7,17 +7,21 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toolgate_domain::{Approval, HostContext, PendingAsk, PendingAsks, Places, StoreError};
 
-use super::json_store::remove_stale;
+use super::json_store::{is_older, remove_stale};
+use super::masking::{masked_approvals, masked_input};
 use super::{ApprovalRecord, stored_path};
-use crate::log::log_late_refusal;
+use crate::log::{log_late_refusal, mask};
 use crate::stored_file;
 
+/// How far the clock may be corrected backwards before a code stops counting.
+const CLOCK_SLACK: Duration = Duration::from_mins(1);
 const VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -51,6 +55,8 @@ struct StoredAsk {
     asks: String,
     approvals: Vec<ApprovalRecord>,
     is_left_to_host: bool,
+    #[serde(default)]
+    is_masked: bool,
 }
 
 impl CodeFiles {
@@ -61,12 +67,11 @@ impl CodeFiles {
 
     /// Removes what has expired, and drafts that a killed process left.
     fn sweep(&self) {
-        for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
-            let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|written| written.elapsed());
-            if matches!(age, Ok(Ok(age)) if age > PendingAsk::LIFE) {
-                remove_stale(&entry.path());
-            }
-        }
+        self.files().filter(|file| is_older(file, PendingAsk::LIFE)).for_each(|file| remove_stale(&file));
+    }
+
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(self.folder()).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
     pub(super) fn folder(&self) -> PathBuf {
@@ -89,9 +94,18 @@ impl CodeFiles {
 }
 
 impl PendingAsks for CodeFiles {
-    fn add(&self, ask: &PendingAsk) -> Result<(), StoreError> {
+    fn add(&self, ask: &PendingAsk, rules: &str) -> Result<(), StoreError> {
         self.sweep();
-        write(&self.ask_file(&ask.code()), StoredAsk::from(ask.clone()))
+        let (call, input) = (mask(&ask.call).into_owned(), masked_input(&ask.input));
+        let masked = PendingAsk {
+            is_masked: call != ask.call || input != ask.input,
+            asks: if call == ask.call { ask.asks.clone() } else { rules.to_owned() },
+            approvals: masked_approvals(&ask.approvals, &ask.call),
+            call,
+            input,
+            ..ask.clone()
+        };
+        write(&self.ask_file(&ask.code()), StoredAsk::from(masked))
     }
 
     fn find(&self, code: &str) -> Result<Option<PendingAsk>, StoreError> {
@@ -108,8 +122,7 @@ impl PendingAsks for CodeFiles {
 
     fn approved(&self) -> Vec<PendingAsk> {
         self.sweep();
-        let files = fs::read_dir(self.folder()).into_iter().flatten().flatten().map(|entry| entry.path());
-        let yeses = files.filter(|file| file.extension().is_some_and(|extension| extension == "once"));
+        let yeses = self.files().filter(|file| file.extension().is_some_and(|extension| extension == "once"));
         yeses.filter_map(|file| read::<StoredAsk>(&file).ok()?).map(PendingAsk::from).collect()
     }
 
@@ -132,10 +145,11 @@ impl PendingAsks for CodeFiles {
     }
 }
 
+/// A code that a power cut loses is simply asked for again, so nothing waits for the disk.
 fn write(path: &Path, content: impl Serialize) -> Result<(), StoreError> {
     let expires = Timestamp::now().as_second() + PendingAsk::LIFE.as_secs().cast_signed();
     let bytes = serde_json::to_vec(&Expiring { version: VERSION, expires, content });
-    let written = bytes.map_err(Into::into).and_then(|bytes| stored_file::replace(path, &bytes));
+    let written = bytes.map_err(Into::into).and_then(|bytes| stored_file::replace_unsynced(path, &bytes));
     written.map_err(|error| StoreError::io("write", path, error))
 }
 
@@ -149,7 +163,9 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
     if stored.version != VERSION {
         return Err(damaged(&format_args!("it has version {}, not {VERSION}", stored.version)));
     }
-    Ok((Timestamp::now().as_second() < stored.expires).then_some(stored.content))
+    // An expiry further ahead than any can be means that the clock has been set back since.
+    let seconds_left = stored.expires.saturating_sub(Timestamp::now().as_second());
+    Ok((1..=(PendingAsk::LIFE + CLOCK_SLACK).as_secs().cast_signed()).contains(&seconds_left).then_some(stored.content))
 }
 
 impl From<PendingAsk> for StoredAsk {
@@ -167,6 +183,7 @@ impl From<PendingAsk> for StoredAsk {
             asks: ask.asks,
             approvals: ask.approvals.iter().map(ApprovalRecord::from).collect(),
             is_left_to_host: ask.is_left_to_host,
+            is_masked: ask.is_masked,
         }
     }
 }
@@ -187,6 +204,7 @@ impl From<StoredAsk> for PendingAsk {
             asks: ask.asks,
             approvals: ask.approvals.into_iter().map(Approval::from).collect(),
             is_left_to_host: ask.is_left_to_host,
+            is_masked: ask.is_masked,
         }
     }
 }

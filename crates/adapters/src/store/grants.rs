@@ -9,7 +9,7 @@ use toolgate_domain::{Places, StoreError};
 use super::{ApprovalRecord, DamagedFile, Listing, StoredApproval};
 use crate::terminal::{excerpt, visible};
 
-/// How much of a long command a list shows. JSON has all of it.
+/// How much of a long command a list shows. JSON has all that is stored.
 const WIDTH: usize = 200;
 
 /// The approvals of one project, or of all.

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -110,6 +111,13 @@ impl Writer {
             Err(error) => Err(StoreError::io("remove", path, error)),
         }
     }
+}
+
+/// Whether a file was written longer ago than `life`. A time that far ahead counts too: the clock was wrong then, and
+/// must not make the file last for years.
+pub(super) fn is_older(path: &Path, life: Duration) -> bool {
+    let age = |written: SystemTime| written.elapsed().unwrap_or_else(|ahead| ahead.duration());
+    path.metadata().and_then(|it| it.modified()).is_ok_and(|written| age(written) > life)
 }
 
 /// Removes a file that nothing needs any more. One that stays does no harm, and the next sweep tries again.

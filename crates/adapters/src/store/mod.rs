@@ -8,6 +8,7 @@ mod approvals;
 mod codes;
 mod grants;
 mod json_store;
+mod masking;
 pub(crate) mod sockets;
 mod stored_path;
 mod trust;

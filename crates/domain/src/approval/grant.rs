@@ -1,10 +1,18 @@
 //! An approval, and the commands, files or values that it covers.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
 
 use crate::shell::{Remembered, ShellCommand};
+use crate::text::{hex, sha256, truncate};
 use crate::{AccessIntent, Direction, Request, ToolCall, ToolCallContext, normalise};
+
+/// How much of a call an exact approval keeps for showing.
+const MAX_SHOWN_CHARS: usize = 2000;
 
 /// A user's yes that lasts beyond one call.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,11 +26,8 @@ pub struct Approval {
 impl Approval {
     /// Makes this approval answer `asks` as well.
     pub fn add_asks(&mut self, asks: impl IntoIterator<Item = AskKey>) {
-        for ask in asks {
-            if !self.lifts.contains(&ask) {
-                self.lifts.push(ask);
-            }
-        }
+        let mut known: HashSet<_> = self.lifts.iter().cloned().collect();
+        self.lifts.extend(asks.into_iter().filter(|ask| known.insert(ask.clone())));
     }
 }
 
@@ -49,6 +54,8 @@ pub enum Lifetime {
 pub enum Grant {
     /// Commands that start with these words.
     CommandPrefix(Vec<String>),
+    /// Commands that start with certain words, of which one is a secret.
+    MaskedPrefix(MaskedPrefix),
     /// The command with exactly these words.
     Command(ExactCommand),
     /// The call with exactly this text.
@@ -66,6 +73,15 @@ pub enum Grant {
     },
 }
 
+/// A command prefix with its secrets taken out.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct MaskedPrefix {
+    /// The words, masked, which are only for showing.
+    pub words: Vec<String>,
+    /// The [digest](digest_of_words) of the real words.
+    pub digest: String,
+}
+
 /// One command in one place. Elsewhere the same words would remove or run other files.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ExactCommand {
@@ -77,18 +93,55 @@ pub struct ExactCommand {
     pub folder: PathBuf,
     /// Where a `cd` earlier on the line has [led](ShellCommand::entered).
     pub entered: Option<String>,
+    /// If the command held a secret, the [digest](digest_of_words) of its real words. `words` are then masked and only
+    /// for showing, and `files` are the SHA-256 of each path.
+    pub digest: Option<String>,
 }
 
-/// One call in one place.
+/// One call in one place. Every part of a call may offer this grant, so cloning it copies no text.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ExactCall {
-    /// Its [text](ToolCall::text).
-    pub text: String,
+    /// Its [text](ToolCall::text), which is only for showing: it may be masked or cut short.
+    pub text: Arc<str>,
+    /// The SHA-256 of its whole text.
+    pub digest: Arc<str>,
     /// Its [folder](ToolCallContext::starting_folder).
     pub folder: PathBuf,
 }
 
+impl ExactCall {
+    /// The call with this whole text.
+    pub fn new(text: &str, folder: PathBuf) -> Self {
+        Self { text: truncate(text, MAX_SHOWN_CHARS).into(), digest: sha256(text.as_bytes()).into(), folder }
+    }
+}
+
+/// A SHA-256 by which a list of words can be recognised without keeping it.
+pub fn digest_of_words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut digest = Sha256::new();
+    for word in words {
+        digest.update((word.as_ref().len() as u64).to_le_bytes());
+        digest.update(word.as_ref());
+    }
+    hex(&digest.finalize())
+}
+
+/// The words of `command` that a prefix is compared with.
+pub(super) fn prefix_words(command: &ShellCommand) -> impl Iterator<Item = &str> {
+    let arguments = command.plain_arguments().map(|argument| argument.word.text.as_str());
+    std::iter::once(command.allowed_name()).chain(arguments)
+}
+
 impl ToolCallContext {
+    /// The grant for exactly this call. Its text is hashed only the first time.
+    pub fn as_exact(&self) -> ExactCall {
+        let (text, digest) = self.exact_text.get_or_init(|| {
+            let ExactCall { text, digest, .. } = ExactCall::new(&self.call.text(), PathBuf::new());
+            (text, digest)
+        });
+        ExactCall { text: Arc::clone(text), digest: Arc::clone(digest), folder: self.starting_folder() }
+    }
+
     /// The folder in which the call starts. Within the project it is relative to the root, so the root's own is empty.
     pub fn starting_folder(&self) -> PathBuf {
         let folder = match &self.call.request {
@@ -104,6 +157,20 @@ impl ExactCommand {
     pub(crate) fn files_of(command: &ShellCommand) -> impl Iterator<Item = String> {
         let files = command.arguments.iter().filter_map(|argument| argument.file.as_ref());
         files.map(|file| file.path.components().collect::<PathBuf>().to_string_lossy().into_owned())
+    }
+
+    fn covers(&self, command: &ShellCommand) -> bool {
+        let has_same_words = match &self.digest {
+            Some(digest) => digest_of_words(command.words()) == *digest,
+            None => command.words().eq(&self.words),
+        };
+        let as_stored = |file: String| if self.digest.is_some() { sha256(file.as_bytes()) } else { file };
+        // More words may name a file now than when it was approved, since the command may have created one.
+        let mut named = Self::files_of(command).map(as_stored);
+        has_same_words
+            && command.remembered != Remembered::Line
+            && command.entered == self.entered
+            && self.files.iter().all(|file| named.any(|it| it == *file))
     }
 }
 
@@ -129,20 +196,15 @@ impl Grant {
     /// Whether `intent`, a part of `call`, is within this grant, where it [holds](Self::holds_in).
     pub fn covers(&self, call: &ToolCall, intent: &AccessIntent) -> bool {
         match (self, intent) {
-            (Self::Call(exact), _) => call.text() == exact.text,
+            (Self::Call(exact), _) => sha256(call.text().as_bytes()) == *exact.digest,
             (_, AccessIntent::Command(command)) if command.hijacked_by.is_some() => false,
             (Self::CommandPrefix(prefix), AccessIntent::Command(command)) => {
-                let arguments = command.plain_arguments().map(|argument| argument.word.text.as_str());
-                std::iter::once(command.allowed_name()).chain(arguments).take(prefix.len()).eq(prefix)
+                prefix_words(command).take(prefix.len()).eq(prefix)
             }
-            (Self::Command(ExactCommand { words, files, entered, .. }), AccessIntent::Command(command)) => {
-                // More words may name a file now than when it was approved, since the command may have created one.
-                let mut named = ExactCommand::files_of(command);
-                command.remembered != Remembered::Line
-                    && command.words().eq(words)
-                    && command.entered == *entered
-                    && files.iter().all(|file| named.any(|it| it == *file))
+            (Self::MaskedPrefix(prefix), AccessIntent::Command(command)) => {
+                digest_of_words(prefix_words(command).take(prefix.words.len())) == prefix.digest
             }
+            (Self::Command(exact), AccessIntent::Command(command)) => exact.covers(command),
             // The direction is part of each ask's key.
             (Self::Folder(folder, _), AccessIntent::Path(path)) => {
                 path.target.spellings().is_some_and(|path| path.resolved.starts_with(folder))
@@ -167,7 +229,7 @@ impl fmt::Display for Grant {
             false => write!(f, "exactly, in {}: {text}", folder.display()),
         };
         match self {
-            Self::CommandPrefix(words) => write!(f, "{} *", words.join(" ")),
+            Self::CommandPrefix(words) | Self::MaskedPrefix(MaskedPrefix { words, .. }) => write!(f, "{} *", words.join(" ")),
             Self::Command(ExactCommand { words, folder, entered, .. }) => {
                 exactly(entered.as_ref().map_or(folder, Path::new), &words.join(" "))
             }

@@ -1,7 +1,9 @@
 //! Approvals: what a person's yes covers, and for how long.
 
 mod grant;
+mod index;
 mod pending;
 
-pub use grant::{Approval, AskKey, ExactCall, ExactCommand, Grant, Lifetime};
+pub use grant::{Approval, AskKey, ExactCall, ExactCommand, Grant, Lifetime, MaskedPrefix, digest_of_words};
+pub use index::Approvals;
 pub use pending::{Choice, PendingAsk};

@@ -35,6 +35,8 @@ pub struct PendingAsk {
     pub approvals: Vec<Approval>,
     /// Whether the host may be showing it in a dialog too. A yes there does not use up a yes for once.
     pub is_left_to_host: bool,
+    /// Whether anything that could be a secret has been masked in its texts.
+    pub is_masked: bool,
 }
 
 impl PendingAsk {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::{FileTool, HostContext};
 
@@ -202,6 +202,8 @@ pub struct ToolCallContext {
     pub forwarded_from: Option<Requester>,
     /// The session that it belongs to.
     pub session: Arc<HostContext>,
+    /// The start of the call's text and the digest of all of it, once an approval has needed them.
+    pub(crate) exact_text: OnceLock<(Arc<str>, Arc<str>)>,
 }
 
 impl ToolCallContext {
@@ -216,6 +218,7 @@ impl ToolCallContext {
             folder: session.project_root.clone(),
             forwarded_from: None,
             session,
+            exact_text: OnceLock::new(),
         }
     }
 }

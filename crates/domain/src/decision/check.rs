@@ -17,8 +17,9 @@ pub struct Check {
     pub surface: Cow<'static, str>,
     /// The rule behind it, if there is one.
     pub rule: Option<Rule>,
-    /// The asks that an approval would have to override. Empty where no approval can.
-    pub asks: Vec<AskKey>,
+    /// The asks that an approval would have to override. Empty where no approval can. An unknown may meet
+    /// every rule of the policy, so the findings of one call share equal lists.
+    pub asks: Arc<[AskKey]>,
 }
 
 /// How an answer came about.
@@ -57,7 +58,7 @@ pub enum Basis {
 impl Check {
     /// An answer with no rule behind it.
     pub fn new(decision: Decision, basis: Basis, surface: impl Into<Cow<'static, str>>) -> Self {
-        Self { decision, basis, surface: surface.into(), rule: None, asks: Vec::new() }
+        Self { decision, basis, surface: surface.into(), rule: None, asks: Arc::default() }
     }
 
     /// Whether no rule applies, and none is needed.

@@ -1,5 +1,7 @@
 //! What a subagent tells its parent session about a call that it cannot put to a user itself.
 
+use std::collections::HashMap;
+
 use super::{Finding, OverridableBy, Prompt};
 use crate::AskKey;
 
@@ -15,11 +17,11 @@ pub struct ForwardedAsk {
     pub shown_grants: Vec<String>,
 }
 
-/// An ask that comes from more than the [user's default](crate::Check::is_default_ask).
+/// Asks that come from more than the [user's default](crate::Check::is_default_ask), all from the same rules.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NonDefaultAsk {
-    /// The command, file or name in question.
-    pub value: String,
+    /// The commands, files or names in question.
+    pub values: Vec<String>,
     /// The rules that ask. Empty if no approval can answer them.
     pub asks: Vec<AskKey>,
     /// What it takes to answer them.
@@ -28,15 +30,17 @@ pub struct NonDefaultAsk {
 
 impl From<&Prompt> for ForwardedAsk {
     fn from(prompt: &Prompt) -> Self {
-        let non_default = |Finding { about, check }: &Finding| {
-            (!check.is_default_ask()).then(|| NonDefaultAsk {
-                value: about.value.clone(),
-                asks: check.asks.clone(),
-                overridable_by: check.overridable_by(),
-            })
-        };
+        let (mut non_default_asks, mut indices) = (Vec::new(), HashMap::new());
+        for Finding { about, check } in prompt.asks.iter().filter(|ask| !ask.check.is_default_ask()) {
+            let overridable_by = check.overridable_by();
+            let index = *indices.entry((check.asks.as_ptr(), overridable_by)).or_insert_with(|| {
+                non_default_asks.push(NonDefaultAsk { values: Vec::new(), asks: check.asks.to_vec(), overridable_by });
+                non_default_asks.len() - 1
+            });
+            non_default_asks[index].values.push(about.value.clone());
+        }
         Self {
-            non_default_asks: prompt.asks.iter().filter_map(non_default).collect(),
+            non_default_asks,
             is_delegable: prompt.asks.iter().all(Finding::is_delegable),
             shown_grants: prompt.approvals.iter().map(|approval| approval.grant.to_string()).collect(),
         }

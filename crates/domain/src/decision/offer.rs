@@ -2,7 +2,7 @@
 
 use super::{Check, OverridableBy};
 use crate::shell::{Remembered, ShellCommand};
-use crate::{AccessIntent, ExactCall, ExactCommand, Grant, PathIntent, PathTarget, ToolCallContext};
+use crate::{AccessIntent, ExactCommand, Grant, PathIntent, PathTarget, ToolCallContext};
 
 impl Grant {
     /// What to offer for a check, if it can be approved. `for_path` is the gate's offer for a path.
@@ -30,8 +30,7 @@ impl Grant {
             }
             _ => None,
         };
-        let exact = || Self::Call(ExactCall { text: call.call.text().into_owned(), folder: call.starting_folder() });
-        Some(narrow.unwrap_or_else(exact))
+        Some(narrow.unwrap_or_else(|| Self::Call(call.as_exact())))
     }
 
     fn for_command(command: &ShellCommand, call: &ToolCallContext, needs_all_words: bool) -> Option<Self> {
@@ -47,6 +46,7 @@ impl Grant {
                 files: ExactCommand::files_of(command).collect(),
                 folder: call.starting_folder(),
                 entered: command.entered.clone(),
+                digest: None,
             })),
             Remembered::Prefix(_) | Remembered::Words | Remembered::Line => None,
         }

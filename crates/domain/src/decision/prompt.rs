@@ -1,6 +1,6 @@
 //! The question that a call puts to a person, and its answer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Finding;
 use crate::{Approval, Lifetime};
@@ -18,11 +18,16 @@ impl Prompt {
     /// The prompt for `asks`. It has one approval for each grant, however many asks offer that grant.
     pub fn new(asks: Vec<Finding>) -> Self {
         let (mut approvals, mut indices) = (Vec::<Approval>::new(), HashMap::new());
-        for offer in asks.iter().filter_map(Finding::approval) {
-            let index = *indices.entry(offer.grant.clone()).or_insert(approvals.len());
-            match approvals.get_mut(index) {
-                Some(approval) => approval.add_asks(offer.lifts),
-                None => approvals.push(offer),
+        // Thousands of asks may share one long list of rules, which then needs adding only once.
+        let mut added = HashSet::new();
+        for Finding { about, check } in asks.iter().filter(|ask| !ask.check.asks.is_empty()) {
+            let Some(grant) = &about.grant else { continue };
+            let index = *indices.entry(grant).or_insert_with(|| {
+                approvals.push(Approval { grant: grant.clone(), lifts: Vec::new() });
+                approvals.len() - 1
+            });
+            if added.insert((index, check.asks.as_ptr())) {
+                approvals[index].add_asks(check.asks.iter().cloned());
             }
         }
         Self { asks, approvals }

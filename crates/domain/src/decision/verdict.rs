@@ -21,7 +21,7 @@ impl Finding {
     /// What a yes for the session or for always would record.
     pub fn approval(&self) -> Option<Approval> {
         let grant = self.about.grant.clone().filter(|_| !self.check.asks.is_empty())?;
-        Some(Approval { grant, lifts: self.check.asks.clone() })
+        Some(Approval { grant, lifts: self.check.asks.to_vec() })
     }
 
     /// What would happen, as a verb: `run`, `read`, `fetch`.

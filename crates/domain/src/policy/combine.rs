@@ -8,21 +8,19 @@ use std::sync::Arc;
 use super::evaluator::RuleMatch;
 use super::matching::{PathResolver, grant_falls_under};
 use crate::{
-    AccessIntent, Approval, AskKey, Basis, Check, Decision, Diagnostic, Grant, OverridableBy, ToolCall, surface,
+    AccessIntent, Approval, AskKey, Basis, Check, Decision, Diagnostic, Grant, OverridableBy, surface,
 };
 
 /// Turns into an allow each ask or defer that an approval or `yoloMode` overrides. Each is overridden by itself, so an
 /// approval of one ask leaves the others standing.
 pub(super) fn override_asks(
     matches: &mut [RuleMatch<'_>],
-    call: &ToolCall,
     intent: &AccessIntent,
-    approvals: &dyn Fn() -> Arc<[Approval]>,
+    covering: &dyn Fn() -> Vec<Arc<Approval>>,
     is_yolo: bool,
     paths: &PathResolver,
 ) {
-    let approvals = LazyCell::new(approvals);
-    let covering = LazyCell::new(|| approvals.iter().filter(|it| it.grant.covers(call, intent)).collect::<Vec<_>>());
+    let covering = LazyCell::new(covering);
     // An unknown can meet thousands of rules, so the asks that were answered are looked up by hash.
     let answered = LazyCell::new(|| {
         let asks = covering.iter().flat_map(|approval| approval.lifts.iter().map(|ask| (&approval.grant, ask)));
@@ -78,11 +76,11 @@ pub(super) fn strictest(matches: Vec<RuleMatch<'_>>) -> Check {
     let Some(deciding) = matches.iter().rev().max_by_key(|found| rank(found)) else {
         return Check::new(Decision::Allow, Basis::Silent, surface::FALLBACK);
     };
-    let mut asks = Vec::new();
+    let mut asks = Arc::default();
     if deciding.can_be_approved() {
         let mut seen = HashSet::new();
         let open = matches.iter().filter(|it| it.can_be_approved() && seen.insert((&*it.surface, it.pattern())));
-        asks.extend(open.map(|it| AskKey { surface: it.surface.to_string(), pattern: it.pattern().to_owned() }));
+        asks = open.map(|it| AskKey { surface: it.surface.to_string(), pattern: it.pattern().to_owned() }).collect();
     }
     let RuleMatch { decision, basis, surface, rule } = deciding;
     Check { decision: *decision, basis: basis.clone(), surface: surface.clone(), rule: rule.cloned(), asks }

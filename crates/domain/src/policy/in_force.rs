@@ -11,7 +11,7 @@ use super::lookup::StackView;
 use super::matching::PathResolver;
 use super::settings::Settings;
 use super::stacks::Stacks;
-use crate::{AccessIntent, Approval, Check, Decision, Direction, FileSystem, Places, Rule, ToolCall};
+use crate::{AccessIntent, Approval, Check, Decision, Direction, FileSystem, Places, Rule};
 
 /// The policy of one agent in one project.
 ///
@@ -63,20 +63,21 @@ impl Policy {
         self.paths.absolute(pattern)
     }
 
-    /// The answer to `intent`, a part of `call`. `approvals` is called only if something asks.
-    pub fn check(&self, call: &ToolCall, intent: &AccessIntent, approvals: &dyn Fn() -> Arc<[Approval]>) -> Check {
+    /// The answer to `intent`. `approvals` gives those that [cover](crate::Approvals::covering) it, and is called only if
+    /// something asks.
+    pub fn check(&self, intent: &AccessIntent, approvals: &dyn Fn() -> Vec<Arc<Approval>>) -> Check {
         let mut matches = self.evaluate(intent);
         if let Some(fault) = self.files.faults.first() {
             return combine::while_broken(combine::strictest(matches), intent, fault);
         }
         let is_yolo = self.settings.yolo_mode == Some(true);
-        combine::override_asks(&mut matches, call, intent, approvals, is_yolo, &self.paths);
+        combine::override_asks(&mut matches, intent, approvals, is_yolo, &self.paths);
         combine::strictest(matches)
     }
 
     /// The answer to `intent` from the rules alone, as if nothing had been approved.
     pub fn check_rules(&self, intent: &AccessIntent) -> Check {
-        self.check(&ToolCall::shell(""), intent, &Arc::default)
+        self.check(intent, &Vec::new)
     }
 
     /// A quick test for scanning trees: false if no specific ask, deny or defer of any file can match an access to

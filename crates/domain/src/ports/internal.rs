@@ -7,7 +7,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::{
-    AccessIntent, Approval, CallFacts, Check, Evaluation, GateError, GatePrompter, GateResult, HostContext, Lifetime,
+    AccessIntent, Approval, Approvals, CallFacts, Check, Evaluation, GateError, GatePrompter, GateResult, HostContext, Lifetime,
     PendingCall, Policy, Settings, Settlement, Skill, StoreError, ToolCall, ToolCallContext, Verdict,
 };
 
@@ -21,8 +21,8 @@ pub trait PermissionResolver: Send + Sync {
 /// Remembers a user's yes.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 pub trait SessionApprovalRecorder: Send + Sync {
-    /// Records approvals. An error means that they could not be stored, and last only as long as this process.
-    fn record(&self, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError>;
+    /// Records the approvals that were given for `call`. An error means that they could not be stored, and last only as long as this process.
+    fn record(&self, call: &ToolCall, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError>;
 }
 
 /// The session, as the handlers see it.
@@ -75,7 +75,7 @@ pub trait PolicyView: Send + Sync {
     fn active_policy(&self) -> Result<Arc<Policy>, GateError>;
 
     /// The approvals that can apply to `call`.
-    fn approvals(&self, call: &ToolCallContext) -> Arc<[Approval]>;
+    fn approvals(&self, call: &ToolCallContext) -> Arc<Approvals>;
 }
 
 /// Puts a call through its gates.

@@ -74,7 +74,7 @@ fn a_broken_file_allows_nothing_and_lifts_nothing_but_its_denies_hold() {
     broken.broken = true;
     let files = PolicyFiles::from_iter([file(Global, "skill: *=allow, b=deny"), broken]);
     let policy = in_force(PolicyFiles { faults: vec![fault()], ..files }, MemoryFileSystem::default());
-    let check = |name| policy.check(&call(), &value("skill", &[name]), &Arc::default);
+    let check = |name| policy.check_rules(&value("skill", &[name]));
     assert_eq!(["a", "b", "c", "cc", "d"].map(|name| check(name).decision), [Ask, Deny, Deny, Ask, Ask]);
     assert!(["a", "b"].iter().all(|name| check(name).explain().ends_with("/broken.json:3: it is bad; fix it")));
 }
@@ -135,10 +135,11 @@ fn a_star_leaves_the_host_of_a_url_only_to_restrict() {
 #[test]
 fn an_approval_lifts_only_the_ask_that_it_answered() {
     let intent = value("skill", &["x"]);
-    let lifts = policy(&[(Global, "skill: *=ask")], true).check(&call(), &intent, &Arc::default).asks;
-    let approvals: Arc<[Approval]> =
-        [Approval { grant: Grant::Value { surface: "skill".into(), value: "x".into() }, lifts }].into();
-    let answer = |text, intent| policy(&[(Global, text)], true).check(&call(), intent, &|| approvals.clone()).decision;
+    let lifts = policy(&[(Global, "skill: *=ask")], true).check_rules(&intent).asks.to_vec();
+    let approvals: toolgate_domain::Approvals =
+        [Approval { grant: Grant::Value { surface: "skill".into(), value: "x".into() }, lifts }].into_iter().collect();
+    let call = toolgate_domain::ToolCallContext::new(call(), Arc::new(toolgate_domain::HostContext::new(toolgate_domain::Host::Other, "/")));
+    let answer = |text, intent| policy(&[(Global, text)], true).check(intent, &|| approvals.covering(&call, intent)).decision;
     let other = value("skill", &["y"]);
     assert_eq!(
         [answer("skill: *=ask", &intent), answer("skill: *=ask, x=ask", &intent), answer("skill: *=ask", &other)],

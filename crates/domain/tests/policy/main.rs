@@ -34,7 +34,7 @@ fn call() -> ToolCall {
 }
 
 fn decide(policy: &Policy, intent: &AccessIntent) -> Decision {
-    policy.check(&call(), intent, &Arc::default).decision
+    policy.check_rules(intent).decision
 }
 
 fn value(surface: &str, values: &[&str]) -> AccessIntent {

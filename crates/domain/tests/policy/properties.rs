@@ -76,15 +76,11 @@ fn intents() -> Vec<AccessIntent> {
 }
 
 /// More than any user could have approved: this very call, against every ask there could be.
-fn every_approval() -> Arc<[Approval]> {
+fn every_approval() -> Vec<Arc<Approval>> {
     let surfaces = surface::ALL.iter().chain([&surface::FALLBACK]);
     let keys = surfaces
         .flat_map(|it| PATTERNS.iter().map(|pattern| AskKey { surface: it.to_string(), pattern: pattern.to_string() }));
-    [Approval {
-        grant: Grant::Call(toolgate_domain::ExactCall { text: call().text().into_owned(), folder: "".into() }),
-        lifts: keys.collect(),
-    }]
-    .into()
+    vec![Arc::new(Approval { grant: Grant::Call(toolgate_domain::ExactCall::new("ls", "".into())), lifts: keys.collect() })]
 }
 
 proptest! {
@@ -97,10 +93,10 @@ proptest! {
 
     #[test]
     fn no_untrusted_file_loosens_any_answer(own in any_files(OWN), theirs in any_files(THEIRS), approved: bool) {
-        let approvals = if approved { every_approval() } else { Arc::default() };
+        let approvals = if approved { every_approval() } else { Vec::new() };
         let (without, with) = (joined(own.clone(), false), joined([own, theirs].concat(), false));
         for intent in intents() {
-            let [without, with] = [&without, &with].map(|policy| policy.check(&call(), &intent, &|| approvals.clone()));
+            let [without, with] = [&without, &with].map(|policy| policy.check(&intent, &|| approvals.clone()));
             prop_assert!(with.decision >= without.decision, "{intent:?}: {without:?} became {with:?}");
             let is_theirs = with.rule.as_ref().is_some_and(|rule| rule.origin.layer.needs_trust());
             prop_assert!(!(is_theirs && with.decision == Decision::Allow && with.basis == Basis::Rule));
@@ -113,7 +109,7 @@ proptest! {
         let (plain, lifted) = (joined(without_yolo(&files), trusted), joined(files, trusted));
         for intent in intents() {
             let before = decide(&plain, &intent);
-            let after = lifted.check(&call(), &intent, &|| approvals.clone()).decision;
+            let after = lifted.check(&intent, &|| approvals.clone()).decision;
             let stays = before == Decision::Deny || intent == AccessIntent::SelfProtection;
             prop_assert_eq!(after, if stays { before } else { Decision::Allow }, "{:?}", intent);
         }
@@ -123,7 +119,7 @@ proptest! {
     fn yolo_mode_lifts_no_ask_that_stands_in_for_a_deny(files in any_files(ALL), trusted: bool) {
         let (plain, lifted) = (joined(without_yolo(&files), trusted), joined(files, trusted));
         for intent in intents() {
-            if plain.check(&call(), &intent, &Arc::default).is_possible_deny() {
+            if plain.check_rules(&intent).is_possible_deny() {
                 prop_assert_eq!(decide(&lifted, &intent), Decision::Ask, "{:?}", intent);
             }
         }
@@ -135,7 +131,7 @@ proptest! {
         let approvals = every_approval();
         let (without, with) = (joined(files.clone(), trusted), joined([files, vec![broken]].concat(), trusted));
         for intent in intents() {
-            let check = with.check(&call(), &intent, &|| approvals.clone());
+            let check = with.check(&intent, &|| approvals.clone());
             prop_assert!(check.decision.restricts() || (check.is_silent() && matches!(intent, AccessIntent::Path(_))));
             prop_assert!(check.decision == Decision::Deny || decide(&without, &intent) != Decision::Deny, "{intent:?}");
         }

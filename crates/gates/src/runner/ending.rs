@@ -1,6 +1,6 @@
 //! How a call ends: the outcome for the host, the words for the model, and the resolution for the log.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use toolgate_domain::{AccessIntent, Answer, Basis, Decision, Finding, Outcome, Prompt, Resolution, Verdict, describe};
 
@@ -83,7 +83,15 @@ impl Ending {
             answered.entry(&ask.about.value).or_default().push(ask);
         }
         let mut unseen = now.at_least(least_that_asks);
-        unseen.retain(|new| !answered.get(&new.about.value).into_iter().flatten().any(|old| is_same_ask(old, new)));
+        // Many findings share one long list of rules, so each pair of lists is compared once.
+        let mut compared = HashMap::new();
+        unseen.retain(|new| {
+            let mut same_value = answered.get(&new.about.value).into_iter().flatten();
+            !same_value.any(|old| {
+                let lists = (old.check.asks.as_ptr(), new.check.asks.as_ptr());
+                is_same_access(old, new) && *compared.entry(lists).or_insert_with(|| has_no_new_rule(old, new))
+            })
+        });
         if unseen.is_empty() {
             return None;
         }
@@ -95,14 +103,15 @@ impl Ending {
     }
 }
 
-/// Whether a yes to `old` is a yes to `new`, which has the same value.
-fn is_same_ask(old: &Finding, new: &Finding) -> bool {
-    let is_same_file = !matches!(new.about.intent, AccessIntent::Path(_)) || old.about.intent == new.about.intent;
-    let has_no_new_rule = match new.check.asks.is_empty() {
-        true => old.check.basis == new.check.basis,
-        false => new.check.asks.iter().all(|ask| old.check.asks.contains(ask)),
-    };
-    is_same_file && has_no_new_rule
+/// Whether two findings with the same value are about the same file and, where no rule asks, ask for the same reason.
+fn is_same_access(old: &Finding, new: &Finding) -> bool {
+    (!matches!(new.about.intent, AccessIntent::Path(_)) || old.about.intent == new.about.intent)
+        && (!new.check.asks.is_empty() || old.check.basis == new.check.basis)
+}
+
+fn has_no_new_rule(old: &Finding, new: &Finding) -> bool {
+    let shown: HashSet<_> = old.check.asks.iter().collect();
+    new.check.asks.iter().all(|ask| shown.contains(ask))
 }
 
 /// The resolution of a finding that is allowed on this basis.

@@ -7,6 +7,7 @@
 
 mod ending;
 mod report;
+mod shared_checks;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ use tracing::{Instrument, debug_span};
 
 use ending::Ending;
 use report::Report;
+use shared_checks::SharedChecks;
 
 const NOBODY_TO_ASK: &str = "Nobody can be asked in this session. Tell the user what you need.";
 
@@ -54,12 +56,13 @@ impl GateRunner {
     /// Checks every gate, with a resolver alone.
     pub fn check_with(resolver: &dyn PermissionResolver, call: &ToolCallContext, gates: Vec<GateResult>) -> Verdict {
         let mut verdict = Verdict { findings: Vec::with_capacity(gates.len()), bypasses: Vec::new() };
+        let mut checks = SharedChecks::new(resolver, call);
         for gate in gates {
             match gate {
                 GateResult::Bypass(bypass) => verdict.bypasses.push(bypass),
                 GateResult::Decided(about, check) => verdict.findings.push(Finding { about, check: *check }),
                 GateResult::Check(about) => {
-                    let check = resolver.resolve(call, &about.intent);
+                    let check = checks.check(&about.intent);
                     let grant = Grant::offer(call, &about.intent, &check, about.grant);
                     verdict.findings.push(Finding { about: GateDescriptor { grant, ..about }, check });
                 }
@@ -108,7 +111,7 @@ impl GateRunner {
             _ => return,
         };
         let _span = debug_span!("record", ?lifetime).entered();
-        if let Err(error) = self.recorder.record(&prompt.approvals, lifetime) {
+        if let Err(error) = self.recorder.record(&call.call, &prompt.approvals, lifetime) {
             tracing::warn!(%error, "cannot store an approval");
             self.reporter
                 .warn(&format!("Your approval was not stored, so it lasts only until the agent exits: {error}"));

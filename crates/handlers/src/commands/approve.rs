@@ -42,7 +42,7 @@ impl ApproveHandler {
         let choice = self.approver.choose(&ask, &choices(&ask))?.ok_or(ApproveError::Unanswered)?;
         match choice {
             Choice::Once => self.pending.approve_once(&ask)?,
-            Choice::Remember(lifetime) => self.approvals.add(&ask.session, &ask.approvals, lifetime)?,
+            Choice::Remember(lifetime) => self.approvals.add(&ask.session, &ask.call, &ask.approvals, lifetime)?,
             Choice::Refuse => self.pending.refuse(&ask)?,
         }
         self.pending.close(code);

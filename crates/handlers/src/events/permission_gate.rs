@@ -64,7 +64,10 @@ impl HandleCall for PermissionGateHandler {
             self.session.begin_call(call, facts)
         });
         let call = match begun {
-            Ok(call) => Arc::new(ToolCallContext { source, ..call }),
+            Ok(mut call) => {
+ call.source = source;
+ Arc::new(call)
+}
             Err(error) => return Evaluation::Settled(blocked_by(&error)),
         };
         let _span = span_of(&call).entered();

@@ -1,6 +1,7 @@
 //! Asks where toolgate has no dialog of its own. The call is stopped with a code, the user takes the code to
 //! `toolgate approve`, and the agent's retry finds the yes.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -36,18 +37,19 @@ impl GatePrompter for CodePrompter {
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
         let (codes, ask) = (Arc::clone(&self.codes), pending_ask(call, prompt, &self.route));
         let (source, comes_again) = (call.source, self.route.comes_again);
-        self.pool.run(move || Ok(answer(&*codes, &ask, source, comes_again))).await
+        let rules = rules(prompt);
+        self.pool.run(move || Ok(answer(&*codes, &ask, &rules, source, comes_again))).await
     }
 }
 
 /// A yes if the user has given one for this very call, and otherwise a code to give it with.
-fn answer(codes: &dyn PendingAsks, ask: &PendingAsk, source: Source, comes_again: bool) -> Answer {
+fn answer(codes: &dyn PendingAsks, ask: &PendingAsk, rules: &str, source: Source, comes_again: bool) -> Answer {
     let damage = match find_approval(codes, &ask.fingerprint, comes_again) {
         Ok(true) => return Answer::Once,
         Ok(false) => String::new(),
         Err(error) => format!("An earlier approval does not count: {error}.\n"),
     };
-    let advice = match codes.add(ask) {
+    let advice = match codes.add(ask, rules) {
         Ok(()) => instructions(ask, source),
         Err(error) => format!("No approval code could be stored: {error}."),
     };
@@ -77,9 +79,10 @@ fn instructions(ask: &PendingAsk, source: Source) -> String {
 
 fn pending_ask(call: &ToolCallContext, prompt: &Prompt, route: &CodeRoute) -> PendingAsk {
     let text = call.call.text();
-    let rest = route.input.iter().filter(|(_, value)| *value != text).map(|(name, value)| format!("{name}: {value}"));
+    let rest = route.input.iter().filter(|(_, value)| *value != text);
+    let rest = rest.map(|(name, value)| format!("{name}: {}", shortened(value)));
     // Remembering only some of the asks would leave the retry blocked by the rest.
-    let can_remember = prompt.asks.iter().all(|ask| ask.approval().is_some());
+    let can_remember = prompt.asks.iter().all(|ask| ask.about.grant.is_some());
     PendingAsk {
         fingerprint: fingerprint(call, prompt, &route.input),
         request_id: call.request_id.clone(),
@@ -91,7 +94,20 @@ fn pending_ask(call: &ToolCallContext, prompt: &Prompt, route: &CodeRoute) -> Pe
         asks: describe(&prompt.asks),
         approvals: if can_remember { prompt.approvals.clone() } else { Vec::new() },
         is_left_to_host: route.has_dialog,
+        is_masked: false,
     }
+}
+
+/// Why the call asks, in words that quote the policy and nothing of the call.
+fn rules(prompt: &Prompt) -> String {
+    const MAX_RULES: usize = 8;
+    let mut lines = Vec::new();
+    for line in prompt.asks.iter().map(|ask| format!("- {}: {}", ask.verb(), ask.check.explain())) {
+        if lines.len() < MAX_RULES && !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    lines.join("\n")
 }
 
 /// A hash of the call, where it is made, and what it is asked about. The session is left out: a run without a terminal
@@ -110,8 +126,13 @@ fn fingerprint(call: &ToolCallContext, prompt: &Prompt, input: &[(String, String
     add(call.call.text().as_bytes());
     add(&input.len().to_le_bytes());
     input.iter().flat_map(|(name, value)| [name, value]).for_each(|part| add(part.as_bytes()));
-    for Finding { about, check } in &prompt.asks {
-        add(format!("{:?}", (&about.value, &check.asks)).as_bytes());
+    let mut first_with_list = HashMap::new();
+    for (index, Finding { about, check }) in prompt.asks.iter().enumerate() {
+        // A long list of rules that many asks share is hashed once.
+        match *first_with_list.entry(check.asks.as_ptr()).or_insert(index) {
+            first if first < index && check.asks.len() > 1 => add(format!("{:?}", (&about.value, first)).as_bytes()),
+            _ => add(format!("{:?}", (&about.value, &check.asks)).as_bytes()),
+        }
         // A link that is moved after the yes makes the same call ask about another file.
         if let AccessIntent::Path(path) = &about.intent {
             add(format!("{:?}", path.target).as_bytes());

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use toolgate_domain::{
-    AccessIntent, Answer, Approval, AskKey, Basis, BlockingPool, CallFacts, Check, Decision, Evaluation, ForwardedAsk,
+    AccessIntent, Answer, Approval, Basis, BlockingPool, CallFacts, Check, Decision, Evaluation, ForwardedAsk,
     Gate, GateDescriptor, GateError, GateHandlerSession, GatePipeline, GateResult, HandleForwardedAsk, HostDialog,
     NonDefaultAsk, Outcome, PolicyView, RunGates, Settlement, ToolCall, ToolCallContext, describe, surface,
 };
@@ -89,30 +89,34 @@ impl GatePipeline for WithSubagentAsks {
             }
         }
         let approvals = self.policy.approvals(call);
-        let is_open = |ask: &&NonDefaultAsk| {
-            !is_approved(ask, &approvals, &call.call, intents.get(&ask.value).map_or(&[], Vec::as_slice))
-        };
-        let open: Vec<_> = self.ask.non_default_asks.iter().filter(is_open).map(as_gate_result).collect();
+        let mut open = Vec::new();
+        for ask in &self.ask.non_default_asks {
+            // Thousands of values may be covered by the same approvals, and the answer depends on nothing else.
+            let mut is_answered_by = HashMap::new();
+            for value in &ask.values {
+                // The parent's own reading of that part of the call says which of its approvals cover it.
+                let intents = intents.get(value).into_iter().flatten();
+                let covering: Vec<_> = intents.flat_map(|intent| approvals.covering(call, intent)).collect();
+                let key: Vec<_> = covering.iter().map(Arc::as_ptr).collect();
+                if !*is_answered_by.entry(key).or_insert_with(|| is_answered(ask, &covering)) {
+                    open.push(as_gate_result(ask, value));
+                }
+            }
+        }
         gates.extend(open);
         Ok(gates)
     }
 }
 
-/// Whether each rule behind `ask` was answered by an approval that covers one of `intents`, the parent's own reading
-/// of that part of the call.
-fn is_approved(ask: &NonDefaultAsk, approvals: &[Approval], call: &ToolCall, intents: &[&AccessIntent]) -> bool {
-    let is_answered = |rule: &AskKey| {
-        approvals.iter().any(|approval| {
-            ask.overridable_by.is_overridden(rule, approval)
-                && intents.iter().any(|intent| approval.grant.covers(call, intent))
-        })
-    };
-    !ask.asks.is_empty() && ask.asks.iter().all(is_answered)
+/// Whether each rule behind `ask` was answered by one of `approvals`.
+fn is_answered(ask: &NonDefaultAsk, approvals: &[Arc<Approval>]) -> bool {
+    let is_overridden = |rule| approvals.iter().any(|approval| ask.overridable_by.is_overridden(rule, approval));
+    !ask.asks.is_empty() && ask.asks.iter().all(is_overridden)
 }
 
-fn as_gate_result(ask: &NonDefaultAsk) -> GateResult {
+fn as_gate_result(ask: &NonDefaultAsk, value: &str) -> GateResult {
     let surface = ask.asks.first().map_or(surface::FALLBACK, |rule| &rule.surface).to_owned();
-    let intent = AccessIntent::Value { surface: surface.clone(), values: vec![ask.value.clone()] };
+    let intent = AccessIntent::Value { surface: surface.clone(), values: vec![value.to_owned()] };
     let check = Check::new(Decision::Ask, Basis::Rule, surface);
-    GateResult::Decided(GateDescriptor::new(Gate::Tool, intent, &ask.value), Box::new(check))
+    GateResult::Decided(GateDescriptor::new(Gate::Tool, intent, value), Box::new(check))
 }

@@ -10,6 +10,9 @@ use crate::terminal::{Style, excerpt, visible};
 const OPEN_DIALOG: &str = "If the agent's dialog for this call is open, answer there. Once is for the call's next try, \
                            so with a Yes in the dialog it could run twice.";
 
+const MASKED: &str = "Whatever could be a secret is shown as [masked], since toolgate stores none. Read the whole call on the \
+                      agent's screen before you approve it.";
+
 /// Why `approve` will not ask here.
 #[derive(Debug, thiserror::Error)]
 pub enum NoPerson {
@@ -76,6 +79,9 @@ fn show(ask: &PendingAsk, choices: &[Choice], style: Style, screen: &mut impl Wr
         // The margin keeps the call's own lines from passing for ours.
         text.split('\n').try_for_each(|line| writeln!(screen, "  {} {}", style.dim("│"), visible(line)))?;
         writeln!(screen)?;
+    }
+    if ask.is_masked {
+        writeln!(screen, "{MASKED}\n")?;
     }
     if ask.is_left_to_host {
         writeln!(screen, "{OPEN_DIALOG}\n")?;

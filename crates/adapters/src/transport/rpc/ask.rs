@@ -119,7 +119,7 @@ struct ForwardedAskRecord {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct NonDefaultAskRecord {
-    value: String,
+    values: Vec<String>,
     /// The surface and the pattern of each rule.
     asks: Vec<(String, String)>,
     #[serde(with = "OverridableByRecord")]
@@ -142,16 +142,16 @@ mod non_default_asks {
     use super::{AskKey, NonDefaultAsk, NonDefaultAskRecord};
 
     pub(super) fn serialize<S: Serializer>(asks: &[NonDefaultAsk], serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(asks.iter().cloned().map(|NonDefaultAsk { value, asks, overridable_by }| {
+        serializer.collect_seq(asks.iter().cloned().map(|NonDefaultAsk { values, asks, overridable_by }| {
             let asks = asks.into_iter().map(|AskKey { surface, pattern }| (surface, pattern)).collect();
-            NonDefaultAskRecord { value, asks, overridable_by }
+            NonDefaultAskRecord { values, asks, overridable_by }
         }))
     }
 
     pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<NonDefaultAsk>, D::Error> {
-        let read = |NonDefaultAskRecord { value, asks, overridable_by }| {
+        let read = |NonDefaultAskRecord { values, asks, overridable_by }| {
             let asks = asks.into_iter().map(|(surface, pattern)| AskKey { surface, pattern }).collect();
-            NonDefaultAsk { value, asks, overridable_by }
+            NonDefaultAsk { values, asks, overridable_by }
         };
         Ok(Vec::deserialize(deserializer)?.into_iter().map(read).collect())
     }

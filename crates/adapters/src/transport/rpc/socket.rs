@@ -9,6 +9,7 @@ use std::time::Duration;
 use tokio::net::{UnixListener, UnixStream};
 use toolgate_domain::Places;
 
+use super::off_thread;
 use crate::store::sockets::{folder, path};
 use crate::stored_file;
 
@@ -28,14 +29,24 @@ pub(super) async fn bind(places: &Places, session: &str) -> io::Result<(UnixList
     let path = path(places, session);
     stored_file::create_private_folder(&folder(places))?;
     fs::set_permissions(folder(places), Permissions::from_mode(0o700))?;
-    // A killed process leaves its file behind. A living one keeps it.
-    if UnixStream::connect(&path).await.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused) {
-        fs::remove_file(&path)?;
-    }
+    // A socket refuses connections until it listens, so nobody may sweep while another process is binding.
+    let sockets = folder(places);
+    let _lock = off_thread::run(move || stored_file::lock(&sockets)).await.map_err(io::Error::other)??;
+    sweep(places).await?;
     let listener = UnixListener::bind(&path)?;
     let file = SocketFile(path);
     fs::set_permissions(&file.0, Permissions::from_mode(0o600))?;
     Ok((listener, file))
+}
+
+/// Removes the sockets that killed processes have left behind. A living one still accepts connections.
+async fn sweep(places: &Places) -> io::Result<()> {
+    for path in fs::read_dir(folder(places))?.flatten().map(|entry| entry.path()) {
+        if UnixStream::connect(&path).await.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused) {
+            drop(SocketFile(path));
+        }
+    }
+    Ok(())
 }
 
 pub(super) async fn connect(places: &Places, session: &str) -> io::Result<UnixStream> {

@@ -67,8 +67,8 @@ pub trait ApprovalStore: Send + Sync {
     /// The approvals of this session and its project. What cannot be read grants nothing.
     fn load(&self, session: &HostContext) -> Vec<Approval>;
 
-    /// Adds approvals.
-    fn add(&self, session: &HostContext, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError>;
+    /// Adds the approvals that were given for the call with this text, which shows which of their words are secrets.
+    fn add(&self, session: &HostContext, call: &str, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError>;
 
     /// Drops the approvals that were for this session only.
     fn end_session(&self, session: &HostContext);
@@ -78,8 +78,9 @@ pub trait ApprovalStore: Send + Sync {
 /// expire after [`PendingAsk::LIFE`].
 #[cfg_attr(feature = "mocks", mockall::automock)]
 pub trait PendingAsks: Send + Sync {
-    /// Stores an ask under its [code](PendingAsk::code).
-    fn add(&self, ask: &PendingAsk) -> Result<(), StoreError>;
+    /// Stores an ask under its [code](PendingAsk::code), without its secrets. Its `asks` quote the call, so if that has a
+    /// secret, `rules` is stored in their place.
+    fn add(&self, ask: &PendingAsk, rules: &str) -> Result<(), StoreError>;
 
     /// The ask with this code, unless it has expired.
     fn find(&self, code: &str) -> Result<Option<PendingAsk>, StoreError>;

@@ -45,7 +45,7 @@ impl<'a> Proposer<'a> {
             if is_on_purpose || check.asks.is_empty() || !matches!(check.basis, Basis::Rule | Basis::Fallback) {
                 return None;
             }
-            for ask in &check.asks {
+            for ask in check.asks.iter() {
                 let patterns = self.patterns(finding, &ask.surface, project).into_iter();
                 let patterns = patterns.filter(|pattern| pattern.len() <= MAX_PATTERN_LENGTH);
                 let need: Need = patterns.map(|pattern| NewRule::new(&ask.surface, pattern, Decision::Allow)).collect();
