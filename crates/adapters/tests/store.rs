@@ -44,7 +44,7 @@ impl Home {
     }
 
     fn approve(&self, session: &str, name: &str, lifetime: Lifetime) -> Result<(), StoreError> {
-        self.store().add(&self.session(session), &[approval(name)], lifetime)
+        self.store().add(&self.session(session), name, &[approval(name)], lifetime)
     }
 
     fn load(&self, session: &str) -> Vec<Approval> {
@@ -111,7 +111,7 @@ fn every_kind_of_grant_comes_back_as_it_was() {
     ];
     let (home, approvals) = (Home::new(), grants.map(|grant| Approval { grant, ..approval("") }));
     for _ in 0..2 {
-        home.store().add(&home.session("one"), &approvals, Lifetime::Project).unwrap();
+        home.store().add(&home.session("one"), "", &approvals, Lifetime::Project).unwrap();
     }
     assert_eq!(home.load("two"), approvals);
 }

@@ -32,14 +32,15 @@ impl ToolCallPipeline {
     ) -> Self {
         Self { inputs, resolver, disk, places, protection: SelfProtection::default() }
     }
-}
 
-impl GatePipeline for ToolCallPipeline {
-    fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
+    fn run(&self, call: &ToolCallContext, may_walk: bool) -> Result<Vec<GateResult>, GateError> {
         let context = GateContext::new(call, &*self.inputs, &*self.resolver, &*self.disk, &self.places);
         let settings = self.inputs.settings(call);
         let request = with_shell_alias(&call.call, &settings);
         let mut effects = CallEffects::of(&request, &settings, &context)?;
+        if !may_walk && effects.accesses.iter().any(|access| access.mode.tree.is_some()) {
+            return Err(GateError::NeedsWalk);
+        }
         tree_scan::add_restricted_files(&mut effects, &context);
         let gates = [
             skill_read::gate(&effects, &context),
@@ -50,6 +51,16 @@ impl GatePipeline for ToolCallPipeline {
         let mut all = Vec::with_capacity(gates.iter().map(Vec::len).sum());
         all.extend(gates.into_iter().flatten());
         Ok(all)
+    }
+}
+
+impl GatePipeline for ToolCallPipeline {
+    fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
+        self.run(call, true)
+    }
+
+    fn gates_without_walks(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
+        self.run(call, false)
     }
 }
 

@@ -118,3 +118,17 @@ fn only_rules_given_on_purpose_skip_a_hosts_own_prompt() {
         assert_eq!(fixture.call(ToolCall::shell(line)), expected, "{line}");
     }
 }
+
+#[test]
+fn the_unknowns_of_a_call_share_its_text_and_their_list_of_rules() {
+    let fixture = Fixture::new(policy("path", [("*.env", Deny), ("*.key", Deny)])).answering([]);
+    let line: String = (0..50).map(|number| format!("cat \"$F{number}\"\n")).collect();
+    assert!(!runs(&fixture.call(ToolCall::shell(line))));
+    let Prompt { asks, approvals } = &fixture.record().prompts[0];
+    let shared = |ask: &Finding| match &ask.about.grant {
+        Some(Grant::Call(exact)) => (exact.text.as_ptr(), ask.check.asks.as_ptr()),
+        other => panic!("{other:?}"),
+    };
+    assert!(asks.len() == 50 && asks.iter().all(|ask| shared(ask) == shared(&asks[0])));
+    assert_eq!(approvals.iter().map(|approval| approval.lifts.len()).collect::<Vec<_>>(), [2]);
+}

@@ -250,3 +250,53 @@ fn a_project_whose_path_is_not_utf8_can_have_approvals() {
     approve(&sandbox, writing().code(), "always");
     assert_eq!(writing().effect(), Passes);
 }
+
+#[test]
+fn a_yes_from_a_clock_that_was_a_year_ahead_approves_nothing() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let pushing = || call(&sandbox, Codex, shell(Codex, "git push"));
+    approve(&sandbox, pushing().code(), "once");
+    tamper(&sandbox, |stored| {
+        let next_year = stored["expires"].as_i64().unwrap() + 365 * 24 * 3600;
+        with(stored, "expires", next_year).to_string()
+    });
+    assert_eq!(pushing().effect(), Asks);
+}
+
+/// All the text in the files under `folder`.
+fn contents(folder: &std::path::Path) -> String {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.map(|path| if path.is_dir() { contents(&path) } else { fs::read_to_string(path).unwrap() }).collect()
+}
+
+#[test]
+fn codes_and_approvals_hold_no_secret_and_cover_no_other_one() {
+    let lines = [
+        r#"curl -H "Authorization: Bearer @@" -o "$OUT" https://api.example/"#,
+        r#"curl -H "Authorization: Bearer @@" https://api.example/"#,
+        "PASSWORD=@@; rm -r build-$PASSWORD",
+        "TOKEN=@@; deployer $TOKEN",
+    ];
+    for (line, choice) in lines.into_iter().flat_map(|line| [(line, "always"), (line, "once")]) {
+        let sandbox = Sandbox::with_policy(r#"{"permission": {"*": "ask", "path": {"*.env": "deny"}}}"#);
+        let with_secret = |secret| call(&sandbox, Codex, shell(Codex, &line.replace("@@", secret)));
+        let state = || contents(&sandbox.home.join(".local/state/toolgate"));
+        let asked = with_secret("swordfish");
+        assert!(!state().contains("swordfish"), "{}", state());
+        approve(&sandbox, asked.code(), choice);
+        let shown = state() + &sandbox.run(&["grants"]).stdout + &sandbox.run(&["grants", "--json"]).stdout;
+        assert!(!shown.contains("swordfish"), "{shown}");
+        assert_eq!(with_secret("swordfish").effect(), Passes, "{line}");
+        let is_prefix = shown.contains("curl *");
+        assert!(is_prefix || with_secret("trombone").effect() == Asks, "{line}");
+    }
+}
+
+#[test]
+fn an_approval_of_a_huge_call_is_small_and_covers_only_that_call() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"*": "ask", "path": {"*.env": "deny"}}}"#);
+    let running = |end: &str| call(&sandbox, Codex, shell(Codex, &format!("cat \"$F\" # {} {end}", "x ".repeat(20_000))));
+    approve(&sandbox, running("a").code(), "always");
+    assert!(contents(&sandbox.home.join(".local/state/toolgate/approvals")).len() < 10_000);
+    assert_eq!([running("a").effect(), running("b").effect()], [Passes, Asks]);
+}

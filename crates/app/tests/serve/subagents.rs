@@ -162,3 +162,12 @@ fn a_second_process_of_a_session_hears_subagents_once_the_first_has_ended() {
     second.choose("approve");
     assert_eq!(scout.outcome(call), "allow");
 }
+
+#[test]
+fn the_socket_of_a_killed_server_is_swept_by_the_next() {
+    let sandbox = sandbox(json!({}));
+    let _living = Host::start(&sandbox, "living", json!({"canAsk": true}));
+    drop(Host::start(&sandbox, "killed", json!({"canAsk": true})));
+    Host::with_user(&sandbox).hang_up();
+    assert_eq!(fs::read_dir(sandbox.home.join(".local/state/toolgate/ask")).unwrap().count(), 1);
+}

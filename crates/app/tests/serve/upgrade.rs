@@ -79,3 +79,20 @@ fn its_approvals_are_listed_and_its_log_is_read() {
         assert_eq!(log.stdout.matches(&format!("~/project  {call}")).count(), 1, "{call} in {}", log.stdout);
     }
 }
+
+#[test]
+fn an_approval_that_it_stored_with_a_secret_still_holds_and_is_shown_and_rewritten_without() {
+    let sandbox = upgraded();
+    let folder = sandbox.home.join(".local/state/toolgate/approvals/projects");
+    let file = fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
+    fs::write(&file, fs::read_to_string(&file).unwrap().replace(r#"cat \"$NOTES\""#, r#"TOKEN=swordfish cat \"$NOTES\""#))
+        .unwrap();
+    assert!(fs::read_to_string(&file).unwrap().contains("swordfish"));
+    assert!(!sandbox.run(&["grants", "--json"]).stdout.contains("swordfish"));
+
+    let mut host = Host::with_user(&sandbox);
+    assert_eq!(host.unasked("TOKEN=swordfish cat \"$NOTES\""), "allow");
+    host.asked("make all", "approveAlways");
+    assert!(!fs::read_to_string(&file).unwrap().contains("swordfish"));
+    assert_eq!(host.unasked("TOKEN=swordfish cat \"$NOTES\""), "allow");
+}

@@ -99,6 +99,9 @@ pub enum GateError {
     /// The prompt could not be shown or its answer not read.
     #[error("the prompt failed: {0}")]
     Prompt(String),
+    /// The call was to be judged only if that is quick, and it takes a walk through a tree.
+    #[error("judging it takes a walk through a tree")]
+    NeedsWalk,
     /// Judging took longer than this many seconds.
     #[error("judging took over the limit of {0} s")]
     Timeout(u64),

@@ -17,6 +17,10 @@ pub trait HandleCall: Send + Sync {
     /// Judges a call under the policy as it is now. A call that needs nobody's answer is logged, and is then over.
     fn evaluate(&self, call: ToolCall, facts: CallFacts, source: Source) -> Evaluation<Outcome>;
 
+    /// The same, unless that takes a walk through a tree: then nothing has happened. This lets a server keep slow calls
+    /// from holding up quick ones.
+    fn evaluate_if_quick(&self, call: ToolCall, facts: CallFacts, source: Source) -> Option<Evaluation<Outcome>>;
+
     /// Gets an answer by `route`, then records and logs it.
     async fn prompt(&self, pending: PendingCall, route: AskRoute) -> Outcome;
 

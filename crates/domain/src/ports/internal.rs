@@ -83,6 +83,11 @@ pub trait PolicyView: Send + Sync {
 pub trait GatePipeline: Send + Sync {
     /// What the gates make of the call. A gate that does not apply gives no result.
     fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError>;
+
+    /// The same, but fails with [`GateError::NeedsWalk`] rather than walk a tree.
+    fn gates_without_walks(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
+        self.gates(call)
+    }
 }
 
 /// The cycle of judging, prompting and recording.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use toolgate_domain::{
     AskRoute, BlockingPool, CallFacts, CheckCall, Decision, DecisionEvent, DecisionReporter, Evaluation, GateError,
-    GateHandlerSession, GatePipeline, GatePrompter, HandleCall, Outcome, PendingAsks, PendingCall, PolicyView,
+    GateHandlerSession, GatePipeline, GatePrompter, GateResult, HandleCall, Outcome, PendingAsks, PendingCall, PolicyView,
     Resolution, ReviewEntry, RunGates, Source, ToolCall, ToolCallContext, ToolRegistry, Verdict,
 };
 use tracing::{Instrument, Span, debug_span};
@@ -43,6 +43,37 @@ impl PermissionGateHandler {
         }
     }
 
+    /// `None` if `pipeline` declines to walk a tree.
+    fn try_evaluate(&self, call: ToolCall, facts: CallFacts, source: Source, pipeline: &dyn GatePipeline) -> Option<Evaluation<Outcome>> {
+        let begun = catching(|| {
+            self.session.refresh();
+            self.session.begin_call(call, facts)
+        });
+        let call = match begun {
+            Ok(mut call) => {
+ call.source = source;
+ Arc::new(call)
+}
+            Err(error) => return Some(Evaluation::Settled(blocked_by(&error))),
+        };
+        let _span = span_of(&call).entered();
+        let evaluation = catching(|| {
+            if source == Source::ToolCall && !self.registry.is_registered(&call.call.tool) {
+                return Err(GateError::Unregistered(call.call.tool.clone()));
+            }
+            self.runner.evaluate(Arc::clone(&call), pipeline)
+        });
+        Some(match evaluation {
+            Ok(Evaluation::Settled(settlement)) => Evaluation::Settled(settlement.outcome),
+            Ok(Evaluation::NeedsAnswer(pending)) => Evaluation::NeedsAnswer(pending),
+            Err(GateError::NeedsWalk) => return None,
+            Err(error) => {
+                report_error(&*self.reporter, &call, &error);
+                Evaluation::Settled(blocked_by(&error))
+            }
+        })
+    }
+
     /// The prompter that follows `route`, or `None` for the runner's own.
     async fn prompter(&self, route: AskRoute) -> Result<Option<Arc<dyn GatePrompter>>, GateError> {
         let pool = Arc::clone(&self.pool);
@@ -59,32 +90,12 @@ impl PermissionGateHandler {
 #[async_trait]
 impl HandleCall for PermissionGateHandler {
     fn evaluate(&self, call: ToolCall, facts: CallFacts, source: Source) -> Evaluation<Outcome> {
-        let begun = catching(|| {
-            self.session.refresh();
-            self.session.begin_call(call, facts)
-        });
-        let call = match begun {
-            Ok(mut call) => {
- call.source = source;
- Arc::new(call)
-}
-            Err(error) => return Evaluation::Settled(blocked_by(&error)),
-        };
-        let _span = span_of(&call).entered();
-        let evaluation = catching(|| {
-            if source == Source::ToolCall && !self.registry.is_registered(&call.call.tool) {
-                return Err(GateError::Unregistered(call.call.tool.clone()));
-            }
-            self.runner.evaluate(Arc::clone(&call), &**self.pipeline(source))
-        });
-        match evaluation {
-            Ok(Evaluation::Settled(settlement)) => Evaluation::Settled(settlement.outcome),
-            Ok(Evaluation::NeedsAnswer(pending)) => Evaluation::NeedsAnswer(pending),
-            Err(error) => {
-                report_error(&*self.reporter, &call, &error);
-                Evaluation::Settled(blocked_by(&error))
-            }
-        }
+        let evaluation = self.try_evaluate(call, facts, source, &**self.pipeline(source));
+        evaluation.unwrap_or_else(|| Evaluation::Settled(blocked_by(&GateError::NeedsWalk)))
+    }
+
+    fn evaluate_if_quick(&self, call: ToolCall, facts: CallFacts, source: Source) -> Option<Evaluation<Outcome>> {
+        self.try_evaluate(call, facts, source, &WithoutWalks(&**self.pipeline(source)))
     }
 
     async fn prompt(&self, pending: PendingCall, route: AskRoute) -> Outcome {
@@ -116,6 +127,14 @@ impl CheckCall for PermissionGateHandler {
 
     fn refresh(&self) {
         self.session.refresh();
+    }
+}
+
+struct WithoutWalks<'a>(&'a dyn GatePipeline);
+
+impl GatePipeline for WithoutWalks<'_> {
+    fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
+        self.0.gates_without_walks(call)
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) struct CallDialog {
 enum Origin {
     /// The session's own agent made the call, when the user had stopped it this many times.
     Agent {
-        sent: Call,
+        sent: Arc<Call>,
         stops_before: usize,
     },
     Subagent(Box<Ask>),
@@ -39,7 +39,7 @@ impl CallDialog {
     /// For a call that the host `sent` when the user had said stop `stops_before` times.
     pub(super) fn of_agent(
         session: Arc<Session>,
-        sent: Call,
+        sent: Arc<Call>,
         stops_before: usize,
         turn: Turn,
         cancellation: Cancellation,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use toolgate_domain::{AskRoute, Evaluation, Outcome, Source};
+use toolgate_domain::{AskRoute, Evaluation, Outcome, Source, ToolCall};
 
 use super::call_dialog::CallDialog;
 use super::messages::Reply;
@@ -34,32 +34,52 @@ pub(super) async fn input(session: Arc<Session>, Input { text, agent }: Input, t
 async fn decide(session: Arc<Session>, sent: Call, source: Source, task: Task) -> Reply<Outcome> {
     let Task { turn, cancellation, head_start } = task;
     let stops_before = session.user.stops();
-    let judge = Arc::clone(&session);
-    let judged = off_thread::run(move || {
-        let call = if source == Source::ToolCall { judge.read_host_call(&sent) } else { judge.read_call(&sent) };
-        let evaluation = judge.handlers.calls.evaluate(call, sent.facts(), source);
-        let code_route = match &evaluation {
-            Evaluation::NeedsAnswer(pending) if judge.asks_by_code() => {
-                Some(code_route(&pending.call.call, &sent.input))
-            }
-            _ => None,
-        };
-        (evaluation, code_route, sent)
-    });
-    let (evaluation, code_route, sent) = judged.await?;
+    let call = Arc::new(SentCall { session: Arc::clone(&session), sent: Arc::new(sent), source });
+    let (quick, slow) = (Arc::clone(&call), Arc::clone(&call));
+    let evaluation = off_thread::run(move || quick.evaluate_if_quick()).await?;
     drop(head_start);
-    match (evaluation, code_route) {
-        (Evaluation::Settled(outcome), _) => Ok(outcome),
-        (Evaluation::NeedsAnswer(pending), Some(route)) => {
-            Ok(session.handlers.calls.prompt(pending, AskRoute::Code(route)).await)
+    let evaluation = match evaluation {
+        Some(evaluation) => evaluation,
+        None => off_thread::run_slow(move || slow.evaluate()).await?,
+    };
+    let pending = match evaluation {
+        Evaluation::Settled(outcome) => return Ok(outcome),
+        Evaluation::NeedsAnswer(pending) => pending,
+    };
+    if session.asks_by_code() {
+        let judged = Arc::clone(&pending.call);
+        let route = off_thread::run(move || code_route(&judged.call, &call.sent.input)).await?;
+        return Ok(session.handlers.calls.prompt(pending, AskRoute::Code(route)).await);
+    }
+    let sent = Arc::clone(&call.sent);
+    let dialog = Arc::new(CallDialog::of_agent(Arc::clone(&session), sent, stops_before, turn, cancellation));
+    let outcome = session.handlers.calls.prompt(pending, AskRoute::Dialog(dialog.clone())).await;
+    if dialog.was_shown() {
+        status::send(&session).await;
+    }
+    Ok(outcome)
+}
+
+/// A call as the host sent it. Reading it may read the disk too, so that is done on the thread that judges.
+struct SentCall {
+    session: Arc<Session>,
+    sent: Arc<Call>,
+    source: Source,
+}
+
+impl SentCall {
+    fn read(&self) -> ToolCall {
+        match self.source {
+            Source::ToolCall => self.session.read_host_call(&self.sent),
+            Source::SkillInput => self.session.read_call(&self.sent),
         }
-        (Evaluation::NeedsAnswer(pending), None) => {
-            let dialog = Arc::new(CallDialog::of_agent(Arc::clone(&session), sent, stops_before, turn, cancellation));
-            let outcome = session.handlers.calls.prompt(pending, AskRoute::Dialog(dialog.clone())).await;
-            if dialog.was_shown() {
-                status::send(&session).await;
-            }
-            Ok(outcome)
-        }
+    }
+
+    fn evaluate(&self) -> Evaluation<Outcome> {
+        self.session.handlers.calls.evaluate(self.read(), self.sent.facts(), self.source)
+    }
+
+    fn evaluate_if_quick(&self) -> Option<Evaluation<Outcome>> {
+        self.session.handlers.calls.evaluate_if_quick(self.read(), self.sent.facts(), self.source)
     }
 }
