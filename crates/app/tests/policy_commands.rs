@@ -158,7 +158,7 @@ fn grants_lists_and_revokes_this_projects_approvals() {
     {
         let grant = Grant::Value { surface: "skill".into(), value: name.into() };
         let lifts = vec![AskKey { surface: "skill".into(), pattern: "*".into() }];
-        store.add(session, &[Approval { grant, lifts }], lifetime).unwrap();
+        store.add(session, "", &[Approval { grant, lifts }], lifetime).unwrap();
     }
     let ids: Vec<_> = store.list(&here).approvals.into_iter().map(|it| it.id).collect();
     let others = "Other projects have 1; `toolgate grants --all` lists them.\n";

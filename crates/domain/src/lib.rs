@@ -50,7 +50,10 @@ pub mod text;
 pub mod trust;
 pub mod tuning;
 
-pub use approval::{Approvals, MaskedPrefix, digest_of_words, Approval, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, PendingAsk};
+pub use approval::{
+    Approval, Approvals, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, MaskedPrefix, PendingAsk,
+    digest_of_words,
+};
 pub use call::{
     AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, PathIntent, PathRules,
     PathSyntax, PathTarget, ProtectedCommand, ProtectedFiles, RegisteredTool, Request, Requester, Search, Skill,

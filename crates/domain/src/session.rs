@@ -9,9 +9,10 @@ use async_trait::async_trait;
 
 use crate::sync::lock;
 use crate::{
-    AccessIntent, Answer, Approval, ApprovalStore, Approvals, CallFacts, Check, FileSystem, GateError, GateHandlerSession,
-    GatePrompter, HostContext, Lifetime, PermissionResolver, Places, Policy, PolicySource, PolicyView, Prompt,
-    SessionApprovalRecorder, Settings, Skill, StoreError, ToolCall, ToolCallContext, ToolCallGateInputs,
+    AccessIntent, Answer, Approval, ApprovalStore, Approvals, CallFacts, Check, FileSystem, GateError,
+    GateHandlerSession, GatePrompter, HostContext, Lifetime, PermissionResolver, Places, Policy, PolicySource,
+    PolicyView, Prompt, SessionApprovalRecorder, Settings, Skill, StoreError, ToolCall, ToolCallContext,
+    ToolCallGateInputs,
 };
 
 /// One host session: its context, its policy and its approvals.

@@ -20,7 +20,9 @@ fn an_approval_outlasts_a_reload_and_reaches_no_other_session() {
     let session = PermissionSession::new(Arc::new(PolicyFiles::default()), disk, places);
     session.activate(context("one", "/app"));
     let grant = Grant::Value { surface: "skill".into(), value: "x".into() };
-    session.record(&ToolCall::shell(""), &[Approval { grant, lifts: check(&session).asks.to_vec() }], Lifetime::Session).unwrap();
+    session
+        .record(&ToolCall::shell(""), &[Approval { grant, lifts: check(&session).asks.to_vec() }], Lifetime::Session)
+        .unwrap();
     let is_approved_in = |id, root| {
         session.deactivate();
         session.activate(context(id, root));

@@ -34,6 +34,20 @@ const WORKLOADS: [(&str, usize, Workload); 4] = [
     }),
 ];
 
+/// Gives a line of a size, which must ask. It then has a prompt, grants, a code and a log entry too.
+type Asking = fn(usize) -> String;
+
+const ASKING: [(&str, usize, Asking); 3] = [
+    ("unknown paths", 1000, |size| (0..size).map(|number| format!("cat \"$F{number}\"\n")).collect()),
+    ("here-documents of 5 KB to unknown paths", 40, |size| {
+        let text = "some text\n".repeat(500);
+        (0..size).map(|number| format!("cat > \"$D/{number}.py\" <<'END'\n{text}END\n")).collect()
+    }),
+    ("commands that each need an approval", 1000, |size| {
+        (0..size).map(|number| format!("git push --force origin branch-{number}\n")).collect()
+    }),
+];
+
 pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
     let rounds = setup.times(21);
     report.heading(format!("Ten times the work in `check --batch`, whole process, median of {rounds}"))?;
@@ -43,14 +57,32 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
             let calls = corpus::calls(&workload(&sandbox, size)?);
             Contender::toolgate(sandbox, &["check", "--batch"], &calls, r#""decision":"allow""#)
         };
-        let figures = compare(&[contender(size)?, contender(size * 10)?], rounds)?;
-        let (small, large) = (figures[0], figures[1]);
-        report.figures(&format!("{size} {what}"), small)?;
-        report.figures(&format!("{} {what}", size * 10), large)?;
-        report.at_most("time", large.seconds / small.seconds, TARGET)?;
-        report.at_most("memory", large.mebibytes / small.mebibytes, TARGET)?;
+        compare_sizes(report, what, size, rounds, contender)?;
+    }
+    report.heading(format!("Ten times the work in a hook that asks, whole process, median of {rounds}"))?;
+    for (what, size, line) in ASKING {
+        compare_sizes(report, what, size, rounds, |size| {
+            let sandbox = setup.sandbox()?;
+            let payload = hook::payload(&sandbox, &line(size));
+            Contender::toolgate(sandbox, &["hook", "claude"], &payload, r#""permissionDecision":"ask""#)
+        })?;
     }
     Ok(())
+}
+
+fn compare_sizes(
+    report: &mut Report,
+    what: &str,
+    size: usize,
+    rounds: usize,
+    contender: impl Fn(usize) -> Result<Contender>,
+) -> Result<()> {
+    let figures = compare(&[contender(size)?, contender(size * 10)?], rounds)?;
+    let (small, large) = (figures[0], figures[1]);
+    report.figures(&format!("{size} {what}"), small)?;
+    report.figures(&format!("{} {what}", size * 10), large)?;
+    report.at_most("time", large.seconds / small.seconds, TARGET)?;
+    report.at_most("memory", large.mebibytes / small.mebibytes, TARGET)
 }
 
 /// An allow that never looked at the tree would scale very well.

@@ -69,7 +69,9 @@ fn write_call<S: serde::Serializer>(call: &ExactCall, serializer: S) -> Result<S
 fn read_call<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<ExactCall, D::Error> {
     Ok(match CallRecord::deserialize(deserializer)? {
         CallRecord { text, folder, sha256: None } => ExactCall::new(&text, folder),
-        CallRecord { text, folder, sha256: Some(digest) } => ExactCall { text: text.into(), digest: digest.into(), folder },
+        CallRecord { text, folder, sha256: Some(digest) } => {
+            ExactCall { text: text.into(), digest: digest.into(), folder }
+        }
     })
 }
 

@@ -8,8 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use toolgate_domain::text::sha256;
 use toolgate_domain::{
-    Approval, ApprovalStore, ExactCall, ExactCommand, FileSystem, Grant, Host, HostContext, Lifetime, PendingAsk, PendingAsks,
-    Places, StoreError, normalise,
+    Approval, ApprovalStore, ExactCall, ExactCommand, FileSystem, Grant, Host, HostContext, Lifetime, PendingAsk,
+    PendingAsks, Places, StoreError, normalise,
 };
 
 use super::approval_record::ApprovalRecord;
@@ -102,7 +102,8 @@ impl ApprovalFiles {
         }
         for (file, lifetime) in self.all_files() {
             let is_named = |approval: &ApprovalRecord| ids.contains(&*id_of(&file, approval));
-            if !read_masked(&file, lifetime).ok().flatten().is_some_and(|record| record.approvals.iter().any(is_named)) {
+            if !read_masked(&file, lifetime).ok().flatten().is_some_and(|record| record.approvals.iter().any(is_named))
+            {
                 continue;
             }
             let writer = self.store(lifetime).lock()?;
@@ -167,7 +168,13 @@ impl ApprovalStore for ApprovalFiles {
         records.flat_map(|record| record.approvals).map(Approval::from).collect()
     }
 
-    fn add(&self, session: &HostContext, call: &str, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError> {
+    fn add(
+        &self,
+        session: &HostContext,
+        call: &str,
+        approvals: &[Approval],
+        lifetime: Lifetime,
+    ) -> Result<(), StoreError> {
         let file = self.file(session, lifetime).ok_or(StoreError::NoSessionId)?;
         let writer = self.store(lifetime).lock()?;
         if lifetime == Lifetime::Session {

@@ -295,7 +295,8 @@ fn codes_and_approvals_hold_no_secret_and_cover_no_other_one() {
 #[test]
 fn an_approval_of_a_huge_call_is_small_and_covers_only_that_call() {
     let sandbox = Sandbox::with_policy(r#"{"permission": {"*": "ask", "path": {"*.env": "deny"}}}"#);
-    let running = |end: &str| call(&sandbox, Codex, shell(Codex, &format!("cat \"$F\" # {} {end}", "x ".repeat(20_000))));
+    let running =
+        |end: &str| call(&sandbox, Codex, shell(Codex, &format!("cat \"$F\" # {} {end}", "x ".repeat(20_000))));
     approve(&sandbox, running("a").code(), "always");
     assert!(contents(&sandbox.home.join(".local/state/toolgate/approvals")).len() < 10_000);
     assert_eq!([running("a").effect(), running("b").effect()], [Passes, Asks]);

@@ -85,8 +85,11 @@ fn an_approval_that_it_stored_with_a_secret_still_holds_and_is_shown_and_rewritt
     let sandbox = upgraded();
     let folder = sandbox.home.join(".local/state/toolgate/approvals/projects");
     let file = fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
-    fs::write(&file, fs::read_to_string(&file).unwrap().replace(r#"cat \"$NOTES\""#, r#"TOKEN=swordfish cat \"$NOTES\""#))
-        .unwrap();
+    fs::write(
+        &file,
+        fs::read_to_string(&file).unwrap().replace(r#"cat \"$NOTES\""#, r#"TOKEN=swordfish cat \"$NOTES\""#),
+    )
+    .unwrap();
     assert!(fs::read_to_string(&file).unwrap().contains("swordfish"));
     assert!(!sandbox.run(&["grants", "--json"]).stdout.contains("swordfish"));
 

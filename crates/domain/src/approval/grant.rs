@@ -229,7 +229,9 @@ impl fmt::Display for Grant {
             false => write!(f, "exactly, in {}: {text}", folder.display()),
         };
         match self {
-            Self::CommandPrefix(words) | Self::MaskedPrefix(MaskedPrefix { words, .. }) => write!(f, "{} *", words.join(" ")),
+            Self::CommandPrefix(words) | Self::MaskedPrefix(MaskedPrefix { words, .. }) => {
+                write!(f, "{} *", words.join(" "))
+            }
             Self::Command(ExactCommand { words, folder, entered, .. }) => {
                 exactly(entered.as_ref().map_or(folder, Path::new), &words.join(" "))
             }

@@ -39,7 +39,9 @@ impl OverridableBy {
         match self {
             Self::Nobody | Self::User => false,
             Self::ExactApproval => matches!(grant, Grant::Call(_)),
-            Self::SpecificApproval => !matches!(grant, Grant::CommandPrefix(_) | Grant::MaskedPrefix(_) | Grant::Folder(..)),
+            Self::SpecificApproval => {
+                !matches!(grant, Grant::CommandPrefix(_) | Grant::MaskedPrefix(_) | Grant::Folder(..))
+            }
             Self::Approval => true,
         }
     }

@@ -7,9 +7,7 @@ use std::sync::Arc;
 
 use super::evaluator::RuleMatch;
 use super::matching::{PathResolver, grant_falls_under};
-use crate::{
-    AccessIntent, Approval, AskKey, Basis, Check, Decision, Diagnostic, Grant, OverridableBy, surface,
-};
+use crate::{AccessIntent, Approval, AskKey, Basis, Check, Decision, Diagnostic, Grant, OverridableBy, surface};
 
 /// Turns into an allow each ask or defer that an approval or `yoloMode` overrides. Each is overridden by itself, so an
 /// approval of one ask leaves the others standing.

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::{
-    AccessIntent, Approval, Approvals, CallFacts, Check, Evaluation, GateError, GatePrompter, GateResult, HostContext, Lifetime,
-    PendingCall, Policy, Settings, Settlement, Skill, StoreError, ToolCall, ToolCallContext, Verdict,
+    AccessIntent, Approval, Approvals, CallFacts, Check, Evaluation, GateError, GatePrompter, GateResult, HostContext,
+    Lifetime, PendingCall, Policy, Settings, Settlement, Skill, StoreError, ToolCall, ToolCallContext, Verdict,
 };
 
 /// Answers questions from the policy and the approvals in force.

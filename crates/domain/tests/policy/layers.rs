@@ -138,8 +138,12 @@ fn an_approval_lifts_only_the_ask_that_it_answered() {
     let lifts = policy(&[(Global, "skill: *=ask")], true).check_rules(&intent).asks.to_vec();
     let approvals: toolgate_domain::Approvals =
         [Approval { grant: Grant::Value { surface: "skill".into(), value: "x".into() }, lifts }].into_iter().collect();
-    let call = toolgate_domain::ToolCallContext::new(call(), Arc::new(toolgate_domain::HostContext::new(toolgate_domain::Host::Other, "/")));
-    let answer = |text, intent| policy(&[(Global, text)], true).check(intent, &|| approvals.covering(&call, intent)).decision;
+    let call = toolgate_domain::ToolCallContext::new(
+        call(),
+        Arc::new(toolgate_domain::HostContext::new(toolgate_domain::Host::Other, "/")),
+    );
+    let answer =
+        |text, intent| policy(&[(Global, text)], true).check(intent, &|| approvals.covering(&call, intent)).decision;
     let other = value("skill", &["y"]);
     assert_eq!(
         [answer("skill: *=ask", &intent), answer("skill: *=ask, x=ask", &intent), answer("skill: *=ask", &other)],

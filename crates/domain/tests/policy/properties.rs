@@ -80,7 +80,10 @@ fn every_approval() -> Vec<Arc<Approval>> {
     let surfaces = surface::ALL.iter().chain([&surface::FALLBACK]);
     let keys = surfaces
         .flat_map(|it| PATTERNS.iter().map(|pattern| AskKey { surface: it.to_string(), pattern: pattern.to_string() }));
-    vec![Arc::new(Approval { grant: Grant::Call(toolgate_domain::ExactCall::new("ls", "".into())), lifts: keys.collect() })]
+    vec![Arc::new(Approval {
+        grant: Grant::Call(toolgate_domain::ExactCall::new("ls", "".into())),
+        lifts: keys.collect(),
+    })]
 }
 
 proptest! {

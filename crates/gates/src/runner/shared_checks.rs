@@ -5,9 +5,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use toolgate_domain::{
-    AccessIntent, AskKey, Check, PathIntent, PathTarget, PermissionResolver, ToolCallContext,
-};
+use toolgate_domain::{AccessIntent, AskKey, Check, PathIntent, PathTarget, PermissionResolver, ToolCallContext};
 
 /// Checks the parts of one call.
 pub(super) struct SharedChecks<'a> {

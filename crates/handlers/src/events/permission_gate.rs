@@ -5,8 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use toolgate_domain::{
     AskRoute, BlockingPool, CallFacts, CheckCall, Decision, DecisionEvent, DecisionReporter, Evaluation, GateError,
-    GateHandlerSession, GatePipeline, GatePrompter, GateResult, HandleCall, Outcome, PendingAsks, PendingCall, PolicyView,
-    Resolution, ReviewEntry, RunGates, Source, ToolCall, ToolCallContext, ToolRegistry, Verdict,
+    GateHandlerSession, GatePipeline, GatePrompter, GateResult, HandleCall, Outcome, PendingAsks, PendingCall,
+    PolicyView, Resolution, ReviewEntry, RunGates, Source, ToolCall, ToolCallContext, ToolRegistry, Verdict,
 };
 use tracing::{Instrument, Span, debug_span};
 
@@ -44,16 +44,22 @@ impl PermissionGateHandler {
     }
 
     /// `None` if `pipeline` declines to walk a tree.
-    fn try_evaluate(&self, call: ToolCall, facts: CallFacts, source: Source, pipeline: &dyn GatePipeline) -> Option<Evaluation<Outcome>> {
+    fn try_evaluate(
+        &self,
+        call: ToolCall,
+        facts: CallFacts,
+        source: Source,
+        pipeline: &dyn GatePipeline,
+    ) -> Option<Evaluation<Outcome>> {
         let begun = catching(|| {
             self.session.refresh();
             self.session.begin_call(call, facts)
         });
         let call = match begun {
             Ok(mut call) => {
- call.source = source;
- Arc::new(call)
-}
+                call.source = source;
+                Arc::new(call)
+            }
             Err(error) => return Some(Evaluation::Settled(blocked_by(&error))),
         };
         let _span = span_of(&call).entered();

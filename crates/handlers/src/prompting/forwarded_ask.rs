@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use toolgate_domain::{
-    AccessIntent, Answer, Approval, Basis, BlockingPool, CallFacts, Check, Decision, Evaluation, ForwardedAsk,
-    Gate, GateDescriptor, GateError, GateHandlerSession, GatePipeline, GateResult, HandleForwardedAsk, HostDialog,
+    AccessIntent, Answer, Approval, Basis, BlockingPool, CallFacts, Check, Decision, Evaluation, ForwardedAsk, Gate,
+    GateDescriptor, GateError, GateHandlerSession, GatePipeline, GateResult, HandleForwardedAsk, HostDialog,
     NonDefaultAsk, Outcome, PolicyView, RunGates, Settlement, ToolCall, ToolCallContext, describe, surface,
 };
 

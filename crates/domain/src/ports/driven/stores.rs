@@ -68,7 +68,13 @@ pub trait ApprovalStore: Send + Sync {
     fn load(&self, session: &HostContext) -> Vec<Approval>;
 
     /// Adds the approvals that were given for the call with this text, which shows which of their words are secrets.
-    fn add(&self, session: &HostContext, call: &str, approvals: &[Approval], lifetime: Lifetime) -> Result<(), StoreError>;
+    fn add(
+        &self,
+        session: &HostContext,
+        call: &str,
+        approvals: &[Approval],
+        lifetime: Lifetime,
+    ) -> Result<(), StoreError>;
 
     /// Drops the approvals that were for this session only.
     fn end_session(&self, session: &HostContext);
