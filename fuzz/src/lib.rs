@@ -4,14 +4,14 @@ use std::sync::{Arc, LazyLock};
 
 use toolgate_adapters::config;
 use toolgate_domain::{
-    CallFacts, Decision, GateHandlerSession, GatePipeline, Host, HostContext, Layer, MemoryFileSystem,
+    CallFacts, Decision, GateHandlerSession, GatePipeline, Host, HostContext, MemoryFileSystem,
     PermissionSession, Places, PolicyFile, PolicyFiles, ToolCall,
 };
 use toolgate_gates::{GateRunner, ToolCallPipeline};
 
 /// The engine under the starter policy.
 pub static STARTER: LazyLock<Engine> =
-    LazyLock::new(|| Engine::new(config::parse(config::STARTER, Layer::Global, None).file));
+    LazyLock::new(|| Engine::under(config::PolicyLoader::new(Places::under("/home/me").into()).starter()));
 
 /// One session and its pipeline.
 pub struct Engine {
@@ -22,13 +22,17 @@ pub struct Engine {
 impl Engine {
     /// A session under `policy` alone.
     pub fn new(policy: PolicyFile) -> Self {
+        Self::under(PolicyFiles::from_iter([policy]))
+    }
+
+    fn under(policies: PolicyFiles) -> Self {
         let disk = MemoryFileSystem::default()
             .file("/home/me/app/.env")
             .file("/home/me/app/src/a.rs")
             .link("/home/me/app/key", "../.ssh/id_rsa")
             .link("/home/me/app/loop", "loop");
         let (disk, places) = (Arc::new(disk), Arc::new(Places::under("/home/me")));
-        let policies = Arc::new(PolicyFiles::from_iter([policy]));
+        let policies = Arc::new(policies);
         let session = Arc::new(PermissionSession::new(policies, disk.clone(), places.clone()));
         session.activate(HostContext::new(Host::Other, "/home/me/app"));
         Self { pipeline: ToolCallPipeline::new(session.clone(), session.clone(), disk, places), session }

@@ -169,7 +169,12 @@ fn a_remedy_in_a_projects_file_minds_its_folder_and_its_trust() {
 #[test]
 fn a_remedy_keeps_the_starters_protection_and_the_users_settings() {
     let sandbox = Sandbox::with_policy(r#"{"promptMaxRows": 30}"#);
-    assert!(sandbox.run(&["check", "--policy", &format!("../{POLICY}"), "make"]).stdout.contains("init --print"));
+    assert!(
+        sandbox
+            .run(&["check", "--policy", &format!("../{POLICY}"), "make"])
+            .stdout
+            .contains(r#""extends": ["starter"]"#)
+    );
     follow_remedy(&sandbox, &["make"]);
     assert_eq!(sandbox.run(&["check", "cat .env"]).status, Some(1));
     assert!(sandbox.read(POLICY).contains("promptMaxRows"));

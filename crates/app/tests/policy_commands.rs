@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use common::{POLICY, Ran, Sandbox};
-use toolgate_adapters::config::STARTER;
+use toolgate_adapters::config::NEW_FILE;
 use toolgate_adapters::hosts;
 use toolgate_adapters::store::ApprovalFiles;
 use toolgate_domain::*;
@@ -40,10 +40,10 @@ fn the_committed_schema_is_current() {
 fn init_writes_the_starter_and_never_overwrites() {
     let sandbox = Sandbox::new();
     sandbox.write(PREDECESSORS, r#"{"debugLog": true}"#);
-    assert_eq!((sandbox.run(&["init"]).status, sandbox.read(POLICY)), (Some(0), STARTER.to_owned()));
+    assert_eq!((sandbox.run(&["init"]).status, sandbox.read(POLICY)), (Some(0), NEW_FILE.to_owned()));
     sandbox.write(POLICY, "mine");
     assert_eq!((sandbox.run(&["init"]).status, sandbox.read(POLICY)), (Some(2), "mine".to_owned()));
-    assert_eq!(sandbox.run(&["init", "--print"]), said(STARTER));
+    assert_eq!(sandbox.run(&["init", "--print"]), said(NEW_FILE));
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn of_thirty_two_inits_at_once_exactly_one_writes() {
     statuses.sort();
     assert_eq!(statuses, [vec![Some(0)], vec![Some(2); 31]].concat());
     let files = sandbox.home.join(".config/toolgate").read_dir().unwrap().count();
-    assert_eq!((sandbox.read(POLICY), files), (STARTER.to_owned(), 1));
+    assert_eq!((sandbox.read(POLICY), files), (NEW_FILE.to_owned(), 1));
 }
 
 #[test]
@@ -70,10 +70,10 @@ fn an_init_that_is_killed_leaves_the_whole_policy_or_none() {
         std::thread::sleep(whole_run * part / 50);
         init.kill().unwrap();
         init.wait().unwrap();
-        assert!(!sandbox.home.join(POLICY).exists() || sandbox.read(POLICY) == STARTER);
+        assert!(!sandbox.home.join(POLICY).exists() || sandbox.read(POLICY) == NEW_FILE);
     }
     sandbox.run(&["init"]);
-    assert_eq!(sandbox.read(POLICY), STARTER);
+    assert_eq!(sandbox.read(POLICY), NEW_FILE);
 }
 
 #[test]

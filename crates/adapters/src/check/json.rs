@@ -44,7 +44,7 @@ struct RuleJson<'a> {
 struct RemedyJson<'a> {
     remove: Vec<RuleJson<'a>>,
     add: Vec<AdditionJson<'a>>,
-    /// Whether the starter policy must be written out first.
+    /// Whether `toolgate init` must create the file first.
     init: bool,
     trust: bool,
     remaining: Vec<FindingJson<'a>>,

@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use toolgate_domain::wildcard::has_wildcards;
-use toolgate_domain::{AccessIntent, Addition, Basis, Decision, Finding, Gate, Places, Remedy, Verdict};
+use toolgate_domain::{AccessIntent, Addition, Basis, Decision, Finding, Gate, Layer, Places, Remedy, Rule, Verdict};
 
 use crate::terminal::{Style, excerpt, visible};
 
@@ -96,7 +96,7 @@ impl Report<'_> {
         edits.sort_by_key(|(file, ..)| *file);
         let first = match edits.first() {
             Some((None, ..)) if self.is_own_file_global => "run `toolgate init`, then ",
-            Some((None, ..)) => "copy in the `permission` that `toolgate init --print` shows, then ",
+            Some((None, ..)) => r#"give it "extends": ["starter"], then "#,
             _ => "",
         };
         let mut opening = format!("\nTo allow it, {first}");
@@ -147,6 +147,15 @@ fn advice(Finding { about, check }: &Finding) -> String {
         (Basis::Malformed | Basis::OverLimit, _) => "No policy allows a call that cannot be judged.".to_owned(),
         (_, AccessIntent::UnknownCommand) if about.note.as_ref().is_some_and(|why| why.contains("does not parse")) => {
             "Fix its syntax, and check again.".to_owned()
+        }
+        (Basis::Use, _) => {
+            format!("A yes at the prompt lends `{value}` to this one command, and opens it to nothing else.")
+        }
+        (Basis::Rule | Basis::Tree, _) if check.rule.as_ref().is_some_and(Rule::guards_a_secret) => {
+            format!("`{value}` would show a secret to the agent, so no rule is suggested.")
+        }
+        _ if check.rule.as_ref().is_some_and(|rule| rule.origin.layer == Layer::Admin) => {
+            format!("Only your administrator can change the answer for `{value}`.")
         }
         (Basis::Unknown, _) | (_, AccessIntent::UnknownCommand) => {
             "No narrow rule allows what cannot be known. Spell it out with nothing computed, and check again."

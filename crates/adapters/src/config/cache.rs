@@ -5,10 +5,11 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use toolgate_domain::loading::LoadedFile;
-use toolgate_domain::{Layer, sync};
+use toolgate_domain::{Diagnostic, Layer, PolicyFile, sync};
 
 use super::content::{self, MAX_BYTES};
 use super::document::{self, Parsed};
+use super::locations;
 
 const MAX_FILES: usize = 32;
 const MAX_CACHED_BYTES: u64 = 2 * MAX_BYTES;
@@ -29,20 +30,35 @@ impl Cache {
     /// The file at `path`, below the folder `known`, as it is now. `None` if it is not there, or is the file of an
     /// agent that has no policy.
     pub(super) fn read(&self, known: &Path, path: &Path, layer: Layer) -> Option<Arc<LoadedFile>> {
-        let loaded = match content::read(known, path)? {
-            Ok(bytes) => self.parsed(bytes, path, layer),
-            Err(fault) => document::unreadable(fault, layer, path).loaded_from(Vec::new()),
-        };
+        let loaded = self.load(content::read(known, path)?, path, layer, locations::base_of(path, layer));
         (!layer.is_agent_scoped() || loaded.has_permission || loaded.file.broken).then_some(loaded)
     }
 
-    fn parsed(&self, bytes: Vec<u8>, path: &Path, layer: Layer) -> Arc<LoadedFile> {
+    /// The file at `path`, which `from` extends. Its relative patterns start where those of `from` do.
+    pub(super) fn read_extended(&self, path: &Path, from: &PolicyFile) -> Option<Arc<LoadedFile>> {
+        Some(self.load(content::read(path.parent()?, path)?, path, from.layer(), from.base.as_deref()))
+    }
+
+    fn load(
+        &self,
+        read: Result<Vec<u8>, Diagnostic>,
+        path: &Path,
+        layer: Layer,
+        base: Option<&Path>,
+    ) -> Arc<LoadedFile> {
+        let bytes = match read {
+            Ok(bytes) => bytes,
+            Err(fault) => return document::unreadable(fault, layer, path).loaded_from(Vec::new()),
+        };
         let mut kept = sync::lock(&self.0);
-        let is_this_file = |it: &LoadedFile| it.file.layer() == layer && it.file.path() == Some(path);
+        let is_this_file =
+            |it: &LoadedFile| (it.file.layer(), it.file.path(), it.file.base.as_deref()) == (layer, Some(path), base);
         if let Some(unchanged) = kept.iter().find(|it| is_this_file(it) && it.bytes == bytes) {
             return Arc::clone(unchanged);
         }
-        let loaded = document::decode(&bytes, layer, path).loaded_from(bytes);
+        let mut parsed = document::decode(&bytes, layer, path);
+        parsed.file.base = base.map(Path::to_path_buf);
+        let loaded = parsed.loaded_from(bytes);
         kept.retain(|it| !is_this_file(it));
         kept.push_back(Arc::clone(&loaded));
         while kept.len() > MAX_FILES || kept.iter().map(|it| it.bytes.len() as u64).sum::<u64>() > MAX_CACHED_BYTES {

@@ -57,16 +57,26 @@ pub(super) fn nearest<'k>(found: &str, known: &[&'k str]) -> Option<&'k str> {
 
 /// Lets serde report its errors as diagnostics.
 #[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub(super) struct SerdeError(#[from] pub(super) Diagnostic);
+#[error("{diagnostic}")]
+pub(super) struct SerdeError {
+    pub(super) diagnostic: Diagnostic,
+    /// Whether the error is a key of the outermost object that resembles no known key.
+    pub(super) is_foreign_key: bool,
+}
+
+impl From<Diagnostic> for SerdeError {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { diagnostic, is_foreign_key: false }
+    }
+}
 
 impl SerdeError {
     fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
-        Self(Diagnostic::new(problem, help))
+        Diagnostic::new(problem, help).into()
     }
 
     pub(super) fn at(self, line: u32) -> Self {
-        Self(self.0.at(line))
+        Self { diagnostic: self.diagnostic.at(line), ..self }
     }
 }
 
@@ -102,11 +112,11 @@ impl serde::de::Error for SerdeError {
     }
 
     fn unknown_variant(found: &str, known: &'static [&'static str]) -> Self {
-        Self(unknown("value", found, known))
+        unknown("value", found, known).into()
     }
 
     fn unknown_field(found: &str, known: &'static [&'static str]) -> Self {
-        Self(unknown("key", found, known))
+        Self { diagnostic: unknown("key", found, known), is_foreign_key: nearest(found, known).is_none() }
     }
 
     fn missing_field(key: &'static str) -> Self {

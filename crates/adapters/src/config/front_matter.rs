@@ -14,6 +14,8 @@ pub(super) fn permission_yaml(markdown: &str, faults: &mut Diagnostics) -> Optio
     let texts = markdown.lines().flat_map(|line| line.split('\r')).map(str::trim_end);
     let numbered = texts.zip(1..).map(|(text, number)| Line { text, number });
     let mut lines = numbered.skip_while(|line| line.text.is_empty()).peekable();
+    // Text that was pasted from a chat often keeps its code fence.
+    let fence = lines.next_if(|line| line.is_fence());
     let mut front = Vec::new();
     if let Some(opening) = lines.next_if(|line| line.text.trim_start() == "---") {
         let is_closing =
@@ -42,6 +44,11 @@ pub(super) fn permission_yaml(markdown: &str, faults: &mut Diagnostics) -> Optio
     if ours.is_empty() {
         rules_in_the_body(lines).into_iter().for_each(|fault| faults.note(fault));
         return None;
+    }
+    if let Some(fence) = fence {
+        faults.note(
+            Diagnostic::new("the front matter is inside a code fence", "remove the fence's lines").at(fence.number),
+        );
     }
     Some(in_place(&ours))
 }
@@ -77,10 +84,14 @@ impl<'t> Line<'t> {
         value.split_once(" #").map_or(value, |(value, _)| value).trim()
     }
 
-    /// Whether some value on the line is an action, and nothing more.
+    /// Whether some value on the line is exactly the name of an action.
     fn holds_an_action(&self) -> bool {
         let mut values = self.text.split([':', '=']).skip(1).filter_map(|rest| rest.split([',', '}', '#']).next());
         values.any(|value| Decision::named(unquoted(value.trim())).is_some())
+    }
+
+    fn is_fence(&self) -> bool {
+        self.text.starts_with("```") || self.text.starts_with("~~~")
     }
 
     fn looks_like_ours(&self) -> bool {
@@ -117,11 +128,11 @@ fn misplaced_rules(field: &[Line<'_>], follows_ours: bool) -> Option<Diagnostic>
     }
 }
 
-/// A `permission` that missed the front matter. One in a code block is an example.
+/// A `permission` that lies outside the front matter. One in a code block is an example.
 fn rules_in_the_body<'t>(lines: impl Iterator<Item = Line<'t>>) -> Option<Diagnostic> {
     let (mut is_code, mut head) = (false, None);
     for line in lines.filter(|line| !line.text.is_empty() && !line.text.starts_with('#')) {
-        is_code ^= line.text.starts_with("```") || line.text.starts_with("~~~");
+        is_code ^= line.is_fence();
         if line.indent() == 0 {
             head = (!is_code && line.key() == KEY).then_some(line.number);
         }

@@ -3,16 +3,18 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use toolgate_domain::loading::{self, LoadedFile, PolicyFinder};
 use toolgate_domain::trust::{Pin, ProjectSnapshot, TrustStore};
 use toolgate_domain::{
-    Diagnostic, FileSystem, Layer, Places, PolicyFile, PolicyFiles, PolicySource, StoreError, normalise,
+    Diagnostic, FileSystem, Layer, Places, PolicyFile, PolicyFiles, PolicySource, StoreError, normalise, sync,
 };
 
 use super::cache::Cache;
-use super::{STARTER, document, locations};
+use super::diagnostics::{nearest, quoted};
+use super::presets::Preset;
+use super::{document, locations};
 use crate::disk::Disk;
 use crate::store::TrustFiles;
 
@@ -22,13 +24,14 @@ pub struct PolicyLoader {
     places: Arc<Places>,
     only: Option<PathBuf>,
     cache: Cache,
-    starter: OnceLock<Arc<LoadedFile>>,
+    /// The presets that have been loaded, which keep their indexes from one call to the next.
+    presets: Mutex<Vec<Arc<LoadedFile>>>,
 }
 
 impl PolicyLoader {
     /// Reads every layer.
     pub fn new(places: Arc<Places>) -> Self {
-        Self { places, only: None, cache: Cache::default(), starter: OnceLock::new() }
+        Self { places, only: None, cache: Cache::default(), presets: Mutex::default() }
     }
 
     /// Reads `file` in place of the global files and the project's `config.json`. Agents' files still apply.
@@ -47,14 +50,40 @@ impl PolicyLoader {
         files
     }
 
+    /// The starter, as a policy of its own.
+    pub fn starter(&self) -> PolicyFiles {
+        loading::presets(self, &[loading::STARTER])
+    }
+
+    fn preset(&self, preset: &'static Preset, layer: Layer) -> Arc<LoadedFile> {
+        let mut loaded = sync::lock(&self.presets);
+        let known = loaded.iter().find(|it| it.file.preset() == Some(preset.name()) && it.file.layer() == layer);
+        known.cloned().unwrap_or_else(|| Arc::clone(loaded.push_mut(LoadedFile::built_in(preset.file(layer)).into())))
+    }
+
     fn read_all(&self, known: &Path, paths: [PathBuf; 2], layer: Layer) -> Vec<Arc<LoadedFile>> {
         paths.iter().filter_map(|path| self.cache.read(known, path, layer)).collect()
     }
 }
 
 impl PolicyFinder for PolicyLoader {
-    fn starter(&self) -> Arc<LoadedFile> {
-        Arc::clone(self.starter.get_or_init(|| document::parse(STARTER, Layer::Builtin, None).loaded_from(Vec::new())))
+    fn extended(&self, name: &str, from: &PolicyFile) -> Result<Arc<LoadedFile>, Diagnostic> {
+        if let Some(preset) = Preset::named(name) {
+            return Ok(self.preset(preset, from.layer()));
+        }
+        let Some(from_path) = from.path().filter(|_| name.contains(['/', '.'])) else {
+            let names: Vec<_> = Preset::all().iter().map(Preset::name).collect();
+            let help = match nearest(name, &names) {
+                Some(meant) => format!("did you mean \"{meant}\"?"),
+                None => format!("use one of {}, or a path such as ./team.json", names.join(", ")),
+            };
+            return Err(Diagnostic::new(format!("in \"extends\", {} is not a known preset", quoted(name)), help));
+        };
+        let path = locations::extended_file(name, from_path, &self.places);
+        self.cache.read_extended(&path, from).ok_or_else(|| {
+            let help = "give its path relative to this file, or take the entry out";
+            Diagnostic::new(format!("in \"extends\", there is no file {}", quoted(name)), help)
+        })
     }
 
     fn global_files(&self) -> Vec<Arc<LoadedFile>> {
@@ -66,6 +95,10 @@ impl PolicyFinder for PolicyLoader {
             document::unreadable(diagnostic, Layer::Global, path).loaded_from(Vec::new())
         };
         vec![self.cache.read(path.parent().unwrap_or(path), path, Layer::Global).unwrap_or_else(missing)]
+    }
+
+    fn is_own_global_file(&self, file: &PolicyFile) -> bool {
+        file.path() == Some(&locations::own_file(&self.places))
     }
 
     fn replaces_project_files(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use toolgate_domain::{FileSystem, Places};
+use toolgate_domain::{FileSystem, Layer, Places, normalise};
 
 use crate::disk::Disk;
 use crate::hosts::{predecessor_folder, predecessor_project_folder};
@@ -18,7 +18,26 @@ const PREDECESSOR_FILE: &str = "extensions/pi-permission-system/config.json";
 
 /// pi-permission-system's global file and toolgate's, in the order in which they apply.
 pub fn global_files(places: &Places) -> [PathBuf; 2] {
-    [predecessor_folder(places).join(PREDECESSOR_FILE), places.config.join(FILE_NAME)]
+    [predecessor_folder(places).join(PREDECESSOR_FILE), own_file(places)]
+}
+
+/// toolgate's own global file.
+pub(super) fn own_file(places: &Places) -> PathBuf {
+    places.config.join(FILE_NAME)
+}
+
+/// The file that `name` stands for in the `extends` of the file at `from`.
+pub(super) fn extended_file(name: &str, from: &Path, places: &Places) -> PathBuf {
+    let joined = match name.strip_prefix("~/") {
+        Some(rest) => places.home.join(rest),
+        None => from.parent().unwrap_or(from).join(name),
+    };
+    // The path is kept as it is named, so that its links are protected too. Only `..` after a link makes that wrong.
+    let named = normalise(&joined);
+    match name.contains("..").then(|| Disk.resolve(&joined)) {
+        Some(Ok(resolved)) if Disk.resolve(&named).as_ref() != Ok(&resolved) => resolved,
+        _ => named,
+    }
 }
 
 /// The project files that `folder` can hold, in the order in which they apply.
@@ -52,9 +71,8 @@ pub(super) fn agents_in(folders: impl IntoIterator<Item = PathBuf>) -> BTreeSet<
     entries.filter_map(|(name, _)| Some(name.to_str()?.strip_suffix(".md")?.to_owned())).collect()
 }
 
-/// The folder that holds the `.pi` or `.toolgate` in which a project's file lies.
-pub(super) fn project_folder_of(file: &Path) -> Option<&Path> {
-    file.ancestors()
-        .find(|folder| folder.file_name().is_some_and(|it| it == predecessor_project_folder() || it == PROJECT_FOLDER))?
-        .parent()
+/// The folder from which the relative patterns of a project's file start: the one that holds its `.toolgate` or `.pi`.
+pub(super) fn base_of(file: &Path, layer: Layer) -> Option<&Path> {
+    let is_ours = |folder: &&Path| folder.ends_with(PROJECT_FOLDER) || folder.ends_with(predecessor_project_folder());
+    file.ancestors().filter(|_| layer.needs_trust()).find(is_ours)?.parent()
 }

@@ -20,6 +20,7 @@ mod loader;
 mod locations;
 mod node;
 mod permission;
+mod presets;
 mod schema;
 mod trust_dialog;
 mod yaml;
@@ -33,8 +34,9 @@ pub use loader::PolicyLoader;
 pub use locations::global_files;
 pub use node::RepeatedKey;
 pub use permission::surface_meant_by;
+pub use presets::Preset;
 pub use schema::schema;
 pub use trust_dialog::{confirm_trust, write_review};
 
-/// The text of the policy that is in force while no global file has a `permission`.
-pub const STARTER: &str = include_str!("starter.jsonc");
+/// The text of a new global file, which extends the starter.
+pub const NEW_FILE: &str = include_str!("new_file.jsonc");

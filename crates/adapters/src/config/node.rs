@@ -122,7 +122,7 @@ impl Value<'_> {
             Self::List(_) => Unexpected::Seq,
             Self::Map(_) => Unexpected::Map,
         };
-        SerdeError::invalid_type(found, &expected).0
+        SerdeError::invalid_type(found, &expected).diagnostic
     }
 }
 
@@ -200,6 +200,6 @@ impl<'de> MapAccess<'de> for Members<'_, '_> {
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, SerdeError> {
         let (key, node) = self.0.split_off_first().ok_or_else(|| SerdeError::custom("a value is missing"))?;
-        seed.deserialize(node).map_err(|fault| within(key, fault.0.at(node.line)).into())
+        seed.deserialize(node).map_err(|fault| within(key, fault.diagnostic.at(node.line)).into())
     }
 }

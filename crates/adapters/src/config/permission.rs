@@ -1,5 +1,7 @@
 //! Turns the value of `permission` into rules.
 
+use std::sync::Arc;
+
 use toolgate_domain::typography::{CURLY_QUOTES, USE_STRAIGHT_QUOTES, is_false_space};
 use toolgate_domain::wildcard::MAX_PATTERN_LENGTH;
 use toolgate_domain::{Decision, Diagnostic, PolicyFile, WrittenRule, surface, wildcard};
@@ -14,7 +16,12 @@ pub(super) const KEY: &str = "permission";
 ///
 /// Where the text was `cut_short`, the exceptions to the fallback and to the last surface's catch-all may be lost, so
 /// those two ask rather than deny everything.
-pub(super) fn add_rules(permission: &Node<'_>, cut_short: bool, file: &mut PolicyFile, faults: &mut Diagnostics) {
+pub(super) fn add_rules<'n>(
+    permission: &'n Node<'_>,
+    cut_short: bool,
+    file: &mut PolicyFile,
+    faults: &mut Diagnostics,
+) {
     let Value::Map(surfaces) = &permission.value else {
         let fault = permission.value.instead_of("surfaces and their actions, such as {\"*\": \"ask\"}");
         return faults.note(within(KEY, fault).at(permission.line));
@@ -33,24 +40,101 @@ pub(super) fn add_rules(permission: &Node<'_>, cut_short: bool, file: &mut Polic
         let may_lack_exceptions =
             cut_short && (key == surface::FALLBACK || (patterns.is_some() && place + 1 == surfaces.len()));
         let bare = patterns.is_none().then_some(("*", node));
-        let written =
-            bare.into_iter().chain(patterns.map_or(&[][..], Vec::as_slice).iter().map(|(key, it)| (&**key, it)));
-        let rules = written.filter_map(|(pattern, node)| {
-            let mut note = |fault: Diagnostic| faults.note(within(key, fault).at(node.line));
-            check_pattern(pattern).map_err(&mut note).ok()?;
-            check_typography(pattern, surface::takes_paths(&key.to_lowercase())).map_err(&mut note).ok()?;
-            let (action, reason) = action(node).map_err(note).unwrap_or((Decision::Ask, None));
-            let action = if may_lack_exceptions && pattern == "*" { action.min(Decision::Ask) } else { action };
-            Some(WrittenRule { reason, line: node.line, ..WrittenRule::new(pattern, action) })
+        let members = bare.into_iter().chain(patterns.into_iter().flatten().map(|(key, it)| (&**key, it)));
+        let read = |(name, node): (_, &'n Node<'_>)| {
+            Entry::read(name, node, |fault| faults.note(within(key, fault).at(node.line)))
+        };
+        let entries: Vec<_> = members.map(read).collect();
+        let is_path = surface::takes_paths(&key.to_lowercase());
+        let rules = entries.iter().flat_map(Entry::rules).filter_map(|mut rule| {
+            let checked = check_pattern(rule.pattern).and_then(|()| check_typography(rule.pattern, is_path));
+            checked.map_err(|fault| faults.note(within(key, fault).at(rule.line))).ok()?;
+            if may_lack_exceptions && rule.pattern == "*" {
+                rule.action = rule.action.min(Decision::Ask);
+            }
+            Some(rule)
         });
         file.add(key, rules);
     }
 }
 
-/// Whether a surface's object is `{"action": …, "reason": …}` rather than patterns.
+/// One member of a surface's object: a rule, or a group of rules that differ only in their patterns.
+struct Entry<'n> {
+    /// For a group, its pattern is the group's label.
+    rule: WrittenRule<'n>,
+    /// A group's patterns, each with its line.
+    patterns: Option<Vec<(&'n str, u32)>>,
+    except: Option<Arc<[String]>>,
+}
+
+impl<'n> Entry<'n> {
+    /// Reads as much of a member as can be read. One that has a fault at least asks.
+    fn read(key: &'n str, node: &'n Node<'_>, mut report: impl FnMut(Diagnostic)) -> Self {
+        let rule = WrittenRule { line: node.line, ..WrittenRule::new(key, Decision::Ask) };
+        let mut entry = Self { rule, patterns: None, except: None };
+        let fault = match &node.value {
+            Value::Map(fields) => {
+                let faults: Vec<_> = fields.iter().filter_map(|field| entry.read_field(field).err()).collect();
+                faults.into_iter().next().or_else(|| entry.check(fields).err())
+            }
+            _ => decision(node).map(|action| entry.rule.action = action).err(),
+        };
+        if let Some(fault) = fault {
+            entry.rule.action = entry.rule.action.max(Decision::Ask);
+            report(fault);
+        }
+        entry
+    }
+
+    fn read_field(&mut self, (key, node): &'n Member<'_>) -> Result<(), Diagnostic> {
+        match (&**key, &node.value) {
+            ("action", _) => self.rule.action = decision(node)?,
+            ("use", _) => self.rule.on_use = Some(decision(node)?),
+            ("reason", Value::Text(text)) => self.rule.reason = Some(text),
+            ("reason", other) => return Err(other.instead_of("the reason as a text").at(node.line)),
+            ("patterns", _) => self.patterns = Some(strings(node, "a list of patterns")?),
+            ("except", _) => {
+                let patterns = strings(node, "a list of patterns")?;
+                patterns.iter().try_for_each(|&(pattern, line)| check_pattern(pattern).map_err(|it| it.at(line)))?;
+                self.except = Some(patterns.into_iter().map(|(pattern, _)| pattern.to_owned()).collect());
+            }
+            _ => return Err(unknown("key", key, &["action", "reason", "patterns", "except", "use"]).at(node.line)),
+        }
+        Ok(())
+    }
+
+    fn check(&self, fields: &[Member<'_>]) -> Result<(), Diagnostic> {
+        if fields.iter().all(|(key, _)| key != "action") {
+            return Err(Diagnostic::new("a rule has no action", "give it allow, ask, deny or defer"));
+        }
+        if self.except.is_some() && self.rules().any(|rule| rule.pattern == "*") {
+            return Err(Diagnostic::new("\"*\" cannot have \"except\"", "write the exceptions as rules after it"));
+        }
+        Ok(())
+    }
+
+    fn rules(&self) -> impl Iterator<Item = WrittenRule<'_>> {
+        let single = self.patterns.is_none().then_some((self.rule.pattern, self.rule.line));
+        let patterns = single.into_iter().chain(self.patterns.iter().flatten().copied());
+        patterns.map(|(pattern, line)| WrittenRule { pattern, line, except: self.except.as_ref(), ..self.rule })
+    }
+}
+
+/// The strings of a list, each with its line. `expected` describes the list, for the message if it is not one.
+pub(super) fn strings<'n>(node: &'n Node<'_>, expected: &str) -> Result<Vec<(&'n str, u32)>, Diagnostic> {
+    let Value::List(items) = &node.value else { return Err(node.value.instead_of(expected).at(node.line)) };
+    let string = |item: &'n Node<'_>| match &item.value {
+        Value::Text(text) => Ok((&**text, item.line)),
+        other => Err(other.instead_of("a text in double quotes").at(item.line)),
+    };
+    items.iter().map(string).collect()
+}
+
+/// Whether a surface's object is one rule or group, such as `{"action": …, "reason": …}`, rather than patterns.
 fn is_one_action(members: &[Member<'_>]) -> bool {
     let has = |name: &str| members.iter().any(|(key, _)| key == name);
-    has("action") && (members.len() == 1 || has("reason"))
+    let has_list = members.iter().any(|(_, node)| matches!(node.value, Value::List(_)));
+    has("action") && (members.len() == 1 || has("reason") || has_list)
 }
 
 fn check_pattern(pattern: &str) -> Result<(), Diagnostic> {
@@ -85,20 +169,6 @@ fn check_length(pattern: &str) -> Result<(), Diagnostic> {
         )),
         false => Ok(()),
     }
-}
-
-fn action<'n>(node: &'n Node<'_>) -> Result<(Decision, Option<&'n str>), Diagnostic> {
-    let Value::Map(members) = &node.value else { return Ok((decision(node)?, None)) };
-    let (mut action, mut reason) = (None, None);
-    for (key, node) in members {
-        match (&**key, &node.value) {
-            ("action", _) => action = Some(decision(node)?),
-            ("reason", Value::Text(text)) => reason = Some(&**text),
-            ("reason", other) => return Err(other.instead_of("the reason as a text").at(node.line)),
-            _ => return Err(unknown("key", key, &["action", "reason"]).at(node.line)),
-        }
-    }
-    Ok((action.ok_or_else(|| Diagnostic::new("a rule has no action", "give it allow, ask, deny or defer"))?, reason))
 }
 
 fn decision(node: &Node<'_>) -> Result<Decision, Diagnostic> {

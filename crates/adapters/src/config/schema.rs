@@ -25,6 +25,10 @@ pub(super) struct Config {
     /// Where an editor finds this schema.
     #[serde(rename = "$schema")]
     _schema: Option<String>,
+    /// Presets and policy files whose rules come before this file's own. A path is relative to this file. Default, in
+    /// toolgate's global file: ["secrets", "guardrails"].
+    #[serde(rename = "extends", default)]
+    _extends: Vec<String>,
     /// The rules, by surface. On a surface the last matching rule wins; `*` applies where none matches.
     #[serde(rename = "permission", default)]
     #[schemars(with = "Permission")]
@@ -180,9 +184,16 @@ impl JsonSchema for Permission {
             "Decision",
             json_schema!({ "type": "string", "anyOf": [{ "enum": names }, { "pattern": pattern }] }),
         );
+        let list = |description: &str| json_schema!({ "description": description, "type": "array", "items": { "type": "string", "minLength": 1 } });
         let explained = json_schema!({
             "type": "object",
-            "properties": { "action": word, "reason": { "description": "What to tell the agent.", "type": "string" } },
+            "properties": {
+                "action": word,
+                "reason": { "description": "What to tell the agent and the user.", "type": "string" },
+                "patterns": list("Makes this a group of rules. Its key is then only a label."),
+                "except": list("Patterns for what the rule does not match after all."),
+                "use": { "description": "The action for a file that a program loads and does not print.", "allOf": [word] },
+            },
             "required": ["action"],
             "additionalProperties": false,
         });

@@ -16,7 +16,7 @@ use toolgate_domain::tuning::TuningError;
 pub use calls::{CallFile, expectations};
 pub use entries::{Entries, LogHistory};
 pub use moment::parse_moment;
-pub use written::{starter, written_policy};
+pub use written::written_policy;
 
 fn cannot(verb: &str, path: &Path, cause: impl Display) -> TuningError {
     TuningError(format!("cannot {verb} {}: {cause}", path.display()))

@@ -6,13 +6,8 @@ use toolgate_domain::tuning::{Repeat, TuningError, WrittenPolicy};
 use toolgate_domain::{Layer, Places};
 
 use super::cannot;
-use crate::config::{self, Parsed, STARTER};
+use crate::config::{self, Parsed};
 use crate::hosts;
-
-/// The starter policy.
-pub fn starter() -> WrittenPolicy {
-    written(config::parse(STARTER, Layer::Builtin, None))
-}
 
 /// Reads the file at `path`, which is absolute, as of the layer that its place suggests.
 pub fn written_policy(path: &Path, places: &Places) -> Result<WrittenPolicy, TuningError> {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use toolgate_adapters::config::{RepeatedKey, STARTER, parse};
+use toolgate_adapters::config::{RepeatedKey, parse};
 use toolgate_domain::*;
 
 use super::*;
@@ -41,12 +41,6 @@ fn a_file_gives_the_same_rules_however_it_is_saved() {
 }
 
 #[test]
-fn the_starter_is_sound() {
-    let parsed = read(STARTER);
-    assert_eq!((parsed.has_permission, parsed.faults, parsed.repeated), (true, vec![], vec![]));
-}
-
-#[test]
 fn a_repeated_key_keeps_its_first_place_and_its_last_value() {
     for others in [1, 100] {
         let filler: String = (0..others).map(|number| format!(r#""x{number}": "ask","#)).collect();
@@ -67,14 +61,17 @@ fn surfaces_that_differ_in_letter_case_lose_no_rule() {
 }
 
 #[test]
-fn a_fault_names_its_line_and_its_mend() {
+fn a_fault_names_its_line_and_its_fix() {
     let cases = [
         ("", "1: the file is empty; write {} in it, or remove it"),
         ("// later\n", "1: the file is empty; write {} in it, or remove it"),
         ("API_KEY=hunter2", "1: the file does not start with {; remove all but // comments from before that"),
         ("{\n\"permissions\": {}}", r#"2: "permissions" is not a known key; did you mean "permission"?"#),
         (r#"{"yolo_mode": true}"#, r#"1: "yolo_mode" is not a known key; did you mean "yoloMode"?"#),
-        (r#"{"colour": 1}"#, r#"1: "colour" is not a known key; remove it; `toolgate schema` lists the keys"#),
+        (
+            r#"{"extends": "starter"}"#,
+            r#"1: in "extends", the text "starter" does not belong here; write a list of presets and files, such as ["starter"]"#,
+        ),
         (
             r#"{"bash": "deny"}"#,
             r#"1: "bash" is not a setting; move it into "permission", or remove the } that closes that too early"#,
@@ -110,7 +107,7 @@ fn a_fault_names_its_line_and_its_mend() {
         ),
         (
             r#"{"permission": {"write": {"action": "deny", "reason": "no", "note": "x"}}}"#,
-            r#"1: in "write", "note" is not a known key; use one of action, reason"#,
+            r#"1: in "write", "note" is not a known key; use one of action, reason, patterns, except, use"#,
         ),
         (
             r#"{"permission": {"bash": {"": "deny"}}}"#,
@@ -137,7 +134,7 @@ fn a_fault_names_its_line_and_its_mend() {
         ("{}\n{}", r#"2: "{" comes after the end of the policy; remove it, or the } that closes too early"#),
         ("{“a”: 1}", r#"1: unexpected token at "“a”: 1}"; use straight quotes"#),
         (r#"{"\.env": 1}"#, r#"1: invalid escape at "\.env": 1}"; write a backslash as \\"#),
-        (r#"{"\u001b[2J": 1}"#, r#"1: "\u{1b}[2J" is not a known key; remove it; `toolgate schema` lists the keys"#),
+        (r#"{"\u001b[yoloMode": 1}"#, r#"1: "\u{1b}[yoloMode" is not a known key; did you mean "yoloMode"?"#),
     ];
     let found: Vec<_> = cases.iter().map(|(text, _)| (*text, faults(&read(text)))).collect();
     let wrong: Vec<_> = found.iter().zip(cases).filter(|((_, faults), (_, fault))| *faults != [*fault]).collect();

@@ -13,7 +13,7 @@ const OLD: &str = ".pi/agent/extensions/pi-permission-system/config.json";
 const OWN: &str = ".config/toolgate/config.json";
 const PROJECT: &str = "app/.toolgate/config.json";
 const PROJECT_AGENT: &str = "app/.pi/agents/a.md";
-const JSON: &str = r#"{"permission": {"write": "deny"}}"#;
+const JSON: &str = r#"{"extends": [], "permission": {"write": "deny"}}"#;
 const AGENT: &str = "---\npermission:\n  write: deny\n---\n";
 
 struct Home {
@@ -51,7 +51,7 @@ impl Home {
 
     fn names(&self, files: &PolicyFiles) -> Vec<String> {
         let name = |path: &Path| path.strip_prefix(&self.places.home).unwrap().display().to_string();
-        files.files.iter().map(|file| file.path().map_or("starter".into(), name)).collect()
+        files.files.iter().map(|file| file.path().map_or_else(|| file.preset().unwrap().into(), name)).collect()
     }
 
     fn trust(&self) {
@@ -87,7 +87,7 @@ fn the_starter_stands_in_until_a_global_file_has_a_permission() {
     home.write(OLD, r#"{"debugLog": true}"#);
     assert_eq!(
         (home.names(&home.load(None)), own_global_file(&home.places)),
-        (vec!["starter".into(), OLD.into(), PROJECT.into()], home.path(OWN))
+        (["readonly", "secrets", "guardrails", OLD, PROJECT].map(String::from).to_vec(), home.path(OWN))
     );
     home.write(OLD, r#"{"permission": {}}"#);
     assert_eq!(
@@ -156,7 +156,7 @@ fn a_file_is_parsed_again_exactly_when_its_bytes_change() {
 
 #[test]
 fn a_long_run_lets_go_of_old_files() {
-    let home = Home::with(&[".pi/agent/agents/a.md"]);
+    let home = Home::with(&[OWN, ".pi/agent/agents/a.md"]);
     let first = Arc::downgrade(&home.load(Some("a")).files[1]);
     for name in (0..40).map(|number| number.to_string()) {
         home.write(&format!(".pi/agent/agents/{name}.md"), AGENT);

@@ -5,6 +5,7 @@ mod agents;
 mod damage;
 mod json;
 mod loading;
+mod presets;
 mod schema;
 
 use toolgate_adapters::config::Parsed;
@@ -16,7 +17,7 @@ fn rules(file: &PolicyFile) -> Vec<String> {
     file.fallback().into_iter().chain(file.rules()).map(|rule| format!("{rule}{}", reason(&rule.reason))).collect()
 }
 
-/// Each fault, as `line: problem; mend`.
+/// Each fault, as `line: problem; help`.
 fn faults(parsed: &Parsed) -> Vec<String> {
     parsed.faults.iter().map(|it| format!("{}: {}; {}", it.line.unwrap_or(0), it.problem, it.help)).collect()
 }

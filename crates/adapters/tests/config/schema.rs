@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use toolgate_adapters::config::{STARTER, parse, schema};
+use toolgate_adapters::config::{Preset, parse, schema};
 use toolgate_domain::Layer;
 
 /// The part of JSON Schema that ours uses. A keyword that it does not know fails the test.
@@ -70,9 +70,11 @@ fn the_schema_and_the_parser_accept_the_same_files() {
     let value = |text| jsonc_parser::parse_to_serde_value::<Value>(text, &Default::default()).unwrap();
     let sample = value(include_str!("every_setting.jsonc"));
     assert!(schema["properties"].as_object().unwrap().keys().all(|key| sample.get(key).is_some()));
-    assert!(is_valid(&sample, &schema, &schema) && is_valid(&value(STARTER), &schema, &schema));
+    assert!(is_valid(&sample, &schema, &schema));
+    assert!(Preset::all().iter().all(|preset| is_valid(&value(preset.text()), &schema, &schema)));
     for file in changed(&sample) {
-        let faults = parse(&file.to_string(), Layer::Global, None).faults;
+        let parsed = parse(&file.to_string(), Layer::Global, None);
+        let faults = [parsed.faults, parsed.file.warnings].concat();
         assert_eq!(is_valid(&file, &schema, &schema), faults.is_empty(), "{file}\n{faults:?}");
     }
 }

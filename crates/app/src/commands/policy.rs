@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use toolgate_adapters::config::{self, PolicyLoader, STARTER};
+use clap::builder::PossibleValuesParser;
+use toolgate_adapters::config::{self, NEW_FILE, PolicyLoader, Preset};
 use toolgate_adapters::store::{ApprovalFiles, Grants};
 use toolgate_adapters::terminal::visible;
 use toolgate_domain::trust::{TrustProject, TrustStatus};
@@ -13,14 +14,14 @@ use super::Exit;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Write the starter policy out for editing
+    /// Create your policy file, which extends the starter preset
     ///
     /// It overwrites nothing: a file with only settings keeps them. It writes nothing if you have a policy from
     /// pi-permission-system.
     Init {
-        /// Print it instead
-        #[arg(long)]
-        print: bool,
+        /// Print that file instead, or the preset of this name
+        #[arg(long, value_name = "PRESET", value_parser = PossibleValuesParser::new(Preset::all().iter().map(Preset::name)))]
+        print: Option<Option<String>>,
     },
     Trust(Trust),
     Grants(ListGrants),
@@ -74,11 +75,18 @@ impl Command {
             Self::Trust(trust) => return trust.run(output),
             Self::Grants(grants) => return grants.run(output),
             Self::Schema => output.write_all(config::schema().as_bytes())?,
-            Self::Init { print: true } => output.write_all(STARTER.as_bytes())?,
-            Self::Init { print: false } => {
+            Self::Init { print: Some(name) } => {
+                let preset = name.as_deref().and_then(Preset::named);
+                output.write_all(preset.map_or(NEW_FILE, Preset::text).as_bytes())?;
+            }
+            Self::Init { print: None } => {
                 let places = super::places()?;
                 let path = places.abbreviate(&config::init(&places)?);
-                writeln!(output, "Wrote the starter policy to {}. An edit applies to the next call.", visible(&path))?;
+                writeln!(
+                    output,
+                    "Wrote {}, which extends the starter. An edit applies to the next call.",
+                    visible(&path)
+                )?;
             }
         }
         Ok(ExitCode::SUCCESS)

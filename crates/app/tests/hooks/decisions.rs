@@ -14,7 +14,7 @@ const POLICY: &str = r#"{"permission": {
     "bash": {"*": "allow", "git status *": "allow", "git push *": "ask", "rm -rf *": "deny", "make *": "defer"},
     "read": "allow",
     "path": {"*.env": "deny"},
-    "edit": {"*": "allow", "Cargo.lock": "ask"},
+    "edit": {"*": "allow", "./Cargo.lock": "ask"},
     "external_directory": "ask",
     "mcp": {"*": "ask", "notes:get": "allow", "notes_drop": "deny"},
     "skill": {"deploy": "deny"},

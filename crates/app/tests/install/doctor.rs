@@ -46,7 +46,7 @@ fn a_sound_installation_is_described_and_left_untouched() {
     let sandbox = installed("gemini");
     said(&sandbox, &["install", "pi", "claude", "opencode"]);
     sandbox.write(".codex/config.toml", "");
-    sandbox.write(POLICY, r#"{"permission": {"*": "ask"}}"#);
+    sandbox.write(POLICY, r#"{"extends": [], "permission": {"*": "ask"}}"#);
     let before = files(&sandbox.home);
     let expected = "\
 Policy
@@ -84,11 +84,16 @@ OpenCode
 fn a_policy_that_keeps_no_secrets_or_is_broken_is_reported() {
     check(&Sandbox::new(), &[]);
     for (file, content, expected) in [
-        (POLICY, r#"{"permission": {"*": "allow"}}"#, ("warning", "protects no secrets")),
-        (POLICY, r#"{"permission": {"bash": {"rm *": "deny"}}}"#, ("warning", "protects no secrets")),
-        (POLICY, r#"{"permission": {"*": "allow", "read": "ask"}}"#, ("warning", "protects no secrets")),
-        (POLICY, r#"{"permission": {"path": {"*.env": "deny"}}}"#, ("warning", "read of ~/.ssh/id_ed25519, ~/.aws")),
+        (POLICY, r#"{"extends": [], "permission": {"*": "allow"}}"#, ("warning", "protects no secrets")),
+        (POLICY, r#"{"extends": [], "permission": {"bash": {"rm *": "deny"}}}"#, ("warning", "protects no secrets")),
+        (POLICY, r#"{"extends": [], "permission": {"*": "allow", "read": "ask"}}"#, ("warning", "protects no secrets")),
+        (
+            POLICY,
+            r#"{"extends": [], "permission": {"path": {"*.env": "deny"}}}"#,
+            ("warning", "read of ~/.ssh/id_ed25519, ~/.aws"),
+        ),
         (POLICY, "{\n\"permission\": {\"bash\": \"alow\"}}", ("problem", "config.json:2 is broken")),
+        (POLICY, r#"{"colour": "red"}"#, ("warning", "config.json:1: \"colour\" is not a known key")),
         (PROJECT_POLICY, "{", ("problem", ".toolgate/config.json")),
         ("project/.toolgate/agents/a.md", "---\npermission:\n  bash: alow\n---\n", ("problem", "a.md:3 is broken")),
         (".config/toolgate/agents/a.md", "---\npermission:\n  bash: alow\n---\n", ("problem", "a.md:3 is broken")),

@@ -15,6 +15,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// Asks about everything but `ls` and reading, and denies `rm`.
 pub(crate) fn sandbox(settings: Value) -> Sandbox {
     let mut policy = settings;
+    policy["extends"] = json!([]);
     policy["permission"] = json!({
         "*": "ask",
         "read": "allow",

@@ -233,9 +233,9 @@ fn the_policy_can_be_queried_from_another_process_without_touching_the_session()
 
 #[test]
 fn opencode_gets_its_own_tools_a_defer_and_a_code_for_an_ask() {
-    let sandbox = Sandbox::with_policy(r#"{"permission": {"read": {"*.key": "ask"}}}"#);
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"read": {"*.lock": "ask"}}}"#);
     let mut host = Host::start(&sandbox, "main", json!({"host": "opencode"}));
     let mut read = |path: &str| host.request("tool/call", json!({"tool": "read", "input": {"filePath": path}}));
     assert_eq!(read("a.txt"), json!({"outcome": "defer"}));
-    assert!(read("a.key")["reason"].as_str().unwrap().contains("toolgate approve "));
+    assert!(read("a.lock")["reason"].as_str().unwrap().contains("toolgate approve "));
 }

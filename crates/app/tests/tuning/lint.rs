@@ -8,9 +8,12 @@ fn findings(policy: &str) -> Vec<String> {
 }
 
 #[test]
-fn the_starter_policy_is_clean() {
+fn the_presets_and_a_new_file_are_clean() {
     let sandbox = Sandbox::new();
-    assert_eq!(sandbox.run(&["lint", "--strict"]).stdout, "0 errors, 0 warnings in 1 file.\n");
+    for preset in toolgate_adapters::config::Preset::all() {
+        sandbox.write("project/preset.json", preset.text());
+        assert_eq!(sandbox.json(&["lint", "--strict", "preset.json"], "")["findings"], json!([]), "{}", preset.name());
+    }
     sandbox.run(&["init"]);
     assert_eq!(sandbox.json(&["lint", "--strict", &format!("../{POLICY}")], "")["findings"], json!([]));
 }

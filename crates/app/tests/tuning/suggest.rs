@@ -232,7 +232,7 @@ fn with_no_rules_yet_apply_starts_from_the_starter() {
             sandbox.decisions(&[named("skill", "a"), file("read", "a"), file("read", ".env")]),
             [Allow, Allow, Deny]
         );
-        assert!(sandbox.read(POLICY).contains("// Secrets are never read"));
+        assert!(sandbox.read(POLICY).contains("\"starter\""));
         assert_eq!(sandbox.json(&["lint"], "")["findings"], json!([]));
     }
 }

@@ -25,6 +25,6 @@ pub struct Addition {
     pub surface: String,
     /// The pattern to allow, such as `make *`.
     pub pattern: String,
-    /// The file that it goes into. `None` where the starter policy stands in for the user's own.
+    /// The file that it goes into. `None` if the user has no policy yet, so that `toolgate init` comes first.
     pub file: Option<Arc<Path>>,
 }

@@ -3,10 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::extends::with_extended;
 use super::finder::{LoadedFile, PolicyFinder};
 use super::project::Project;
 use crate::trust::{ProjectSnapshot, TrustStatus};
-use crate::{Diagnostic, Layer, PolicyFile, PolicyFiles};
+use crate::{Diagnostic, Extension, Layer, PolicyFile, PolicyFiles};
+
+/// The preset that applies while the user has no global policy.
+pub const STARTER: &str = "starter";
+
+/// What toolgate's own global file extends if it has no `extends`. These only restrict.
+pub const DEFAULT_PRESETS: [&str; 2] = ["secrets", "guardrails"];
 
 /// The files in force for `agent` in the project at `root`, which is resolved.
 pub fn files_in_force(finder: &dyn PolicyFinder, root: &Path, agent: Option<&str>) -> PolicyFiles {
@@ -48,7 +55,7 @@ pub fn snapshot(finder: &dyn PolicyFinder, root: &Path) -> ProjectSnapshot {
     let outer = project.outer(agents.iter().map(String::as_str));
     ProjectSnapshot {
         folder: project.folder.to_path_buf(),
-        pins: projects_own.iter().map(|it| it.pin()).collect(),
+        pins: projects_own.iter().filter_map(|it| it.pin()).collect(),
         files: policy_files(&all),
         faults: faults(&projects_own),
         outer: outer.iter().flatten().filter_map(|it| it.file.path().map(Into::into)).collect(),
@@ -61,12 +68,37 @@ pub fn trust_folder(finder: &dyn PolicyFinder, root: &Path) -> PathBuf {
     Project::find(finder, root).folder.to_path_buf()
 }
 
+/// A policy that has only these presets.
+pub fn presets(finder: &dyn PolicyFinder, names: &[&str]) -> PolicyFiles {
+    let loaded = built_in(finder, names);
+    PolicyFiles { files: policy_files(&loaded), faults: faults(&loaded), ..PolicyFiles::default() }
+}
+
+fn built_in(finder: &dyn PolicyFinder, names: &[&str]) -> Vec<Arc<LoadedFile>> {
+    let mut file = PolicyFile::new(Layer::Builtin, None);
+    file.extends = Some(names.iter().map(|&name| Extension { name: name.to_owned(), line: 1 }).collect());
+    let mut loaded = with_extended(finder, vec![LoadedFile::built_in(file).into()]);
+    loaded.retain(|it| it.file.preset().is_some() || !it.faults.is_empty());
+    loaded
+}
+
+/// The user's global files, with the presets that they extend or that apply by default.
 fn global_layer(finder: &dyn PolicyFinder) -> Vec<Arc<LoadedFile>> {
     let mut files = finder.global_files();
-    if !files.iter().any(|file| file.has_permission) {
-        files.insert(0, finder.starter());
-    }
-    files
+    let has_policy = files.iter().any(|loaded| loaded.is_policy());
+    let own = files.pop_if(|loaded| finder.is_own_global_file(&loaded.file));
+    let mut layer = match &own {
+        _ if !has_policy => built_in(finder, &[STARTER]),
+        Some(own) if own.file.extends.is_none() => built_in(finder, &DEFAULT_PRESETS),
+        _ => Vec::new(),
+    };
+    // Presets go before the predecessor's file too. They must not override its rules, and it may hold their exceptions.
+    let mut own = with_extended(finder, own.into_iter().collect());
+    let leading_presets = own.iter().take_while(|loaded| loaded.file.preset().is_some()).count();
+    layer.extend(own.drain(..leading_presets));
+    layer.extend(with_extended(finder, files));
+    layer.extend(own);
+    layer
 }
 
 fn policy_files(loaded: &[Arc<LoadedFile>]) -> Vec<Arc<PolicyFile>> {

@@ -9,7 +9,7 @@ use crate::trust::Pin;
 use crate::{Diagnostic, PolicyFile};
 
 /// One parsed file, with the bytes that it was parsed from.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct LoadedFile {
     /// Its rules and settings, as far as they could be read.
     pub file: Arc<PolicyFile>,
@@ -26,11 +26,14 @@ pub struct LoadedFile {
 /// Fetches policy files and trust records. Each list of files is in the order in which they apply, and a file that
 /// cannot be read comes back broken.
 pub trait PolicyFinder {
-    /// The built-in policy.
-    fn starter(&self) -> Arc<LoadedFile>;
+    /// The preset or the file that `from` names in its `extends`. It has the layer and the base folder of `from`.
+    fn extended(&self, name: &str, from: &PolicyFile) -> Result<Arc<LoadedFile>, Diagnostic>;
 
     /// The user's global files.
     fn global_files(&self) -> Vec<Arc<LoadedFile>>;
+
+    /// Whether `file` is toolgate's own global file, and not its predecessor's or one that the user named.
+    fn is_own_global_file(&self, file: &PolicyFile) -> bool;
 
     /// Whether the user named one file to use in place of both the global files and the project's.
     fn replaces_project_files(&self) -> bool;
@@ -49,9 +52,28 @@ pub trait PolicyFinder {
 }
 
 impl LoadedFile {
-    /// Names the very bytes that the rules were read from.
-    pub(super) fn pin(&self) -> Pin {
+    /// A file that has no bytes, such as a preset.
+    pub fn built_in(file: PolicyFile) -> Self {
+        Self { file: file.into(), faults: Vec::new(), has_permission: true, bytes: Vec::new(), digest: OnceLock::new() }
+    }
+
+    /// Whether it is a policy, and does not only hold settings.
+    pub(super) fn is_policy(&self) -> bool {
+        self.has_permission || self.file.extends.is_some()
+    }
+
+    /// A broken copy, with these faults added.
+    pub(super) fn with_faults(&self, faults: Vec<Arc<Diagnostic>>) -> Self {
+        let mut copy = self.clone();
+        Arc::make_mut(&mut copy.file).broken = true;
+        copy.faults.extend(faults);
+        copy
+    }
+
+    /// Names the very bytes that the rules were read from. A preset is part of toolgate, and needs no pin.
+    pub(super) fn pin(&self) -> Option<Pin> {
+        let path = self.file.path()?.to_path_buf();
         let digest = self.digest.get_or_init(|| sha256(&self.bytes)).clone();
-        Pin { path: self.file.path().map(Path::to_path_buf).unwrap_or_default(), digest }
+        Some(Pin { path, digest })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::extends::with_extended;
 use super::finder::{LoadedFile, PolicyFinder};
 use crate::trust::{Pin, TrustStatus};
 
@@ -48,7 +49,7 @@ impl<'a> Project<'a> {
             Err(damage) => TrustStatus::Damaged(damage),
             Ok(None) => TrustStatus::Untrusted,
             Ok(Some(trusted)) => {
-                let current: Vec<Pin> = files.iter().map(|file| file.pin()).collect();
+                let current: Vec<Pin> = files.iter().filter_map(|file| file.pin()).collect();
                 let is_unchanged = current.iter().all(|pin| trusted.contains(pin))
                     && trusted.iter().filter(|pin| is_expected(&pin.path)).all(|pin| current.contains(pin));
                 if is_unchanged { TrustStatus::Trusted } else { TrustStatus::Changed }
@@ -63,5 +64,6 @@ fn by_folder<'a>(
     root: &'a Path,
     agent: Option<&str>,
 ) -> impl Iterator<Item = (&'a Path, Vec<Arc<LoadedFile>>)> {
-    root.ancestors().map(move |folder| (folder, finder.project_files(folder, agent))).filter(|(_, it)| !it.is_empty())
+    let files_in = move |folder| (folder, with_extended(finder, finder.project_files(folder, agent)));
+    root.ancestors().map(files_in).filter(|(_, files)| !files.is_empty())
 }

@@ -8,7 +8,7 @@ use super::index::{Query, RuleIndex};
 use super::rule_table::{CompiledRules, RuleTable};
 use super::settings::Settings;
 use crate::surface::{self, MCP_PREFIX};
-use crate::{Decision, Layer, Origin, Rule, wildcard};
+use crate::{Decision, Diagnostic, Layer, Origin, Places, Rule, wildcard};
 
 /// One rule as a file has it, before it is put on a surface.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,15 @@ impl<'a> WrittenRule<'a> {
     }
 }
 
+/// One entry of a file's `extends`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Extension {
+    /// A preset's name or a file's path, as written.
+    pub name: String,
+    /// Its line, counted from 1.
+    pub line: u32,
+}
+
 /// The rules and settings of one file.
 ///
 /// ```
@@ -48,6 +57,10 @@ impl<'a> WrittenRule<'a> {
 pub struct PolicyFile {
     /// What it holds besides rules.
     pub settings: Settings,
+    /// Its `extends`, if it has one. [Loading](crate::loading) puts those files before it.
+    pub extends: Option<Vec<Extension>>,
+    /// Problems that do not break it, such as an unknown key.
+    pub warnings: Vec<Diagnostic>,
     /// The folder that its relative patterns start from, if not the project root.
     pub base: Option<PathBuf>,
     /// Whether it has a fault. It then holds what could be read, and can only tighten.
@@ -86,6 +99,8 @@ impl PolicyFile {
     pub fn new(layer: Layer, path: Option<&Path>) -> Self {
         Self {
             settings: Settings::default(),
+            extends: None,
+            warnings: Vec::new(),
             base: None,
             broken: false,
             layer,
@@ -201,6 +216,15 @@ impl PolicyFile {
     /// Its name, if it is a built-in preset.
     pub fn preset(&self) -> Option<&'static str> {
         self.preset
+    }
+
+    /// What to call it in a message: its path, or the preset's name.
+    pub fn name(&self, places: &Places) -> String {
+        match (self.path(), self.preset) {
+            (Some(path), _) => places.abbreviate(path),
+            (None, Some(preset)) => format!("the {preset} preset"),
+            (None, None) => "the built-in policy".to_owned(),
+        }
     }
 
     /// Its `permission["*"]`.

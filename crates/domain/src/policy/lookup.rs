@@ -20,7 +20,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::file::PolicyFile;
-use super::matching::{Match, RuleId, Subject};
+use super::matching::{Match, RuleId, Subject, is_bare_name};
 use crate::{Decision, Rule, surface};
 
 /// The files of one stack.
@@ -150,8 +150,9 @@ impl<'p> StackView<'p> {
         for &Candidate { id, rule, outranked_by } in candidates {
             let is_relative = surface::takes_paths(surface) && !rule.pattern.starts_with(['*', '/', '~', '$']);
             let meaning = (&*rule.pattern, self.files[id.file].base.as_deref().filter(|_| is_relative));
-            // A command's restriction reaches spellings that an allow with the same pattern does not.
-            let matches_as_much = rule.except.is_none() && (surface != surface::BASH || rule.action.restricts());
+            // On a command or a bare name, a restriction reaches further than an allow with the same pattern.
+            let is_lopsided = surface == surface::BASH || (is_relative && is_bare_name(&rule.pattern));
+            let matches_as_much = rule.except.is_none() && (rule.action.restricts() || !is_lopsided);
             // A preset's restriction overrides nothing, and one of them may be standing in for all.
             if rule.is_preset_restriction() {
                 continue;
@@ -166,7 +167,7 @@ impl<'p> StackView<'p> {
 }
 
 /// Adds each restriction of a preset that matches, unless a later, milder rule overrides it: any matching rule of the
-/// same preset, or a rule of a later file that falls under the restriction.
+/// same preset, or a rule of the user's that falls under the restriction.
 fn add_preset_restrictions<'p>(candidates: &[Candidate<'p>], subject: &impl Subject, found: &mut Lookup<'p>) {
     let restrictions = candidates.iter().enumerate().filter(|(_, it)| it.rule.is_preset_restriction());
     let tested = restrictions.map(|(at, it)| (at, it, subject.matches(it.id, it.rule)));
@@ -181,6 +182,7 @@ fn add_preset_restrictions<'p>(candidates: &[Candidate<'p>], subject: &impl Subj
         let folders = matching.iter().map(|(_, other, _)| *other).filter(|other| is_folder_round_it(other));
         let overrides = |later: &Candidate<'_>| match later.id.file == restriction.id.file {
             true => subject.matches(later.id, later.rule) == Match::Yes,
+            false if later.rule.origin.preset.is_some() => false,
             false => {
                 let mut restrictions = std::iter::once(restriction).chain(folders.clone());
                 restrictions.any(|it| subject.falls_under((later.id, later.rule), (it.id, it.rule)))

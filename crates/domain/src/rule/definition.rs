@@ -23,8 +23,8 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.file, self.preset) {
             (Some(file), _) => write!(f, "{}:{}", file.display(), self.line),
-            (None, Some(preset)) => write!(f, "{preset} preset:{}", self.line),
-            (None, None) => write!(f, "starter policy:{}", self.line),
+            (None, Some(preset)) => write!(f, "{preset} preset"),
+            (None, None) => write!(f, "built-in policy:{}", self.line),
         }
     }
 }
@@ -62,6 +62,12 @@ impl Rule {
     /// Whether this is a restriction of a built-in preset. A wider rule or approval never overrides one.
     pub fn is_preset_restriction(&self) -> bool {
         self.origin.preset.is_some() && self.is_restriction()
+    }
+
+    /// Whether this is a rule of the `secrets` preset that keeps a secret from being shown. toolgate never advises
+    /// overriding one.
+    pub fn guards_a_secret(&self) -> bool {
+        self.origin.preset == Some("secrets") && self.is_restriction() && *self.surface != *crate::surface::PATH_WRITE
     }
 }
 

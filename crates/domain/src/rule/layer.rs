@@ -5,7 +5,7 @@ use super::Decision;
 /// Whose file a rule is in. What that means is in the methods below, and never in the order of the variants.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Layer {
-    /// The starter policy, while the user has no global one.
+    /// The presets that apply without being named: the starter, or the default of the global file's `extends`.
     Builtin,
     /// The user's own files.
     Global,

@@ -34,7 +34,7 @@ fn a_pattern_that_starts_with_a_star_covers_any_folder() {
 
 #[test]
 fn a_relative_pattern_starts_at_the_project_root() {
-    covers(".env*", &["/home/me/app/.env", "/home/me/app/.env.x"], &["/home/me/app/a/.env", "/home/me/.env"]);
+    covers("./.env*", &["/home/me/app/.env", "/home/me/app/.env.x"], &["/home/me/app/a/.env", "/home/me/.env"]);
     covers("./src/*.rs", &["/home/me/app/src/a.rs", "/home/me/app/src/a/b.rs"], &["/home/me/app2/src/a.rs"]);
     covers("../lib/*", &["/home/me/lib/a"], &["/home/me/app/lib/a"]);
     covers("a?c", &["/home/me/app/aéc"], &["/home/me/app/ac"]);

@@ -42,13 +42,20 @@ impl PolicyDoctor {
         join(&mut faults, &review.project.faults);
 
         let is_trusted = review.project.standing == TrustStatus::Trusted;
-        let whole = files.iter().filter(|file| faults.iter().all(|fault| file.path() != fault.file.as_deref()));
+        let whole = files
+            .iter()
+            .filter(|file| faults.iter().all(|fault| file.path().is_none() || file.path() != fault.file.as_deref()));
         let mut notes: Vec<_> = whole.map(|file| self.describe(file, is_trusted)).collect();
         notes.extend(faults.iter().map(|fault| {
             let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
             let file = fault.file.as_deref().map(|file| self.places.abbreviate(file)).unwrap_or_default();
             Note::problem(format!("{file}{line} is broken, so it allows nothing: {}", fault.problem), &fault.help)
         }));
+        notes.extend(files.iter().flat_map(|file| file.warnings.iter().map(|it| (file.name(&self.places), it))).map(
+            |(name, warning)| {
+                Note::warning(format!("{name}:{}: {}", warning.line.unwrap_or(1), warning.problem), &warning.help)
+            },
+        ));
         notes.extend(missing_trust(&review));
         // Under a broken policy everything asks, which says nothing about the rules.
         notes.extend(faults.is_empty().then(|| self.secrets()));
@@ -63,19 +70,19 @@ impl PolicyDoctor {
     }
 
     fn describe(&self, file: &PolicyFile, project_trusted: bool) -> Note {
-        let name = file.path().map_or("the built-in starter policy".to_owned(), |path| self.places.abbreviate(path));
+        let name = file.name(&self.places);
         let trust = match (file.layer().needs_trust(), project_trusted) {
             (false, _) => "",
             (true, true) => ", trusted",
             (true, false) => ", not trusted, so it only tightens",
         };
-        let rules = file.rules().len() + usize::from(file.fallback().is_some());
+        let rules = file.rule_count();
         let plural = if rules == 1 { "" } else { "s" };
         Note::Fine(format!("{name} ({}, {rules} rule{plural}{trust})", file.layer().name()))
     }
 
     fn secrets(&self) -> Note {
-        const HELP: &str = r#"add rules such as "path": {"*.env": "deny", "~/.ssh/*": "deny", "~/.aws/*": "deny"}"#;
+        const HELP: &str = r#"add "extends": ["secrets", "guardrails"] to your global policy file"#;
         let passes = |call| {
             self.checker.check(call, CallFacts::default()).is_ok_and(|verdict| verdict.decision() < Decision::Ask)
         };

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use toolgate_domain::typography::{CURLY_QUOTES, is_false_space};
 use toolgate_domain::wildcard::{HOLE, MAX_PATTERN_LENGTH, has_wildcards};
 use toolgate_domain::{
-    AccessIntent, Addition, Basis, Decision, Finding, GateError, Grant, PathTarget, Places, PolicyFile, PolicyFiles,
-    Remedy, Rule, Verdict, surface,
+    AccessIntent, Addition, Basis, Decision, Finding, GateError, Grant, Layer, Origin, PathTarget, Places, PolicyFile,
+    PolicyFiles, Remedy, Rule, Verdict, surface,
 };
 
 /// A step can uncover the next objection, such as the other direction of an access. There are never many.
@@ -28,6 +28,14 @@ pub struct RemedySearch<'a> {
 impl RemedySearch<'_> {
     /// The steps that would turn `verdict` into an allow. `judge_under` judges the same call under other files.
     pub fn smallest_change(
+        &self,
+        verdict: &Verdict,
+        judge_under: impl Fn(PolicyFiles) -> Result<Verdict, GateError>,
+    ) -> Result<Remedy, GateError> {
+        RemedySearch { files: &self.with_own_file(), ..*self }.search(verdict, judge_under)
+    }
+
+    fn search(
         &self,
         verdict: &Verdict,
         judge_under: impl Fn(PolicyFiles) -> Result<Verdict, GateError>,
@@ -54,7 +62,7 @@ impl RemedySearch<'_> {
             return Ok(Remedy { obstacles, ..Remedy::default() });
         }
         // An edit ends the trust, and with it the project's other allows.
-        let mut projects = self.files.files.iter().filter(|file| file.layer().needs_trust());
+        let mut projects = self.files.files.iter().filter(|file| file.layer().needs_trust() && file.preset().is_none());
         let needs_trust = self.files.project_trusted && projects.any(|file| edit(file, &remedy) != **file);
         Ok(Remedy { needs_trust, ..remedy })
     }
@@ -67,7 +75,7 @@ impl RemedySearch<'_> {
         }
         let Some(file) = self.file_of(check.rule.as_ref()) else { return };
         let mut remove = |rule: &Rule| {
-            if !remedy.removals.contains(rule) {
+            if rule.origin.preset.is_none() && !remedy.removals.contains(rule) {
                 remedy.removals.push(rule.clone());
             }
         };
@@ -97,16 +105,36 @@ impl RemedySearch<'_> {
         }
     }
 
-    /// The file that holds `rule`, or with no rule the user's own.
+    /// The file in which a rule could override `rule`: the one that holds it, or that extends its preset, or else the
+    /// user's own. `None` for a constraint's rule, and where the change would open a secret.
     fn file_of(&self, rule: Option<&Rule>) -> Option<&PolicyFile> {
-        let at = |path: Option<&Path>| self.files.in_effect().find(|file| file.path() == path).map(Arc::as_ref);
-        rule.map_or_else(|| at(None).or_else(|| at(Some(self.own_file))), |rule| at(rule.origin.file.as_deref()))
+        let find = |is_it: &dyn Fn(&PolicyFile) -> bool| {
+            self.files.in_effect().map(Arc::as_ref).filter(|file| file.preset().is_none() && is_it(file)).last()
+        };
+        match rule.map(|rule| (rule, &rule.origin)) {
+            Some((_, origin)) if origin.layer.is_constraint() => None,
+            Some((rule, _)) if rule.guards_a_secret() => None,
+            Some((_, Origin { preset: None, file: path, .. })) => find(&|file| file.path() == path.as_deref()),
+            Some((_, origin)) if !origin.layer.holds_user_defaults() => find(&|file| file.layer() == origin.layer),
+            _ => find(&|file| file.path().is_none()).or_else(|| find(&|file| file.path() == Some(self.own_file))),
+        }
+    }
+
+    /// The files, with an empty one in place of the file that `toolgate init` would write, if that is still to come.
+    fn with_own_file(&self) -> PolicyFiles {
+        let mut files = self.files.clone();
+        let is_starter = |file: &Arc<PolicyFile>| file.layer() == Layer::Builtin && file.preset() == Some("readonly");
+        if files.files.iter().any(is_starter) {
+            let place = files.files.partition_point(|file| file.layer().holds_user_defaults());
+            files.files.insert(place, Arc::new(PolicyFile::new(Layer::Global, None)));
+        }
+        files
     }
 
     fn edited(&self, remedy: &Remedy) -> PolicyFiles {
         let mut files = self.files.clone();
         let all = files.files.iter_mut().chain(files.outer.iter_mut().flatten());
-        all.for_each(|file| *file = Arc::new(edit(file, remedy)));
+        all.filter(|file| file.preset().is_none()).for_each(|file| *file = Arc::new(edit(file, remedy)));
         files
     }
 

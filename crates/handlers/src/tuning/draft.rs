@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use toolgate_domain::tuning::{Edit, PolicyDocument, TuningError};
-use toolgate_domain::{Layer, PolicyFile, PolicyFiles, PolicySource, Rule};
+use toolgate_domain::{PolicyFile, PolicyFiles, PolicySource, Rule};
 
 /// A file to be edited, among the files in force.
 #[derive(Clone)]
@@ -40,7 +40,6 @@ impl PolicySource for Edited {
     fn load(&self, project_root: &Path, agent: Option<&str>) -> PolicyFiles {
         let PolicyFiles { mut files, mut faults, project_trusted, outer } = self.policy.load(project_root, agent);
         let layer = self.file.layer();
-        files.retain(|file| layer != Layer::Global || file.layer() != Layer::Builtin);
         faults.retain(|fault| fault.file.as_deref() != self.file.path());
         match files.iter().position(|file| file.path() == self.file.path()) {
             Some(at) => files[at] = Arc::clone(&self.file),

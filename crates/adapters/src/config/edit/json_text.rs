@@ -107,11 +107,6 @@ impl JsonText {
         self.container(path)?.members.into_iter().map(|member| Ok((member.name, value(member.value)?))).collect()
     }
 
-    /// Where the object or the array at `path` lies in the text.
-    pub(super) fn range_of(&self, path: &[&str]) -> Result<Range<usize>, EditError> {
-        Ok(self.container(path)?.range)
-    }
-
     pub(super) fn comment_count(&self) -> Result<usize, EditError> {
         Ok(self.container(&[])?.comments.len())
     }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use serde_json::json;
 use toolgate_domain::tuning::{Edit, PolicyDocument, TuningError};
-use toolgate_domain::{Diagnostic, Layer, PolicyFile};
+use toolgate_domain::{Diagnostic, Layer, PolicyFile, loading};
 
 use super::json_text::{EditError, JsonText};
 use super::rule_edits;
 use crate::config::content::MAX_BYTES;
-use crate::config::{STARTER, document, permission};
+use crate::config::{NEW_FILE, document};
 use crate::stored_file;
 
 /// Why a policy file was left as it is.
@@ -60,8 +60,8 @@ pub struct PolicyText {
 }
 
 impl PolicyText {
-    /// Reads the file, which need not exist. A global file with no rules yet gets the starter's, which it is about to
-    /// take out of force.
+    /// Reads the file, which need not exist. A global file that is not a policy yet is made to extend the starter,
+    /// which has applied so far.
     pub fn open(path: &Path, layer: Layer) -> Result<Self, PolicyEditError> {
         let unreadable = |cause| PolicyEditError::Io { verb: "read", path: path.to_path_buf(), cause };
         let path = std::path::absolute(path).map_err(unreadable)?;
@@ -70,12 +70,12 @@ impl PolicyText {
         if let Some(fault) = parsed.as_ref().and_then(|parsed| parsed.faults.first()) {
             return Err(PolicyEditError::Broken(fault.clone()));
         }
-        let is_from_starter = layer == Layer::Global && !parsed.is_some_and(|parsed| parsed.has_permission);
+        let is_from_starter = layer == Layer::Global && !parsed.is_some_and(|parsed| parsed.is_policy());
         // The file is sound, so it is UTF-8.
         let text = match stored.as_deref().map(String::from_utf8_lossy) {
             Some(text) if is_from_starter => with_starter(&text).map_err(|error| refused(&path, error))?,
             Some(text) => text.into_owned(),
-            None if is_from_starter => STARTER.to_owned(),
+            None if is_from_starter => NEW_FILE.to_owned(),
             None => "{}\n".to_owned(),
         };
         Ok(Self { path, layer, stored, text, is_from_starter })
@@ -86,7 +86,7 @@ impl PolicyText {
         &self.path
     }
 
-    /// Whether the edits start from the starter policy.
+    /// Whether the file is new or had only settings, and so is made to extend the starter.
     pub fn is_from_starter(&self) -> bool {
         self.is_from_starter
     }
@@ -143,13 +143,9 @@ fn refused(path: &Path, problem: impl ToString) -> PolicyEditError {
     PolicyEditError::Refused { path: path.to_path_buf(), problem: problem.to_string() }
 }
 
-/// Adds the starter's `permission`, with its comments.
+/// Makes a file that has only settings extend the starter.
 fn with_starter(text: &str) -> Result<String, EditError> {
-    let rules = &STARTER[JsonText { text: STARTER.to_owned() }.range_of(&[permission::KEY])?];
-    let rules = if text.contains("\r\n") { rules.replace('\n', "\r\n") } else { rules.to_owned() };
     let mut document = JsonText { text: text.to_owned() };
-    document.append(&[], Some(permission::KEY), &json!({}))?;
-    let empty = document.range_of(&[permission::KEY])?;
-    document.text.replace_range(empty, &rules);
+    document.append(&[], Some(document::EXTENDS), &json!([loading::STARTER]))?;
     Ok(document.text)
 }

@@ -35,6 +35,10 @@ fn apply_to_surface(document: &mut JsonText, surface: &str, edits: &[&Edit]) -> 
             edits.iter().for_each(|edit| rules.edit(edit));
             return document.change(&[KEY, key], rules.into_changes(count));
         }
+        // The whole surface may be one group, whose key is only a label.
+        Some((_, (_, group))) if group.get("patterns").is_some() => {
+            rules = Rules::written(vec![(format!("{surface} rules"), group.clone())]);
+        }
         Some((_, (_, bare_action))) => rules = Rules::written(vec![("*".to_owned(), bare_action.clone())]),
         None => {}
     }
@@ -66,6 +70,14 @@ struct Entry {
     is_changed: bool,
 }
 
+impl Entry {
+    fn remove_from_group(&mut self, pattern: &str) {
+        if let Some(Value::Array(patterns)) = self.value.get_mut("patterns") {
+            self.is_changed |= patterns.extract_if(.., |other| other == pattern).count() > 0;
+        }
+    }
+}
+
 impl Rules {
     fn written(members: Vec<(String, Value)>) -> Self {
         let mut last_actions: std::collections::HashMap<_, _> =
@@ -90,6 +102,9 @@ impl Rules {
             return;
         }
         self.0.retain(|entry| entry.pattern != *pattern);
+        if let Edit::Remove(_) = edit {
+            self.0.iter_mut().for_each(|entry| entry.remove_from_group(pattern));
+        }
         let place = match edit {
             Edit::Remove(_) => return,
             Edit::Set(_) => 0,
@@ -138,7 +153,9 @@ impl Rules {
 /// The action that `value` holds, unless it is a map of patterns.
 fn action_of(value: &Value) -> Option<Decision> {
     match value {
-        Value::Object(fields) if fields.len() == 1 || fields.contains_key("reason") => {
+        Value::Object(fields)
+            if fields.len() == 1 || fields.contains_key("reason") || fields.values().any(Value::is_array) =>
+        {
             Decision::named(fields.get("action")?.as_str()?)
         }
         other => Decision::named(other.as_str()?),

@@ -47,7 +47,7 @@ impl Overview {
         if !files.faults.is_empty() {
             return "toolgate: broken policy, see /permissions".to_owned();
         }
-        let rules = files.files.iter().map(|file| file.rules().len() + usize::from(file.fallback().is_some())).sum();
+        let rules = files.files.iter().map(|file| file.rule_count()).sum();
         let approvals = self.listing.approvals.len();
         let parts = [
             self.is_yolo().then(|| "yolo".to_owned()),
@@ -65,9 +65,13 @@ impl Overview {
         lines.push(if self.listing.approvals.is_empty() { "No approvals." } else { "Approvals" }.to_owned());
         lines.extend(self.listing.approvals.iter().map(|stored| format!("  {}", describe(stored, places))));
         for file in &self.policy.files().files {
-            let name = file.path().map_or_else(|| "the starter policy".to_owned(), |path| places.abbreviate(path));
+            let name = file.name(places);
             let note = if self.is_untrusted(file) { " (not trusted: they only tighten)" } else { "" };
             lines.extend([String::new(), format!("Rules in {name}{note}")]);
+            if let Some(preset) = file.preset() {
+                lines.push(format!("  {}; `toolgate init --print {preset}` shows them", file.rule_count()));
+                continue;
+            }
             lines.extend(file.fallback().map(|rule| format!("  {:5}  whatever no rule matches", rule.action)));
             for run in file.rules().chunk_by(|one, next| (&one.surface, one.action) == (&next.surface, next.action)) {
                 let patterns: Vec<_> = run.iter().map(|rule| &*rule.pattern).collect();

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::tuning::render::Printer;
-use toolgate_adapters::tuning::{starter, written_policy};
+use toolgate_adapters::tuning::written_policy;
 use toolgate_domain::tuning::Severity;
 
 use super::Workbench;
@@ -36,7 +36,7 @@ impl Lint {
         }
         if self.files.is_empty() {
             for file in PolicyLoader::new(bench.places.clone()).every_file(&bench.project) {
-                policies.push(file.path().map_or_else(|| Ok(starter()), |path| written_policy(path, &bench.places))?);
+                policies.extend(file.path().map(|path| written_policy(path, &bench.places)).transpose()?);
             }
         }
         let lints: Vec<_> = policies.iter().flat_map(|policy| bench.tuning().lint(policy)).collect();

@@ -7,13 +7,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use toolgate_adapters::check::warn_if_without_file;
-use toolgate_adapters::config::PolicyText;
 use toolgate_adapters::config::own_global_file;
+use toolgate_adapters::config::{PolicyLoader, PolicyText};
 use toolgate_adapters::log::LogFiles;
 use toolgate_adapters::tuning::render::Printer;
-use toolgate_adapters::tuning::{CallFile, LogHistory, expectations, starter};
+use toolgate_adapters::tuning::{CallFile, LogHistory, expectations};
 use toolgate_domain::tuning::{History, TestResult, TuningError};
-use toolgate_domain::{Layer, PolicyFiles, PolicySource};
+use toolgate_domain::{Layer, PolicySource};
 use toolgate_handlers::tuning::{Draft, SuggestLimits, edits_to_adopt};
 
 use super::{Filter, Workbench};
@@ -121,7 +121,7 @@ impl Diff {
         let policy = |name: &Path| -> Arc<dyn PolicySource> {
             match name.to_str() {
                 Some("current") => bench.policy(None),
-                Some("starter") => Arc::new(PolicyFiles::from_iter([starter().file])),
+                Some("starter") => Arc::new(PolicyLoader::new(bench.places.clone()).starter()),
                 _ => bench.policy(Some(name)),
             }
         };

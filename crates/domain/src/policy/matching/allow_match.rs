@@ -35,8 +35,10 @@ pub(super) fn allow_match(pattern: &str, text: &CommandText<'_>, paths: &PathRes
     }
     let expanded = expand_home(pattern, text.home);
     // As typed, `$X` is two characters and `~` any folder. Only a pattern that is written as shell may see them so.
-    let sees_typed =
-        || expanded.contains('$') || (command.is_literal() && pattern.contains(['"', '\'', '\\', '{', '[']));
+    let sees_typed = || {
+        (expanded.contains('$') && paths.with_repository(pattern).is_empty())
+            || (command.is_literal() && pattern.contains(['"', '\'', '\\', '{', '[']))
+    };
     let matches = text.for_allows().any(|text| wildcard::matches(&expanded, text))
         || (wildcard::matches(pattern, &command.typed) && sees_typed());
     // The star of `*/bin/pytest` or `rm *.log` must not take in another program or file.

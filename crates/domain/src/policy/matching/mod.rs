@@ -15,6 +15,7 @@ mod subject;
 mod subjects;
 
 pub(super) use falls_under::grant_falls_under;
+pub(super) use path_pattern::is_bare_name;
 pub(super) use path_resolver::PathResolver;
 pub use restriction_match::restriction_matches;
 pub(super) use subject::{Match, RuleId, Subject};

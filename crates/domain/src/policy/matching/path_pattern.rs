@@ -14,6 +14,8 @@ pub(super) struct PathPattern {
     anchors: Vec<String>,
     /// What follows the anchor and its slash. Empty if the pattern has no wildcards.
     tail: String,
+    /// For a restriction that is a bare name: the same name in every folder below.
+    at_any_depth: Option<Box<PathPattern>>,
 }
 
 /// A folder that patterns start from.
@@ -43,12 +45,13 @@ fn as_anchor(path: &Path) -> String {
 pub(super) enum Start {
     Home,
     Temp,
+    Repository,
     Root,
     Relative,
 }
 
 impl Start {
-    pub(super) const ALL: [Self; 4] = [Self::Home, Self::Temp, Self::Root, Self::Relative];
+    pub(super) const ALL: [Self; 5] = [Self::Home, Self::Temp, Self::Repository, Self::Root, Self::Relative];
 
     /// Splits a pattern into its start and the rest.
     pub(super) fn of(pattern: &str) -> (Self, &str) {
@@ -57,6 +60,7 @@ impl Start {
         match first {
             "~" | "$HOME" | "${HOME}" => (Self::Home, rest),
             "$TMPDIR" | "${TMPDIR}" => (Self::Temp, rest),
+            "$REPO" | "${REPO}" => (Self::Repository, rest),
             "" if !pattern.is_empty() => (Self::Root, rest),
             _ => (Self::Relative, pattern),
         }
@@ -70,13 +74,20 @@ impl PathPattern {
         let (literal, tail) = split_at_wildcards(rest);
         let follows_last = restricts || !tail.is_empty();
         let anchors = bases.iter().flat_map(|base| anchors(base, literal, follows_last, disk)).collect();
-        Self { anchors, tail: tail.to_owned() }
+        Self { anchors, tail: tail.to_owned(), at_any_depth: None }
+    }
+
+    /// Makes the pattern, which is the bare `name`, also cover that name in every folder below `bases`.
+    pub(super) fn in_every_folder(self, bases: &[Base], name: &str) -> Self {
+        let anchors = bases.iter().flat_map(|base| base.names.clone()).collect();
+        Self { at_any_depth: Some(Box::new(Self { anchors, tail: format!("*/{name}"), at_any_depth: None })), ..self }
     }
 
     /// The same pattern, for matching [folded](fold_name) paths.
     pub(super) fn folded(self) -> Self {
         let anchors = self.anchors.iter().map(|anchor| fold_name(anchor).into_owned()).collect();
-        Self { anchors, tail: fold_name(&self.tail).into_owned() }
+        let at_any_depth = self.at_any_depth.map(|deeper| Box::new(deeper.folded()));
+        Self { anchors, tail: fold_name(&self.tail).into_owned(), at_any_depth }
     }
 
     /// The pattern written out from each of its anchors.
@@ -88,6 +99,9 @@ impl PathPattern {
     /// Whether the pattern covers `path`, which is absolute. For `reading`, `dir/*` covers the folder itself.
     pub(super) fn matches(&self, path: &str, reading: bool) -> bool {
         let path = path.strip_suffix('/').unwrap_or(path);
+        if self.at_any_depth.as_ref().is_some_and(|deeper| deeper.matches(path, reading)) {
+            return true;
+        }
         self.anchors.iter().filter_map(|anchor| path.strip_prefix(anchor.as_str())).any(|rest| {
             let tail = &self.tail;
             match rest.strip_prefix('/') {
@@ -96,6 +110,11 @@ impl PathPattern {
             }
         })
     }
+}
+
+/// Whether `pattern` is a name with no folder, such as `.env` or `appsettings.*.json`.
+pub(crate) fn is_bare_name(pattern: &str) -> bool {
+    !pattern.contains('/') && !matches!(pattern, "." | "..") && Start::of(pattern).0 == Start::Relative
 }
 
 /// The names of `literal` under `base`: as written, and where its links lead.

@@ -6,12 +6,16 @@ use std::slice;
 use std::sync::{Arc, OnceLock};
 
 use super::links::find_linked;
-use super::path_pattern::{Base, PathPattern, Start, ends_otherwise, matches_as_text, split_at_wildcards};
+use super::path_pattern::{
+    Base, PathPattern, Start, ends_otherwise, is_bare_name, matches_as_text, split_at_wildcards,
+};
 use super::subject::RuleId;
 use crate::policy::file::{PolicyFile, Section};
 use crate::policy::index::Query;
 use crate::shell::FileOperand;
-use crate::{Decision, Direction, FileSystem, FileTool, Places, Rule, fold_name, normalise, surface, wildcard};
+use crate::{
+    Decision, Direction, FileSystem, FileTool, Places, Repository, Rule, fold_name, normalise, surface, wildcard,
+};
 
 /// The folders that patterns start from, and the patterns that have been resolved so far.
 pub(crate) struct PathResolver {
@@ -22,6 +26,7 @@ pub(crate) struct PathResolver {
     project_root: Arc<Path>,
     home: OnceLock<Base>,
     temp: OnceLock<Option<Base>>,
+    repository: OnceLock<Vec<Base>>,
     file_system_root: OnceLock<Base>,
     files: Vec<FileCache>,
     /// By direction.
@@ -61,6 +66,7 @@ impl PathResolver {
             project,
             home: OnceLock::new(),
             temp: OnceLock::new(),
+            repository: OnceLock::new(),
             file_system_root: OnceLock::new(),
             files: files.into_iter().map(cache).collect(),
             path_sections: Default::default(),
@@ -83,6 +89,7 @@ impl PathResolver {
         let folder = match start {
             Start::Home => &self.places.home,
             Start::Temp => self.temp_folder()?,
+            Start::Repository => &self.repository().first()?.resolved,
             Start::Root => Path::new("/"),
             Start::Relative => &self.project_root,
         };
@@ -214,7 +221,9 @@ impl PathResolver {
             return self.resolve_pattern(file, &format!("{}{rest}", self.home_text.trim_end_matches('/')), restricts);
         }
         let (start, rest) = Start::of(pattern);
-        PathPattern::new(self.bases(start, file), rest, restricts, &*self.disk)
+        let bases = self.bases(start, file);
+        let resolved = PathPattern::new(bases, rest, restricts, &*self.disk);
+        if restricts && is_bare_name(pattern) { resolved.in_every_folder(bases, pattern) } else { resolved }
     }
 
     /// The folders that a pattern of the policy's `file`th file starts from.
@@ -223,12 +232,38 @@ impl PathResolver {
         slice::from_ref(match start {
             Start::Home => self.home.get_or_init(|| base(&self.places.home)),
             Start::Temp => return self.temp.get_or_init(|| self.temp_folder().map(base)).as_slice(),
+            Start::Repository => return self.repository(),
             Start::Root => self.file_system_root.get_or_init(|| base(Path::new("/"))),
             Start::Relative => match self.files.get(file).and_then(|it| Some((&it.base, it.file.base.as_ref()?))) {
                 Some((slot, folder)) => slot.get_or_init(|| base(folder)),
                 None => &self.project,
             },
         })
+    }
+
+    /// The folders that `$REPO` stands for. A project that is in no repository is its own, unless it is the home folder
+    /// or above it.
+    fn repository(&self) -> &[Base] {
+        self.repository.get_or_init(|| {
+            let base = |folder: &Path| Base::new(folder, &*self.disk);
+            let home = &self.home.get_or_init(|| base(&self.places.home)).resolved;
+            match Repository::around(self.disk.git(), &self.project_root, home) {
+                Some(repository) => repository.folders.iter().map(|folder| base(folder)).collect(),
+                None if home.starts_with(&self.project_root) => Vec::new(),
+                None => vec![self.project.clone()],
+            }
+        })
+    }
+
+    /// A command's pattern with `$REPO` written out, once for each folder that it stands for. Empty if it has none.
+    pub(super) fn with_repository(&self, pattern: &str) -> Vec<String> {
+        if !pattern.contains('$') || !pattern.split(' ').any(|word| Start::of(word).0 == Start::Repository) {
+            return Vec::new();
+        }
+        let folders = self.repository().iter().filter_map(|base| base.resolved.to_str());
+        // A folder whose name holds a wildcard would make the pattern match more than it.
+        let plain = folders.filter(|folder| !wildcard::has_wildcards(folder));
+        plain.map(|folder| pattern.replace("${REPO}", folder).replace("$REPO", folder)).collect()
     }
 
     /// A temporary folder of `/` would make a rule for scratch files a rule for everything.

@@ -113,18 +113,24 @@ impl<'a> CommandSubject<'a> {
     fn texts(&self) -> impl Iterator<Item = &CommandText<'a>> {
         std::iter::once(&self.text).chain(&self.original)
     }
+
+    fn matches_text(&self, pattern: &str, action: Decision, file: usize) -> Match {
+        if action.restricts() {
+            return restriction_match(pattern, &self.text);
+        }
+        match self.texts().any(|text| allow_match(pattern, text, self.paths, file)) {
+            // Another spelling of a deferred command gets the stricter of this rule and the earlier ones.
+            false if action == Decision::Defer => restriction_match(pattern, &self.text).min(Match::Maybe),
+            matches => matches.into(),
+        }
+    }
 }
 
 impl Subject for CommandSubject<'_> {
     fn matches_pattern(&self, id: RuleId, rule: &Rule) -> Match {
-        if rule.action.restricts() {
-            return restriction_match(&rule.pattern, &self.text);
-        }
-        match self.texts().any(|text| allow_match(&rule.pattern, text, self.paths, id.file)) {
-            // Another spelling of a deferred command gets the stricter of this rule and the earlier ones.
-            false if rule.action == Decision::Defer => restriction_match(&rule.pattern, &self.text).min(Match::Maybe),
-            matches => matches.into(),
-        }
+        let matches = |pattern: &str| self.matches_text(pattern, rule.action, id.file);
+        let written_out = self.paths.with_repository(&rule.pattern);
+        written_out.iter().map(|pattern| matches(pattern)).fold(matches(&rule.pattern), Match::max)
     }
 
     fn find_candidates(&self, file: &PolicyFile, _: (usize, usize), section: &Section, found: &mut Vec<usize>) {

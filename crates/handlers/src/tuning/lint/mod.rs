@@ -44,6 +44,9 @@ impl Tuning<'_> {
         for fault in &policy.faults {
             flaws.push((fault.line.unwrap_or(1), Flaw::error("broken", &fault.problem, &fault.help)));
         }
+        for warning in &file.warnings {
+            flaws.push((warning.line.unwrap_or(1), Flaw::warning("unknown-key", &warning.problem, &warning.help)));
+        }
         for repeat in &policy.repeats {
             let problem = format!("\"{}\" is repeated, so its value on line {} is lost", repeat.key, repeat.first_line);
             flaws.push((repeat.line, Flaw::error("repeated-key", problem, "merge the two, or remove one")));
