@@ -66,8 +66,9 @@ pub use decision::{
 };
 pub use diagnostic::{Diagnostic, doctor};
 pub use fs::{
-    Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, MemoryFileSystem, PathSpellings,
-    Places, Tree, TreeFilter, TreeFolders, WalkOptions, WalkStep, below, follow_links, normalise,
+    Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, IgnoreDialect, IgnoreMatch,
+    IgnoreRules, MemoryFileSystem, PathSpellings, Places, Tracking, Tree, TreeFilter, TreeFolders, WalkOptions, below,
+    follow_links, follow_links_to_parent, normalise,
 };
 pub use git::{Checkout, GitError, GitState, Head, NoGit, Remote, Repository, TrackedFiles};
 pub use pattern::{fold_name, typography, wildcard};

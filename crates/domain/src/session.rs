@@ -254,6 +254,10 @@ impl ToolCallGateInputs for PermissionSession {
         Arc::clone(self.policy_for(call).settings())
     }
 
+    fn policy(&self, call: &ToolCallContext) -> Arc<Policy> {
+        self.policy_for(call)
+    }
+
     fn policy_files(&self, call: &ToolCallContext) -> Vec<PathBuf> {
         let policy = self.policy_for(call);
         policy.files().in_effect().filter_map(|file| file.path().map(Path::to_path_buf)).collect()

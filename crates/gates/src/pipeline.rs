@@ -9,6 +9,7 @@ use toolgate_domain::{
 };
 
 use crate::analysis::effects::CallEffects;
+use crate::analysis::removals;
 use crate::context::GateContext;
 use crate::gates::self_protection::SelfProtection;
 use crate::gates::{external_directory, path, skill_read, tool, tree_scan};
@@ -41,6 +42,7 @@ impl ToolCallPipeline {
         if !may_walk && effects.accesses.iter().any(|access| access.mode.tree.is_some()) {
             return Err(GateError::NeedsWalk);
         }
+        effects.analyses.iter_mut().for_each(|analysis| removals::add_risks(analysis, &context));
         tree_scan::add_restricted_files(&mut effects, &context);
         let gates = [
             skill_read::gate(&effects, &context),

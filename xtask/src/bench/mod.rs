@@ -13,6 +13,7 @@ mod rates;
 mod report;
 mod scaling;
 mod serve;
+mod trees;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -44,6 +45,8 @@ enum Row {
     PiStart,
     /// Ten times the command, the rules and the files
     Scaling,
+    /// Searches in a monorepo, beside ripgrep's listing of it
+    Trees,
     /// `serve`'s memory over a million calls
     Serve,
     /// `log --summary`, `suggest` and `diff` over a million lines made from the corpus
@@ -116,11 +119,12 @@ pub(crate) fn run(options: Options) -> Result<bool> {
 
 pub(crate) fn run_inside(setup: &Setup) -> Result<bool> {
     type Measure = fn(&Setup, &mut Report) -> Result<()>;
-    let parts: [(&[Row], Measure); 7] = [
+    let parts: [(&[Row], Measure); 8] = [
         (&[Row::Hook, Row::LargePolicy], hook::measure),
         (&[Row::Batch], batch::measure),
         (&[Row::PiStart], pi_start::measure),
         (&[Row::Scaling], scaling::measure),
+        (&[Row::Trees], trees::measure),
         (&[Row::Serve], serve::measure),
         (&[Row::Log], log::measure),
         (&[Row::Rates], rates::measure),

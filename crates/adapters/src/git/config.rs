@@ -103,3 +103,12 @@ fn user_folder() -> Option<PathBuf> {
     let base = env::var_os("XDG_CONFIG_HOME").filter(|value| !value.is_empty()).map(PathBuf::from);
     Some(base.or_else(|| in_home(".config"))?.join("git"))
 }
+
+/// The user's own ignore file. `None` if it is not certain which file that is.
+pub(crate) fn global_ignore_file(checkout: &Checkout) -> Option<PathBuf> {
+    match &Config::of(checkout).ok()?.values("core.excludesFile")[..] {
+        [] => Some(user_folder()?.join("ignore")),
+        [file] => Some(file.strip_prefix("~/").and_then(in_home).unwrap_or_else(|| checkout.top.join(file))),
+        _ => None,
+    }
+}

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use toolgate_domain::{Checkout, GitError, GitState, Head, Remote, TrackedFiles};
 
 use self::config::Config;
+pub(crate) use self::config::global_ignore_file;
 
 /// The repositories on the real disk.
 #[derive(Debug, Clone, Copy, Default)]

@@ -143,8 +143,6 @@ impl FileSystem for FailingDisk {
     fn list(&self, _: &Path) -> Vec<(OsString, EntryKind)> {
         Vec::new()
     }
-
-    fn walk(&self, _: &Path, _: WalkOptions, _: &mut dyn FnMut(&Path, EntryKind) -> WalkStep) {}
 }
 
 #[test]

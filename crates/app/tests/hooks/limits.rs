@@ -43,16 +43,12 @@ fn text_past_a_limit_asks_and_names_it() {
 }
 
 #[test]
-fn a_glob_or_trees_past_their_limit_ask_and_name_it() {
+fn a_glob_past_its_limit_asks_and_names_it() {
     let sandbox = Sandbox::with_policy(ALL_BUT_SECRETS);
     // Links are made faster than files.
     let first = sandbox.write("project/many/0", "");
     (1..=20_000).for_each(|number| fs::hard_link(&first, first.with_file_name(number.to_string())).unwrap());
     assert_asks(&sandbox, shell(Claude, "cat many/*"), "a glob matches more than 20000 files");
-
-    // The trees of a call share one budget.
-    let searches: String = (0..13).map(|number| format!("grep -r --exclude={number} needle many; ")).collect();
-    assert_asks(&sandbox, shell(Claude, &searches), "250000 entries in the trees");
 }
 
 #[test]

@@ -2,24 +2,13 @@
 
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
 
+use super::{EntryKind, IgnoreRules, WalkOptions};
 use crate::git::{GitState, NoGit};
 
 /// How many links Linux follows in one path.
 const MAX_LINKS: usize = 40;
-
-/// What a name on the disk is, with no link followed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum EntryKind {
-    /// A regular file.
-    File,
-    /// A folder.
-    Folder,
-    /// A symbolic link.
-    Link,
-    /// A device, a socket or a FIFO.
-    Special,
-}
 
 /// Why the disk could not say where a path leads.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -37,33 +26,7 @@ pub enum FileSystemError {
     },
 }
 
-/// What a walk leaves out before its visitor sees it. The default leaves out nothing and follows no link.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct WalkOptions {
-    /// Leave out what git ignores. As in git, this applies only inside a repository.
-    pub git_ignore: bool,
-    /// Leave out what `.ignore` files name.
-    pub dot_ignore: bool,
-    /// Leave out names that start with a dot, unless an ignore file that is heeded lets them in with `!`.
-    pub skip_hidden: bool,
-    /// Enter folders through links.
-    pub follow_links: bool,
-    /// How deep to go. The root's own entries are at depth 1.
-    pub max_depth: Option<usize>,
-}
-
-/// What a walk does after an entry.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum WalkStep {
-    /// Go on, into this entry if it is a folder.
-    Continue,
-    /// Go on, but not into this entry.
-    Skip,
-    /// End the walk.
-    Stop,
-}
-
-/// The disk, as far as decisions need it: names and links, never content. Every path is absolute.
+/// The disk, as far as decisions need it: names, links, ignore files and git's state. Every path is absolute.
 pub trait FileSystem: Send + Sync {
     /// What is at `path`, without following a link in its last component. `None` if nothing can be reached there.
     fn kind(&self, path: &Path) -> Result<Option<EntryKind>, FileSystemError>;
@@ -74,8 +37,10 @@ pub trait FileSystem: Send + Sync {
     /// The entries of a folder, in any order. Empty if it cannot be listed.
     fn list(&self, folder: &Path) -> Vec<(OsString, EntryKind)>;
 
-    /// Visits everything below `root`, a folder before its content. Links are reported as links even when followed.
-    fn walk(&self, root: &Path, options: WalkOptions, visit: &mut dyn FnMut(&Path, EntryKind) -> WalkStep);
+    /// The ignore rules in force just outside `root`, for a walk with these options. By default there are none.
+    fn ignore_rules(&self, _root: &Path, _options: WalkOptions) -> Option<Rc<dyn IgnoreRules>> {
+        None
+    }
 
     /// The git repositories on this disk. By default there are none.
     fn git(&self) -> &dyn GitState {
@@ -95,13 +60,7 @@ pub trait FileSystem: Send + Sync {
 
     /// As [`resolve`](Self::resolve), but a link in the last component is the file itself, as it is for `rm`.
     fn resolve_parent(&self, path: &Path) -> Result<PathBuf, FileSystemError> {
-        let text = path.as_os_str().as_encoded_bytes();
-        match (path.parent(), path.file_name()) {
-            (Some(parent), Some(name)) if text.ends_with(name.as_encoded_bytes()) => {
-                Ok(self.resolve(parent)?.join(name))
-            }
-            _ => self.resolve(path),
-        }
+        follow_links_to_parent(self, path)
     }
 
     /// Whether there is an entry at `path`, even a dangling link.
@@ -117,6 +76,15 @@ pub trait FileSystem: Send + Sync {
             }
             kind => kind == Ok(Some(EntryKind::Folder)),
         }
+    }
+}
+
+/// The default [`FileSystem::resolve_parent`], for implementations that add to it.
+pub fn follow_links_to_parent<F: FileSystem + ?Sized>(disk: &F, path: &Path) -> Result<PathBuf, FileSystemError> {
+    let text = path.as_os_str().as_encoded_bytes();
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) if text.ends_with(name.as_encoded_bytes()) => Ok(disk.resolve(parent)?.join(name)),
+        _ => disk.resolve(path),
     }
 }
 

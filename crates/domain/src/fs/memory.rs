@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use crate::{EntryKind, FileSystem, FileSystemError, WalkOptions, WalkStep};
+use crate::{EntryKind, FileSystem, FileSystemError};
 
 /// A [`FileSystem`] in memory, for tests and for tools that judge calls away from the disk. It has no ignore files.
 ///
@@ -69,28 +69,5 @@ impl FileSystem for MemoryFileSystem {
             .filter(|(path, _)| path.parent() == Some(&folder))
             .filter_map(|(path, &kind)| Some((path.file_name()?.to_owned(), kind)))
             .collect()
-    }
-
-    fn walk(&self, root: &Path, options: WalkOptions, visit: &mut dyn FnMut(&Path, EntryKind) -> WalkStep) {
-        let mut pending = vec![(root.to_path_buf(), Vec::new())];
-        while let Some((folder, mut above)) = pending.pop() {
-            let Ok(resolved) = self.resolve(&folder) else { continue };
-            if above.contains(&resolved) || options.max_depth.is_some_and(|depth| above.len() >= depth) {
-                continue;
-            }
-            above.push(resolved);
-            for (name, kind) in self.list(&folder) {
-                if options.skip_hidden && name.as_encoded_bytes().starts_with(b".") {
-                    continue;
-                }
-                let path = folder.join(name);
-                let enters = kind == EntryKind::Folder || (options.follow_links && kind == EntryKind::Link);
-                match visit(&path, kind) {
-                    WalkStep::Stop => return,
-                    WalkStep::Continue if enters => pending.push((path, above.clone())),
-                    WalkStep::Continue | WalkStep::Skip => {}
-                }
-            }
-        }
     }
 }

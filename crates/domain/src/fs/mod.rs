@@ -5,9 +5,11 @@ mod memory;
 mod path;
 mod places;
 mod tree;
+mod walk;
 
-pub use file_system::{EntryKind, FileSystem, FileSystemError, WalkOptions, WalkStep, follow_links};
+pub use file_system::{FileSystem, FileSystemError, follow_links, follow_links_to_parent};
 pub use memory::MemoryFileSystem;
 pub use path::{Direction, PathSpellings, below, normalise};
 pub use places::Places;
 pub use tree::{EntryTest, Glob, GlobSyntax, Tree, TreeFilter, TreeFolders};
+pub use walk::{EntryKind, IgnoreDialect, IgnoreMatch, IgnoreRules, Tracking, WalkOptions};

@@ -13,6 +13,8 @@ pub struct Tree {
     pub walk: WalkOptions,
     /// Whether a link in the tree is opened, so that its target is what is touched.
     pub opens_links: bool,
+    /// Whether a tracked file is passed over if it has not changed, as it is by `git add`.
+    pub only_modified: bool,
     /// The command's own filters.
     pub filter: TreeFilter,
     /// What happens to a folder that passes the filters.

@@ -82,8 +82,9 @@ impl Policy {
 
     /// A quick test for scanning trees: false if no specific ask, deny or defer of any file can match an access to
     /// `path`, which is absolute. The answer for such a path is no stricter than the catch-alls' and the fallback's.
-    pub fn could_restrict(&self, path: &str, direction: Direction) -> bool {
-        self.paths.could_restrict(path, direction)
+    /// Rules for which `counts` is false are left out.
+    pub fn could_restrict(&self, path: &str, direction: Direction, counts: &dyn Fn(&Rule) -> bool) -> bool {
+        self.paths.could_restrict(path, direction, counts)
     }
 
     /// What the base says about `intent`, followed by each objection of a constraint.

@@ -64,6 +64,9 @@ pub trait ToolCallGateInputs: Send + Sync {
     /// The settings in force: shell aliases, the user's programs, preview limits.
     fn settings(&self, call: &ToolCallContext) -> Arc<Settings>;
 
+    /// The policy in force, with which a walk can pass over the files that no rule restricts.
+    fn policy(&self, call: &ToolCallContext) -> Arc<Policy>;
+
     /// The policy files in force, which self-protection covers wherever they are.
     fn policy_files(&self, call: &ToolCallContext) -> Vec<PathBuf>;
 }

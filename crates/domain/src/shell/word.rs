@@ -36,6 +36,8 @@ pub enum Uncertainty {
     None,
     /// A number, as from `$?` or `$((…))`.
     Number,
+    /// The name of a git branch or tag. It has no blanks or wildcards, and does not start with a hyphen.
+    Name,
     /// Any text, within this one word.
     Text,
     /// Any number of words.
@@ -63,7 +65,8 @@ impl Word {
         self.names.is_none()
             && match self.uncertainty {
                 Uncertainty::None | Uncertainty::Number => false,
-                Uncertainty::Text => {
+                Uncertainty::Name if !self.text.starts_with('-') => false,
+                Uncertainty::Name | Uncertainty::Text => {
                     self.text.split('=').next().is_some_and(|name| name.starts_with([HOLE, '-']) && name.contains(HOLE))
                 }
                 Uncertainty::Words => true,

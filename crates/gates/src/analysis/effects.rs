@@ -128,7 +128,9 @@ impl Collector<'_> {
         };
         for folder in &folders {
             let mut analysis = shell::analyse(line, AnalysisContext { folder, places, settings, disk });
-            for access in std::mem::take(&mut analysis.accesses) {
+            // The check for removals that lose work needs them again.
+            let removes = analysis.accesses.iter().any(|access| access.usage == Usage::Remove);
+            for access in if removes { analysis.accesses.clone() } else { std::mem::take(&mut analysis.accesses) } {
                 let mut mode = self.mode_of(&access, &analysis);
                 match access.target {
                     Target::Path(path) if access.cause == Cause::WorkingFolder && self.is_root(&path) => {}

@@ -57,6 +57,17 @@ impl AccessMode {
         }
     }
 
+    /// The same use of another file, to which only `rules` apply.
+    pub(crate) fn only(&self, rules: PathRules) -> Self {
+        Self {
+            checks_path: rules == PathRules::EveryAccess,
+            checks_boundary: rules == PathRules::Boundary,
+            tool_rules: self.tool_rules.filter(|tool| *tool == rules),
+            by_read_tool: self.by_read_tool,
+            ..Self::plain(self.direction)
+        }
+    }
+
     pub(crate) fn of_tool(tool: FileTool) -> Self {
         Self {
             tool_rules: Some(PathRules::Tool(tool)),

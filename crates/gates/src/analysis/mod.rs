@@ -4,6 +4,7 @@ pub(crate) mod effects;
 pub(crate) mod file_access;
 pub(crate) mod path_syntax;
 pub(crate) mod programs;
+pub(crate) mod removals;
 pub(crate) mod repeats;
 pub mod shell;
 pub(crate) mod trees;

@@ -69,8 +69,8 @@ fn is_changed_by(protected: &ProtectedPlaces, access: &FileAccess, context: &Gat
         Some(tree) if tree.filter == Default::default() && tree.walk == Default::default() => holds_one(),
         Some(_) if !holds_one() => false,
         Some(tree) => {
-            let (mut found, mut budget) = (false, trees::MAX_ENTRIES);
-            let walked = trees::for_each_file(tree, path, context.disk, &mut budget, &mut |file, _| {
+            let mut found = false;
+            let walked = trees::for_each_file(tree, path, context.disk, &mut |file, _| {
                 found = protected.contains(file);
                 if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });

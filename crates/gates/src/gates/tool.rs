@@ -58,9 +58,7 @@ fn commands(analysis: &Analysis) -> impl Iterator<Item = GateDescriptor> {
     let known = analysis.commands.iter().map(|command| {
         let descriptor = GateDescriptor::new(Gate::Tool, AccessIntent::Command(Arc::clone(command)), show(command));
         match &command.hijacked_by {
-            Some(cause) => {
-                descriptor.noting(format!("with {cause} set, another program could run, so no specific allow applies"))
-            }
+            Some(cause) => descriptor.noting(format!("{cause} can change what it does, so no specific allow applies")),
             None => descriptor,
         }
     });

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
-use toolgate_domain::{EntryKind, FileRequest, FileSystem, WalkOptions, WalkStep, normalise};
+use toolgate_domain::{EntryKind, FileRequest, FileSystem, normalise};
 
 use crate::hosts::tool_input::{Malformed, within_limit};
 
@@ -91,16 +91,21 @@ pub(super) fn corrections(
         return Ok(Vec::new());
     }
     let (mut found, mut entries) = (Vec::new(), 0);
-    disk.walk(folder, WalkOptions::default(), &mut |path, kind| {
-        let is_meant = |ending: &String| {
-            path.file_name() == Path::new(ending).file_name() && path.to_string_lossy().ends_with(ending.as_str())
-        };
-        if kind != EntryKind::Folder && endings.iter().any(is_meant) {
-            found.push(FileRequest::new(file.tool, path.to_string_lossy()));
+    let mut pending = vec![folder.to_path_buf()];
+    while let Some(folder) = pending.pop().filter(|_| entries <= MAX_ENTRIES) {
+        for (name, kind) in disk.list(&folder) {
+            let path = folder.join(name);
+            let is_meant = |ending: &String| {
+                path.file_name() == Path::new(ending).file_name() && path.to_string_lossy().ends_with(ending.as_str())
+            };
+            if kind == EntryKind::Folder {
+                pending.push(path);
+            } else if endings.iter().any(is_meant) {
+                found.push(FileRequest::new(file.tool, path.to_string_lossy()));
+            }
+            entries += 1;
         }
-        entries += 1;
-        if entries > MAX_ENTRIES { WalkStep::Stop } else { WalkStep::Continue }
-    });
+    }
     if entries > MAX_ENTRIES {
         return Err(format!(
             "`file_path` names no file, and a search for it is over the limit of {MAX_ENTRIES} names; give the absolute path"

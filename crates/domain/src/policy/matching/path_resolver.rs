@@ -129,7 +129,7 @@ impl PathResolver {
     }
 
     /// Whether any specific rule but an allow covers an access to `path`, exceptions and later rules aside.
-    pub(crate) fn could_restrict(&self, path: &str, direction: Direction) -> bool {
+    pub(crate) fn could_restrict(&self, path: &str, direction: Direction, counts: &dyn Fn(&Rule) -> bool) -> bool {
         let (folded, mut found) = (fold_name(path), Vec::new());
         self.path_sections(direction).iter().any(|&place| {
             let table = self.files[place.0].file.table();
@@ -138,6 +138,7 @@ impl PathResolver {
                 let path = if rule.is_preset_restriction() { &folded } else { path };
                 rule.action != Decision::Allow
                     && !rule.is_catch_all()
+                    && counts(rule)
                     && self.covers(RuleId { file: place.0, rule: Some(index) }, rule, path, direction.reads())
             })
         })

@@ -85,6 +85,8 @@ impl Invocation {
         let files: Vec<FileUse> = other.files.into_iter().filter(|file| !known.contains(file)).collect();
         self.files.extend(files);
         self.risks.extend(other.risks);
+        self.git_queries.extend(other.git_queries);
+        self.git_queries.dedup();
         for words in other.respellings {
             if !self.respellings.contains(&words) {
                 self.respellings.push(words);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, Risk, RuleRequirement, Word};
 use toolgate_domain::{Direction, FileSystem, Tree};
 
+use super::git_query::{GitFact, GitQuery};
 use super::path_resolution::PathResolution;
 use crate::analysis::usage::{Cause, Usage};
 
@@ -31,6 +32,8 @@ pub(crate) struct Invocation {
     pub(crate) unknown: Option<Cow<'static, str>>,
     pub(crate) output: Output,
     pub(crate) risks: Vec<Risk>,
+    /// What is still to be looked up in the command's git repository.
+    pub(crate) git_queries: Vec<GitQuery>,
 }
 
 /// A word, or part of one, that a program takes as a path.
@@ -129,6 +132,14 @@ pub(crate) enum Output {
     InputLines,
     /// The numbers on its standard input, if that is what it holds.
     InputNumbers,
+    /// Names of files, from the top level of the repository.
+    NamesFromTop(Vec<Listing>),
+    /// Something that is still to be looked up in the repository.
+    Git(GitFact),
+    /// The name of one git branch or tag.
+    RefName,
+    /// This text and a newline.
+    Text(Word),
     /// One number.
     Number,
 }

@@ -14,6 +14,8 @@ mod catalog;
 mod custom;
 mod effects;
 mod file_use;
+mod git_query;
+mod git_state;
 mod invocation;
 mod jq_filter;
 mod parsed_args;
@@ -33,6 +35,8 @@ mod verbs;
 mod words;
 
 pub use catalog::ProgramTable;
+pub(crate) use git_query::GitQuery;
+pub(crate) use git_state::{GitChanges, GitView, SwitchedBranch};
 pub(crate) use invocation::{Feed, FileUse, Inner, Invocation, Listing, Output, Runs};
 use table::{Entry, Property};
 use toolgate_domain::Settings;

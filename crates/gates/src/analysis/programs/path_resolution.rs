@@ -78,13 +78,20 @@ impl PathResolution {
     }
 }
 
+/// Whether a missing path is more likely a file than a branch: `src/old.rs`, but not the branch `docs/v1.2`.
 fn may_be_deleted_file(path: &str, folder: &Path, disk: &dyn FileSystem) -> bool {
     let has_dot = path.rsplit('/').next().is_some_and(|name| name.contains('.'));
-    has_dot && Path::new(path).iter().next().is_some_and(|top| disk.exists(&folder.join(top)))
+    let is_ref = || {
+        let checkout = disk.resolve(folder).ok().and_then(|folder| disk.git().checkout(&folder));
+        let refs = checkout.and_then(|checkout| disk.git().refs(&checkout).ok()).unwrap_or_default();
+        refs.iter().any(|name| name.splitn(3, '/').nth(2) == Some(path))
+    };
+    has_dot && Path::new(path).iter().next().is_some_and(|top| disk.exists(&folder.join(top))) && !is_ref()
 }
 
 /// The top of the repository that `folder` lies in.
 fn repository(folder: &Path, disk: &dyn FileSystem) -> Option<PathBuf> {
     let resolved = disk.resolve(folder).unwrap_or_else(|_| folder.to_path_buf());
-    resolved.ancestors().find(|top| disk.exists(&top.join(".git"))).map(Path::to_path_buf)
+    let nearest = || resolved.ancestors().find(|top| disk.exists(&top.join(".git"))).map(Path::to_path_buf);
+    disk.git().checkout(&resolved).map(|checkout| checkout.top).or_else(nearest)
 }

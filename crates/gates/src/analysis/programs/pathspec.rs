@@ -1,7 +1,8 @@
 //! The files that git's revisions and pathspecs name.
 
 use toolgate_domain::shell::{Uncertainty, Word};
-use toolgate_domain::{EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
+use toolgate_domain::wildcard::HOLE;
+use toolgate_domain::{EntryTest, Glob, GlobSyntax, Tracking, Tree, WalkOptions};
 
 use super::FileUse;
 use super::path_resolution::PathResolution;
@@ -82,15 +83,19 @@ impl Pathspec {
     }
 }
 
-/// The files that git tracks, as far as the disk tells: those that it does not ignore.
-pub(super) fn tracked() -> Tree {
-    let own_folder = Glob { pattern: ".git".to_owned(), syntax: GlobSyntax::Posix, ignores_case: false };
-    Tree {
-        walk: WalkOptions { git_ignore: true, ..WalkOptions::default() },
-        filter: TreeFilter { prune: Some(EntryTest::Name(own_folder)), ..TreeFilter::default() },
-        leave_out: Some("':!*{}'"),
-        ..Tree::default()
-    }
+/// The files that a git command sees below a folder.
+pub(super) fn tree(files: Tracking, skips_ignored: bool) -> Tree {
+    Tree { walk: WalkOptions::git(files, skips_ignored), leave_out: Some("':!*{}'"), ..Tree::default() }
+}
+
+/// The files that some commit may hold, as far as the disk tells.
+fn versioned() -> Tree {
+    tree(Tracking::Both, true)
+}
+
+/// Whether the unknown parts of `word` are hashes and names of refs, which are no paths.
+pub(super) fn is_computed_revision(word: &Word) -> bool {
+    matches!(word.uncertainty, Uncertainty::Number | Uncertainty::Name)
 }
 
 /// The files that a pathspec names: itself, and what it matches if it is a pattern.
@@ -102,8 +107,8 @@ pub(super) fn named(word: &Word, at: Option<usize>, role: Role) -> Vec<FileUse> 
     let itself =
         FileUse::new(spec.path.clone(), role).with_resolution(spec.resolution()).at(at.filter(|_| spec.path == *word));
     // What git restores in a folder is all that it tracks there.
-    let itself = FileUse { tree: (role == Role::Write).then(tracked), ..itself };
-    std::iter::once(itself).chain(spec.is_pattern().then(|| spec.files(role, tracked()))).collect()
+    let itself = FileUse { tree: (role == Role::Write).then(versioned), ..itself };
+    std::iter::once(itself).chain(spec.is_pattern().then(|| spec.files(role, versioned()))).collect()
 }
 
 /// The files whose content a word of `git show` and its kin names. Before `--`, it may be a revision.
@@ -112,11 +117,14 @@ pub(super) fn shown(word: &Word, at: Option<usize>, after_double_dash: bool) -> 
     if after_double_dash || is_magic {
         return named(word, at, Role::Read);
     }
-    let mut files = match word.uncertainty {
-        Uncertainty::Number => Vec::new(),
-        _ => named(word, at, Role::Read),
+    // The command that computes a revision may print nothing, which leaves the rest of the word.
+    let rest = is_computed_revision(word).then(|| Word::known(word.text.replace(HOLE, "")));
+    let mut files = match &rest {
+        Some(rest) if rest.text.chars().all(|it| it == '.') => Vec::new(),
+        Some(rest) => named(rest, None, Role::Read),
+        None => named(word, at, Role::Read),
     };
-    files.iter_mut().take(1).filter(|_| word.literal().is_some()).for_each(may_be_revision);
+    files.iter_mut().take(1).filter(|file| file.path.literal().is_some()).for_each(may_be_revision);
     files.extend(word.text.split("..").filter(|_| !word.text.contains("../")).filter_map(|end| in_object(word, end)));
     files.extend(in_object(word, &word.text).filter(|file| !files.contains(file)));
     files

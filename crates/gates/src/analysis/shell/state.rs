@@ -6,6 +6,7 @@ use std::rc::Rc;
 use toolgate_domain::shell::{Uncertainty, Word};
 
 use super::limits::{Budget, Limit, MAX_STATES};
+use crate::analysis::programs::SwitchedBranch;
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct AbstractState {
@@ -70,6 +71,8 @@ pub(crate) struct Environment {
     /// For each running function, the variables that its locals shadow.
     pub(crate) frames: Vec<BTreeMap<Rc<str>, Option<Variable>>>,
     pub(crate) setup: Rc<Setup>,
+    /// The git branch that the line has switched to, if it surely has.
+    pub(crate) git_branch: Option<Rc<SwitchedBranch>>,
 }
 
 /// An absolute folder, or `None` if it is unknown.
@@ -311,6 +314,7 @@ impl Environment {
             name: self.name.widened(&other.name),
             frames: self.frames.clone(),
             setup: Rc::clone(&self.setup),
+            git_branch: self.git_branch.clone().filter(|_| self.git_branch == other.git_branch),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Answers an [`EntryTest`]. A pattern is compiled only when it is first needed and no cheaper matcher will do.
 
 use std::cell::OnceCell;
+use std::ffi::OsStr;
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -8,7 +9,7 @@ use toolgate_domain::{EntryKind, EntryTest, Glob, GlobSyntax, wildcard};
 
 /// Longer patterns are not matched, so that no command can make a walk slow.
 const MAX_PATTERN: usize = 512;
-/// Nor are those that come after this many.
+/// A test with more patterns than this is not answered either.
 const MAX_PATTERNS: usize = 128;
 
 /// Ordered, so that `max` is "or" and `min` is "and".
@@ -28,23 +29,29 @@ impl From<bool> for Answer {
 /// One entry, as tests see it.
 pub(super) struct Candidate<'p> {
     below_root: &'p Path,
+    /// For the root, its name unless the command called it `.` or `..`.
+    name: Option<&'p OsStr>,
     /// `None` for a link that is followed.
-    kind: Option<EntryKind>,
-    /// The root's own name, unless the command called it `.` or `..`.
-    root_name: Option<&'p str>,
+    pub(super) kind: Option<EntryKind>,
+    /// The root's own entries are at depth 1.
+    pub(super) depth: usize,
 }
 
 impl<'p> Candidate<'p> {
-    pub(super) fn new(below_root: &'p Path, kind: Option<EntryKind>, root_name: Option<&'p str>) -> Self {
-        Self { below_root, kind, root_name }
+    pub(super) fn new(below_root: &'p Path, name: &'p OsStr, kind: Option<EntryKind>, depth: usize) -> Self {
+        Self { below_root, name: Some(name), kind, depth }
     }
 
-    pub(super) fn may_be_folder(&self) -> bool {
-        self.kind.is_none_or(|kind| kind == EntryKind::Folder)
+    pub(super) fn root(name: Option<&'p OsStr>) -> Self {
+        Self { below_root: Path::new(""), name, kind: Some(EntryKind::Folder), depth: 0 }
+    }
+
+    pub(super) fn is_hidden(&self) -> bool {
+        self.name.is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
     }
 }
 
-/// An [`EntryTest`] with room for its compiled patterns.
+/// An [`EntryTest`] that keeps its patterns once they are compiled.
 pub(super) enum Matcher<'t> {
     Name(Pattern<'t>),
     Path(&'t str, Pattern<'t>),
@@ -63,7 +70,10 @@ impl<'t> Matcher<'t> {
     }
 
     fn of(test: &'t EntryTest) -> Self {
-        let pattern = |glob| Pattern { glob, compiled: OnceCell::new() };
+        let pattern = |glob: &'t Glob| {
+            let has_syntax = glob.pattern.contains(['[', '{', '\\', ' ']);
+            Pattern { glob, has_syntax, compiled: OnceCell::new() }
+        };
         match test {
             EntryTest::Name(glob) => Self::Name(pattern(glob)),
             EntryTest::Path { start, glob } => Self::Path(start, pattern(glob)),
@@ -82,15 +92,13 @@ impl<'t> Matcher<'t> {
     pub(super) fn answer(&self, entry: &Candidate<'_>) -> Answer {
         let path = entry.below_root;
         match self {
-            Self::Name(pattern) => match path.file_name() {
-                Some(name) => pattern.answer(name.to_str(), true),
-                // The root goes by the name that the command gave it, which is one of these.
-                None => {
-                    let mut names = [".", ".."].into_iter().chain(entry.root_name);
-                    let may_match = names.any(|name| pattern.answer(Some(name), true) != Answer::No);
-                    if may_match { Answer::Perhaps } else { Answer::No }
-                }
-            },
+            // The root goes by the name that the command gave it, which is one of these.
+            Self::Name(pattern) if entry.depth == 0 => {
+                let mut names = [".", ".."].into_iter().chain(entry.name.and_then(OsStr::to_str));
+                let may_match = names.any(|name| pattern.answer(Some(name), true) != Answer::No);
+                if may_match { Answer::Perhaps } else { Answer::No }
+            }
+            Self::Name(pattern) => pattern.answer(entry.name.and_then(OsStr::to_str), true),
             Self::Path(start, pattern) if path.as_os_str().is_empty() => {
                 pattern.answer(Some(start), false).max(pattern.answer(Some(start.trim_end_matches('/')), false))
             }
@@ -98,14 +106,14 @@ impl<'t> Matcher<'t> {
                 pattern.answer(path.to_str().map(|path| [start, path].concat()).as_deref(), false)
             }
             Self::Kind(wanted) => entry.kind.map_or(Answer::Perhaps, |kind| (kind == *wanted).into()),
-            Self::Depth(least) => (path.components().count() >= *least).into(),
+            Self::Depth(least) => (entry.depth >= *least).into(),
             Self::Not(test) => match test.answer(entry) {
                 Answer::No => Answer::Yes,
                 Answer::Perhaps => Answer::Perhaps,
                 Answer::Yes => Answer::No,
             },
-            Self::All(tests) => settle(tests, entry, Answer::No).min().unwrap_or(Answer::Yes),
-            Self::Any(tests) => settle(tests, entry, Answer::Yes).max().unwrap_or(Answer::No),
+            Self::All(tests) => answers_until(tests, entry, Answer::No).min().unwrap_or(Answer::Yes),
+            Self::Any(tests) => answers_until(tests, entry, Answer::Yes).max().unwrap_or(Answer::No),
             Self::LastMatch(rules, otherwise) => {
                 rules.iter().fold(Answer::from(*otherwise), |earlier, (test, answer)| match test.answer(entry) {
                     Answer::Yes => Answer::from(*answer),
@@ -119,7 +127,7 @@ impl<'t> Matcher<'t> {
 }
 
 /// The answers of `tests`, up to the first that is `decisive`.
-fn settle(tests: &[Matcher<'_>], entry: &Candidate<'_>, decisive: Answer) -> impl Iterator<Item = Answer> {
+fn answers_until(tests: &[Matcher<'_>], entry: &Candidate<'_>, decisive: Answer) -> impl Iterator<Item = Answer> {
     let mut is_settled = false;
     tests.iter().map_while(move |test| {
         let answer = (!is_settled).then(|| test.answer(entry))?;
@@ -139,7 +147,9 @@ fn patterns_in(test: &EntryTest) -> usize {
 
 pub(super) struct Pattern<'t> {
     glob: &'t Glob,
-    /// `None` within if it cannot be compiled.
+    /// Whether it has more than `*` and `?`, so that the cheap matcher will not do.
+    has_syntax: bool,
+    /// Holds `None` if it cannot be compiled.
     compiled: OnceCell<Option<GlobSet>>,
 }
 
@@ -151,7 +161,7 @@ impl Pattern<'_> {
         if !text.is_ascii() && (*ignores_case || pattern.contains(['?', '['])) {
             return Answer::Perhaps;
         }
-        let is_plain = !pattern.contains(['[', '{', '\\', ' ']) && (is_name || *syntax == GlobSyntax::Posix);
+        let is_plain = !self.has_syntax && (is_name || *syntax == GlobSyntax::Posix);
         match (is_plain, ignores_case) {
             (true, false) => wildcard::matches(pattern, text).into(),
             (true, true) => wildcard::matches(&pattern.to_lowercase(), &text.to_ascii_lowercase()).into(),

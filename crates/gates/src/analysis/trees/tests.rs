@@ -1,11 +1,14 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::process::Command;
+use std::rc::Rc;
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use toolgate_domain::shell::Uncertainty;
-use toolgate_domain::{FileSystemError, Glob, GlobSyntax, MemoryFileSystem, TreeFilter};
+use toolgate_domain::{
+    EntryTest, FileSystemError, Glob, GlobSyntax, IgnoreMatch, IgnoreRules, MemoryFileSystem, TreeFilter, TreeFolders,
+};
 
 use super::*;
 
@@ -28,21 +31,39 @@ impl FileSystem for Project {
         self.0.list(folder)
     }
 
-    fn walk(&self, root: &Path, options: WalkOptions, visit: &mut dyn FnMut(&Path, EntryKind) -> WalkStep) {
-        let is_ignored = |path: &Path| options.git_ignore && path.ends_with("out");
-        self.0.walk(root, options, &mut |path, kind| if is_ignored(path) { WalkStep::Skip } else { visit(path, kind) });
+    fn ignore_rules(&self, _: &Path, options: WalkOptions) -> Option<Rc<dyn IgnoreRules>> {
+        options.git_ignore.then(|| Rc::new(IgnoreOut) as _)
     }
 }
 
-fn reached_within(tree: Tree, mut budget: usize) -> Result<BTreeSet<String>, TooLarge> {
-    let disk = FILES.iter().fold(MemoryFileSystem::default(), |disk, file| disk.file(Path::new(ROOT).join(file)));
-    let mut found = BTreeSet::new();
-    let tree = Tree { root: ROOT.into(), ..tree };
-    for_each_file(&tree, &tree.root, &Project(disk), &mut budget, &mut |path, _| {
-        found.insert(path.strip_prefix(ROOT).unwrap().display().to_string());
-        ControlFlow::Continue(())
+struct IgnoreOut;
+
+impl IgnoreRules for IgnoreOut {
+    fn test(&self, path: &Path, _: bool) -> IgnoreMatch {
+        if path.ends_with("out") { IgnoreMatch::Ignored } else { IgnoreMatch::None }
+    }
+
+    fn enter(self: Rc<Self>, _: &Path, _: &[(OsString, EntryKind)]) -> Rc<dyn IgnoreRules> {
+        self
+    }
+}
+
+fn project() -> Project {
+    Project(FILES.iter().fold(MemoryFileSystem::default(), |disk, file| disk.file(Path::new(ROOT).join(file))))
+}
+
+fn reached_together(trees: Vec<Tree>, budget: usize) -> Result<Vec<BTreeSet<String>>, TooLarge> {
+    let mut found = vec![BTreeSet::new(); trees.len()];
+    let trees: Vec<_> = trees.into_iter().map(|tree| Tree { root: ROOT.into(), ..tree }).collect();
+    Walker::new(&project(), budget).walk(Path::new(ROOT), &Vec::from_iter(&trees), &mut |tree, path, kind| {
+        found[tree].extend((kind != EntryKind::Folder).then(|| path.strip_prefix(ROOT).unwrap().display().to_string()));
+        Step::Continue
     })?;
     Ok(found)
+}
+
+fn reached_within(tree: Tree, budget: usize) -> Result<BTreeSet<String>, TooLarge> {
+    Ok(reached_together(vec![tree], budget)?.remove(0))
 }
 
 fn reached(tree: Tree) -> String {
@@ -115,6 +136,26 @@ fn an_unknown_glob_may_admit_anything() {
 fn a_walk_past_its_budget_fails() {
     assert_eq!(reached_within(Tree::default(), FILES.len()), Err(TooLarge));
     assert_eq!(reached_within(rg(&["*"]), FILES.len()), Err(TooLarge));
+}
+
+#[test]
+fn trees_with_one_root_share_a_walk_and_each_gets_its_own_files() {
+    const ENTRIES: usize = 12;
+    let whole = Tree { folders: TreeFolders::Whole, ..keeping(name("keys")) };
+    let trees = vec![keeping(name("*.rs")), pruning(name("keys")), rg(&[]), rg(&["out", "c.*"]), whole];
+    let alone = trees.iter().map(|tree| reached_within(tree.clone(), ENTRIES)).collect::<Result<Vec<_>, _>>().unwrap();
+    assert_eq!(reached_together(trees, ENTRIES), Ok(alone));
+}
+
+#[test]
+fn a_walk_that_has_its_answer_stops_and_does_not_fail() {
+    let (disk, mut visited) = (project(), 0);
+    let mut walker = Walker::new(&disk, 4);
+    let walked = walker.walk(Path::new(ROOT), &[&Tree::default()], &mut |_, _, _| {
+        visited += 1;
+        Step::StopAfter(2)
+    });
+    assert_eq!((walked, visited, walker.has_stopped()), (Ok(()), 3, true));
 }
 
 #[test]

@@ -40,6 +40,8 @@ fn names_a_whole_command(pattern: &str, tuning: Tuning<'_>, replay: &mut Replay<
     };
     let judgement = replay.judge(&PastCall::new(ToolCall::shell(words), tuning.project));
     judgement.findings().iter().all(|finding| match &finding.about.intent {
+        // A bare `git push` is also spelled with its remote and branch.
+        AccessIntent::Command(command) if command.spelling_of.is_some() => true,
         AccessIntent::Command(command) => command.arguments.iter().all(|it| it.kind == ArgumentKind::Subcommand),
         intent => *intent != AccessIntent::UnknownCommand,
     })

@@ -1,7 +1,7 @@
 //! fd: the names that it finds, and the commands that it gives them to.
 
 use toolgate_domain::shell::Word;
-use toolgate_domain::{EntryKind, EntryTest, GlobSyntax, Tree, TreeFilter, TreeFolders, WalkOptions};
+use toolgate_domain::{EntryKind, EntryTest, GlobSyntax, IgnoreDialect, Tree, TreeFilter, TreeFolders, WalkOptions};
 
 use super::grep::name_test;
 use super::wrappers::feed_unknown;
@@ -61,7 +61,8 @@ fn tree(args: &ParsedArgs<'_>, root: &Word) -> Tree {
         walk: WalkOptions {
             git_ignore: respects_ignores && !args.has("--no-ignore-vcs"),
             dot_ignore: respects_ignores,
-            skip_hidden: !args.has_any(&["-u", "-H"]),
+            dialect: IgnoreDialect::Fd,
+            skip_hidden: !args.has_any(&["-u", "-H", "--ignore-file"]),
             follow_links: args.has("-L"),
             max_depth: args.value("-d").and_then(|depth| depth.literal()?.parse().ok()),
         },

@@ -100,7 +100,8 @@ fn rg_tree(args: &ParsedArgs<'_>, root: &Word) -> Tree {
     let folds = args.has("--glob-case-insensitive");
     let globs = args.values("-g").map(|it| (it, folds)).chain(args.values("--iglob").map(|it| (it, true)));
     let mut filter = ripgrep::filter(globs, root);
-    let skips_hidden = unrestricted < 2 && !args.has("--hidden");
+    // A line with `!` in the file of `--ignore-file` can let a hidden name in.
+    let skips_hidden = unrestricted < 2 && !args.has_any(&["--hidden", "--ignore-file"]);
     let mut tree = Tree {
         walk: WalkOptions {
             git_ignore: respects_ignores && respects_git,
@@ -108,6 +109,7 @@ fn rg_tree(args: &ParsedArgs<'_>, root: &Word) -> Tree {
             skip_hidden: skips_hidden,
             follow_links: args.has("-L"),
             max_depth: args.value("--max-depth").and_then(|depth| depth.literal()?.parse().ok()),
+            ..WalkOptions::default()
         },
         opens_links: args.has("-L"),
         leave_out,

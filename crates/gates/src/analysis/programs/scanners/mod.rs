@@ -10,7 +10,6 @@ mod fd;
 mod find;
 mod gh;
 mod git;
-mod git_config;
 mod grep;
 mod interpreters;
 mod packages;

@@ -67,7 +67,8 @@ pub(crate) fn doubled(words: &[Word]) -> Vec<Word> {
 /// Whether `word` may expand to no argument at all.
 fn is_optional(word: &Word, typed: &str) -> bool {
     let is_sure = || typed.contains('"') || typed.starts_with("$((") || matches!(typed, "$$" | "$?" | "$#");
-    is_list(word) || (word.uncertainty == Uncertainty::Number && word.text.bytes().all(|it| it == 0) && !is_sure())
+    let is_one_word = matches!(word.uncertainty, Uncertainty::Number | Uncertainty::Name);
+    is_list(word) || (is_one_word && word.text.bytes().all(|it| it == 0) && !is_sure())
 }
 
 /// A name and its arguments.
@@ -248,7 +249,7 @@ impl Interpreter<'_> {
     pub(crate) fn run_without_functions(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
         self.builtin(call, &state).unwrap_or_else(|| {
             self.external(call, &state);
-            vec![state.with_status(Status::Either)]
+            self.after_program(state)
         })
     }
 

@@ -18,6 +18,7 @@ impl Interpreter<'_> {
     pub(crate) fn external(&mut self, call: Call<'_>, state: &AbstractState) {
         let name = call.name.literal();
         let mut invocation = self.describe(call);
+        self.consult_git(call, &mut invocation, state);
         let mut command = call.to_command(&mut invocation);
         command.hijacked_by = command.hijacked_by.or_else(|| self.hijacking_variable(&call.name.text, state));
         command.spelling_of = self.scope.spelling_of.and_then(|index| self.findings.command_at(index));
@@ -72,6 +73,8 @@ impl Interpreter<'_> {
             (Output::InputNumbers, Stream::Lines(lines)) if lines.iter().all(|it| it.names.is_none()) => {
                 state.input.clone()
             }
+            (Output::RefName, _) => Stream::Lines([Word::unknown(Uncertainty::Name)].into()),
+            (Output::Text(text), _) => Stream::Text(text.clone().into()),
             (Output::Number, _) => Stream::Lines([Word::unknown(Uncertainty::Number)].into()),
             _ => Stream::Unknown,
         };
@@ -95,7 +98,7 @@ impl Interpreter<'_> {
     }
 
     /// A variable that the line has set and that can make `program` run other code, such as `PATH`.
-    fn hijacking_variable(&mut self, program: &str, state: &AbstractState) -> Option<String> {
+    pub(super) fn hijacking_variable(&mut self, program: &str, state: &AbstractState) -> Option<String> {
         let size = |it: &Variable| 1 + it.value.words().first().map_or(0, |word| word.text.len() / 256);
         self.budget.spend(state.env.variables.values().map(size).sum::<usize>() / 4);
         let mut set = state.env.variables.iter().filter(|(name, it)| it.value != Value::Unset || &***name == "PATH");

@@ -7,7 +7,7 @@ use toolgate_domain::shell::{Names, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{Direction, Tree, TreeFolders, normalise};
 
-use crate::analysis::programs::{FileUse, Listing};
+use crate::analysis::programs::{FileUse, GitChanges, Listing};
 use crate::analysis::shell::expand::globs::{DISK_STEPS, Globbed};
 use crate::analysis::shell::expand::pattern::push_quoted;
 use crate::analysis::shell::expand::words::PROCESS_PATH;
@@ -26,6 +26,9 @@ pub(crate) struct DiskChanges {
     removed: Vec<Option<PathBuf>>,
     links: Vec<PathBuf>,
     has_written: bool,
+    pub(crate) git: GitChanges,
+    /// Whether the command that has just run switches to the branch in `git`.
+    pub(crate) is_switching_branch: bool,
     /// Whether `exec` has changed the shell's own streams.
     pub(crate) has_reopened_streams: bool,
 }

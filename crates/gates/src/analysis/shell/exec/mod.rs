@@ -5,6 +5,7 @@ mod control;
 mod external;
 pub(super) mod files;
 pub(super) mod functions;
+mod git;
 mod lists;
 pub(super) mod prefix_assignments;
 mod redirects;

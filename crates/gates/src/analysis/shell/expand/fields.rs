@@ -103,9 +103,9 @@ impl Splitter {
     }
 
     fn split(&mut self, word: &Word, separators: &str) {
-        // One name is taken to have no blanks, and a number has none.
+        // One name is taken to have no blanks, and a number or a ref has none.
         let is_plain = separators.chars().all(|it| matches!(it, ' ' | '\t' | '\n'));
-        let hole = match is_plain && (word.names.is_some() || word.uncertainty == Uncertainty::Number) {
+        let hole = match is_plain && (word.names.is_some() || word.uncertainty <= Uncertainty::Name) {
             true => Word { text: HOLE.into(), uncertainty: word.uncertainty, names: word.names.clone() },
             false => Word::unknown(Uncertainty::Words),
         };

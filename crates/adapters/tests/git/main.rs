@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
 
+mod ignore_files;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

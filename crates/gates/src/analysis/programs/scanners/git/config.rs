@@ -1,14 +1,15 @@
 //! git's configuration: the keys of `-c`, and the files that `git config` changes.
 
 use toolgate_domain::Direction;
-use toolgate_domain::shell::{ArgumentKind, Word};
+use toolgate_domain::shell::{ArgumentKind, Risk, RiskKind, Word};
 
+use crate::analysis::programs::git_state::alias;
 use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::path_resolution::PathResolution;
 use crate::analysis::programs::table::{OptionEffect, Role};
 use crate::analysis::programs::variables::{does_nothing, matches_any};
-use crate::analysis::programs::words::{assignment, derived, joined};
-use crate::analysis::programs::{FileUse, Inner, Invocation, Runs};
+use crate::analysis::programs::words::{assignment, derived};
+use crate::analysis::programs::{FileUse, Inner, Invocation, effects};
 
 /// Keys that neither run a program nor name a file. git has hundreds of others, and gains more, so any other key
 /// counts as one that can run a program.
@@ -31,6 +32,9 @@ const RUNNING: &str = "core.pager pager.* core.editor sequence.editor core.sshco
     filter.*.smudge filter.*.process merge.*.driver *tool.*.cmd gpg.program gpg.*.program interactive.difffilter \
     remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook trailer.*.cmd trailer.*.command";
 
+/// Keys that can force a push, or make `git gc` drop what the reflog still holds.
+const DISCARDING: &str = "remote.*.push remote.*.mirror gc.*expire*";
+
 /// Adds what each `-c KEY=VALUE` before the subcommand does.
 pub(super) fn add_settings(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
     let is_global = |is_global: bool| is_global || args.after_subcommands == 0;
@@ -52,26 +56,21 @@ pub(super) fn add_settings(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
         let is_alias = key.starts_with("alias.");
         if !is_known || (is_alias && value.literal().is_none()) {
             invocation.unknown = Some("a setting of git is not known".into());
-        } else if let Some(line) = value.text.strip_prefix('!') {
-            invocation.inner.push(with_arguments(args, derived(&value, line), is_alias));
         } else if is_alias {
-            let line = joined([&Word::known("git"), &value], " ");
-            invocation.inner.push(with_arguments(args, line, true));
+            invocation.inner.push(alias(&value, &args.words[args.after_subcommands..]));
+        } else if let Some(line) = value.text.strip_prefix('!') {
+            invocation.inner.push(Inner::script(derived(&value, line)));
+        } else if matches_any(&key, DISCARDING) && matches!(&*args.path, "git push" | "git gc") {
+            invocation.risks.push(Risk::new(RiskKind::DiscardsWork, args.path.split(' ').chain([&*setting.text])));
         } else if matches_any(&key, RUNNING) {
             invocation.inner.push(Inner::script(value));
         }
     }
 }
 
-/// A line of shell, which as an alias is given the words after the subcommand.
-fn with_arguments(args: &ParsedArgs<'_>, line: Word, is_alias: bool) -> Inner {
-    let rest = if is_alias { &args.words[args.after_subcommands..] } else { &[] };
-    let parameters = std::iter::once(Word::known("git")).chain(rest.iter().cloned()).collect();
-    Inner::new(Runs::Script { text: joined([&line, &Word::known("\"$@\"")], " "), parameters })
-}
-
-/// Adds the file that `git config` reads or changes.
-pub(super) fn add_file(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
+/// `git config`, with the file that it reads or changes.
+pub(super) fn config(args: &ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
     let first = args.operand_words().next().map(|word| word.text.as_str());
     let only_reads = args.option_with(OptionEffect::NoWrite).is_some() || matches!(first, Some("get" | "list"));
     let changes =
@@ -93,6 +92,18 @@ pub(super) fn add_file(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
         None if role == Role::Read => None,
         None if args.has("--global") => Some(file(".gitconfig", PathResolution::FromHome)),
         None if args.has("--system") => Some(file("/etc/gitconfig", PathResolution::AsNamed)),
+        // Such a key makes nothing run later, so this counts as any other change in git's folder.
+        None if sets_harmless_key(args) => Some(file(".git/*", PathResolution::FromRepository)),
         None => Some(file(".git/config", PathResolution::FromRepository)),
     });
+    invocation
+}
+
+/// Whether the command is a plain `git config [set] KEY VALUE` with a [`HARMLESS`] key.
+fn sets_harmless_key(args: &ParsedArgs<'_>) -> bool {
+    let operands: Vec<_> = args.operand_words().skip_while(|word| word.text == "set").collect();
+    let is_harmless = |key: &Word| key.literal().is_some_and(|key| matches_any(&key.to_ascii_lowercase(), HARMLESS));
+    args.knows_all_options()
+        && args.own_options().all(|option| option.is("--local"))
+        && matches!(operands[..], [key, _] if is_harmless(key))
 }
