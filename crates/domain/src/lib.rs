@@ -55,7 +55,7 @@ pub use approval::{
     digest_of_words,
 };
 pub use call::{
-    AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, PathIntent, PathRules,
+    AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, Mentions, PathIntent, PathRules,
     PathSyntax, PathTarget, ProtectedCommand, ProtectedFiles, RegisteredTool, Request, Requester, Search, Skill,
     Source, ToolCall, ToolCallContext, surface,
 };
@@ -66,7 +66,7 @@ pub use decision::{
 };
 pub use diagnostic::{Diagnostic, doctor};
 pub use fs::{
-    Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, IgnoreDialect, IgnoreMatch,
+    AgentVariables, Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, IgnoreDialect, IgnoreMatch,
     IgnoreRules, MemoryFileSystem, PathSpellings, Places, Tracking, Tree, TreeFilter, TreeFolders, WalkOptions, below,
     follow_links, follow_links_to_parent, normalise,
 };

@@ -32,6 +32,12 @@ pub fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<boo
     Ok(!line.is_empty())
 }
 
+/// Whether a line holds no call and gets no answer: it is blank, or starts with `//`.
+pub fn is_blank_or_comment(line: &[u8]) -> bool {
+    let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+    text.is_empty() || text.starts_with(b"//")
+}
+
 /// The call on one line, or why it cannot be read. `servers` is as for [`hosts::standard_call`].
 pub fn parse_line(line: &[u8], servers: &dyn Fn() -> Vec<String>) -> Result<(ToolCall, CallFacts), String> {
     if line.len() > MAX_LINE_BYTES {
@@ -73,7 +79,7 @@ pub struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    /// Answers every line of `input`. A line that cannot be read gets a deny, and the rest go on.
+    /// Answers every line of `input` that is not blank or a comment. A line that cannot be read gets a deny, and the rest go on.
     pub fn run(&self, input: impl Read, mut output: impl Write) -> io::Result<()> {
         let mut input = BufReader::with_capacity(1 << 16, input);
         let mut line = Vec::new();
@@ -88,6 +94,9 @@ impl Batch<'_> {
             if must_wait {
                 (self.on_new_input)();
                 self.checker.refresh();
+            }
+            if is_blank_or_comment(&line) {
+                continue;
             }
             let call = parse_line(&line, self.servers);
             match call.and_then(|(call, facts)| self.checker.check(call, facts).map_err(|error| error.to_string())) {

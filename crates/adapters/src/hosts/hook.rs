@@ -161,8 +161,8 @@ pub(crate) enum Event<'a> {
     Call(HostCall<'a>),
     /// The host is about to ask the user about a call that toolgate has already let pass.
     HostPrompt(ToolCall),
-    /// The user typed the names of these skills.
-    TypedSkills(Vec<String>),
+    /// The user typed the names of skills, and these calls would load them.
+    TypedSkills(Vec<ToolCall>),
     SessionEnd,
     /// An event on which toolgate has no opinion.
     Ignored,

@@ -17,6 +17,7 @@ mod command_rules;
 pub mod fuzzing;
 mod gemini;
 mod hook;
+mod mentions;
 mod opencode;
 mod own_rules;
 mod patch;

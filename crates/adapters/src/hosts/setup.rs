@@ -49,10 +49,15 @@ impl Setup {
     }
 }
 
+/// The top of the repository that holds `folder`.
+pub(super) fn repository_top(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 /// `project` and the folders above it, as far as the top of its repository.
 pub(super) fn repository_folders(project: &Path) -> Vec<&Path> {
-    let height = project.ancestors().position(|folder| folder.join(".git").exists());
-    project.ancestors().take(height.unwrap_or_default() + 1).collect()
+    let top = repository_top(project).unwrap_or(project);
+    project.ancestors().take_while(|folder| folder.starts_with(top)).collect()
 }
 
 /// Quotes `word` for any shell. A backslash goes outside the quotes, for fish. So does a dollar sign, since the hosts

@@ -1,15 +1,18 @@
 //! The one reader of a tool's input, for every host. It parses only the fields that are judged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use toolgate_domain::{FileRequest, FileTool, PathSyntax, Request, ToolCall};
 
+use super::mentions;
 use crate::mcp;
 
 /// The arguments in which tools that toolgate does not know take files.
-const PATH_ARGUMENTS: [&str; 10] = [
+const PATH_ARGUMENTS: [&str; 13] = [
     "path",
     "paths",
     "file_path",
@@ -20,6 +23,9 @@ const PATH_ARGUMENTS: [&str; 10] = [
     "local_path",
     "out_dir",
     "scriptPath",
+    "source_path",
+    "target_path",
+    "referenced_image_paths",
 ];
 
 /// The most files or URLs in one call.
@@ -32,6 +38,7 @@ pub(super) type Malformed = String;
 
 /// The top-level fields of an input. They stay slices of the payload, so a file's content is never copied.
 pub(crate) struct ToolInput<'a> {
+    whole: &'a RawValue,
     fields: BTreeMap<String, &'a RawValue>,
     /// Whether a field's name is not valid text, which hides every field from us and none from the host.
     is_unreadable: bool,
@@ -41,7 +48,7 @@ impl<'a> ToolInput<'a> {
     /// An input that is not an object has no fields.
     pub(crate) fn new(input: &'a RawValue) -> Self {
         let fields = serde_json::from_str(input.get());
-        Self { is_unreadable: fields.is_err() && input.get().starts_with('{'), fields: fields.unwrap_or_default() }
+        Self { whole: input, is_unreadable: fields.is_err() && input.get().starts_with('{'), fields: fields.unwrap_or_default() }
     }
 
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
@@ -56,6 +63,11 @@ impl<'a> ToolInput<'a> {
     fn field<T: DeserializeOwned>(&self, name: &str, kind: &str) -> Result<Option<T>, Malformed> {
         let Some(value) = self.fields.get(name) else { return Ok(None) };
         serde_json::from_str(value.get()).map_err(|_| format!("`{name}` is not {kind}"))
+    }
+
+    /// A field of any shape, or `None` if it is missing or null.
+    pub(super) fn value(&self, name: &str) -> Result<Option<Value>, Malformed> {
+        self.field(name, "valid")
     }
 
     pub(super) fn text(&self, name: &str) -> Result<String, Malformed> {
@@ -131,8 +143,26 @@ impl<'a> ToolInput<'a> {
         }
         let given = self.fields().filter(|(_, value)| value.get() != "null");
         let arguments = given.map(|(name, value)| (name.to_owned(), serde_json::from_str(value.get()).ok()));
-        ToolCall { path_syntax: PathSyntax::Any, arguments: arguments.collect(), ..call }
+        ToolCall { path_syntax: PathSyntax::Any, arguments: arguments.collect(), mentions: mentions::collect(self.whole), ..call }
     }
+}
+
+/// `call` with what the host does besides. If that cannot be read, neither can the call.
+pub(super) fn with_side_requests(call: ToolCall, side_requests: Result<Vec<Request>, Malformed>) -> ToolCall {
+    match side_requests {
+        Ok(side_requests) => ToolCall { side_requests, ..call },
+        Err(problem) => ToolCall::new(call.tool, Request::Malformed(problem)),
+    }
+}
+
+/// A read of each of `files`, and a listing of each that is a folder. Nothing, if there are none.
+pub(super) fn attachments(files: impl IntoIterator<Item = PathBuf>) -> Result<Option<Request>, Malformed> {
+    let request = |file: PathBuf| {
+        FileRequest::new(if file.is_dir() { FileTool::Ls } else { FileTool::Read }, file.to_string_lossy())
+    };
+    let files: BTreeSet<PathBuf> = files.into_iter().collect();
+    within_limit(files.len(), "paths")?;
+    Ok((!files.is_empty()).then(|| Request::Files(files.into_iter().map(request).collect())))
 }
 
 pub(super) fn within_limit(count: usize, of_what: &str) -> Result<(), Malformed> {

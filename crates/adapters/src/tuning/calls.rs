@@ -59,7 +59,7 @@ impl CallFile {
             (number, done) = (number + 1, done + line.len() as u64);
             progress.show((done, size));
             let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-            if text.is_empty() || text.starts_with(b"//") {
+            if batch::is_blank_or_comment(text) {
                 continue;
             }
             let past = |(call, facts)| PastCall { facts, host: hosts::STANDARD, ..PastCall::new(call, &self.project) };

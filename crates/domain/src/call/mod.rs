@@ -11,5 +11,5 @@ pub use intent::{AccessIntent, PathIntent, PathRules, PathTarget};
 pub use profile::{Host, HostProfile, ProtectedCommand, ProtectedFiles};
 pub use surface::FileTool;
 pub use tool_call::{
-    CallFacts, FileRequest, PathSyntax, Request, Requester, Search, Source, ToolCall, ToolCallContext,
+    CallFacts, FileRequest, Mentions, PathSyntax, Request, Requester, Search, Source, ToolCall, ToolCallContext,
 };

@@ -47,7 +47,7 @@ pub struct HostProfile {
 /// The files and folders of a host that an agent may change only after the user's yes.
 #[derive(Debug)]
 pub struct ProtectedFiles {
-    /// Entries of its user folder and of its project folder.
+    /// Entries of its user folder and of its project folder. One that starts with `*` stands for every name with that ending.
     pub in_settings_folders: &'static [&'static str],
     /// Names that count in any folder, because an agent can be started anywhere.
     pub in_any_folder: &'static [&'static str],

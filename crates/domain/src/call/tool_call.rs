@@ -19,6 +19,19 @@ pub struct ToolCall {
     /// The top-level arguments of a tool that toolgate does not know, for `shellTools`. `None` is a value that is
     /// not text.
     pub arguments: BTreeMap<String, Option<String>>,
+    /// The texts in the input of a tool that toolgate does not know, any of which may name a file.
+    pub mentions: Mentions,
+    /// What the host does besides, with no call of its own, such as reading a file that a subagent's prompt names.
+    pub side_requests: Vec<Request>,
+}
+
+/// The texts, at any depth of a tool's input, that are short enough to be a path.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Mentions {
+    /// Each text, after the name of the field that holds it.
+    pub texts: Vec<(String, String)>,
+    /// Why some are missing, if the input is past a limit.
+    pub incomplete: Option<String>,
 }
 
 /// What a call would do.
@@ -108,7 +121,7 @@ pub enum PathSyntax {
 impl ToolCall {
     /// A call of `tool`. How the tool reads paths is not known, so every reading is judged.
     pub fn new(tool: impl Into<String>, request: Request) -> Self {
-        Self { tool: tool.into(), request, path_syntax: PathSyntax::Any, arguments: BTreeMap::new() }
+        Self { tool: tool.into(), request, path_syntax: PathSyntax::Any, arguments: BTreeMap::new(), mentions: Mentions::default(), side_requests: Vec::new() }
     }
 
     /// A call of `bash`.
@@ -124,6 +137,14 @@ impl ToolCall {
 
     /// All of the call that is judged, as text. This is what people are shown, and what an exact approval remembers.
     pub fn text(&self) -> Cow<'_, str> {
+        let mut text = self.main_text();
+        for request in &self.side_requests {
+            *text.to_mut() += &format!("\n{}", Self::new("and", request.clone()).main_text());
+        }
+        text
+    }
+
+    fn main_text(&self) -> Cow<'_, str> {
         let mut words = vec![self.tool.clone()];
         match &self.request {
             Request::Shell { line, folder: None } | Request::ForeignShell { line } => return line.into(),

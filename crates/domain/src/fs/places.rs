@@ -17,6 +17,18 @@ pub struct Places {
     pub binary: Option<PathBuf>,
     /// The hosts whose settings are protected, each with its folder of user settings.
     pub hosts: Vec<(Host, PathBuf)>,
+    /// The agent's own `$HOME` and `$TMPDIR`, if they may differ from [`home`](Self::home) and [`temp`](Self::temp). A
+    /// project can set them for the agent. That changes what a command means, but never what a rule means.
+    pub agent_variables: Option<AgentVariables>,
+}
+
+/// The folders that an agent's commands find in their environment.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AgentVariables {
+    /// `$HOME`.
+    pub home: PathBuf,
+    /// `$TMPDIR`, if it is set.
+    pub temp: Option<PathBuf>,
 }
 
 impl Places {
@@ -29,6 +41,7 @@ impl Places {
             state: home.join(".local/state/toolgate"),
             binary: None,
             hosts: Vec::new(),
+            agent_variables: None,
             home,
         }
     }
@@ -42,6 +55,16 @@ impl Places {
     pub fn folder_of(&self, host: Host) -> PathBuf {
         let known = self.hosts.iter().find(|(known, _)| *known == host);
         known.map_or_else(|| self.home.join(host.profile().user_folder), |(_, folder)| folder.clone())
+    }
+
+    /// What `~` and `$HOME` mean in the agent's commands and path arguments.
+    pub fn home_variable(&self) -> &Path {
+        self.agent_variables.as_ref().map_or(&self.home, |variables| &variables.home)
+    }
+
+    /// What `$TMPDIR` means in the agent's commands.
+    pub fn temp_variable(&self) -> Option<&Path> {
+        self.agent_variables.as_ref().map_or(&self.temp, |variables| &variables.temp).as_deref()
     }
 
     /// `path` as people write it, with `~` for the home folder.

@@ -14,7 +14,7 @@ use crate::analysis::file_access::{AccessMode, FileAccess};
 use crate::analysis::path_syntax::PathArguments;
 use crate::analysis::repeats::without_repeats;
 use crate::analysis::shell::{self, Access, Analysis, AnalysisContext, Cause, Target, Usage};
-use crate::analysis::trees;
+use crate::analysis::{mentions, trees};
 use crate::context::GateContext;
 
 /// Four times the kernel's limit, because a tool may remove `..` from a path before it opens it.
@@ -63,9 +63,10 @@ impl Collector<'_> {
             Request::Files(files) => return files.iter().try_for_each(|file| self.file(file)),
             Request::Shell { line, folder } => return self.shell(line, folder.as_deref(), settings),
             Request::Mcp { paths, .. } | Request::Other { paths } => {
-                let candidates: Vec<_> =
-                    paths.iter().flat_map(|path| self.candidates(path, PathSyntax::Any, false)).collect();
-                return candidates.iter().try_for_each(|path| self.add(path, AccessMode::plain(Direction::Both)));
+                let context = self.context;
+                self.effects.over_limit.clone_from(&context.call.call.mentions.incomplete);
+                let found = mentions::accesses(request, paths, context, |text| self.candidates(text, PathSyntax::Any, false));
+                return found.into_iter().try_for_each(|(path, mode)| self.add(&path, mode));
             }
             Request::WebFetch(urls) => {
                 let local = urls.iter().filter_map(|url| Url::parse(url).ok()).filter(|url| url.scheme() == "file");
@@ -88,7 +89,7 @@ impl Collector<'_> {
             return Vec::new();
         }
         let GateContext { call, places, disk, .. } = self.context;
-        PathArguments { folder: &call.folder, home: &places.home, disk: *disk }.candidates(given, syntax, creates)
+        PathArguments { folder: &call.folder, home: places.home_variable(), disk: *disk }.candidates(given, syntax, creates)
     }
 
     fn are_too_many(&mut self, paths: usize) -> bool {

@@ -2,6 +2,7 @@
 
 pub(crate) mod effects;
 pub(crate) mod file_access;
+mod mentions;
 pub(crate) mod path_syntax;
 pub(crate) mod programs;
 pub(crate) mod removals;

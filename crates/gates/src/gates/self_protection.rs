@@ -2,10 +2,10 @@
 
 use std::cell::LazyCell;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use toolgate_domain::{AccessIntent, Gate, GateDescriptor, PathTarget, ProtectedPlaces, below};
+use toolgate_domain::{AccessIntent, Gate, GateDescriptor, PathTarget, ProtectedPlaces};
 
 use super::protected_commands;
 use crate::analysis::effects::CallEffects;
@@ -57,14 +57,9 @@ fn is_changed_by(protected: &ProtectedPlaces, access: &FileAccess, context: &Gat
     if !mode.is_certain {
         return false;
     }
-    let holds_one =
-        || protected.places().iter().any(|place| below(place, path).is_some() && context.disk.exists(place));
-    // A new folder or link on the way to a folder of settings may bring any content with it.
-    let could_plant_one = |folder: &PathBuf| {
-        below(folder, path).is_some_and(|rest| rest.as_os_str().is_empty() || !context.disk.exists(path))
-    };
+    let holds_one = || protected.places_below(path).any(|place| context.disk.exists(place));
     match &mode.tree {
-        _ if protected.settings_folders().iter().any(could_plant_one) => true,
+        _ if protected.could_be_planted_at(path, || context.disk.exists(path)) => true,
         None => mode.removes && holds_one(),
         Some(tree) if tree.filter == Default::default() && tree.walk == Default::default() => holds_one(),
         Some(_) if !holds_one() => false,

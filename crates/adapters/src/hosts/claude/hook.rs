@@ -37,10 +37,10 @@ impl HookProtocol for Claude {
         absolute_variable("CLAUDE_PROJECT_DIR").or_else(|| payload.cwd.clone())
     }
 
-    fn event<'a>(&self, payload: &Payload<'a>, _: &Places) -> Result<Event<'a>, Failure> {
+    fn event<'a>(&self, payload: &Payload<'a>, places: &Places) -> Result<Event<'a>, Failure> {
         Ok(match payload.event_name.as_str() {
-            "PreToolUse" => Event::Call(tools::call(payload)?),
-            "UserPromptExpansion" => Event::TypedSkills(Vec::from_iter(payload.field::<String>("command_name")?)),
+            "PreToolUse" => Event::Call(tools::call(payload, places)?),
+            "UserPromptExpansion" => Event::TypedSkills(Vec::from_iter(tools::typed_skill(payload, places)?)),
             _ => payload.other_event(),
         })
     }

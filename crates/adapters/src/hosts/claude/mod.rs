@@ -4,13 +4,15 @@ mod hook;
 mod path_patterns;
 mod rules;
 mod setup;
+mod skills;
+mod subagents;
 mod tools;
 
 use std::path::{Path, PathBuf};
 
 use toolgate_domain::doctor::Note;
 use toolgate_domain::shell::{Shell, Shells};
-use toolgate_domain::{Host, HostProfile, Places, ProtectedFiles};
+use toolgate_domain::{Host, HostProfile, Places, ProtectedCommand, ProtectedFiles};
 
 use super::adapter::{HostAdapter, Integration, changing, folder_variable};
 use super::own_rules::OwnRules;
@@ -27,11 +29,11 @@ static PROFILE: HostProfile = HostProfile {
     user_folder: ".claude",
     project_folder: ".claude",
     protected_files: ProtectedFiles {
-        in_settings_folders: &["settings.json", "settings.local.json", "plugins"],
-        in_any_folder: &[],
-        system: &["/etc/claude-code"],
+        in_settings_folders: &["settings.json", "settings.local.json", "remote-settings.json", ".config.json", "plugins", "hooks", "session-env", "shell-snapshots"],
+        in_any_folder: &[".claude.json", ".mcp.json"],
+        system: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"],
     },
-    protected_commands: &[changing(&["plugin", "plugins", "marketplace", "plugin marketplace", "plugins marketplace"])],
+    protected_commands: &[changing(&["plugin", "plugins", "marketplace", "plugin marketplace", "plugins marketplace"]), changing(&["mcp"]), ProtectedCommand { groups: &["mcp"], verbs: &["add-json", "add-from-claude-desktop"] }, ProtectedCommand { groups: &["config"], verbs: &["add", "remove", "rm", "set"] }],
     readable_files: &[],
 };
 

@@ -7,20 +7,21 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
-use toolgate_domain::{FileTool, PathSyntax, Places, Request};
+use toolgate_domain::{FileTool, PathSyntax, Places, Request, ToolCall, surface};
 
 use super::HOST;
 use crate::hosts::hook::{Failure, HostCall, Payload};
 use crate::hosts::patch;
-use crate::hosts::tool_input::{Malformed, ToolInput, mcp_listing, mcp_resource};
+use crate::hosts::tool_input::{Malformed, ToolInput, attachments, mcp_listing, mcp_resource, with_side_requests};
 use crate::stored_file;
 
-const BOOKKEEPING: [&str; 14] = [
+const BOOKKEEPING: [&str; 15] = [
     "close_agent",
     "create_goal",
     "followup_task",
     "get_goal",
     "interrupt_agent",
+    "list_agent_models",
     "list_agents",
     "request_user_input",
     "resume_agent",
@@ -53,11 +54,26 @@ pub(super) fn call<'a>(payload: &Payload<'a>, places: &Places) -> Result<HostCal
         let call = input.call("apply_patch", patch::request(text), PATHS);
         return Ok(HostCall { call, input: Cow::Owned(inner), keeps_host_prompt: false, comes_again: true, subfolder });
     }
-    Ok(HostCall::new(input.call(tool, request, PATHS), raw))
+    Ok(HostCall::new(with_side_requests(input.call(tool, request, PATHS), attached_images(tool, &input)), raw))
+}
+
+fn without_namespace(tool: &str) -> &str {
+    NAMESPACES.iter().find_map(|namespace| tool.strip_prefix(namespace)).unwrap_or(tool)
+}
+
+/// Codex reads each `local_image` among the `items` of a message to a subagent.
+fn attached_images(tool: &str, input: &ToolInput<'_>) -> Result<Vec<Request>, Malformed> {
+    if !matches!(without_namespace(tool), "spawn_agent" | "send_input" | "send_message" | "followup_task") {
+        return Ok(Vec::new());
+    }
+    let items = input.value("items")?.unwrap_or_default();
+    let local = items.as_array().into_iter().flatten();
+    let local = local.filter(|item| item["type"].as_str().is_some_and(|kind| kind.starts_with("local_")));
+    attachments(local.filter_map(|item| item["path"].as_str().map(PathBuf::from))).map(Vec::from_iter)
 }
 
 fn request(tool: &str, input: &ToolInput<'_>) -> Result<Request, Malformed> {
-    Ok(match NAMESPACES.iter().find_map(|namespace| tool.strip_prefix(namespace)).unwrap_or(tool) {
+    Ok(match without_namespace(tool) {
         "Bash" => Request::Shell { line: input.text("command")?, folder: None },
         "apply_patch" => patch::request(&input.text("command")?)?,
         "view_image" => input.file(FileTool::Read, "path")?,
@@ -86,7 +102,7 @@ fn mcp_servers(payload: &Payload<'_>, places: &Places) -> Vec<String> {
 }
 
 /// The skills that a prompt names as `$name`. Most such words are shell variables, so the skill must exist.
-pub(super) fn mentioned_skills(payload: &Payload<'_>, places: &Places) -> Vec<String> {
+pub(super) fn mentioned_skills(payload: &Payload<'_>, places: &Places) -> Vec<ToolCall> {
     let prompt: String = payload.field("prompt").ok().flatten().unwrap_or_default();
     let ends_name = |character: char| !(character.is_ascii_alphanumeric() || matches!(character, '-' | '_'));
     let mentions: BTreeSet<&str> = prompt.split('$').skip(1).filter_map(|rest| rest.split(ends_name).next()).collect();
@@ -101,7 +117,7 @@ pub(super) fn mentioned_skills(payload: &Payload<'_>, places: &Places) -> Vec<St
     ];
     let parents = of_project.flat_map(|folder| [folder.join(".agents/skills"), folder.join(".codex/skills")]);
     let installed: BTreeSet<String> = parents.chain(of_user).flat_map(|parent| folder_names(&parent)).collect();
-    installed.into_iter().filter(|name| mentions.contains(name.as_str())).collect()
+    installed.into_iter().filter(|name| mentions.contains(name.as_str())).map(|name| ToolCall::new(surface::SKILL, Request::Skill(name))).collect()
 }
 
 fn folder_names(parent: &Path) -> Vec<String> {

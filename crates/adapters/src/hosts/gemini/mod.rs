@@ -28,9 +28,9 @@ static PROFILE: HostProfile = HostProfile {
     user_folder: ".gemini",
     project_folder: ".gemini",
     protected_files: ProtectedFiles {
-        in_settings_folders: &["settings.json", "trustedFolders.json", "extensions", ".env"],
+        in_settings_folders: &["settings.json", "trustedFolders.json", "extensions", "hooks", "policies", ".env"],
         in_any_folder: &[],
-        system: &["/etc/gemini-cli"],
+        system: &["/etc/gemini-cli", "/Library/Application Support/GeminiCli"],
     },
     protected_commands: &[changing(&["extension", "extensions", "hooks", "mcp"])],
     readable_files: &[],

@@ -10,7 +10,7 @@ use toolgate_domain::doctor::Note;
 use toolgate_domain::shell::{Shell, Shells};
 use toolgate_domain::{Host, HostProfile, Places, ProtectedCommand, ProtectedFiles};
 
-use super::adapter::{HostAdapter, Integration, absolute_variable, configured_shell};
+use super::adapter::{HostAdapter, Integration, absolute_variable, changing, configured_shell};
 use super::own_rules::OwnRules;
 use super::settings::peek;
 use super::setup::{InstalledHook, Setup};
@@ -37,9 +37,9 @@ static PROFILE: HostProfile = HostProfile {
             "package.json",
         ],
         in_any_folder: &["opencode.json", "opencode.jsonc"],
-        system: &[],
+        system: &["/etc/opencode", "/Library/Application Support/opencode"],
     },
-    protected_commands: &[ProtectedCommand { groups: &["plugin", "plug"], verbs: &[] }],
+    protected_commands: &[ProtectedCommand { groups: &["plugin", "plug"], verbs: &[] }, changing(&["mcp"])],
     readable_files: &[],
 };
 

@@ -10,7 +10,7 @@ use toolgate_domain::doctor::Note;
 use toolgate_domain::shell::Shells;
 use toolgate_domain::{Host, HostProfile, Places, ProtectedCommand, ProtectedFiles};
 
-use super::adapter::{CHANGING_VERBS, HostAdapter, Integration, configured_shell, folder_variable};
+use super::adapter::{CHANGING_VERBS, HostAdapter, Integration, changing, configured_shell, folder_variable};
 use super::own_rules::OwnRules;
 use super::settings::peek;
 use super::setup::{InstalledHook, Setup};
@@ -25,13 +25,14 @@ pub(super) static PROFILE: HostProfile = HostProfile {
     user_folder: ".pi/agent",
     project_folder: ".pi",
     protected_files: ProtectedFiles {
-        in_settings_folders: &["settings.json", "extensions", "agents", "npm", "git"],
+        // A value in `models.json` or `auth.json` that starts with `!` is a command that Pi runs.
+        in_settings_folders: &["settings.json", "trust.json", "mcp.json", "models.json", "auth.json", "extensions", "agents", "npm", "git", "bin"],
         in_any_folder: &[],
         system: &[],
     },
     protected_commands: &[
         ProtectedCommand { groups: CHANGING_VERBS, verbs: &[] },
-        ProtectedCommand { groups: &["config"], verbs: &[] },
+        ProtectedCommand { groups: &["config"], verbs: &[] }, changing(&["mcp"]),
     ],
     // Never `auth.json`, and never a log.
     readable_files: &[

@@ -68,8 +68,8 @@ impl Interpreter<'_> {
             _ if NUMBERS.contains(&name) || (is_set_by_bash(name) && name != "PWD") => Value::Unknown,
             (Some(variable), _) => variable.value.clone(),
             _ if state.env.has_unknown_assignment => Value::Unknown,
-            (None, "HOME") => path(&places.home),
-            (None, "TMPDIR") => places.temp.as_deref().map_or(Value::Unset, path),
+            (None, "HOME") => path(places.home_variable()),
+            (None, "TMPDIR") => places.temp_variable().map_or(Value::Unset, path),
             (None, "PWD") => state.env.folder.as_deref().map_or(Value::Unknown, Value::known),
             (None, "IFS") => Value::known(" \t\n"),
             (None, _) => Value::Unknown,
@@ -79,7 +79,7 @@ impl Interpreter<'_> {
     /// The variable, which is added to those that the line has set if it is not among them.
     pub(crate) fn variable_mut<'w>(&self, name: &str, state: &'w mut AbstractState) -> &'w mut Variable {
         let value = self.value(name, state);
-        let exported = name == "HOME" || (name == "TMPDIR" && self.context.places.temp.is_some());
+        let exported = name == "HOME" || (name == "TMPDIR" && self.context.places.temp_variable().is_some());
         state.env_mut().variables.entry(name.into()).or_insert(Variable { value, exported, ..Variable::default() })
     }
 
