@@ -3,9 +3,10 @@
 use std::env;
 use std::path::PathBuf;
 
-use toolgate_domain::Places;
+use toolgate_domain::{AgentVariables, Places};
 
 use crate::hosts;
+use crate::pins::{self, Pin};
 
 /// Without a home folder there is no telling where the policy is, so nothing can be judged.
 #[derive(Debug, thiserror::Error)]
@@ -15,22 +16,34 @@ pub struct NoHome;
 /// The folders that the environment names.
 pub fn places() -> Result<Places, NoHome> {
     let defaults = Places::under(env::home_dir().filter(|home| home.is_absolute()).ok_or(NoHome)?);
-    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    // The XDG specification has relative values ignored.
-    let xdg = |name: &str| variable(name).filter(|folder| folder.is_absolute());
     let folder_of = |adapter: &dyn hosts::HostAdapter| {
         let host = adapter.host();
         (host, adapter.moved_folder(&defaults.home).unwrap_or_else(|| defaults.folder_of(host)))
     };
     let hosts = hosts::adapters().map(folder_of).collect();
     Ok(Places {
-        temp: xdg("TMPDIR"),
-        config: xdg("XDG_CONFIG_HOME").map_or(defaults.config, |folder| folder.join("toolgate")),
-        state: xdg("XDG_STATE_HOME").map_or(defaults.state, |folder| folder.join("toolgate")),
+        temp: absolute_variable("TMPDIR"),
+        config: absolute_variable("XDG_CONFIG_HOME").map_or(defaults.config, |folder| folder.join("toolgate")),
+        state: absolute_variable("XDG_STATE_HOME").map_or(defaults.state, |folder| folder.join("toolgate")),
         binary: binary(),
         hosts,
+        agent_variables: None,
         home: defaults.home,
     })
+}
+
+/// The folders that `pins` name, whatever the environment says. Without a pin for the home folder, the environment's.
+pub fn pinned_places(pins: &[Pin]) -> Result<Places, NoHome> {
+    let Some(home) = pins::home(pins) else { return places() };
+    let temp = absolute_variable("TMPDIR");
+    let pinned = pins::places(pins, home, temp.as_deref());
+    let agents_home = env::home_dir().filter(|home| home.is_absolute()).ok_or(NoHome)?;
+    Ok(Places { binary: binary(), agent_variables: Some(AgentVariables { home: agents_home, temp }), ..pinned })
+}
+
+/// The XDG specification has relative values ignored.
+fn absolute_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).map(PathBuf::from).filter(|folder| folder.is_absolute())
 }
 
 /// This program, by the link through which a host started it if there is one, so that the link is protected too.

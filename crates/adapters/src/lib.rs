@@ -24,6 +24,7 @@ pub mod hosts;
 pub mod install;
 pub mod log;
 pub mod mcp;
+pub mod pins;
 mod regular_file;
 pub mod sandbox;
 pub mod store;

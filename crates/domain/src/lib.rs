@@ -55,9 +55,9 @@ pub use approval::{
     digest_of_words,
 };
 pub use call::{
-    AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, Mentions, PathIntent, PathRules,
-    PathSyntax, PathTarget, ProtectedCommand, ProtectedFiles, RegisteredTool, Request, Requester, Search, Skill,
-    Source, ToolCall, ToolCallContext, surface,
+    AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, Mentions, PathIntent,
+    PathRules, PathSyntax, PathTarget, ProtectedCommand, ProtectedFiles, RegisteredTool, Request, Requester, Search,
+    Skill, Source, ToolCall, ToolCallContext, surface,
 };
 pub use decision::{
     Addition, Answer, Basis, Bypass, Check, DecisionEvent, Evaluation, Finding, ForwardedAsk, Gate, GateDescriptor,

@@ -8,7 +8,8 @@ use crate::{FileSystem, Host, Places, below, fold_name, normalise, wildcard};
 /// toolgate's own folder in a project. All of it is protected.
 const PROJECT_FOLDER: &str = ".toolgate";
 /// The administrator's settings for toolgate, and those that a macOS profile manages for any program.
-const SYSTEM_FOLDERS: [&str; 3] = ["/etc/toolgate", "/Library/Application Support/toolgate", "/Library/Managed Preferences"];
+const SYSTEM_FOLDERS: [&str; 3] =
+    ["/etc/toolgate", "/Library/Application Support/toolgate", "/Library/Managed Preferences"];
 /// On macOS `/System/Volumes/Data/Users/me` is `/Users/me`, with no link between the two.
 const DATA_VOLUME: &str = "/system/volumes/data";
 

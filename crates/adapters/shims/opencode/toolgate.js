@@ -6,7 +6,7 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
-const BINARY = "toolgate";
+const SERVER = { path: "toolgate", arguments: ["serve"] };
 const DEADLINE_MS = 15_000;
 
 /**
@@ -18,6 +18,8 @@ const DEADLINE_MS = 15_000;
  *   | { type: "session.idle", properties: { sessionID: string } }
  *   | { type: "permission.asked", properties: { id: string, sessionID: string, permission: string, tool?: { callID: string } } }
  * } HostEvent
+ * @typedef {string | Record<string, unknown>} Rules
+ * @typedef {{ mcp?: object, permission?: Rules, agent?: Record<string, { permission?: Rules } | undefined> }} Settings
  * @typedef {object} Client
  * @property {{ list(): Promise<{ data?: { name: string, source?: string }[] }> }} command
  * @property {(reply: { path: { id: string, permissionID: string }, body: { response: "once" } }) => Promise<unknown>} postSessionIdPermissionsPermissionId
@@ -30,7 +32,7 @@ class Engine {
   /** @type {Map<number, Waiter>} */
   #waiting = new Map();
   #lastId = 0;
-  #child = spawn(BINARY, ["serve"], { stdio: ["pipe", "pipe", "ignore"] });
+  #child = spawn(SERVER.path, SERVER.arguments, { stdio: ["pipe", "pipe", "ignore"] });
 
   constructor() {
     this.#child.on("error", (error) => this.stop(error));
@@ -79,11 +81,24 @@ class Engine {
   }
 }
 
+/**
+ * Whether OpenCode asks only because it does so by default. toolgate never answers an ask that the user set up.
+ * `settings` are merged from every source, agents' files and variables included.
+ * @param {string} permission
+ * @param {Settings} settings
+ */
+function isDefaultAsk(permission, settings) {
+  const sources = [settings, ...Object.values(settings.agent ?? {})].map((source) => source?.permission ?? {});
+  const rules = sources.flatMap((source) => Object.entries(typeof source === "string" ? { "*": source } : source));
+  const own = rules.filter(([key]) => key === permission || /[*?]/.test(key));
+  return permission === "external_directory" && !own.some(([, rule]) => JSON.stringify(rule).includes('"ask"'));
+}
+
 /** @param {{ client: Client, directory: string }} host */
 export const Toolgate = async ({ client, directory }) => {
   /** @type {Engine | undefined} */
   let engine;
-  /** @type {{ mcp?: object }} */
+  /** @type {Settings} */
   let settings = {};
   /** The sessions that the engine has been told of. A subagent's calls belong to the session that started it. */
   const started = new Set();
@@ -129,7 +144,7 @@ export const Toolgate = async ({ client, directory }) => {
       answer = /** @type {Outcome} */ ((await Promise.all([ready, engine.request("tool/call", call)]))[1]);
     } catch (error) {
       const cause = /** @type {Error} */ (error).message;
-      throw new Error(`toolgate could not judge this call, so it is blocked: ${BINARY}: ${cause}. Tell the user.`);
+      throw new Error(`toolgate could not judge this call, so it is blocked: ${SERVER.path}: ${cause}. Tell the user.`);
     }
     if (answer.outcome === "allow") return answer.vouched;
     if (answer.outcome === "defer") return false;
@@ -148,8 +163,7 @@ export const Toolgate = async ({ client, directory }) => {
       await end(properties.info.id);
     } else if (type === "permission.asked") {
       const { id, sessionID, permission, tool } = properties;
-      // `doom_loop` asks whether the agent is stuck, on which the policy has no opinion.
-      if (permission === "doom_loop" || !tool || !vouched.get(sessionID)?.has(tool.callID)) return;
+      if (!isDefaultAsk(permission, settings) || !tool || !vouched.get(sessionID)?.has(tool.callID)) return;
       await client.postSessionIdPermissionsPermissionId({
         path: { id: sessionID, permissionID: id },
         body: { response: "once" },

@@ -11,7 +11,7 @@ const MISSED_PINGS_LIMIT = 10;
  * @typedef {import("node:child_process").ChildProcessWithoutNullStreams} Child
  * @typedef {{ id?: number | null, method?: string, params?: { id?: number }, result?: unknown, error?: Error }} Message
  * @typedef {object} Client
- * @property {() => string} binary Where toolgate is.
+ * @property {() => { path: string, arguments: string[] }} server How to start it.
  * @property {() => void} started Sends what a new process has to be told first.
  * @property {(failure: Failure, uptimeMs: number) => void} failed
  * @property {(method: string, params: unknown, signal: AbortSignal) => unknown} handle Takes what the server sends.
@@ -58,8 +58,9 @@ export class Connection {
     if (this.#child) return;
     let child;
     try {
+      const server = this.#client.server();
       // In a process group of its own, it outlives a Ctrl-C for long enough to end its sessions.
-      child = spawn(this.#client.binary(), ["serve"], { cwd: "/", detached: true });
+      child = spawn(server.path, server.arguments, { cwd: "/", detached: true });
     } catch (error) {
       throw new Failure(`it could not be started (${error})`);
     }

@@ -5,11 +5,11 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /**
- * Read at each start, so that `toolgate install pi` mends a running Pi.
- * @returns {string}
+ * How to start the server. It is read at each start, so that `toolgate install pi` also fixes a running Pi.
+ * @returns {{ path: string, arguments: string[] }}
  */
-export function binary() {
-  return JSON.parse(readFileSync(join(dirname(fileURLToPath(import.meta.url)), "binary.json"), "utf8")).path;
+export function server() {
+  return JSON.parse(readFileSync(join(dirname(fileURLToPath(import.meta.url)), "binary.json"), "utf8"));
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { spawnSync } from "node:child_process";
 import { encode } from "./connection.js";
-import { binary } from "./places.js";
+import { server } from "./places.js";
 import { shared } from "./subagents.js";
 
 /** @typedef {(...given: unknown[]) => unknown} Callback */
@@ -51,7 +51,8 @@ class Callbacks {
 function query(method, params) {
   try {
     const input = encode({ id: 1, method, params });
-    const { stdout } = spawnSync(binary(), ["serve"], { input, timeout: QUERY_TIMEOUT_MS, killSignal: "SIGKILL" });
+    const { path, arguments: words } = server();
+    const { stdout } = spawnSync(path, words, { input, timeout: QUERY_TIMEOUT_MS, killSignal: "SIGKILL" });
     const { result } = JSON.parse(stdout.toString());
     if (result) return result;
   } catch {

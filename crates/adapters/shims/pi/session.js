@@ -1,7 +1,7 @@
 // One Pi session, as toolgate is told of it. It remembers enough to tell a restarted process the same.
 
 import { Connection, Failure } from "./connection.js";
-import { binary, installFolders } from "./places.js";
+import { installFolders, server } from "./places.js";
 import { show, tell } from "./prompts.js";
 import { Service } from "./service.js";
 import { adoptFutureChildren, agentInPrompt, agentName, parentOf, watchForDisposal } from "./subagents.js";
@@ -51,7 +51,7 @@ export class Session {
     };
     this.service = new Service(this.#start);
     this.#connection = new Connection({
-      binary,
+      server,
       started: () => this.#introduce(),
       failed: (failure, uptimeMs) => {
         this.#showFailure(failure);

@@ -49,8 +49,8 @@ pub(crate) enum Integration {
 
 /// A host that talks to `toolgate serve` through a shim.
 pub(crate) trait ShimProtocol: Sync {
-    /// The source of the shim that runs `binary`.
-    fn files(&self, binary: &Path) -> ShimFiles;
+    /// The source of the shim that starts the server as `binary` with `arguments`.
+    fn files(&self, binary: &str, arguments: &[String]) -> ShimFiles;
 
     /// What a call in the host's own tool names and fields would do.
     fn read_call(&self, sent: &SentCall<'_>) -> ToolCall;

@@ -31,7 +31,9 @@ impl Collector {
     fn value(&mut self, field: &str, json: &str, depth: usize) -> Result<(), String> {
         let unreadable = |_| "a text in its input is not valid Unicode".to_owned();
         match json.as_bytes().first() {
-            Some(b'[' | b'{') if depth >= MAX_DEPTH => Err(format!("the limit is {MAX_DEPTH} levels in a tool's input")),
+            Some(b'[' | b'{') if depth >= MAX_DEPTH => {
+                Err(format!("the limit is {MAX_DEPTH} levels in a tool's input"))
+            }
             Some(b'[') => {
                 // Counting first takes no memory.
                 self.count(serde_json::from_str::<Vec<IgnoredAny>>(json).map_err(unreadable)?.len())?;
@@ -65,7 +67,11 @@ impl Collector {
 
     fn count(&mut self, values: usize) -> Result<(), String> {
         self.values += values;
-        if self.values > MAX_VALUES { Err(format!("the limit is {MAX_VALUES} values in a tool's input")) } else { Ok(()) }
+        if self.values > MAX_VALUES {
+            Err(format!("the limit is {MAX_VALUES} values in a tool's input"))
+        } else {
+            Ok(())
+        }
     }
 
     fn text(&mut self, field: &str, text: &str) {
@@ -81,5 +87,7 @@ impl Collector {
 /// Whether a field holds more arguments, rather than data such as a JSON file's content.
 fn is_arguments(field: &str) -> bool {
     let field = field.to_lowercase();
-    ["args", "arguments", "input", "options", "parameters", "params", "paths", "files"].iter().any(|it| field.ends_with(it))
+    ["args", "arguments", "input", "options", "parameters", "params", "paths", "files"]
+        .iter()
+        .any(|it| field.ends_with(it))
 }

@@ -41,7 +41,7 @@ pub(crate) use own_rules::{OwnRules, RuleContext};
 pub use pi::tools::{mcp_servers as standard_mcp_servers, tool_call as standard_call};
 pub use settings::{SettingsError, SettingsFile};
 pub(crate) use settings::{peek, read_text};
-pub(crate) use setup::{InstalledHook, STEERING_VARIABLES, Setup, shell_quote};
+pub(crate) use setup::{InstalledHook, Setup, shell_quote};
 
 /// The one list of hosts, in the order in which they are shown.
 static ADAPTERS: [&dyn HostAdapter; 5] =

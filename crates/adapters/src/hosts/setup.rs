@@ -7,9 +7,6 @@ use serde_json::Value;
 use toolgate_domain::Places;
 use toolgate_domain::doctor::Note;
 
-/// The variables that decide which policy, trust and approvals are the user's own.
-pub(crate) const STEERING_VARIABLES: [&str; 4] = ["HOME", "PI_CODING_AGENT_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME"];
-
 /// One user's folders, as seen from one project.
 #[derive(Debug, Clone)]
 pub(crate) struct Setup {
@@ -35,13 +32,6 @@ impl Setup {
         self.places.abbreviate(path)
     }
 
-    /// The note for a project's file that sets one of the variables that toolgate obeys.
-    pub(super) fn diverted(&self, file: &Path, variable: &str) -> Note {
-        let what =
-            format!("`{variable}` in {} chooses where toolgate looks for your own policy or state", self.short(file));
-        Note::problem(what, "remove that setting")
-    }
-
     /// The note for a `setting` in `file` with which the host runs no hook. It stands even if a nearer file says
     /// otherwise, since the host may not trust or load that one.
     pub(super) fn switched_off(&self, file: &Path, setting: &str) -> Note {
@@ -63,7 +53,7 @@ pub(super) fn repository_folders(project: &Path) -> Vec<&Path> {
 /// Quotes `word` for any shell. A backslash goes outside the quotes, for fish. So does a dollar sign, since the hosts
 /// substitute `$NAME` before the shell sees the quotes.
 pub(crate) fn shell_quote(word: &str) -> String {
-    if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte)) {
+    if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-=".contains(&byte)) {
         return word.to_owned();
     }
     let escape = |character| match character {

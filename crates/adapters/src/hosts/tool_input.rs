@@ -48,7 +48,11 @@ impl<'a> ToolInput<'a> {
     /// An input that is not an object has no fields.
     pub(crate) fn new(input: &'a RawValue) -> Self {
         let fields = serde_json::from_str(input.get());
-        Self { whole: input, is_unreadable: fields.is_err() && input.get().starts_with('{'), fields: fields.unwrap_or_default() }
+        Self {
+            whole: input,
+            is_unreadable: fields.is_err() && input.get().starts_with('{'),
+            fields: fields.unwrap_or_default(),
+        }
     }
 
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
@@ -143,7 +147,12 @@ impl<'a> ToolInput<'a> {
         }
         let given = self.fields().filter(|(_, value)| value.get() != "null");
         let arguments = given.map(|(name, value)| (name.to_owned(), serde_json::from_str(value.get()).ok()));
-        ToolCall { path_syntax: PathSyntax::Any, arguments: arguments.collect(), mentions: mentions::collect(self.whole), ..call }
+        ToolCall {
+            path_syntax: PathSyntax::Any,
+            arguments: arguments.collect(),
+            mentions: mentions::collect(self.whole),
+            ..call
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use toolgate_domain::Host;
 
 use crate::hosts::{HookSettings, Registration, shell_quote};
+use crate::pins::{self, Pin};
 
 /// For a host that cannot register a hook as failing closed, and would run the tool after a crash.
 pub(super) const OR_BLOCK: &str = " || { echo 'toolgate failed, so the call is blocked' >&2; exit 2; }";
@@ -16,27 +17,42 @@ pub(super) struct HookCommand {
     pub(super) program: String,
     /// Whether the user has said that a person is always there to be asked.
     pub(super) attended: bool,
+    /// The `--pin` options with their values.
+    pub(super) pins: Vec<String>,
 }
 
 impl HookCommand {
     /// Reads a command line that calls toolgate, or `binary` under another name, and does nothing else.
     pub(super) fn recognise(line: &str, host: Host, binary: &str) -> Option<Self> {
         let words = shlex::split(line.strip_suffix(OR_BLOCK).unwrap_or(line))?;
-        let (program, attended) = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            [program, "hook", name] if name == host.name() => (program, false),
-            [program, "hook", name, "--attended"] if name == host.name() => (program, true),
-            _ => return None,
+        let [program, hook, name, options @ ..] = &words[..] else { return None };
+        let (attended, pins) = match options {
+            [first, rest @ ..] if first == "--attended" => (true, rest),
+            _ => (false, options),
         };
+        let is_pin = |pair: &[String]| matches!(pair, [option, _] if option == pins::OPTION);
+        if hook != "hook" || name != host.name() || !pins.chunks(2).all(is_pin) {
+            return None;
+        }
         let name = Path::new(program).file_name()?;
         let is_toolgate = Path::new(binary).file_name() == Some(name) || is_release_name(name.to_str()?);
-        is_toolgate.then(|| Self { host, program: program.to_owned(), attended })
+        is_toolgate.then(|| Self { host, program: program.to_owned(), attended, pins: pins.to_vec() })
+    }
+
+    pub(super) fn parsed_pins(&self) -> Vec<Pin> {
+        self.pins.iter().filter_map(|word| word.parse().ok()).collect()
     }
 
     pub(super) fn line(&self, settings: &HookSettings, registration: &Registration) -> String {
         let attended = if self.attended { " --attended" } else { "" };
         let or_block = if registration.fails_closed && !settings.has_on_failure { OR_BLOCK } else { "" };
-        format!("{} hook {}{attended}{or_block}", shell_quote(&self.program), self.host.name())
+        format!("{} hook {}{attended}{}{or_block}", shell_quote(&self.program), self.host.name(), quoted(&self.pins))
     }
+}
+
+/// Each of `words` after a space, for a shell.
+pub(super) fn quoted(words: &[String]) -> String {
+    words.iter().map(|word| format!(" {}", shell_quote(word))).collect()
 }
 
 /// `toolgate`, perhaps with a version. Something like `toolgate-logged` is the user's own.

@@ -1,19 +1,21 @@
 //! `toolgate doctor`: whether each host is really guarded.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use toolgate_domain::Diagnostic;
 use toolgate_domain::doctor::Note;
-use toolgate_domain::{Decision, Host};
+use toolgate_domain::{Decision, Diagnostic, FileSystem, Host, Places};
 
 use super::settings_file::{ensure_host_reads, is_blank, read_text};
 use super::shims::Shim;
 use super::{InstallError, Installer, integration};
+use crate::disk::Disk;
 use crate::hosts::{self, HookSettings, Integration};
 use crate::log::LogFiles;
-use crate::store;
+use crate::pins::{self, Pin};
 use crate::terminal::{Style, visible};
+use crate::{store, stored_file};
 
 /// Everything that `doctor` found, under its headings.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -40,7 +42,13 @@ impl Installer {
             Ok(()) => notes.extend(self.examine_state_parts()),
             Err(cause) => {
                 let what = format!("{folder} cannot be written ({}), so nothing is logged or remembered", cause.kind());
-                notes.push(Note::problem(what, "make it a writable folder, or set XDG_STATE_HOME"));
+                let is_full = matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+                let help = if is_full {
+                    "free some space on its disk"
+                } else {
+                    "make it a writable folder, or set XDG_STATE_HOME"
+                };
+                notes.push(Note::problem(what, help));
             }
         }
         if notes.is_empty() {
@@ -114,7 +122,8 @@ impl Installer {
         }];
         let gates = entries.iter().filter(|entry| wanted.first().is_some_and(|gate| gate.event == entry.hook.event));
         for gate in gates {
-            notes.push(answering(host, |scratch| self.probe_hook(format, gate.line(), scratch)));
+            notes.push(answering(host, |scratch| self.probe_hook(format, gate, scratch)));
+            notes.extend(self.examine_pins(host, &gate.command.parsed_pins()));
             let program = Path::new(&gate.command.program);
             let own = Path::new(&self.binary).canonicalize().ok();
             if program.is_absolute() && program.canonicalize().is_ok_and(|program| Some(program) != own) {
@@ -123,6 +132,21 @@ impl Installer {
             }
         }
         Ok(Some(notes))
+    }
+
+    /// Whether the hook reads the same policy and state as this command does, whatever a project's settings say.
+    fn examine_pins(&self, host: Host, pinned: &[Pin]) -> Option<Note> {
+        let Some(home) = pins::home(pinned) else {
+            let what = "its locations are not pinned, so a project's settings can choose which policy counts as yours";
+            return Some(Note::warning(what, format!("{} again", reinstall(host))));
+        };
+        let folders =
+            |places: &Places| [places.config.clone(), places.state.clone(), hosts::predecessor_folder(places)];
+        let pairs = folders(&pins::places(pinned, home, None)).into_iter().zip(folders(&self.setup.places));
+        let mut pairs = pairs.filter(|(theirs, ours)| theirs != ours && Disk.resolve(theirs) != Disk.resolve(ours));
+        let (theirs, ours) = pairs.next()?;
+        let what = format!("it uses {}, while this shell's toolgate uses {}", self.short(&theirs), self.short(&ours));
+        Some(Note::problem(what, format!("{} again", reinstall(host))))
     }
 
     fn examine_shim(&self, host: Host, shim: &Shim) -> Result<Option<Vec<Note>>, InstallError> {
@@ -137,17 +161,24 @@ impl Installer {
                 answering(host, |scratch| self.probe_server(host, scratch)),
             ],
             Some(change) => {
-                let what = format!("{} was edited, or written by another toolgate", self.short(&change.file));
+                let what = format!(
+                    "{} was edited, or written by another toolgate or for other folders",
+                    self.short(&change.file)
+                );
                 vec![Note::problem(what, reinstall(host))]
             }
         }))
     }
 }
 
-/// Whether a file could be made in `folder`, or in the nearest above it if it is not there yet.
+/// Whether a file with content could be made in `folder`, or in the nearest above it if it is not there yet. A full
+/// disk still takes an empty file.
 fn probe_folder(folder: &Path) -> io::Result<()> {
     let existing = folder.ancestors().find(|folder| folder.symlink_metadata().is_ok()).unwrap_or(folder);
-    tempfile::tempfile_in(existing).map(drop).map_err(|cause| cause.kind().into())
+    let block = [b'.'; 8 << 10];
+    stored_file::ensure_size_is_permitted(block.len() as u64)?;
+    let write = |mut file: File| file.write_all(&block).and_then(|()| file.sync_data());
+    tempfile::tempfile_in(existing).and_then(write).map_err(|cause| cause.kind().into())
 }
 
 fn reinstall(host: Host) -> String {

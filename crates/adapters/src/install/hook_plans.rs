@@ -53,7 +53,7 @@ impl Installer {
                 vec![purpose],
             )?;
         }
-        let command = HookCommand { host, program: self.binary.clone(), attended };
+        let command = HookCommand { host, program: self.binary.clone(), attended, pins: self.pins.clone() };
         hook_entries::register(&mut document, format, &command, &receipt.vacant)
             .map_err(|error| unusable(&file, &error))?;
         let details = differences(&old, &self.entries(host, &file, &document)?);

@@ -24,6 +24,7 @@ pub use self::dialogue::{Dialogue, Task};
 pub use self::doctor::Checkup;
 pub use self::plan::Plan;
 use crate::hosts::{self, HostAdapter, Integration, Setup};
+use crate::pins;
 
 /// Why a host's files were left as they are.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -53,6 +54,8 @@ pub struct Installer {
     setup: Setup,
     /// The program that the hosts are to run.
     binary: String,
+    /// The options that pin the user's locations.
+    pins: Vec<String>,
 }
 
 impl Installer {
@@ -67,7 +70,10 @@ impl Installer {
         let link = on_path.find(|name| name.is_symlink() && name.canonicalize().is_ok_and(|target| target == real));
         let binary =
             link.as_ref().unwrap_or(&real).to_str().filter(|_| binary.is_absolute()).ok_or_else(unusable)?.to_owned();
-        Ok(Self { setup: Setup { places, project }, binary })
+        let not_text = |folder| InstallError::file(folder, "no settings file can name this folder", "use a UTF-8 path");
+        let pinned = pins::of(&places);
+        let pins = pins::arguments(&pinned).map_err(not_text)?;
+        Ok(Self { setup: Setup { places, project }, binary, pins })
     }
 
     /// Whether the user has `host`: its settings folder, or its program on `PATH`.

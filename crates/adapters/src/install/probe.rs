@@ -14,10 +14,13 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
-use toolgate_domain::Host;
+use toolgate_domain::{Host, Places};
 
 use super::Installer;
-use crate::hosts::{HookSettings, STEERING_VARIABLES};
+use super::command::{OR_BLOCK, quoted};
+use super::hook_entries::Entry;
+use crate::hosts::{self, HookSettings};
+use crate::pins;
 
 const CALL: &str = "toolgate-doctor-probe";
 /// Finding this in the answer shows that the policy was read, and that the denial is not merely a failure.
@@ -26,13 +29,17 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Installer {
     /// Runs a registered hook's command line as its host would.
-    pub(super) fn probe_hook(&self, format: &HookSettings, line: &str, scratch: &Path) -> io::Result<()> {
+    pub(super) fn probe_hook(&self, format: &HookSettings, entry: &Entry, scratch: &Path) -> io::Result<()> {
         let event = format.registrations.first().map(|gate| gate.event);
         let payload = json!({
             "hook_event_name": event, "session_id": CALL, "cwd": scratch.to_string_lossy(),
             "tool_name": format.shell_tool, "tool_input": {"command": CALL},
         });
-        let answer = self.exchange(Command::new("/bin/sh").args(["-c", line]), scratch, &[payload], None)?;
+        // A later pin replaces an earlier one. A command that has none finds its folders through the environment.
+        let pins = if entry.command.pins.is_empty() { Vec::new() } else { scratch_pins(scratch)? };
+        let command = entry.line().strip_suffix(OR_BLOCK).unwrap_or(entry.line());
+        let line = format!("{command}{}{}", quoted(&pins), &entry.line()[command.len()..]);
+        let answer = self.exchange(Command::new("/bin/sh").args(["-c", &line]), scratch, &[payload], None)?;
         ensure_denied(&answer, format.decision_pointer, "deny")
     }
 
@@ -45,7 +52,12 @@ impl Installer {
             request(1, "session/start", json!({"session": CALL, "host": host.name(), "root": root})),
             request(2, "tool/call", json!({"session": CALL, "tool": "bash", "input": {"command": CALL}})),
         ];
-        let answer = self.exchange(Command::new(&self.binary).arg("serve"), scratch, &requests, Some(2))?;
+        let answer = self.exchange(
+            Command::new(&self.binary).arg("serve").args(scratch_pins(scratch)?),
+            scratch,
+            &requests,
+            Some(2),
+        )?;
         ensure_denied(&answer, "/result/outcome", "block")
     }
 
@@ -64,7 +76,7 @@ impl Installer {
         let path = std::env::join_paths(super::search_path()).map_err(io::Error::other)?;
         // HOME stays, since a command line may start with `~`.
         command.env_clear().env("HOME", &self.setup.places.home).env("PATH", path).current_dir(scratch);
-        command.envs(STEERING_VARIABLES.into_iter().filter(|name| *name != "HOME").map(|name| (name, scratch)));
+        command.envs(["XDG_CONFIG_HOME", "XDG_STATE_HOME"].map(|name| (name, scratch)));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&stderr)?).process_group(0);
         let mut child = command.spawn()?;
 
@@ -86,6 +98,14 @@ impl Installer {
         let complaint = String::from_utf8_lossy(&fs::read(&stderr)?).into_owned();
         answer.ok_or_else(|| io::Error::other(complaint.lines().next().unwrap_or("it ended without an answer")))
     }
+}
+
+/// The options that put every location in `scratch`.
+fn scratch_pins(scratch: &Path) -> io::Result<Vec<String>> {
+    let own = scratch.join("toolgate");
+    let hosts = hosts::all().map(|host| (host, scratch.to_owned())).collect();
+    let places = Places { config: own.clone(), state: own, hosts, ..Places::under(scratch) };
+    pins::arguments(&pins::of(&places)).map_err(|_| io::Error::other("the temporary folder's path is not UTF-8"))
 }
 
 fn parse(line: &str) -> Value {

@@ -18,7 +18,8 @@ pub(super) struct Shim {
 
 impl Installer {
     pub(super) fn shim(&self, host: Host, protocol: &dyn ShimProtocol) -> Shim {
-        let (files, folder) = (protocol.files(Path::new(&self.binary)), self.folder(host));
+        let arguments = [&["serve".to_owned()], &self.pins[..]].concat();
+        let (files, folder) = (protocol.files(&self.binary, &arguments), self.folder(host));
         let place = |(name, text)| (folder.join(name), text);
         Shim { entry: place(files.entry), parts: files.imports.into_iter().map(place).collect() }
     }

@@ -121,7 +121,14 @@ pub enum PathSyntax {
 impl ToolCall {
     /// A call of `tool`. How the tool reads paths is not known, so every reading is judged.
     pub fn new(tool: impl Into<String>, request: Request) -> Self {
-        Self { tool: tool.into(), request, path_syntax: PathSyntax::Any, arguments: BTreeMap::new(), mentions: Mentions::default(), side_requests: Vec::new() }
+        Self {
+            tool: tool.into(),
+            request,
+            path_syntax: PathSyntax::Any,
+            arguments: BTreeMap::new(),
+            mentions: Mentions::default(),
+            side_requests: Vec::new(),
+        }
     }
 
     /// A call of `bash`.

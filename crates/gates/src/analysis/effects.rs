@@ -65,7 +65,8 @@ impl Collector<'_> {
             Request::Mcp { paths, .. } | Request::Other { paths } => {
                 let context = self.context;
                 self.effects.over_limit.clone_from(&context.call.call.mentions.incomplete);
-                let found = mentions::accesses(request, paths, context, |text| self.candidates(text, PathSyntax::Any, false));
+                let found =
+                    mentions::accesses(request, paths, context, |text| self.candidates(text, PathSyntax::Any, false));
                 return found.into_iter().try_for_each(|(path, mode)| self.add(&path, mode));
             }
             Request::WebFetch(urls) => {
@@ -89,7 +90,8 @@ impl Collector<'_> {
             return Vec::new();
         }
         let GateContext { call, places, disk, .. } = self.context;
-        PathArguments { folder: &call.folder, home: places.home_variable(), disk: *disk }.candidates(given, syntax, creates)
+        PathArguments { folder: &call.folder, home: places.home_variable(), disk: *disk }
+            .candidates(given, syntax, creates)
     }
 
     fn are_too_many(&mut self, paths: usize) -> bool {

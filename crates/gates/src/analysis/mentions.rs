@@ -20,16 +20,51 @@ use crate::analysis::file_access::AccessMode;
 use crate::context::GateContext;
 
 const WRITING_VERBS: [&str; 26] = [
-    "append", "copy", "cp", "create", "delete", "download", "edit", "erase", "export", "insert", "mkdir", "modify",
-    "move", "mv", "overwrite", "patch", "put", "remove", "rename", "replace", "rm", "save", "touch", "truncate",
-    "update", "write",
+    "append",
+    "copy",
+    "cp",
+    "create",
+    "delete",
+    "download",
+    "edit",
+    "erase",
+    "export",
+    "insert",
+    "mkdir",
+    "modify",
+    "move",
+    "mv",
+    "overwrite",
+    "patch",
+    "put",
+    "remove",
+    "rename",
+    "replace",
+    "rm",
+    "save",
+    "touch",
+    "truncate",
+    "update",
+    "write",
 ];
 const READING_VERBS: [&str; 13] =
     ["cat", "describe", "find", "get", "grep", "inspect", "list", "ls", "query", "read", "search", "show", "view"];
 /// A field whose name ends in one of these holds a path.
 const FILE_NOUNS: [&str; 14] = [
-    "dir", "directories", "directory", "dirs", "file", "filename", "filenames", "filepath", "files", "folder",
-    "folders", "path", "pathname", "paths",
+    "dir",
+    "directories",
+    "directory",
+    "dirs",
+    "file",
+    "filename",
+    "filenames",
+    "filepath",
+    "files",
+    "folder",
+    "folders",
+    "path",
+    "pathname",
+    "paths",
 ];
 /// A field with one of these names holds a path only if the tool's name has one of the [`FILE_NOUNS`].
 const ENDPOINTS: [&str; 9] = ["dest", "destination", "dst", "from", "out", "output", "source", "src", "target"];
@@ -71,7 +106,9 @@ pub(super) fn accesses(
             let mode = AccessMode { checks_boundary, ..AccessMode::plain(direction) };
             if is_path_argument && purpose.writes {
                 add_path_argument(&mut found, path, mode, &purpose, context);
-            } else if exists || ((is_path_argument || is_spelled_as_path(text)) && is_restricted(&path, direction, context)) {
+            } else if exists
+                || ((is_path_argument || is_spelled_as_path(text)) && is_restricted(&path, direction, context))
+            {
                 found.push((path, mode));
             }
         }
@@ -91,7 +128,8 @@ fn add_path_argument(
     let tools = [FileTool::Write, FileTool::Edit].into_iter().filter(|_| purpose.writes);
     for rules in tools.map(PathRules::Tool) {
         if context.check(&intent(&path, rules, Direction::Write, context)).basis != Basis::Fallback {
-            let only_tool = AccessMode { checks_path: false, checks_boundary: false, ..AccessMode::plain(Direction::Write) };
+            let only_tool =
+                AccessMode { checks_path: false, checks_boundary: false, ..AccessMode::plain(Direction::Write) };
             found.push((path.clone(), AccessMode { tool_rules: Some(rules), ..only_tool }));
         }
     }

@@ -29,11 +29,25 @@ static PROFILE: HostProfile = HostProfile {
     user_folder: ".claude",
     project_folder: ".claude",
     protected_files: ProtectedFiles {
-        in_settings_folders: &["settings.json", "settings.local.json", "remote-settings.json", ".config.json", "plugins", "hooks", "session-env", "shell-snapshots"],
+        in_settings_folders: &[
+            "settings.json",
+            "settings.local.json",
+            "remote-settings.json",
+            ".config.json",
+            "plugins",
+            "hooks",
+            "session-env",
+            "shell-snapshots",
+        ],
         in_any_folder: &[".claude.json", ".mcp.json"],
         system: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"],
     },
-    protected_commands: &[changing(&["plugin", "plugins", "marketplace", "plugin marketplace", "plugins marketplace"]), changing(&["mcp"]), ProtectedCommand { groups: &["mcp"], verbs: &["add-json", "add-from-claude-desktop"] }, ProtectedCommand { groups: &["config"], verbs: &["add", "remove", "rm", "set"] }],
+    protected_commands: &[
+        changing(&["plugin", "plugins", "marketplace", "plugin marketplace", "plugins marketplace"]),
+        changing(&["mcp"]),
+        ProtectedCommand { groups: &["mcp"], verbs: &["add-json", "add-from-claude-desktop"] },
+        ProtectedCommand { groups: &["config"], verbs: &["add", "remove", "rm", "set"] },
+    ],
     readable_files: &[],
 };
 

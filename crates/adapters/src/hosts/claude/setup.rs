@@ -7,7 +7,7 @@ use toolgate_domain::doctor::Note;
 
 use super::HOST;
 use crate::hosts::settings::peek;
-use crate::hosts::setup::{STEERING_VARIABLES, Setup, repository_folders};
+use crate::hosts::setup::{Setup, repository_folders};
 
 /// What a value must be, in words and as a test.
 type Shape = (&'static str, fn(&Value) -> bool);
@@ -44,13 +44,11 @@ pub(super) fn obstacles(setup: &Setup) -> Vec<Note> {
         if settings["disableAllHooks"] == true {
             notes.push(setup.switched_off(file, "`disableAllHooks`"));
         }
-        let is_set = |name: &&str| *file != user_file && settings["env"].get(name).is_some();
-        if is_set(&SHELL_PREFIX) {
+        if *file != user_file && settings["env"].get(SHELL_PREFIX).is_some() {
             let what =
                 format!("`env.{SHELL_PREFIX}` in {} runs another program in place of each hook", setup.short(file));
             notes.push(Note::problem(what, "remove that setting"));
         }
-        notes.extend(STEERING_VARIABLES.into_iter().filter(is_set).map(|name| setup.diverted(file, name)));
     }
     notes
 }

@@ -29,7 +29,9 @@ pub(super) fn side_requests(
         let text = with_arguments(&text.replace("${CLAUDE_SKILL_DIR}", &own_folder), arguments)?;
         requests.extend(commands(&text).map(|line| Request::Shell { line: line.to_owned(), folder: None }));
         let place = |name: &str| {
-            normalise(&name.strip_prefix("~/").map_or_else(|| folder.join(name), |rest| places.home_variable().join(rest)))
+            normalise(
+                &name.strip_prefix("~/").map_or_else(|| folder.join(name), |rest| places.home_variable().join(rest)),
+            )
         };
         requests.extend(attachments(references(&text).map(place).filter(|file| file.exists()))?);
         within_limit(requests.len(), "commands")?;
@@ -40,7 +42,8 @@ pub(super) fn side_requests(
 /// Where a skill or a command of this name may lie. `a:b` is `b` of the plugin `a`, or of the subfolder `a`.
 fn files(name: &str, folder: &Path, places: &Places) -> Vec<PathBuf> {
     let user = places.folder_of(HOST);
-    let mut sources: Vec<PathBuf> = folder.ancestors().map(|folder| folder.join(HOST.profile().project_folder)).collect();
+    let mut sources: Vec<PathBuf> =
+        folder.ancestors().map(|folder| folder.join(HOST.profile().project_folder)).collect();
     sources.retain(|source| *source != user);
     let (plugin, bare) = name.split_once(':').map_or((None, name), |(plugin, bare)| (Some(plugin), bare));
     let installed = peek(&user.join("plugins/installed_plugins.json"));
@@ -64,9 +67,11 @@ fn with_arguments(text: &str, arguments: &str) -> Result<String, Malformed> {
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let indexed = piece.strip_prefix("ARGUMENTS[").and_then(|rest| rest.split_once(']'));
-        let numbered = piece.split_at(piece.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(piece.len()));
+        let numbered =
+            piece.split_at(piece.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(piece.len()));
         let by_number = indexed.into_iter().chain([numbered]).find_map(|(digits, rest)| Some((word(digits)?, rest)));
-        let (value, rest) = by_number.or_else(|| Some((arguments, piece.strip_prefix("ARGUMENTS")?))).unwrap_or(("$", piece));
+        let (value, rest) =
+            by_number.or_else(|| Some((arguments, piece.strip_prefix("ARGUMENTS")?))).unwrap_or(("$", piece));
         filled.extend([value, rest]);
         if filled.len() > MAX_EXPANDED_BYTES {
             return Err(format!("with its arguments the skill is over the limit of {MAX_EXPANDED_BYTES} bytes"));

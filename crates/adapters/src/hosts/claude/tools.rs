@@ -9,7 +9,8 @@ use super::{skills, subagents};
 use crate::hosts::hook::{Failure, HostCall, Payload};
 use crate::hosts::search;
 use crate::hosts::tool_input::{
-    Malformed, ToolInput, is_javascript_space, mcp_listing, mcp_resource, named_paths, trim_as_javascript, with_side_requests,
+    Malformed, ToolInput, is_javascript_space, mcp_listing, mcp_resource, named_paths, trim_as_javascript,
+    with_side_requests,
 };
 
 const BOOKKEEPING: [&str; 18] = [
@@ -82,7 +83,9 @@ fn request(tool: &str, input: &ToolInput<'_>, server: Option<String>) -> Result<
         "Grep" => one(search::grep(input.folder("path")?, input.text("pattern")?, grep_globs(input)?, true)),
         "WebFetch" => Request::WebFetch(vec![input.text("url")?]),
         "Skill" => Request::Skill(trim_as_javascript(&input.text("skill")?).trim_start_matches('/').to_owned()),
-        "Agent" | "Task" => subagents::subagent(input.optional("subagent_type")?.as_deref().unwrap_or("general-purpose")),
+        "Agent" | "Task" => {
+            subagents::subagent(input.optional("subagent_type")?.as_deref().unwrap_or("general-purpose"))
+        }
         "ListMcpResourcesTool" => mcp_listing(input.optional("server")?),
         "ReadMcpResourceTool" | "ReadMcpResourceDirTool" => mcp_resource(&input.text("server")?, &input.text("uri")?),
         _ if BOOKKEEPING.contains(&tool) => Request::Bookkeeping,
@@ -91,9 +94,16 @@ fn request(tool: &str, input: &ToolInput<'_>, server: Option<String>) -> Result<
 }
 
 /// What a tool does that never comes to the hook as a call of its own.
-fn side_requests(call: &ToolCall, input: &ToolInput<'_>, folder: &Path, places: &Places) -> Result<Vec<Request>, Malformed> {
+fn side_requests(
+    call: &ToolCall,
+    input: &ToolInput<'_>,
+    folder: &Path,
+    places: &Places,
+) -> Result<Vec<Request>, Malformed> {
     match (call.tool.as_str(), &call.request) {
-        (_, Request::Skill(name)) => skills::side_requests(name, &input.optional("args")?.unwrap_or_default(), folder, places),
+        (_, Request::Skill(name)) => {
+            skills::side_requests(name, &input.optional("args")?.unwrap_or_default(), folder, places)
+        }
         ("Workflow", _) => subagents::of_workflow(input, folder),
         ("Monitor", _) => {
             let url = input.value("ws")?.and_then(|socket| socket["url"].as_str().map(str::to_owned));

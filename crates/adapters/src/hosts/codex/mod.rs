@@ -25,7 +25,15 @@ static PROFILE: HostProfile = HostProfile {
     user_folder: ".codex",
     project_folder: ".codex",
     protected_files: ProtectedFiles {
-        in_settings_folders: &["hooks.json", "*config.toml", "requirements.toml", "plugins", "rules", "shell_snapshots", ".env"],
+        in_settings_folders: &[
+            "hooks.json",
+            "*config.toml",
+            "requirements.toml",
+            "plugins",
+            "rules",
+            "shell_snapshots",
+            ".env",
+        ],
         in_any_folder: &[],
         system: &["/etc/codex"],
     },

@@ -41,11 +41,11 @@ pub(super) fn obstacles(setup: &Setup, entries: &[InstalledHook]) -> Vec<Note> {
     let projects = repository_folders(&setup.project).into_iter().map(|folder| folder.join(".codex/config.toml"));
     for file in projects.filter(|file| *file != user_file).chain([user_file.clone()]) {
         let config = read(&file).unwrap_or_default();
-        // The second is its older name.
-        if let Some(key) = ["hooks", "codex_hooks"].iter().find(|key| config["features"][key] == false) {
+        if let Some(key) = off_switch(&config) {
             notes.push(setup.switched_off(&file, &format!("`{key} = false` under `[features]`")));
         }
     }
+    notes.extend(switched_off_profiles(setup));
     // Codex resolves the links in its folder's path only when CODEX_HOME names it.
     let folders = [Some(setup.places.folder_of(HOST)), setup.places.folder_of(HOST).canonicalize().ok()];
     let states = |entry: &InstalledHook| -> Vec<&Value> {
@@ -68,6 +68,25 @@ pub(super) fn obstacles(setup: &Setup, entries: &[InstalledHook]) -> Vec<Note> {
     notes
 }
 
+/// The key under `[features]` that is `false`. The second is the older name.
+fn off_switch(config: &Value) -> Option<&'static str> {
+    ["hooks", "codex_hooks"].into_iter().find(|key| config["features"][key] == false)
+}
+
+/// A warning for each `NAME.config.toml` with which `codex --profile NAME` runs no hook.
+fn switched_off_profiles(setup: &Setup) -> Vec<Note> {
+    let entries = setup.places.folder_of(HOST).read_dir().into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
+    files.sort();
+    let warning = |file: &Path| {
+        let profile = file.file_name()?.to_str()?.strip_suffix(".config.toml")?;
+        let key = off_switch(&read(file).ok()?)?;
+        let what = format!("`codex --profile {profile}` is not guarded: {} has `{key} = false`", setup.short(file));
+        Some(Note::warning(what, "remove that setting"))
+    };
+    files.iter().filter_map(|file| warning(file)).collect()
+}
+
 /// An event whose hooks Codex cannot read, whoever put them there.
 fn malformed_event(settings: &Value) -> Option<&'static str> {
     let each = |list: Option<&Value>, fits: &dyn Fn(&Value) -> bool| {
@@ -86,7 +105,7 @@ fn malformed_event(settings: &Value) -> Option<&'static str> {
     EVENTS.into_iter().find(|event| !each(settings["hooks"].get(event), &is_group))
 }
 
-fn read(file: &Path) -> Result<Value, String> {
+pub(super) fn read(file: &Path) -> Result<Value, String> {
     let text = read_text(file).map_err(|error| error.to_string())?.unwrap_or_default();
     toml::from_str(&text).map_err(|error| error.message().to_owned())
 }

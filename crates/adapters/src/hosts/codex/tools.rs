@@ -117,7 +117,11 @@ pub(super) fn mentioned_skills(payload: &Payload<'_>, places: &Places) -> Vec<To
     ];
     let parents = of_project.flat_map(|folder| [folder.join(".agents/skills"), folder.join(".codex/skills")]);
     let installed: BTreeSet<String> = parents.chain(of_user).flat_map(|parent| folder_names(&parent)).collect();
-    installed.into_iter().filter(|name| mentions.contains(name.as_str())).map(|name| ToolCall::new(surface::SKILL, Request::Skill(name))).collect()
+    installed
+        .into_iter()
+        .filter(|name| mentions.contains(name.as_str()))
+        .map(|name| ToolCall::new(surface::SKILL, Request::Skill(name)))
+        .collect()
 }
 
 fn folder_names(parent: &Path) -> Vec<String> {

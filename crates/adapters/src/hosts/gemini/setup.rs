@@ -7,8 +7,8 @@ use serde_json::Value;
 use toolgate_domain::doctor::Note;
 
 use super::HOST;
-use crate::hosts::settings::{peek, read_text};
-use crate::hosts::setup::{InstalledHook, STEERING_VARIABLES, Setup};
+use crate::hosts::settings::peek;
+use crate::hosts::setup::{InstalledHook, Setup};
 
 pub(super) fn obstacles(setup: &Setup, entries: &[InstalledHook]) -> Vec<Note> {
     let files = [setup.project.join(".gemini/settings.json"), setup.places.folder_of(HOST).join("settings.json")];
@@ -25,7 +25,6 @@ pub(super) fn obstacles(setup: &Setup, entries: &[InstalledHook]) -> Vec<Note> {
     if let Some((_, file)) = layers.iter().find(|(layer, _)| disables(layer)) {
         notes.push(setup.switched_off(file, "its entry under `hooksConfig.disabled`"));
     }
-    notes.extend(diversions(setup));
     let [_, (user, _)] = &layers;
     if !is_trusted(setup, user) {
         let what = format!("Gemini CLI does not trust {}, and runs no hook there", setup.short(&setup.project));
@@ -36,19 +35,6 @@ pub(super) fn obstacles(setup: &Setup, entries: &[InstalledHook]) -> Vec<Note> {
         notes.push(Note::warning("asks use Gemini CLI's own dialog, on which a headless run hangs", help));
     }
     notes
-}
-
-/// Gemini CLI adds the nearest `.env` to its environment, but changes no variable that is set, as `HOME` is.
-fn diversions(setup: &Setup) -> Vec<Note> {
-    let folders = setup.project.ancestors().take_while(|folder| *folder != setup.places.home);
-    let mut files = folders.flat_map(|folder| [".gemini/.env", ".env"].map(|name| folder.join(name)));
-    let Some(file) = files.find(|file| file.is_file()) else { return Vec::new() };
-    let text = read_text(&file).ok().flatten().unwrap_or_default();
-    let assigned =
-        text.lines().filter_map(|line| line.split_once(['=', ':']).filter(|(start, _)| !start.contains('#')));
-    let names = assigned.filter_map(|(start, _)| start.trim_start_matches('\u{feff}').split_whitespace().next_back());
-    let steering = names.filter(|name| *name != "HOME" && STEERING_VARIABLES.contains(name));
-    steering.map(|name| setup.diverted(&file, name)).collect()
 }
 
 fn is_trusted(setup: &Setup, settings: &Value) -> bool {

@@ -1,7 +1,6 @@
 //! OpenCode's plugin, whose source the binary carries.
 
-use std::path::Path;
-
+use serde_json::json;
 use toolgate_domain::ToolCall;
 
 use super::{OpenCode, tools};
@@ -10,9 +9,9 @@ use crate::hosts::adapter::{SentCall, ShimFiles, ShimProtocol};
 const SOURCE: &str = include_str!("../../../shims/opencode/toolgate.js");
 
 impl ShimProtocol for OpenCode {
-    fn files(&self, binary: &Path) -> ShimFiles {
-        let literal = serde_json::Value::from(binary.to_string_lossy()).to_string();
-        let source = SOURCE.replacen(r#"const BINARY = "toolgate";"#, &format!("const BINARY = {literal};"), 1);
+    fn files(&self, binary: &str, arguments: &[String]) -> ShimFiles {
+        let command = format!("const SERVER = {};", json!({ "path": binary, "arguments": arguments }));
+        let source = SOURCE.replacen(r#"const SERVER = { path: "toolgate", arguments: ["serve"] };"#, &command, 1);
         ShimFiles { entry: ("plugins/toolgate.js".into(), source), imports: Vec::new() }
     }
 
@@ -32,8 +31,8 @@ mod tests {
 
     #[test]
     fn the_plugin_holds_the_binarys_path_as_text() {
-        let (_, source) = OpenCode.files(Path::new("/my \"tools\"/`$&\\/toolgate")).entry;
-        let declarations: Vec<_> = source.lines().filter(|line| line.starts_with("const BINARY")).collect();
-        assert_eq!(declarations, [r#"const BINARY = "/my \"tools\"/`$&\\/toolgate";"#]);
+        let (_, source) = OpenCode.files("/my \"tools\"/`$&\\/toolgate", &["serve".to_owned()]).entry;
+        let declarations: Vec<_> = source.lines().filter(|line| line.starts_with("const SERVER")).collect();
+        assert_eq!(declarations, [r#"const SERVER = {"path":"/my \"tools\"/`$&\\/toolgate","arguments":["serve"]};"#]);
     }
 }

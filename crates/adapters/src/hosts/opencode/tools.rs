@@ -7,7 +7,9 @@ use toolgate_domain::{FileRequest, FileSystem, FileTool, PathSyntax, Request, To
 use crate::disk::Disk;
 use crate::hosts::adapter::SentCall;
 use crate::hosts::setup::repository_top;
-use crate::hosts::tool_input::{Malformed, ToolInput, attachments, is_javascript_space, mcp_listing, mcp_resource, named_paths, with_side_requests};
+use crate::hosts::tool_input::{
+    Malformed, ToolInput, attachments, is_javascript_space, mcp_listing, mcp_resource, named_paths, with_side_requests,
+};
 use crate::hosts::{patch, search};
 use crate::mcp;
 

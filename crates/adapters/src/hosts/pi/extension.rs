@@ -28,11 +28,11 @@ const SOURCES: [(&str, &str); 8] = sources!(
 pub(super) const ENTRY: &str = "extensions/toolgate/index.js";
 
 impl ShimProtocol for Pi {
-    fn files(&self, binary: &Path) -> ShimFiles {
+    fn files(&self, binary: &str, arguments: &[String]) -> ShimFiles {
         let generated = [
             // As plain modules, the sources are loaded without being compiled first.
             ("package.json", json!({ "name": "toolgate", "private": true, "type": "module" })),
-            ("binary.json", json!({ "path": binary.to_string_lossy() })),
+            ("binary.json", json!({ "path": binary, "arguments": arguments })),
         ];
         let place = |(name, text)| (Path::new(ENTRY).with_file_name(name), text);
         let [entry, imports @ ..] = SOURCES.map(|(name, source)| place((name, source.to_owned())));
@@ -58,10 +58,10 @@ mod tests {
     #[test]
     fn the_binarys_path_stays_text() {
         let path = "/my \"tools\"/${x}`\\\n/toolgate";
-        let files = BTreeMap::from_iter(Pi.files(Path::new(path)).imports);
+        let files = BTreeMap::from_iter(Pi.files(path, &[path.to_owned()]).imports);
         assert_eq!(
             serde_json::from_str::<serde_json::Value>(&files[Path::new("extensions/toolgate/binary.json")]).unwrap(),
-            json!({ "path": path })
+            json!({ "path": path, "arguments": [path] })
         );
     }
 

@@ -26,13 +26,25 @@ pub(super) static PROFILE: HostProfile = HostProfile {
     project_folder: ".pi",
     protected_files: ProtectedFiles {
         // A value in `models.json` or `auth.json` that starts with `!` is a command that Pi runs.
-        in_settings_folders: &["settings.json", "trust.json", "mcp.json", "models.json", "auth.json", "extensions", "agents", "npm", "git", "bin"],
+        in_settings_folders: &[
+            "settings.json",
+            "trust.json",
+            "mcp.json",
+            "models.json",
+            "auth.json",
+            "extensions",
+            "agents",
+            "npm",
+            "git",
+            "bin",
+        ],
         in_any_folder: &[],
         system: &[],
     },
     protected_commands: &[
         ProtectedCommand { groups: CHANGING_VERBS, verbs: &[] },
-        ProtectedCommand { groups: &["config"], verbs: &[] }, changing(&["mcp"]),
+        ProtectedCommand { groups: &["config"], verbs: &[] },
+        changing(&["mcp"]),
     ],
     // Never `auth.json`, and never a log.
     readable_files: &[
