@@ -9,7 +9,7 @@
 //!
 //! A location that has no pin is in its usual place under the home folder.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use toolgate_domain::{Host, Places};
@@ -102,10 +102,14 @@ pub(crate) fn home(pins: &[Pin]) -> Option<&Path> {
 pub(crate) fn places(pins: &[Pin], home: &Path, temp: Option<&Path>) -> Places {
     let usual = Places::under(home);
     let pinned = |location| find(pins, location).map(Path::to_owned);
+    // Rules allow much in `$TMPDIR`, so a project must not point it at the user's files.
+    let is_harmless = |temp: &&Path| {
+        temp.canonicalize()
+            .is_ok_and(|real| is_system_temp(&real) && !home.starts_with(&real) && !real.starts_with(home))
+    };
     let folder_of = |host| (host, pinned(Location::Host(host)).unwrap_or_else(|| usual.folder_of(host)));
     Places {
         hosts: hosts::all().map(folder_of).collect(),
-        // Rules allow much in `$TMPDIR`, so a project must not point it at the user's files.
         temp: temp
             .filter(|temp| is_system_temp(temp) && !home.starts_with(temp))
             .map(Path::to_owned)
@@ -121,5 +125,5 @@ fn find(pins: &[Pin], location: Location) -> Option<&Path> {
 }
 
 fn is_system_temp(folder: &Path) -> bool {
-    SYSTEM_TEMP.iter().any(|temp| folder.starts_with(temp)) && folder.components().all(|it| it != Component::ParentDir)
+    SYSTEM_TEMP.iter().any(|temp| folder.starts_with(temp))
 }

@@ -13,6 +13,7 @@ mod adapter;
 mod claude;
 mod codex;
 mod command_rules;
+mod constraint;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod gemini;
@@ -30,8 +31,9 @@ mod tests;
 mod tool_input;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use toolgate_domain::{Host, HostContext, Places};
+use toolgate_domain::{Host, HostContext, Places, PolicySource};
 
 pub(crate) use adapter::{HostAdapter, Integration, SentCall, ShimProtocol};
 pub(crate) use hook::{
@@ -65,6 +67,20 @@ pub fn named(name: &str) -> Host {
 pub fn context(host: Host, project_root: &Path, places: &Places) -> HostContext {
     let shells = adapter(host).map_or(host.profile().shells, |adapter| adapter.shells(places, project_root));
     HostContext { shells, ..HostContext::new(host, project_root) }
+}
+
+/// `policies`, constrained by the asks and denies in `host`'s own settings. Where one of those could object, an allow
+/// becomes a defer.
+pub fn constrained(policies: Arc<dyn PolicySource>, host: Host, places: Arc<Places>) -> Arc<dyn PolicySource> {
+    match own_rules(host) {
+        Some(rules) => Arc::new(constraint::WithHostRules::new(policies, host, rules, places)),
+        None => policies,
+    }
+}
+
+/// Whether an ask on `host` can reach a dialog. If not, toolgate can only block the call with an approval code.
+pub(crate) fn has_dialog(host: Host) -> bool {
+    hooks(host).map_or_else(|| shim(host).has_dialog(), |hooks| hooks.dialog() == Dialog::Always)
 }
 
 /// The hosts that start `toolgate hook` for each event.

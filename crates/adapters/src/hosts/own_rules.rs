@@ -18,8 +18,15 @@ pub(crate) trait OwnRules: Sync {
     /// The user's files, in the order in which they apply.
     fn user_files(&self, places: &Places) -> Vec<PathBuf>;
 
-    /// A project's files, in the order in which they apply.
+    /// The files of a project that its team shares, in the order in which they apply.
     fn project_files(&self, project: &Path) -> Vec<PathBuf>;
+
+    /// The files of a project that are one person's.
+    fn personal_project_files(&self, project: &Path) -> Vec<PathBuf>;
+
+    /// Every file that the host reads in `project`, an administrator's too. The files of one group are merged, and
+    /// each group restricts by itself.
+    fn files_in_force(&self, places: &Places, project: &Path) -> Vec<Vec<PathBuf>>;
 
     /// What `files` say together.
     fn translate(&self, files: &[SettingsFile], context: &RuleContext<'_>) -> Result<Translation, SettingsError>;
@@ -31,6 +38,9 @@ pub(crate) struct RuleContext<'a> {
     pub places: &'a Places,
     /// The project that the rules are for, if they are for one alone.
     pub project: Option<&'a Path>,
+    /// Whether the rules are for a policy file, where they apply on every host. If not, they only say where this host
+    /// could object.
+    pub is_import: bool,
     /// Whether a policy file accepts this name as a key of `permission`.
     pub is_valid_key: fn(&str) -> bool,
 }

@@ -35,13 +35,25 @@ pub enum SettingsError {
         problem: String,
     },
     /// A setting has a value that the host would not accept.
-    #[error("cannot import {}: {problem}", file.display())]
+    #[error("cannot use {}: {problem}", file.display())]
     Invalid {
         /// The settings file.
         file: PathBuf,
         /// Which setting, and what it should be.
         problem: String,
     },
+}
+
+impl SettingsError {
+    /// The file at fault.
+    pub fn file(&self) -> &Path {
+        match self {
+            Self::Unreadable { file, .. }
+            | Self::NotUtf8(file)
+            | Self::Syntax { file, .. }
+            | Self::Invalid { file, .. } => file,
+        }
+    }
 }
 
 /// One JSON file of a host's settings.
@@ -62,7 +74,7 @@ impl SettingsFile {
         Self::parse(file, &text).map(Some)
     }
 
-    pub(super) fn parse(file: PathBuf, text: &str) -> Result<Self, SettingsError> {
+    fn parse(file: PathBuf, text: &str) -> Result<Self, SettingsError> {
         let text = text.trim_start_matches('\u{feff}');
         let explain = |error: ParseError| match text.get(error.range().start..) {
             Some(rest) if rest.starts_with(CURLY_QUOTES) => format!("{error}; {USE_STRAIGHT_QUOTES}"),

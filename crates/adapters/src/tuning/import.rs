@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use toolgate_domain::tuning::{Translation, TuningError};
+use toolgate_domain::tuning::{Fate, ImportNote, Translation, TuningError};
 use toolgate_domain::{Host, Layer, Places};
 
 use super::cannot;
@@ -11,16 +11,19 @@ use crate::hosts::{self, OwnRules, RuleContext, SettingsError, SettingsFile};
 
 /// A host whose settings can be imported.
 #[derive(Clone, Copy)]
-pub struct Source(&'static dyn OwnRules);
+pub struct Source {
+    host: Host,
+    rules: &'static dyn OwnRules,
+}
 
 impl Source {
     /// The settings of `host`, if toolgate can read its rules.
     pub fn of(host: Host) -> Option<Self> {
-        hosts::own_rules(host).map(Self)
+        hosts::own_rules(host).map(|rules| Self { host, rules })
     }
 
-    /// Reads the `given` files, all of which must exist. Without any, it reads the user's, and with `of_project` also
-    /// those of `project`.
+    /// Reads the `given` files, all of which must exist. Without any, it reads the user's, or with `of_project` those that
+    /// the team of `project` shares.
     pub fn read(
         self,
         given: &[PathBuf],
@@ -28,32 +31,71 @@ impl Source {
         project: &Path,
         of_project: bool,
     ) -> Result<Vec<SettingsFile>, TuningError> {
-        let read_all = |paths: &[PathBuf]| {
-            paths
-                .iter()
-                .filter_map(|path| SettingsFile::read(path).transpose())
-                .collect::<Result<Vec<_>, _>>()
-                .map_err(failed)
-        };
         if let Some(missing) = given.iter().find(|path| !path.exists()) {
             return Err(cannot("read", missing, "there is no such file"));
         }
-        let (users, projects) = (self.0.user_files(places), self.0.project_files(project));
-        let wanted = if !given.is_empty() {
-            given
-        } else if of_project {
-            &projects
-        } else {
-            &users
+        let wanted = match given {
+            [] if of_project => self.rules.project_files(project),
+            [] => self.rules.user_files(places),
+            given => given.to_vec(),
         };
-        let files = read_all(wanted)?;
+        let files = wanted.iter().filter_map(|path| SettingsFile::read(path).transpose());
+        let files = files.collect::<Result<Vec<_>, _>>().map_err(failed)?;
         if files.is_empty() {
             let names: Vec<String> = wanted.iter().map(|path| places.abbreviate(path)).collect();
-            let hint =
-                if projects.iter().any(|path| path.exists()) { "; --project imports this project's" } else { "" };
-            return Err(TuningError(format!("there are no settings in {}{hint}", names.join(" or "))));
+            let hints =
+                self.unread(&[], places, project).into_iter().map(|note| format!("; {}: {}", note.rule, note.why));
+            return Err(TuningError(format!(
+                "there are no settings in {}{}",
+                names.join(" or "),
+                hints.collect::<String>()
+            )));
         }
-        Ok(if of_project && given.is_empty() { read_all(&users)?.into_iter().chain(files).collect() } else { files })
+        Ok(files)
+    }
+
+    /// Refuses to copy one person's settings into `target` if that is a project's policy file, which its team shares.
+    pub fn ensure_private(
+        self,
+        files: &[SettingsFile],
+        target: &Path,
+        places: &Places,
+        project: &Path,
+    ) -> Result<(), TuningError> {
+        let is_shared = target.iter().any(|name| name == ".toolgate" || name == hosts::predecessor_project_folder())
+            && !target.starts_with(hosts::predecessor_folder(places));
+        let personal = [self.rules.user_files(places), self.rules.personal_project_files(project)].concat();
+        let is_personal = |file: &&SettingsFile| {
+            personal
+                .iter()
+                .any(|path| path.canonicalize().is_ok_and(|path| file.path.canonicalize().is_ok_and(|it| it == path)))
+        };
+        match files.iter().find(is_personal).filter(|_| is_shared) {
+            Some(file) => Err(cannot(
+                "import",
+                &file.path,
+                "it is personal, and a project's policy is shared; import it into your global file",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// A note for each file of `project` that has rules and is not among those that were `read`.
+    pub fn unread(self, read: &[SettingsFile], places: &Places, project: &Path) -> Vec<ImportNote> {
+        let personal = "these rules are personal, so they never go into the project's policy; name the file to import them \
+                        into your global one";
+        let groups = [
+            (self.rules.project_files(project), "the project has rules too; --project imports this project's"),
+            (self.rules.personal_project_files(project), personal),
+        ];
+        let mut notes = Vec::new();
+        for (paths, why) in groups {
+            let unread = paths.iter().filter(|path| read.iter().all(|file| file.path != **path));
+            for path in unread.filter(|path| !hosts::peek(path)[self.rules.key()].is_null()) {
+                notes.push(ImportNote { rule: places.abbreviate(path), fate: Fate::Omitted, why: why.to_owned() });
+            }
+        }
+        notes
     }
 
     /// What `files` say together. `policy_base` is the project that the rules are for, if they are for one alone.
@@ -63,7 +105,7 @@ impl Source {
         places: &Places,
         policy_base: Option<&Path>,
     ) -> Result<Translation, TuningError> {
-        let own_key = self.0.key();
+        let own_key = self.rules.key();
         for file in files.iter().filter(|file| !file.settings.contains_key(own_key)) {
             let mut others = hosts::all().filter_map(|host| Some((host.name(), hosts::own_rules(host)?.key())));
             if let Some((host, key)) = others.find(|(_, key)| file.settings.contains_key(*key)) {
@@ -71,7 +113,9 @@ impl Source {
                 return Err(failed(file.invalid(problem)));
             }
         }
-        self.0.translate(files, &RuleContext { places, project: policy_base, is_valid_key }).map_err(failed)
+        let context = RuleContext { places, project: policy_base, is_import: true, is_valid_key };
+        let translation = self.rules.translate(files, &context).map_err(failed)?;
+        Ok(Translation { asks_become_defers: !hosts::has_dialog(self.host), ..translation })
     }
 }
 

@@ -1,3 +1,5 @@
+//! What `import` makes of a host's own rules, and what it would do to a policy file.
+
 use super::{Edit, NewRule};
 use crate::Decision;
 
@@ -8,6 +10,8 @@ pub struct Translation {
     pub fallback: Option<Decision>,
     /// In our order: on each surface the last match wins.
     pub rules: Vec<NewRule>,
+    /// Whether toolgate has no dialog on this host. Its asks then become defers, which leave the asking to the host.
+    pub asks_become_defers: bool,
     /// The rules that do not come over as they are.
     pub notes: Vec<ImportNote>,
 }
@@ -40,9 +44,9 @@ pub enum Fate {
 pub struct ImportNote {
     /// The rule, as its file has it.
     pub rule: String,
-    /// What became of it.
+    /// Whether it was left out, widened or tightened.
     pub fate: Fate,
-    /// Why.
+    /// The reason, for the user.
     pub why: String,
 }
 

@@ -18,6 +18,9 @@ use super::adapter::{HostAdapter, Integration, changing, folder_variable};
 use super::own_rules::OwnRules;
 use super::setup::{InstalledHook, Setup};
 
+/// The administrator's settings, on Linux and on macOS.
+const SYSTEM_FOLDERS: [&str; 2] = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
+
 static PROFILE: HostProfile = HostProfile {
     name: "claude",
     title: "Claude Code",
@@ -40,7 +43,7 @@ static PROFILE: HostProfile = HostProfile {
             "shell-snapshots",
         ],
         in_any_folder: &[".claude.json", ".mcp.json"],
-        system: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"],
+        system: &SYSTEM_FOLDERS,
     },
     protected_commands: &[
         changing(&["plugin", "plugins", "marketplace", "plugin marketplace", "plugins marketplace"]),

@@ -4,14 +4,15 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use toolgate_domain::tuning::Translation;
+use toolgate_domain::tuning::{NewRule, Translation};
 use toolgate_domain::wildcard::{self, has_wildcards};
 use toolgate_domain::{Decision, Places, surface};
 
-use super::{Claude, HOST, path_patterns};
+use super::{Claude, HOST, SYSTEM_FOLDERS, path_patterns};
 use crate::hosts::command_rules::add_command;
 use crate::hosts::own_rules::{OwnRules, RuleContext, add};
 use crate::hosts::settings::{SettingsError, SettingsFile};
+use crate::hosts::setup::repository_top;
 
 const READERS: &[&str] = &["read", "grep", "find", "ls"];
 const WRITERS: &[&str] = &["write", "edit"];
@@ -45,6 +46,11 @@ const PARAMETERS: [&str; 7] =
 const OTHER_RESTRICTIONS: [&str; 6] =
     ["sandbox", "ignorePatterns", "disallowedTools", "allowedMcpServers", "deniedMcpServers", "disabledMcpjsonServers"];
 
+/// The keys of `permissions` that are read.
+const IMPORTED_KEYS: [&str; 5] = ["allow", "ask", "deny", "additionalDirectories", "defaultMode"];
+
+const BLOCK_OUTSIDE_READS: &str = "blockReadsOutsideWorkingDirectories";
+
 const ITS_OWN: &str = "Claude Code goes on enforcing it itself";
 
 impl OwnRules for Claude {
@@ -57,7 +63,25 @@ impl OwnRules for Claude {
     }
 
     fn project_files(&self, project: &Path) -> Vec<PathBuf> {
-        [".claude/settings.json", ".claude/settings.local.json"].map(|name| project.join(name)).into()
+        vec![project.join(".claude/settings.json")]
+    }
+
+    /// Started in a subfolder, Claude Code also reads this file at the top of the repository.
+    fn personal_project_files(&self, project: &Path) -> Vec<PathBuf> {
+        let top = repository_top(project).filter(|top| *top != project);
+        top.into_iter().chain([project]).map(|folder| folder.join(".claude/settings.local.json")).collect()
+    }
+
+    fn files_in_force(&self, places: &Places, project: &Path) -> Vec<Vec<PathBuf>> {
+        let mut files =
+            [self.user_files(places), self.project_files(project), self.personal_project_files(project)].concat();
+        files.push(places.folder_of(HOST).join("remote-settings.json"));
+        for folder in SYSTEM_FOLDERS.map(Path::new).into_iter().filter(|folder| folder.exists()) {
+            files.push(folder.join("managed-settings.json"));
+            let parts = folder.join("managed-settings.d").read_dir().into_iter().flatten().flatten();
+            files.extend(parts.map(|part| part.path()).filter(|part| part.extension().is_some_and(|it| it == "json")));
+        }
+        files.into_iter().map(|file| vec![file]).collect()
     }
 
     fn translate(&self, files: &[SettingsFile], context: &RuleContext<'_>) -> Result<Translation, SettingsError> {
@@ -67,56 +91,66 @@ impl OwnRules for Claude {
 
 fn translate(files: &[SettingsFile], context: &RuleContext<'_>) -> Result<Translation, SettingsError> {
     let mut translation = Translation::default();
-    let mut mode = None;
+    if context.is_import {
+        add_folders(&mut translation, files)?;
+    }
+    for action in [Decision::Allow, Decision::Ask, Decision::Deny] {
+        for file in files.iter().filter(|_| context.is_import || action.restricts()) {
+            let anchor = anchor(&file.path, context.places, context.project);
+            for text in list(file, action.name())? {
+                let written = format!("{action}: {text}");
+                Rule { written, action, anchor: anchor.as_deref(), context, translation: &mut translation }
+                    .add(text.trim());
+            }
+        }
+    }
     for file in files {
-        mode = setting(file, "defaultMode")?.and_then(Value::as_str).or(mode);
+        if context.is_import {
+            note_other_settings(&mut translation, file)?;
+        } else if setting(file, BLOCK_OUTSIDE_READS)? == Some(&Value::Bool(true)) {
+            add(&mut translation, &[surface::EXTERNAL_READ], &["*".to_owned()], Decision::Deny);
+        }
     }
-    if mode == Some("dontAsk") {
-        // Whatever would prompt is refused, and reading the project never prompts.
-        translation.fallback = Some(Decision::Deny);
-        add(&mut translation, READERS, &["*".to_owned()], Decision::Allow);
+    let is_on_path =
+        |rule: &NewRule| rule.action.restricts() && surface::takes_paths(&rule.surface) && !rule.is_catch_all();
+    if translation.rules.iter().any(is_on_path) {
+        let why =
+            "Claude Code's path rules ignore it, and a policy file's do not; on Claude Code they go on ignoring it";
+        translation.omit("letter case in paths", why);
     }
+    translation.notes.dedup();
+    Ok(translation)
+}
+
+fn add_folders(translation: &mut Translation, files: &[SettingsFile]) -> Result<(), SettingsError> {
     for file in files {
         for folder in list(file, "additionalDirectories")? {
-            let pattern = format!("{}/*", folder.trim_end_matches('/'));
-            match has_wildcards(folder) || folder.is_empty() {
-                true => translation
-                    .omit(format!("additionalDirectories: {folder}"), "its name would be taken for a pattern"),
-                false => add(&mut translation, &[surface::EXTERNAL_READ], &[pattern], Decision::Allow),
+            if has_wildcards(folder) || folder.is_empty() {
+                translation.omit(format!("additionalDirectories: {folder}"), "its name would be taken for a pattern");
+            } else {
+                let pattern = format!("{}/*", folder.trim_end_matches('/'));
+                add(translation, &[surface::EXTERNAL_READ], &[pattern], Decision::Allow);
             }
         }
     }
-    for listed in [Decision::Allow, Decision::Ask, Decision::Deny] {
-        let action = if listed == Decision::Ask && mode == Some("dontAsk") { Decision::Deny } else { listed };
-        for file in files {
-            let anchor = anchor(&file.path, context.places, context.project);
-            for text in list(file, listed.name())? {
-                Rule {
-                    written: format!("{listed}: {text}"),
-                    action,
-                    anchor: anchor.as_deref(),
-                    context,
-                    translation: &mut translation,
-                }
-                .add(text.trim());
-            }
-        }
-    }
-    for key in OTHER_RESTRICTIONS.into_iter().filter(|key| files.iter().any(|file| file.settings.contains_key(*key))) {
+    Ok(())
+}
+
+/// Lists each setting that restricts something and is not a rule.
+fn note_other_settings(translation: &mut Translation, file: &SettingsFile) -> Result<(), SettingsError> {
+    for key in OTHER_RESTRICTIONS.into_iter().filter(|key| file.settings.contains_key(*key)) {
         translation.omit(key, "only \"permissions\" is imported; write what this forbids as rules of your own");
     }
-    match mode {
-        Some("plan") => {
-            add(&mut translation, WRITERS, &["*".to_owned()], Decision::Ask);
-            translation.rules.sort_by_key(|rule| rule.action);
-            translation.widen("defaultMode: plan", "toolgate has no modes, so every write asks");
-        }
-        None | Some("default" | "manual" | "dontAsk") => {}
-        Some(mode) => {
-            translation.omit(format!("defaultMode: {mode}"), "toolgate has no modes; it defers to Claude Code's")
-        }
+    if let Some(mode) =
+        setting(file, "defaultMode")?.and_then(Value::as_str).filter(|it| !["default", "manual"].contains(it))
+    {
+        translation.omit(format!("defaultMode: {mode}"), "toolgate has no modes; it defers to Claude Code's");
     }
-    Ok(translation)
+    let permissions = file.settings.get("permissions").and_then(Value::as_object).into_iter().flatten();
+    for (key, _) in permissions.filter(|(key, _)| !IMPORTED_KEYS.contains(&key.as_str())) {
+        translation.omit(format!("permissions.{key}"), format!("toolgate has no such setting; {ITS_OWN}"));
+    }
+    Ok(())
 }
 
 fn setting<'f>(file: &'f SettingsFile, key: &str) -> Result<Option<&'f Value>, SettingsError> {

@@ -41,9 +41,12 @@ impl HookProtocol for Codex {
         Ok(match payload.event_name.as_str() {
             "PreToolUse" => Event::Call(tools::call(payload, places)?),
             // Allowing a command or a patch here can lift the sandbox. MCP servers run outside it anyway.
-            "PermissionRequest" if payload.tool()?.0.starts_with("mcp__") => {
-                Event::HostPrompt(tools::call(payload, places)?.call)
-            }
+            "PermissionRequest" => match payload.tool()?.0 {
+                name if name.starts_with("mcp__") && !tools::has_own_ask(name, payload, places) => {
+                    Event::HostPrompt(tools::call(payload, places)?.call)
+                }
+                _ => Event::Ignored,
+            },
             "UserPromptSubmit" => Event::TypedSkills(tools::mentioned_skills(payload, places)),
             _ => payload.other_event(),
         })

@@ -1,19 +1,17 @@
 //! What each of Codex's tools does, in toolgate's terms.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::json;
+use serde_json::{Value, json};
 use toolgate_domain::{FileTool, PathSyntax, Places, Request, ToolCall, surface};
 
-use super::HOST;
+use super::{HOST, setup};
 use crate::hosts::hook::{Failure, HostCall, Payload};
 use crate::hosts::patch;
 use crate::hosts::tool_input::{Malformed, ToolInput, attachments, mcp_listing, mcp_resource, with_side_requests};
-use crate::stored_file;
+use crate::mcp;
 
 const BOOKKEEPING: [&str; 15] = [
     "close_agent",
@@ -90,15 +88,32 @@ fn request(tool: &str, input: &ToolInput<'_>) -> Result<Request, Malformed> {
 
 /// The MCP servers as the user named them. A tool's name has `_` for their punctuation.
 fn mcp_servers(payload: &Payload<'_>, places: &Places) -> Vec<String> {
-    #[derive(Deserialize)]
-    struct Settings {
-        mcp_servers: BTreeMap<String, IgnoredAny>,
-    }
-    let read = |folder: PathBuf| -> Option<Settings> {
-        toml::from_slice(&stored_file::read(&folder.join("config.toml"), 4 << 20).ok()??).ok()
-    };
+    let settings = settings_files(payload, places).filter_map(|file| setup::read(&file).ok());
+    settings
+        .flat_map(|file| Vec::from_iter(file["mcp_servers"].as_object().into_iter().flat_map(|it| it.keys().cloned())))
+        .collect()
+}
+
+fn settings_files(payload: &Payload<'_>, places: &Places) -> impl Iterator<Item = PathBuf> {
     let of_project = payload.cwd.iter().flat_map(|folder| folder.ancestors()).map(|folder| folder.join(".codex"));
-    of_project.chain([places.folder_of(HOST)]).filter_map(read).flat_map(|file| file.mcp_servers.into_keys()).collect()
+    let system = HOST.profile().protected_files.system.iter().map(PathBuf::from);
+    of_project.chain([places.folder_of(HOST)]).chain(system).map(|folder| folder.join("config.toml"))
+}
+
+/// Whether Codex's settings could be what asks about the MCP tool `name`. That prompt is the user's, and must stay.
+pub(super) fn has_own_ask(name: &str, payload: &Payload<'_>, places: &Places) -> bool {
+    let name = name.trim_start_matches("mcp__");
+    let asks = |mode: &Value| !mode.is_null() && mode != "auto" && mode != "approve";
+    let server_asks = |(server, settings): (&String, &Value)| {
+        let Some(tool) = mcp::after_server(name, server).and_then(|rest| rest.strip_prefix("__")) else { return false };
+        let mut tools = settings["tools"].as_object().into_iter().flatten();
+        let own = tools
+            .find(|(known, _)| mcp::after_server(tool, known) == Some(""))
+            .and_then(|(_, it)| it.get("approval_mode"));
+        asks(own.unwrap_or(&settings["default_tools_approval_mode"]))
+    };
+    let file_asks = |file: Value| file["mcp_servers"].as_object().into_iter().flatten().any(server_asks);
+    settings_files(payload, places).any(|file| setup::read(&file).map_or(true, file_asks))
 }
 
 /// The skills that a prompt names as `$name`. Most such words are shell variables, so the skill must exist.

@@ -62,7 +62,7 @@ impl HostAdapter for OpenCode {
 
     /// `$SHELL`, unless a `shell` setting names another. Which of its files wins is not worked out: all count.
     fn shells(&self, places: &Places, project: &Path) -> Shells {
-        let files = [self.user_files(places), self.project_files(project)].concat();
+        let files = self.files_in_force(places, project).concat();
         let configured = files.iter().filter_map(|file| peek(file)["shell"].as_str().map(configured_shell));
         let from_variable = std::env::var("SHELL").map_or(PROFILE.shells, |program| configured_shell(&program));
         configured.fold(from_variable, Shells::union)

@@ -8,9 +8,11 @@ use toolgate_domain::wildcard::{self, has_wildcards};
 use toolgate_domain::{Decision, Places, surface};
 
 use super::{HOST, OpenCode};
+use crate::hosts::adapter::absolute_variable;
 use crate::hosts::command_rules::add_command;
 use crate::hosts::own_rules::{OwnRules, RuleContext, add};
 use crate::hosts::settings::{SettingsError, SettingsFile};
+use crate::hosts::setup::repository_folders;
 
 /// What a key's patterns are matched against.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +43,7 @@ const KEYS: [(&str, Subject, &[&str]); 12] = [
     ("question", Subject::Other, &["question"]),
 ];
 
-/// The restrictions that come before the user's rules. All else is allowed there, and is left to the policy here.
+/// The restrictions that come before the user's rules, the boundary's first. All else is allowed there, and is left to the policy here.
 const DEFAULTS: [(&str, &str, Decision); 4] = [
     ("external_directory", "*", Decision::Ask),
     ("read", "*.env", Decision::Ask),
@@ -79,6 +81,23 @@ impl OwnRules for OpenCode {
         names.map(|name| project.join(name)).into()
     }
 
+    fn personal_project_files(&self, _: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn files_in_force(&self, places: &Places, project: &Path) -> Vec<Vec<PathBuf>> {
+        let mut files = self.user_files(places);
+        files.extend(absolute_variable("OPENCODE_CONFIG"));
+        files.extend(repository_folders(project).into_iter().rev().flat_map(|folder| self.project_files(folder)));
+        let system = HOST.profile().protected_files.system.iter().map(PathBuf::from);
+        for folder in
+            [places.home.join(".opencode")].into_iter().chain(absolute_variable("OPENCODE_CONFIG_DIR")).chain(system)
+        {
+            files.extend(["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)));
+        }
+        vec![files]
+    }
+
     fn translate(&self, files: &[SettingsFile], context: &RuleContext<'_>) -> Result<Translation, SettingsError> {
         translate(files, context)
     }
@@ -96,6 +115,10 @@ fn translate(files: &[SettingsFile], context: &RuleContext<'_>) -> Result<Transl
         rules_in(&own).map_err(|problem| file.invalid(problem))?;
         merge(&mut settings, own);
         rules = rules_in(&settings).map_err(|problem| file.invalid(problem))?;
+    }
+    if !context.is_import && !rules.is_empty() {
+        // Asking about everything outside the project is the prompt that an allow is meant to skip.
+        rules.remove(0);
     }
     translation.fallback = rules.iter().rfind(|rule| rule.key == "*" && rule.pattern == "*").map(|rule| rule.action);
     let servers: Vec<&String> =

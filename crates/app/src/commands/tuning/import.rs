@@ -14,7 +14,7 @@ use crate::commands::{Exit, host_parser};
 
 /// Turn a host's own permission settings into a policy
 ///
-/// The result is never looser than those settings, and lifts no deny or specific ask of the policy that it goes into.
+/// On that host the result is never looser than those settings, and it lifts no deny or specific ask of the policy that it goes into.
 /// Each rule that cannot be carried over is listed. Nothing is written without --apply.
 #[derive(clap::Args)]
 pub(crate) struct Import {
@@ -23,7 +23,7 @@ pub(crate) struct Import {
     host: Host,
     /// The host's settings files [default: the user's]
     files: Vec<PathBuf>,
-    /// Import the settings in force in this project, into its .toolgate/config.json
+    /// Import the settings that this project shares, into its .toolgate/config.json
     #[arg(long, conflicts_with = "policy")]
     project: bool,
     /// Import into this file, instead of your global policy file
@@ -46,11 +46,13 @@ impl Import {
         let Workbench { places, project, .. } = &bench;
         let source = Source::of(self.host).ok_or("toolgate cannot read this host's rules")?;
         let settings = source.read(&self.files, places, project, self.project)?;
-        let translation = source.translate(&settings, places, self.project.then_some(project))?;
+        let mut translation = source.translate(&settings, places, self.project.then_some(project))?;
+        translation.notes.extend(source.unread(&settings, places, project));
         let file = match self.project {
             true => PolicyText::open(&project.join(".toolgate/config.json"), Layer::Project),
             false => PolicyText::open(&self.policy.clone().unwrap_or_else(|| own_global_file(places)), Layer::Global),
         }?;
+        source.ensure_private(&settings, file.path(), places, project)?;
         let draft = Draft { policy: bench.policy(self.policy.as_deref()), document: &file };
         let import = bench.tuning().import(translation, &draft)?;
         if self.apply && !import.edits.is_empty() {

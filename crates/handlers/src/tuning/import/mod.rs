@@ -1,8 +1,9 @@
-//! `import`: merges a host's rules into a policy, so that the result is looser than neither.
+//! `import`: merges a host's rules into a policy, so that on that host the result is looser than neither.
 //!
 //! The host's allows go before the policy's asks and denies, and its asks and denies go last. Where that puts a looser
 //! rule after one of the policy's restrictions, the restriction is said again after it.
 
+mod asks;
 mod reach;
 mod witness;
 
@@ -32,9 +33,14 @@ impl Tuning<'_> {
         {
             return Err(TuningError(format!("this project's policy lies in {}; import from there", above.display())));
         }
+        asks::drop_asking_fallback(&mut translation);
         let mut source = by_surface(&translation, &base);
+        asks::drop_asking_catch_alls(&mut source, &mut translation);
         for (_, rules) in source.iter_mut().filter(|(surface, _)| surface == surface::BASH) {
             reach::keep_denies(self, rules, &mut translation)?;
+        }
+        if translation.asks_become_defers {
+            asks::defer(&mut source);
         }
         let mut merge = Merge { tuning: self, base, import: Import { notes: translation.notes, ..Import::default() } };
         translation.fallback.inspect(|&action| merge.fallback(action));
@@ -129,7 +135,7 @@ impl Merge<'_> {
             }
             let is_exception = source[..at].iter().any(|earlier| {
                 !earlier.is_catch_all()
-                    && earlier.action.restricts()
+                    && earlier.action != Decision::Allow
                     && self.tuning.overlap(surface, &earlier.pattern, &rule.pattern)
             });
             let is_there = self.base.section(surface).any(|it| Some(it) == twin && it.action == rule.action);
@@ -137,7 +143,7 @@ impl Merge<'_> {
                 reason: twin.filter(|it| it.action == rule.action).and_then(|it| NewRule::from(it).reason),
                 ..rule.clone()
             };
-            let edit = match rule.action.restricts() || is_exception {
+            let edit = match rule.action != Decision::Allow || is_exception {
                 _ if rule.is_catch_all() => Some(Edit::Set(rule.clone())),
                 true => Some(Edit::AddLast(rule.clone())),
                 false if is_there => None,
@@ -155,7 +161,7 @@ impl Merge<'_> {
         }
     }
 
-    /// Where the host asks or denies by default, the policy's looser rules must go.
+    /// Where the host denies by default, the policy's looser rules must go.
     fn raise_to(&mut self, floor: Decision, surface: &str, source: &[NewRule]) {
         let is_granted =
             |own: &Rule| source.iter().any(|rule| rule.action <= own.action && covers(&rule.pattern, &own.pattern));
@@ -177,7 +183,7 @@ impl Merge<'_> {
         }));
     }
 
-    /// Says the policy's restrictions again where a rule of the host's has come to lift them.
+    /// Repeats a restriction of the policy's at the end, if an imported rule after it would override it.
     fn restate(&mut self, surface: &str, source: &[NewRule], merged: &Stack) {
         let now = merged.rules_on(surface);
         let overlap = |one: &str, other: &str| self.tuning.overlap(surface, one, other);
@@ -209,7 +215,7 @@ impl Merge<'_> {
         self.import.edits.extend(asks.into_iter().chain(denies).map(Edit::AddLast));
     }
 
-    /// Owns up to the allows that a restriction of the policy's leaves nothing of.
+    /// Lists as omitted each imported rule that a later restriction of the policy's wholly overrides.
     fn note_overridden(&mut self, result: &Stack) {
         for rule in std::mem::take(&mut self.import.carried) {
             let rules = result.rules_on(&rule.surface);
