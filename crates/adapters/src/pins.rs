@@ -110,10 +110,7 @@ pub(crate) fn places(pins: &[Pin], home: &Path, temp: Option<&Path>) -> Places {
     let folder_of = |host| (host, pinned(Location::Host(host)).unwrap_or_else(|| usual.folder_of(host)));
     Places {
         hosts: hosts::all().map(folder_of).collect(),
-        temp: temp
-            .filter(|temp| is_system_temp(temp) && !home.starts_with(temp))
-            .map(Path::to_owned)
-            .or(pinned(Location::Temp)),
+        temp: temp.filter(is_harmless).map(Path::to_owned).or(pinned(Location::Temp)),
         config: pinned(Location::Config).unwrap_or(usual.config),
         state: pinned(Location::State).unwrap_or(usual.state),
         ..usual

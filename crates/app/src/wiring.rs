@@ -7,11 +7,12 @@ use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::debug_log;
 use toolgate_adapters::disk::Disk;
 use toolgate_adapters::environment::{self, NoHome};
+use toolgate_adapters::hosts;
 use toolgate_adapters::log::ReviewLog;
 use toolgate_adapters::store::{ApprovalFiles, CodeFiles};
 use toolgate_domain::{
     ApprovalStore, BlockingPool, CallFacts, CheckCall, CurrentThread, DecisionReporter, FileSystem, GateError,
-    GatePrompter, HandleCall, HandleForwardedAsk, HandleLifecycle, HostContext, Outcome, PendingAsks,
+    GatePrompter, HandleCall, HandleForwardedAsk, HandleLifecycle, Host, HostContext, Outcome, PendingAsks,
     PermissionSession, Places, PolicySource, PolicyView, PrepareAgent, Settings, ToolCall, ToolRegistry, Verdict,
 };
 use toolgate_gates::{GateRunner, SkillInputPipeline, ToolCallPipeline};
@@ -60,6 +61,7 @@ impl Engine {
 pub struct EngineBuilder {
     places: Arc<Places>,
     policies: Option<Arc<dyn PolicySource>>,
+    host_rules: Host,
     disk: Arc<dyn FileSystem>,
     approvals: Option<Arc<dyn ApprovalStore>>,
     codes: Option<Arc<dyn PendingAsks>>,
@@ -77,6 +79,7 @@ impl EngineBuilder {
         Self {
             places,
             policies: None,
+            host_rules: Host::Other,
             disk: Arc::new(Disk),
             approvals: None,
             codes: None,
@@ -92,6 +95,11 @@ impl EngineBuilder {
     /// Takes the policy from `policies`, in place of the user's files.
     pub fn policies(self, policies: Arc<dyn PolicySource>) -> Self {
         Self { policies: Some(policies), ..self }
+    }
+
+    /// Defers, rather than allows, wherever an ask or a deny in `host`'s own settings could object.
+    pub fn host_rules(self, host: Host) -> Self {
+        Self { host_rules: host, ..self }
     }
 
     /// Looks at `disk`, in place of the real one.
@@ -186,6 +194,7 @@ impl EngineBuilder {
     fn session(&self) -> PermissionSession {
         let places = Arc::clone(&self.places);
         let policies = self.policies.clone().unwrap_or_else(|| Arc::new(PolicyLoader::new(Arc::clone(&places))));
+        let policies = hosts::constrained(policies, self.host_rules, Arc::clone(&places));
         let mut session = PermissionSession::new(policies, Arc::clone(&self.disk), Arc::clone(&places))
             .with_request_prefix(environment::request_prefix());
         if let Some(store) = &self.approvals {

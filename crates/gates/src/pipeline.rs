@@ -38,20 +38,23 @@ impl ToolCallPipeline {
         let context = GateContext::new(call, &*self.inputs, &*self.resolver, &*self.disk, &self.places);
         let settings = self.inputs.settings(call);
         let request = with_shell_alias(&call.call, &settings);
-        let mut effects = CallEffects::of(&request, &settings, &context)?;
-        if !may_walk && effects.accesses.iter().any(|access| access.mode.tree.is_some()) {
-            return Err(GateError::NeedsWalk);
+        let mut all = Vec::new();
+        for request in [&*request].into_iter().chain(&call.call.side_requests) {
+            let mut effects = CallEffects::of(request, &settings, &context)?;
+            if !may_walk && effects.accesses.iter().any(|access| access.mode.tree.is_some()) {
+                return Err(GateError::NeedsWalk);
+            }
+            effects.analyses.iter_mut().for_each(|analysis| removals::add_risks(analysis, &context));
+            tree_scan::add_restricted_files(&mut effects, &context);
+            let gates = [
+                skill_read::gate(&effects, &context),
+                path::gate(&effects, &context, &self.protection),
+                external_directory::gate(&effects, &context),
+                tool::gate(request, &effects, &context),
+            ];
+            all.reserve(gates.iter().map(Vec::len).sum());
+            all.extend(gates.into_iter().flatten());
         }
-        effects.analyses.iter_mut().for_each(|analysis| removals::add_risks(analysis, &context));
-        tree_scan::add_restricted_files(&mut effects, &context);
-        let gates = [
-            skill_read::gate(&effects, &context),
-            path::gate(&effects, &context, &self.protection),
-            external_directory::gate(&effects, &context),
-            tool::gate(&request, &effects, &context),
-        ];
-        let mut all = Vec::with_capacity(gates.iter().map(Vec::len).sum());
-        all.extend(gates.into_iter().flatten());
         Ok(all)
     }
 }

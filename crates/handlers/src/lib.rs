@@ -23,6 +23,6 @@ mod prompting;
 pub mod tuning;
 mod unwind;
 
-pub use commands::{ApproveError, ApproveHandler, RemedySearch, doctor, trust};
+pub use commands::{ApproveError, ApproveHandler, Explainer, RemedySearch, doctor, trust};
 pub use events::{AgentPrepHandler, PermissionGateHandler, SessionLifecycleHandler};
 pub use prompting::ForwardedAskHandler;

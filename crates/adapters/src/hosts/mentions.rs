@@ -6,10 +6,8 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use toolgate_domain::Mentions;
 
-/// The kernel's limit on a path.
-const MAX_PATH_BYTES: usize = 4096;
 /// JSON's longest escape takes six bytes for one.
-const MAX_ESCAPED_BYTES: usize = 6 * MAX_PATH_BYTES;
+const MAX_ESCAPED_BYTES: usize = 6 * Mentions::MAX_BYTES;
 const MAX_DEPTH: usize = 32;
 const MAX_VALUES: usize = 200_000;
 
@@ -77,7 +75,7 @@ impl Collector {
     fn text(&mut self, field: &str, text: &str) {
         // Many servers trim a path.
         for text in [text, text.trim()] {
-            if (1..=MAX_PATH_BYTES).contains(&text.len()) && !text.contains(['\0', '\n']) {
+            if Mentions::could_be_path(text) {
                 self.texts.insert((field[..field.floor_char_boundary(256)].to_owned(), text.to_owned()));
             }
         }

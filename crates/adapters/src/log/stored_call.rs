@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use toolgate_domain::{FileRequest, FileTool, PathSyntax, Request, Search, ToolCall};
+use toolgate_domain::{FileRequest, FileTool, Mentions, PathSyntax, Request, Search, ToolCall};
 
 use super::redaction::Redaction;
 
@@ -146,6 +146,9 @@ impl StoredCall {
             Kind::Other => Request::Other { paths },
             Kind::Malformed => Request::Malformed(values.pop()?),
         };
-        Some(ToolCall { tool, request, path_syntax, arguments })
+        let texts = arguments.iter().filter_map(|(name, text)| Some((name.clone(), text.clone()?)));
+        let mentions =
+            Mentions { texts: texts.filter(|(_, text)| Mentions::could_be_path(text)).collect(), incomplete: None };
+        Some(ToolCall { path_syntax, arguments, mentions, ..ToolCall::new(tool, request) })
     }
 }

@@ -1,18 +1,21 @@
+//! `toolgate check`.
+
+use std::error::Error;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use toolgate::EngineBuilder;
 use toolgate_adapters::check::batch::Batch;
-use toolgate_adapters::check::{Answer, Report, input_from_word, warn_if_without_file};
-use toolgate_adapters::config::{PolicyLoader, own_global_file, surface_meant_by};
+use toolgate_adapters::check::{Answer, Report, call_from_word, warn_if_without_file};
+use toolgate_adapters::config::{PolicyLoader, own_global_file};
 use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::hosts;
 use toolgate_adapters::terminal::Style;
 use toolgate_domain::shell::Shell;
-use toolgate_domain::{CallFacts, Decision, Host, PolicySource, Request};
-use toolgate_handlers::RemedySearch;
+use toolgate_domain::{CheckCall, Decision, Host, HostContext, Places, PolicySource};
+use toolgate_handlers::Explainer;
 
 use super::{Exit, host_parser};
 
@@ -55,69 +58,34 @@ impl Check {
     pub(crate) fn run(self) -> Exit {
         let places = super::places()?;
         let root = super::project_root(self.cwd.as_deref())?;
-        if let Some(file) = self.policy.as_ref().filter(|file| !file.exists()) {
-            return Err(format!("cannot read {}: there is no such file", file.display()).into());
-        }
-        let policies: Arc<dyn PolicySource> = Arc::new(match &self.policy {
-            Some(file) => PolicyLoader::only(places.clone(), file),
-            None => PolicyLoader::new(places.clone()),
-        });
-        self.agent.iter().try_for_each(|agent| warn_if_without_file(agent, &*policies, &root))?;
+        let policies = self.policies(&places, &root)?;
         let disk = Arc::new(RememberingDisk::default());
-        let mut context = hosts::context(self.host, &root, &places);
-        context.agent.clone_from(&self.agent);
-        context.shells = self.shell.map_or(context.shells, Into::into);
-        let checker = |policies| {
+        let checker_for = |policies: Arc<dyn PolicySource>| -> Arc<dyn CheckCall> {
             let builder = EngineBuilder::new(places.clone()).policies(policies).disk(disk.clone()).debug_log();
             let builder = if self.policy.is_none() { builder.stored_approvals() } else { builder };
-            builder.start(context.clone())
+            builder.start(self.context(&places, &root)).checks
         };
-        let engine = checker(policies);
         let servers = || hosts::standard_mcp_servers(&places, &root);
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         if self.batch {
-            let batch = Batch {
-                checker: &*engine.checks,
-                servers: &servers,
-                on_new_input: &|| disk.forget(),
-                with_findings: self.json,
-            };
-            batch.run(io::stdin().lock(), &mut output)?;
+            let (checker, on_new_input) = (&*checker_for(policies), &|| disk.forget());
+            Batch { checker, servers: &servers, on_new_input, with_findings: self.json }
+                .run(io::stdin().lock(), &mut output)?;
             output.flush()?;
             return Ok(ExitCode::SUCCESS);
         }
 
-        let tool = self.tool.as_deref().unwrap_or("bash");
-        let input =
-            input_from_word(tool, self.value.as_deref()).map_err(|error| format!("the input is not JSON: {error}"))?;
-        let call = hosts::standard_call(tool, &input, &servers);
-        if let (Request::Malformed(problem), None) = (&call.request, &self.value) {
-            return Err(format!("--tool {tool} needs a value: {problem}").into());
-        }
-        if let Some(meant) = surface_meant_by(tool) {
-            writeln!(io::stderr(), "toolgate: {tool:?} is not a known tool; did you mean {meant:?}?")?;
-        }
-        let verdict = engine.checks.check(call.clone(), CallFacts::default())?;
-        let policy = engine.policy.active_policy()?;
-        let own_file = self.policy.as_ref().map_or_else(|| Ok(own_global_file(&places)), std::path::absolute)?;
-        let search = RemedySearch { files: policy.files(), own_file: &own_file, root: &root, places: &places };
-        let remedy = search.smallest_change(&verdict, |files| {
-            checker(Arc::new(files)).checks.check(call.clone(), CallFacts::default())
-        })?;
+        let call =
+            call_from_word(self.tool.as_deref().unwrap_or("bash"), self.value.as_deref(), &servers, &mut io::stderr())?;
+        let own_file = &self.policy.as_ref().map_or_else(|| Ok(own_global_file(&places)), std::path::absolute)?;
+        let (files, root, places) = (policies.load(&root, self.agent.as_deref()), &*root, &*places);
+        let explainer = Explainer { files, checker_for: &|files| checker_for(files), own_file, root, places };
+        let (verdict, remedy) = &explainer.explain(&call)?;
         if self.json {
-            Answer::full(&verdict).with_remedy(&remedy, &own_file).write_line(&mut output)?;
+            Answer::full(verdict).with_remedy(remedy, own_file).write_line(&mut output)?;
         } else {
-            let style = Style::of(&io::stdout());
-            Report {
-                verdict: &verdict,
-                remedy: &remedy,
-                own_file: &own_file,
-                is_own_file_global: self.policy.is_none(),
-                root: &root,
-                places: &places,
-                style,
-            }
-            .write(&mut output)?;
+            let (is_own_file_global, style) = (self.policy.is_none(), Style::of(&io::stdout()));
+            Report { verdict, remedy, own_file, is_own_file_global, root, places, style }.write(&mut output)?;
         }
         output.flush()?;
         Ok(match verdict.decision() {
@@ -125,5 +93,23 @@ impl Check {
             Decision::Deny => ExitCode::from(1),
             Decision::Defer | Decision::Ask => ExitCode::from(3),
         })
+    }
+
+    /// The policy in force or the `--policy` file, under the host's own rules.
+    fn policies(&self, places: &Arc<Places>, root: &Path) -> Result<Arc<dyn PolicySource>, Box<dyn Error>> {
+        let loader = match &self.policy {
+            Some(file) if !file.exists() => {
+                return Err(format!("cannot read {}: there is no such file", file.display()).into());
+            }
+            Some(file) => PolicyLoader::only(places.clone(), file),
+            None => PolicyLoader::new(places.clone()),
+        };
+        self.agent.iter().try_for_each(|agent| warn_if_without_file(agent, &loader, root))?;
+        Ok(hosts::constrained(Arc::new(loader), self.host, places.clone()))
+    }
+
+    fn context(&self, places: &Places, root: &Path) -> HostContext {
+        let context = hosts::context(self.host, root, places);
+        HostContext { agent: self.agent.clone(), shells: self.shell.map_or(context.shells, Into::into), ..context }
     }
 }

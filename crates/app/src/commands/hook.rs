@@ -13,7 +13,7 @@ use toolgate_adapters::transport::hook::{self, Handlers, HookOptions, TerminalAp
 use toolgate_domain::{Choice, Host};
 use toolgate_handlers::ApproveHandler;
 
-use super::{Exit, host_parser, places};
+use super::{Exit, Pins, host_parser, places};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -40,6 +40,8 @@ pub(crate) struct Hook {
     /// A person is present, so ask in the host's dialog. Only for a host that hangs on an ask with nobody there
     #[arg(long)]
     attended: bool,
+    #[command(flatten)]
+    pins: Pins,
 }
 
 impl Command {
@@ -63,14 +65,14 @@ impl Hook {
 }
 
 impl From<Hook> for HookOptions {
-    fn from(Hook { host, attended }: Hook) -> Self {
-        Self { host, attended }
+    fn from(Hook { host, attended, pins: Pins { pins } }: Hook) -> Self {
+        Self { host, attended, pins }
     }
 }
 
 fn hook(options: Result<HookOptions, String>) -> ExitCode {
-    hook::run(options, |places| {
-        let builder = EngineBuilder::new(places).stored_approvals().review_log().debug_log();
+    hook::run(options, |host, places| {
+        let builder = EngineBuilder::new(places).host_rules(host).stored_approvals().review_log().debug_log();
         let Engine { calls, checks, lifecycle, .. } = builder.disk(Arc::new(RememberingDisk::default())).build();
         Handlers { calls, checks, lifecycle }
     })

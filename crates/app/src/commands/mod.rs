@@ -16,10 +16,19 @@ use std::sync::Arc;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use toolgate_adapters::environment::{self, NoHome};
 use toolgate_adapters::hosts;
+use toolgate_adapters::pins::Pin;
 use toolgate_domain::{Host, Places};
 
 /// How a command ends. An error is printed, and the status is 2.
 pub(crate) type Exit = Result<ExitCode, Box<dyn Error>>;
+
+/// The option of the commands that a host runs.
+#[derive(clap::Args)]
+pub(crate) struct Pins {
+    /// Where home, config, state, temp or a host's folder is, whatever the environment says. `install` writes these
+    #[arg(long = "pin", value_name = "NAME=FOLDER")]
+    pub(crate) pins: Vec<Pin>,
+}
 
 pub(crate) fn places() -> Result<Arc<Places>, NoHome> {
     environment::places().map(Arc::new)

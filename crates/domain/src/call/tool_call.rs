@@ -34,6 +34,16 @@ pub struct Mentions {
     pub incomplete: Option<String>,
 }
 
+impl Mentions {
+    /// The kernel's limit on the length of a path.
+    pub const MAX_BYTES: usize = 4096;
+
+    /// Whether `text` is one line, and short enough to be a path.
+    pub fn could_be_path(text: &str) -> bool {
+        (1..=Self::MAX_BYTES).contains(&text.len()) && !text.contains(['\0', '\n'])
+    }
+}
+
 /// What a call would do.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Request {

@@ -2,8 +2,10 @@
 
 mod approve;
 pub mod doctor;
+mod explain;
 mod remedy;
 pub mod trust;
 
 pub use approve::{ApproveError, ApproveHandler};
+pub use explain::Explainer;
 pub use remedy::RemedySearch;

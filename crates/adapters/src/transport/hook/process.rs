@@ -16,6 +16,7 @@ use toolgate_domain::{Host, Places};
 use super::settle::{Handlers, settle};
 use crate::environment;
 use crate::hosts::{self, Failure, Payload};
+use crate::pins::Pin;
 use crate::terminal;
 
 const MAX_PAYLOAD_MIB: u64 = 64;
@@ -29,13 +30,15 @@ pub struct HookOptions {
     pub host: Host,
     /// Whether the user has said that a person is present to answer the host's dialog.
     pub attended: bool,
+    /// The locations that `toolgate install` pinned.
+    pub pins: Vec<Pin>,
 }
 
 /// Answers the event on standard input. `options` is an error if the command line could not be read.
 /// `wire` builds a session's handlers.
 ///
 /// The process must end when this returns: the deadline stays armed.
-pub fn run(options: Result<HookOptions, String>, wire: impl FnOnce(Arc<Places>) -> Handlers) -> ExitCode {
+pub fn run(options: Result<HookOptions, String>, wire: impl FnOnce(Host, Arc<Places>) -> Handlers) -> ExitCode {
     match guarded(|| answer(options, wire)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
@@ -49,16 +52,19 @@ fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Failure("internal error".to_owned())))
 }
 
-fn answer(options: Result<HookOptions, String>, wire: impl FnOnce(Arc<Places>) -> Handlers) -> Result<(), Failure> {
+fn answer(
+    options: Result<HookOptions, String>,
+    wire: impl FnOnce(Host, Arc<Places>) -> Handlers,
+) -> Result<(), Failure> {
     arm_deadline()?;
     // The payload is read even if the call is doomed: a host that cannot write it may never look at the status.
     let payload = read_payload(io::stdin().lock()).and_then(|bytes| Payload::parse(bytes.leak()));
-    let HookOptions { host, attended } = options.map_err(Failure)?;
+    let HookOptions { host, attended, pins } = options.map_err(Failure)?;
     let protocol = hosts::hooks(host).ok_or_else(|| Failure(format!("{} has no hooks", host.title())))?;
     if attended && !hosts::takes_attended(host) {
         return Err(Failure(format!("--attended is not for {}", host.title())));
     }
-    let places = environment::places().map_err(|error| Failure(error.to_string()))?;
+    let places = environment::pinned_places(&pins).map_err(|error| Failure(error.to_string()))?;
     let Some(answer) = settle(host, protocol, attended, payload, places, wire)? else { return Ok(()) };
     let Some(json) = protocol.encode(&answer) else { return Ok(()) };
     if answer.restricts() && is_output_discarded() {

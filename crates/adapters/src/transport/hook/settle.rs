@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use pollster::block_on;
 use toolgate_domain::{
-    AskRoute, CallFacts, CheckCall, CodeRoute, Evaluation, HandleCall, HandleLifecycle, Host, HostContext, Outcome,
-    Places, Request, Source, ToolCall, normalise, surface,
+    AskRoute, CallFacts, CheckCall, CodeRoute, Decision, Evaluation, HandleCall, HandleLifecycle, Host, HostContext,
+    Outcome, Places, Request, Source, ToolCall, normalise,
 };
 
 use crate::hosts::{self, Dialog, Event, Failure, HookAnswer, HookProtocol, HostCall, Payload};
@@ -30,7 +30,7 @@ pub(super) fn settle(
     attended: bool,
     payload: Result<Payload<'static>, Failure>,
     places: Places,
-    wire: impl FnOnce(Arc<Places>) -> Handlers,
+    wire: impl FnOnce(Host, Arc<Places>) -> Handlers,
 ) -> Result<Option<HookAnswer>, Failure> {
     let root = project_root(payload.as_ref().ok().and_then(|payload| protocol.project_root(payload)))?;
     let mut facts = payload.as_ref().map(|payload| payload.facts(&root)).unwrap_or_default();
@@ -40,7 +40,7 @@ pub(super) fn settle(
     let places = Arc::new(places);
     let start = || {
         // The process ends with this event, so freeing the policy would only keep the host waiting.
-        let handlers = &*Box::leak(Box::new(wire(places)));
+        let handlers = &*Box::leak(Box::new(wire(host, places)));
         handlers.lifecycle.start(context.clone());
         handlers
     };
@@ -64,7 +64,10 @@ pub(super) fn settle(
                 start().checks.check(call, facts).is_ok_and(|verdict| verdict.is_explicitly_allowed());
             Ok(is_explicitly_allowed.then_some(HookAnswer::SkipPrompt))
         }
-        Ok(Event::TypedSkills(names)) if !names.is_empty() => Ok(typed_skills(&*start().calls, &names, &facts)),
+        Ok(Event::TypedSkills(skills)) if !skills.is_empty() => {
+            let handlers = start();
+            Ok(skills.into_iter().find_map(|skill| typed_skill(handlers, skill, &facts)))
+        }
         Ok(Event::SessionEnd) => {
             start().lifecycle.shutdown();
             Ok(None)
@@ -113,13 +116,21 @@ fn project_root(named: Option<PathBuf>) -> Result<PathBuf, Failure> {
     root.map_err(|error| Failure(format!("cannot tell the project's folder: {error}")))
 }
 
-fn typed_skills(calls: &dyn HandleCall, names: &[String], facts: &CallFacts) -> Option<HookAnswer> {
-    let typed = |name: &String| {
-        let call = ToolCall::new(surface::SKILL, Request::Skill(name.clone()));
-        decide(calls, call, facts.clone(), Source::SkillInput, |_| CodeRoute::default())
-    };
-    names.iter().find_map(|name| match typed(name) {
+/// The user asked for this skill, so what loading it runs and reads is stopped only by a deny or a specific ask.
+fn typed_skill(handlers: &Handlers, mut skill: ToolCall, facts: &CallFacts) -> Option<HookAnswer> {
+    let side_requests = std::mem::take(&mut skill.side_requests);
+    let loading = ToolCall { side_requests, ..ToolCall::new("load_skill", Request::Bookkeeping) };
+    let blocked = |call, source| match decide(&*handlers.calls, call, facts.clone(), source, |_| CodeRoute::default()) {
         Outcome::Allow { .. } | Outcome::Defer => None,
         Outcome::Ask(reason) | Outcome::Block { reason, .. } => Some(HookAnswer::BlockInput(visible_lines(&reason))),
+    };
+    let is_restricted = |call: &ToolCall| {
+        let Ok(verdict) = handlers.checks.check(call.clone(), facts.clone()) else { return true };
+        let mut objections = verdict.at_least(Decision::Ask).into_iter();
+        objections.any(|it| !it.check.is_default_ask())
+    };
+    blocked(skill, Source::SkillInput).or_else(|| {
+        let restricted = Some(loading).filter(|call| !call.side_requests.is_empty() && is_restricted(call))?;
+        blocked(restricted, Source::ToolCall)
     })
 }

@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use toolgate_domain::trust::TrustProject;
 use toolgate_domain::{
-    BlockingPool, CheckCall, DecisionReporter, HandleCall, HandleForwardedAsk, HandleLifecycle, Places, PolicyView,
-    PrepareAgent, ToolRegistry,
+    BlockingPool, CheckCall, DecisionReporter, HandleCall, HandleForwardedAsk, HandleLifecycle, Host, Places,
+    PolicyView, PrepareAgent, ToolRegistry,
 };
 
 use crate::store::ApprovalFiles;
 
 /// The roles that the server plays for one session.
 pub struct Roles {
+    /// The agent that runs the session.
+    pub host: Host,
     /// The tools that the host has named.
     pub registry: Arc<dyn ToolRegistry>,
     /// Sends decision events and warnings to the host.

@@ -33,8 +33,12 @@ impl Session {
     pub(super) fn open(start: Start, backend: &Arc<Backend>, peer: &Arc<Peer>) -> Self {
         let tools = Arc::new(HostTools::default());
         let events = Arc::new(Events::new(&start.session, Arc::clone(peer)));
-        let handlers =
-            (backend.assemble)(Roles { registry: tools.clone(), events: events.clone(), pool: Arc::new(Pool) });
+        let handlers = (backend.assemble)(Roles {
+            host: start.host(),
+            registry: tools.clone(),
+            events: events.clone(),
+            pool: Arc::new(Pool),
+        });
         handlers.lifecycle.start(start.context(&backend.places));
         Self {
             backend: Arc::clone(backend),
