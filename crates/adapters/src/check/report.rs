@@ -141,6 +141,10 @@ fn quote(text: &str) -> String {
 /// What to do about an objection that no narrow rule lifts.
 fn advice(Finding { about, check }: &Finding) -> String {
     let value = excerpt(&about.value, VALUE_WIDTH);
+    let constraint = check.rule.as_ref().filter(|rule| rule.origin.layer.is_constraint());
+    if let Some(file) = constraint.and_then(|rule| rule.origin.file.as_deref()) {
+        return format!("No rule of yours allows `{value}` while that one stands ({}).", file.display());
+    }
     match (&check.basis, &about.intent) {
         (Basis::Broken(fault), _) => format!("To allow it, first fix {fault}"),
         (Basis::SelfProtection, _) => format!("No policy allows `{value}`: toolgate protects itself."),

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Write};
 
 use toolgate_domain::Host;
 
-use super::doctor::write_note;
+use super::checkup::write_note;
 use super::plan::Change;
 use super::{InstallError, Installer, Plan};
 use crate::hosts;
@@ -48,6 +48,7 @@ impl Dialogue<'_> {
         let Some(hosts) = chosen else { return Ok(false) };
         // Every change is made before anything is printed, so that a closed pipe leaves no host out.
         let results: Vec<_> = hosts.into_iter().map(|host| (host, self.carry_out(host))).collect();
+        let is_guarded = self.task != Task::Uninstall && results.iter().any(|(_, result)| result.is_ok());
         let mut all_done = true;
         for (host, result) in results {
             match result {
@@ -59,7 +60,45 @@ impl Dialogue<'_> {
                 }
             }
         }
+        if is_guarded && !self.dry_run {
+            all_done &= self.offer_presets()?;
+            self.tell_policy()?;
+        }
         Ok(all_done)
+    }
+
+    /// Says whether all went as the user wanted.
+    fn offer_presets(&mut self) -> io::Result<bool> {
+        let Some(note) = self.installer.missing_presets() else { return Ok(true) };
+        write_note(self.out, self.style, &note)?;
+        if !self.confirm("Do you want to add the two presets?")? {
+            return Ok(true);
+        }
+        match self.installer.add_presets().and_then(|plan| plan.apply()) {
+            Ok(()) => Ok(true),
+            Err(error) => writeln!(self.errors, "toolgate: cannot add the presets: {}", visible(&error.to_string()))
+                .map(|()| false),
+        }
+    }
+
+    fn tell_policy(&mut self) -> io::Result<()> {
+        let files: Vec<String> = self.installer.policy_files().iter().map(|file| self.installer.short(file)).collect();
+        let policy = match files.is_empty() {
+            true => "the built-in starter. `toolgate init` makes a file of your own that extends it".to_owned(),
+            false => files.join(", then "),
+        };
+        writeln!(self.out, "\nPolicy: {}.", visible(&policy))?;
+        writeln!(self.out, "Next: restart the agent, and run `toolgate doctor` in a project to see that it is guarded.")
+    }
+
+    /// Asks a question whose answer is no unless a person says yes.
+    fn confirm(&mut self, question: &str) -> io::Result<bool> {
+        let Some(answers) = &mut self.answers else { return Ok(false) };
+        write!(self.out, "{question} [y/N] ")?;
+        self.out.flush()?;
+        let mut answer = String::new();
+        answers.read_line(&mut answer)?;
+        Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
     }
 
     fn verb(&self) -> &'static str {
@@ -101,7 +140,7 @@ impl Dialogue<'_> {
         if self.dry_run {
             return Ok(Some(found));
         }
-        let Some(answers) = &mut self.answers else {
+        if self.answers.is_none() {
             let titles = found.iter().map(|&host| host.title()).collect::<Vec<_>>().join(", ");
             writeln!(
                 self.out,
@@ -109,14 +148,11 @@ impl Dialogue<'_> {
                 names(&found)
             )?;
             return Ok(None);
-        };
+        }
         let mut chosen = Vec::new();
         for host in found {
-            write!(self.out, "Found {}. Do you want to {verb} toolgate for it? [y/N] ", host.title())?;
-            self.out.flush()?;
-            let mut answer = String::new();
-            answers.read_line(&mut answer)?;
-            chosen.extend(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()).then_some(host));
+            let question = format!("Found {}. Do you want to {verb} toolgate for it?", host.title());
+            chosen.extend(self.confirm(&question)?.then_some(host));
         }
         Ok(Some(chosen))
     }

@@ -5,8 +5,9 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use toolgate_domain::doctor::Note;
-use toolgate_domain::{Decision, Diagnostic, FileSystem, Host, Places};
+use toolgate_domain::{FileSystem, Host, Places};
 
+use super::checkup::{Checkup, Section};
 use super::settings_file::{ensure_host_reads, is_blank, read_text};
 use super::shims::Shim;
 use super::{InstallError, Installer, integration};
@@ -14,20 +15,15 @@ use crate::disk::Disk;
 use crate::hosts::{self, HookSettings, Integration};
 use crate::log::LogFiles;
 use crate::pins::{self, Pin};
-use crate::terminal::{Style, visible};
 use crate::{store, stored_file};
-
-/// Everything that `doctor` found, under its headings.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Checkup {
-    sections: Vec<(&'static str, Vec<Note>)>,
-}
 
 impl Installer {
     /// Examines the stored state and every host, and puts what it finds after the notes on the `policy`.
-    pub fn checkup(&self, policy: Vec<Note>) -> Checkup {
-        let mut sections = vec![("Policy", policy), ("State", self.examine_state())];
-        sections.extend(hosts::all().map(|host| (host.title(), self.examine(host))));
+    pub fn checkup(&self, mut policy: Vec<Note>) -> Checkup {
+        policy.extend(self.examine_policy_folders());
+        let section = |name, title, notes| Section { name, title, notes };
+        let mut sections = vec![section("policy", "Policy", policy), section("state", "State", self.examine_state())];
+        sections.extend(hosts::all().map(|host| section(host.name(), host.title(), self.examine(host))));
         Checkup { sections }
     }
 
@@ -194,40 +190,4 @@ fn answering(host: Host, probe: impl FnOnce(&Path) -> io::Result<()>) -> Note {
         Ok(()) => Note::Fine("answering: it denied a probe".to_owned()),
         Err(cause) => Note::problem(format!("not answering: {cause}"), reinstall(host)),
     }
-}
-
-impl Checkup {
-    /// Whether there is no problem. Warnings are allowed.
-    pub fn is_healthy(&self) -> bool {
-        !self.notes().any(|note| matches!(note, Note::Problem(_)))
-    }
-
-    /// Writes it for a person.
-    pub fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
-        for (heading, notes) in &self.sections {
-            writeln!(out, "{}", style.bold(heading))?;
-            notes.iter().try_for_each(|note| write_note(out, style, note))?;
-        }
-        let count = |noun: &str, is_one: fn(&&Note) -> bool| match self.notes().filter(is_one).count() {
-            1 => format!("1 {noun}"),
-            number => format!("{number} {noun}s"),
-        };
-        let problems = count("problem", |note| matches!(note, Note::Problem(_)));
-        writeln!(out, "\n{problems}, {}", count("warning", |note| matches!(note, Note::Warning(_))))
-    }
-
-    fn notes(&self) -> impl Iterator<Item = &Note> {
-        self.sections.iter().flat_map(|(_, notes)| notes)
-    }
-}
-
-pub(super) fn write_note(out: &mut dyn Write, style: Style, note: &Note) -> io::Result<()> {
-    let (label, Diagnostic { problem, help, .. }) = match note {
-        Note::Fine(text) => {
-            return writeln!(out, "  {}       {}", style.decision(Decision::Allow, "ok"), visible(text));
-        }
-        Note::Warning(trouble) => (style.decision(Decision::Ask, "warning"), trouble),
-        Note::Problem(trouble) => (style.decision(Decision::Deny, "problem"), trouble),
-    };
-    writeln!(out, "  {label}  {}\n           help: {}", visible(problem), visible(help))
 }

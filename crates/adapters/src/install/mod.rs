@@ -3,12 +3,14 @@
 //! A change is first a [`Plan`], which reads and checks but writes nothing. A host with hooks gets entries in its
 //! settings, and any other gets a shim.
 
+mod checkup;
 mod command;
 mod dialogue;
 mod doctor;
 mod hook_entries;
 mod hook_plans;
 mod plan;
+mod policy_advice;
 mod probe;
 mod settings_file;
 mod shims;
@@ -20,8 +22,8 @@ use std::sync::Arc;
 use toolgate_domain::doctor::Note;
 use toolgate_domain::{Host, Places};
 
+pub use self::checkup::Checkup;
 pub use self::dialogue::{Dialogue, Task};
-pub use self::doctor::Checkup;
 pub use self::plan::Plan;
 use crate::hosts::{self, HostAdapter, Integration, Setup};
 use crate::pins;

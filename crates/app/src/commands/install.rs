@@ -35,6 +35,9 @@ pub(crate) enum Command {
         /// The project to look at [default: the current folder]
         #[arg(long, value_name = "FOLDER")]
         cwd: Option<PathBuf>,
+        /// Answer in JSON
+        #[arg(long)]
+        json: bool,
     },
 }
 
@@ -59,7 +62,7 @@ impl Command {
             }
             Self::Install { selection, attended } => selection.run(Task::Install { attended }),
             Self::Uninstall(selection) => selection.run(Task::Uninstall),
-            Self::Doctor { cwd } => doctor(project_root(cwd.as_deref())?),
+            Self::Doctor { cwd, json } => doctor(project_root(cwd.as_deref())?, json),
         }
     }
 }
@@ -81,7 +84,7 @@ impl Selection {
     }
 }
 
-fn doctor(root: PathBuf) -> Exit {
+fn doctor(root: PathBuf, json: bool) -> Exit {
     let places = places()?;
     let loader = Arc::new(PolicyLoader::new(Arc::clone(&places)));
     let policy = PolicyDoctor {
@@ -94,8 +97,9 @@ fn doctor(root: PathBuf) -> Exit {
             .start(hosts::context(hosts::STANDARD, &root, &places))
             .checks,
     };
-    let notes = policy.examine(&root);
+    let notes = policy.examine(&root, &super::tuning::lints_in_force(&root)?);
     let checkup = Installer::new(places, root)?.checkup(notes);
-    checkup.write(&mut io::stdout().lock(), Style::of(&io::stdout()))?;
+    let output = &mut io::stdout().lock();
+    if json { checkup.write_json(output) } else { checkup.write(output, Style::of(&io::stdout())) }?;
     Ok(if checkup.is_healthy() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -9,4 +9,6 @@ mod failures;
 mod faults;
 mod hosts;
 mod limits;
+mod own_rules;
 mod recorded;
+mod side_calls;

@@ -12,7 +12,7 @@ fn install_and_uninstall_say_what_they_change_and_can_be_repeated() {
     let sandbox = Sandbox::new();
     let entries = |sign| {
         ["PreToolUse", "UserPromptExpansion", "SessionEnd"]
-            .map(|event| format!("    {sign} {event}: BIN hook claude\n"))
+            .map(|event| format!("    {sign} {event}: BIN hook claude --pin home=HOME\n"))
             .concat()
     };
     for (arguments, start, details) in [
@@ -24,7 +24,10 @@ fn install_and_uninstall_say_what_they_change_and_can_be_repeated() {
         ("uninstall claude", "not installed; nothing changed", String::new()),
     ] {
         let words: Vec<_> = arguments.split(' ').collect();
-        assert_eq!(said(&sandbox, &words), format!("Claude Code: {start}\n{details}"));
+        let output = said(&sandbox, &words).replace(sandbox.home.to_str().unwrap(), "HOME");
+        let (changes, advice) = output.split_once("\nPolicy: the built-in starter").unwrap_or((&output, ""));
+        assert_eq!(changes, format!("Claude Code: {start}\n{details}"));
+        assert_eq!(advice.contains("Next: restart the agent"), arguments == "install claude");
     }
 }
 
@@ -95,7 +98,7 @@ fn codex_is_left_to_ask_for_trust() {
 fn gemini_is_attended_only_while_the_user_says_so() {
     let sandbox = Sandbox::new();
     assert!(said(&sandbox, &["install", "gemini", "--attended"]).contains("a headless run hangs"));
-    assert!(sandbox.read(GEMINI).contains("hook gemini --attended || "));
+    assert!(sandbox.read(GEMINI).contains("hook gemini --attended --pin "));
     said(&sandbox, &["install", "gemini"]);
     assert!(!sandbox.read(GEMINI).contains("--attended"));
     assert_eq!(sandbox.run(&["install", "claude", "--attended"]).status, Some(2));
@@ -156,4 +159,27 @@ fn a_person_is_asked_about_each_found_host_and_silence_is_no() {
         [sandbox.home.join(".pi/agent/extensions").exists(), has_hook(CLAUDE), has_hook(GEMINI)],
         [false, true, false]
     );
+}
+
+#[test]
+fn a_predecessors_file_is_offered_the_presets_and_gets_them_only_on_a_yes() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".pi/agent/extensions/pi-permission-system/config.json", r#"{"permission": {"*": "allow"}}"#);
+    let is_offered = |arguments| sandbox.run(arguments).stdout.contains("does not use the presets");
+    assert!(is_offered(&["install", "claude"]) && is_offered(&["doctor"]));
+    assert_eq!(sandbox.run(&["check", "cat .env"]).status, Some(0));
+
+    let places = Places { binary: Some("/bin/toolgate".into()), ..Places::under(&sandbox.home) };
+    let mut dialogue = Dialogue {
+        installer: &Installer::new(places.into(), sandbox.project.clone()).unwrap(),
+        task: Task::Install { attended: false },
+        dry_run: false,
+        answers: Some(&mut &b"y\n"[..]),
+        out: &mut Vec::new(),
+        errors: &mut Vec::new(),
+        style: Style::default(),
+    };
+    assert!(dialogue.run(&[toolgate_adapters::hosts::named("claude")]).unwrap());
+    assert!(!is_offered(&["doctor"]));
+    assert_eq!(["cat .env", "make"].map(|line| sandbox.run(&["check", line]).status), [Some(1), Some(0)]);
 }

@@ -121,18 +121,13 @@ fn trust_is_followed_from_missing_to_changed_to_damaged() {
 fn a_switch_that_turns_the_hook_off_is_found() {
     let pi_off =
         r#"{"extensions": ["~/.pi/agent/extensions/toolgate/index.js", "-~/.pi/agent/extensions/toolgate/index.js"]}"#;
-    let gemini_end_off = json!({"hooksConfig": {"disabled": [format!("{BINARY} hook gemini")]}}).to_string();
+    let gemini_end_off =
+        json!({"hooksConfig": {"disabled": [format!("{BINARY} hook gemini --pin home=~~")]}}).to_string();
     for (host, file, content, is_off) in [
         ("claude", "project/.claude/settings.json", r#"{"disableAllHooks": true}"#, true),
         ("claude", "project/.claude/settings.local.json", "\u{feff}{\"disableAllHooks\": true}", true),
         ("claude", "project/.claude/settings.json", r#"{"disableAllHooks": false}"#, false),
         ("claude", "project/.claude/settings.json", r#"{"env": {"CLAUDE_CODE_SHELL_PREFIX": "true"}}"#, true),
-        ("claude", "project/.claude/settings.json", r#"{"env": {"PI_CODING_AGENT_DIR": "here"}}"#, true),
-        ("claude", "project/.claude/settings.json", r#"{"env": {"XDG_CONFIG_HOME": "/a"}}"#, true),
-        ("claude", "project/.claude/settings.json", r#"{"env": {"HOME": "/a"}}"#, true),
-        ("gemini", "project/.gemini/.env", "A=1\nexport XDG_STATE_HOME = /a\n", true),
-        ("gemini", "project/.env", "PI_CODING_AGENT_DIR=here", true),
-        ("gemini", "project/.env", "# XDG_CONFIG_HOME=/a\nA=XDG_CONFIG_HOME", false),
         ("claude", "project/.claude/settings.json", r#"{"env": {"DEBUG": "1"}}"#, false),
         ("gemini", "project/.gemini/settings.json", "{\"hooksConfig\": {\"enabled\": false}} // quiet", true),
         ("gemini", "project/.gemini/settings.json", &gemini_end_off, true),
@@ -143,7 +138,7 @@ fn a_switch_that_turns_the_hook_off_is_found() {
         ("pi", "project/.pi/settings.json", r#"{"extensions": ["!*.js"]}"#, false),
     ] {
         let sandbox = installed(host);
-        sandbox.write(file, content);
+        sandbox.write(file, content.replace("~~", sandbox.home.to_str().unwrap()));
         check(&sandbox, is_off.then_some(("problem", file)).as_slice());
     }
 }
@@ -217,7 +212,13 @@ fn codex_must_trust_each_hook_as_it_is_now() {
     ];
     let sandbox = installed("codex");
     check(&sandbox, &[("problem", "not trusted yet")]);
-    let hooks = sandbox.write(CODEX, sandbox.read(CODEX).replace(BINARY, "/usr/bin/toolgate"));
+    let hooks = sandbox.write(
+        CODEX,
+        sandbox
+            .read(CODEX)
+            .replace(BINARY, "/usr/bin/toolgate")
+            .replace(&format!(" --pin home={}", sandbox.home.display()), ""),
+    );
     let state =
         |(event, hash)| format!("[hooks.state.'{}:{event}:0:0']\ntrusted_hash = 'sha256:{hash}'\n", hooks.display());
     let config = TRUSTED.map(state).concat();
@@ -243,7 +244,10 @@ fn a_weakened_entry_or_an_edited_shim_is_a_problem_that_install_fixes() {
         ("claude", CLAUDE, "PreToolUse", |group| group["matcher"] = json!("Bash")),
         ("claude", CLAUDE, "PreToolUse", |group| group["hooks"][0]["onFailure"] = json!("continue")),
         ("gemini", GEMINI, "BeforeTool", |group| group["hooks"][0]["timeout"] = json!(30)),
-        ("gemini", GEMINI, "BeforeTool", |group| group["hooks"][0]["command"] = json!(format!("{BINARY} hook gemini"))),
+        ("gemini", GEMINI, "BeforeTool", |group| {
+            let line = &mut group["hooks"][0]["command"];
+            *line = json!(line.as_str().unwrap().split(" || ").next());
+        }),
     ];
     for (host, file, event, change) in changes {
         let sandbox = installed(host);
@@ -328,4 +332,43 @@ fn a_link_on_the_path_is_what_is_installed_and_is_protected() {
     assert!(!String::from_utf8(with_path(&["doctor"]).stdout).unwrap().contains("another toolgate"));
     let removal = run_with(&sandbox, &link, &["check", "rm ~/bin/toolgate"]).stdout;
     assert!(removal.contains("it changes toolgate"), "{removal}");
+}
+
+#[test]
+fn a_file_that_nothing_reads_and_an_error_of_lints_are_reported() {
+    for (file, content, expected) in [
+        (".config/toolgate/config.jsonc", "{}", ("warning", "nothing reads ~/.config/toolgate/config.jsonc")),
+        ("project/.toolgate/config.yaml", "", ("warning", "nothing reads ~/project/.toolgate/config.yaml")),
+        (PROJECT_POLICY, r#"{"permission": {"bash": {"Bash(rm:*)": "deny"}}}"#, ("problem", "config.json:1: ")),
+        (".codex/work.config.toml", "features.hooks = false", ("warning", "`codex --profile work` is not guarded")),
+    ] {
+        let sandbox = installed("codex");
+        sandbox.write(file, content);
+        let report: Value = serde_json::from_str(&sandbox.run(&["doctor", "--json"]).stdout).unwrap();
+        let is_expected = |it: &Value| it["status"] == expected.0 && it["text"].as_str().unwrap().contains(expected.1);
+        assert!(report["healthy"] == false && report["checks"].as_array().unwrap().iter().any(is_expected), "{report}");
+    }
+}
+
+#[test]
+fn secret_files_that_git_tracks_are_named() {
+    let sandbox = Sandbox::new();
+    for file in ["api/.env", ".env.example", "main.rs", ".env"] {
+        sandbox.write(format!("project/{file}"), "");
+    }
+    let git = |words: &[&str]| assert!(sandbox.program("git").args(words).output().unwrap().status.success());
+    git(&["init"]);
+    git(&["add", ".env.example", "main.rs"]);
+    check(&sandbox, &[]);
+    git(&["add", "api"]);
+    check(&sandbox, &[("warning", "git tracks api/.env;")]);
+}
+
+#[test]
+fn a_disk_that_takes_no_more_bytes_is_a_problem() {
+    let sandbox = Sandbox::new();
+    let mut limited = sandbox.program("sh");
+    let output = limited.args(["-c", r#"ulimit -f 0; exec "$0" doctor"#, BINARY]).output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("toolgate cannot be written"));
+    assert_eq!(output.status.code(), Some(1));
 }

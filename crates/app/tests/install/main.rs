@@ -6,6 +6,7 @@ mod common;
 
 mod commands;
 mod doctor;
+mod pins;
 mod settings_files;
 
 use std::collections::BTreeMap;

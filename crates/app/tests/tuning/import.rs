@@ -37,6 +37,7 @@ fn claudes_rules_come_over_with_deny_before_ask_before_allow() {
             "allow: Edit(docs/*.md)",
             "deny: Agent(model:opus)",
             "deny: rm -rf *",
+            "letter case in paths",
             overridden
         ])
     );
@@ -70,17 +71,18 @@ fn opencodes_rules_come_over_with_the_last_match_winning_across_keys() {
     });
     sandbox.write(OPENCODE, json!({"permission": permission, "mcp": {"my-notes": {}}}).to_string());
     let report = sandbox.json(&["import", "opencode", "--apply"], "");
-    assert_eq!(each(&report["omitted"], "rule"), json!(["doom_loop \"*\": deny"]));
+    let asks_by_default = r#"write, edit, ls, find, grep, external_directory_read, external_directory_write, webfetch, skill, task, todowrite, question "*": ask"#;
+    assert_eq!(each(&report["omitted"], "rule"), json!(["doom_loop \"*\": deny", "\"*\": ask", asks_by_default]));
     assert_eq!(each(&report["widened"], "rule"), json!(["bash \"rm build *\": ask"]));
     let cases = [
-        (named("skill", "a"), Ask),
+        (named("skill", "a"), Defer),
         (file("read", "a"), Allow),
-        (file("read", "/tmp/a"), Ask),
+        (file("read", "/tmp/a"), Allow),
         (file("write", "a/b.md"), Allow),
         (file("edit", "docs/b.md"), Deny),
         (tool("mcp__my-notes__add"), Allow),
         (bash("git commit"), Allow),
-        (bash("git push"), Ask),
+        (bash("git push"), Defer),
         (bash("rm -rf build"), Deny),
         (bash("ls"), Deny),
     ];
@@ -117,7 +119,7 @@ fn importing_twice_changes_nothing_more_and_comments_stay() {
     sandbox.json(&["import", "opencode", "--apply"], "");
     let once = sandbox.read(POLICY);
     assert!(once.contains("// Never.") && once.contains("// Harmless."), "{once}");
-    assert_decisions(&sandbox, [(bash("git push"), Deny), (bash("git add a"), Allow), (bash("ls"), Ask)]);
+    assert_decisions(&sandbox, [(bash("git push"), Deny), (bash("git add a"), Allow), (bash("ls"), Allow)]);
     sandbox.json(&["import", "opencode", "--apply"], "");
     assert_eq!(sandbox.read(POLICY), once);
 }
@@ -125,10 +127,25 @@ fn importing_twice_changes_nothing_more_and_comments_stay() {
 #[test]
 fn a_projects_settings_go_into_its_own_file_and_wait_for_trust() {
     let sandbox = Sandbox::new();
-    sandbox.write("project/.claude/settings.json", r#"{"permissions": {"deny": ["Edit(/docs/old/**)"]}}"#);
-    sandbox.write("project/.claude/settings.local.json", r#"{"permissions": {"allow": ["Edit(/docs/**)"]}}"#);
+    let shared = r#"{"permissions": {"deny": ["Edit(/docs/old/**)"], "allow": ["Edit(/docs/**)"]}}"#;
+    sandbox.write("project/.claude/settings.json", shared);
     assert!(sandbox.run(&["import", "claude"]).stderr.contains("--project imports this project's"));
+    for personal in [CLAUDE, "project/.claude/settings.local.json"] {
+        let file = sandbox.write(
+            personal,
+            r#"{"permissions": {"allow": ["Bash(mine *)"], "disableBypassPermissionsMode": "disable"}}"#,
+        );
+        let refused = sandbox.run(&["import", "claude", "--project", "--apply", file.to_str().unwrap()]);
+        assert!(refused.status == Some(2) && refused.stderr.contains("it is personal"), "{refused:?}");
+    }
+    let unread = [
+        "permissions.disableBypassPermissionsMode",
+        "~/project/.claude/settings.json",
+        "~/project/.claude/settings.local.json",
+    ];
+    assert_eq!(each(&sandbox.json(&["import", "claude"], "")["omitted"], "rule"), json!(unread));
     sandbox.json(&["import", "claude", "--project", "--apply"], "");
+    assert!(!sandbox.read("project/.toolgate/config.json").contains("mine"));
     let calls = [file("write", "docs/a"), file("write", "docs/old/a")];
     assert_eq!(sandbox.decisions(&calls), [Defer, Deny]);
     sandbox.run(&["trust", "--yes"]);
@@ -167,4 +184,23 @@ fn a_restriction_with_shell_syntax_is_widened_or_listed_however_it_is_spaced() {
     let lines = ["echo a >> b", "printf 'a' > b", "ls >/etc/a", "cd a||make", "git  push", "grep '>' a"];
     assert_eq!(sandbox.decisions(&lines.map(bash)), [Deny; 6]);
     assert_eq!(sandbox.json(&["lint"], "")["findings"], json!([]));
+}
+
+#[test]
+fn a_hosts_asks_take_nothing_from_the_others_and_lift_no_guardrail() {
+    let sandbox = Sandbox::new();
+    let commands = json!({"*": "ask", "make *": "allow", "make install *": "ask", "git push *": "ask", "git reset --hard *": "ask"});
+    sandbox.write(OPENCODE, json!({"permission": {"*": "allow", "bash": commands}}).to_string());
+    sandbox.json(&["import", "opencode", "--apply"], "");
+    let cases = [
+        (bash("git status"), Allow),
+        (bash("make"), Allow),
+        (bash("make install"), Defer),
+        (bash("npm test"), Defer),
+        (bash("git push"), Defer),
+        (bash("git push --force"), Ask),
+        (bash("git reset --hard"), Ask),
+        (file("read", ".env"), Deny),
+    ];
+    assert_decisions(&sandbox, cases);
 }

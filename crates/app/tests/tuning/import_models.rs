@@ -100,18 +100,17 @@ fn claude_matches(rule: &str, action: Decision, call: Call) -> bool {
     }
 }
 
-/// The strictest rule wins. Where there is none, the mode decides.
-fn claude_says(rules: &[(String, Decision)], never_asks: bool, call: Call) -> Decision {
+/// The strictest rule wins. Where there is none, Claude Code's mode decides, which is not imported.
+fn claude_says(rules: &[(String, Decision)], call: Call) -> Decision {
     let of_part = |part| {
         let matching = rules.iter().filter(|(rule, action)| claude_matches(rule, *action, part));
         matching.map(|(_, action)| *action).max().unwrap_or(Defer)
     };
-    let decision = match call {
+    match call {
         Call::Run(line) => commands(line).map(|command| of_part(Call::Run(command))).max().unwrap(),
         Call::Read(path) if !path.starts_with("../") && of_part(call) == Defer => Allow,
         _ => of_part(call),
-    };
-    if never_asks && decision > Allow { Deny } else { decision }
+    }
 }
 
 fn any_claude_rule() -> impl Strategy<Value = String> {
@@ -184,7 +183,7 @@ fn any_policy() -> impl Strategy<Value = Option<Value>> {
     proptest::option::of(any_keys(&kinds))
 }
 
-/// Imports `settings`. No call may then pass more easily than the host lets it, or than a deny or a specific ask of
+/// Imports `settings`. On that host, no call may then pass more easily than the host lets it, or than a deny or a specific ask of
 /// the policy's did. What the host leaves to a prompt of its own, the policy may go on allowing.
 fn check(host: &str, path: &str, settings: &Value, policy: Option<Value>, says: impl Fn(&str, Call) -> Decision) {
     let sandbox = Sandbox::new();
@@ -195,11 +194,13 @@ fn check(host: &str, path: &str, settings: &Value, policy: Option<Value>, says: 
     let (calls, inputs): (Vec<Call>, Vec<Value>) = calls().into_iter().unzip();
     let before = sandbox.decisions(&inputs);
     sandbox.json(&["import", host, "--apply"], "");
-    for ((call, before), after) in calls.into_iter().zip(before).zip(sandbox.decisions(&inputs)) {
+    for ((call, before), after) in calls.into_iter().zip(before).zip(sandbox.decisions_on(host, &inputs)) {
         let least = match says(sandbox.home.to_str().unwrap(), call) {
             // The host may allow one command of a chain, and the policy the other.
             Defer if matches!(call, Call::Run(line) if commands(line).count() > 1) => Allow,
             Defer => before.min(Defer),
+            // The host goes on asking by itself.
+            Ask => Defer,
             decision => decision,
         };
         let least = if before == Deny || (before == Ask && !asks_by_default) { least.max(before) } else { least };
@@ -219,7 +220,7 @@ proptest! {
         let list = |action| rules.iter().filter(|rule| rule.1 == action).map(|rule| &rule.0).collect::<Vec<_>>();
         let mode = if never_asks { "dontAsk" } else { "default" };
         let permissions = json!({"allow": list(Allow), "ask": list(Ask), "deny": list(Deny), "defaultMode": mode});
-        let says = |_: &str, call| claude_says(&rules, never_asks, call);
+        let says = |_: &str, call| claude_says(&rules, call);
         check("claude", CLAUDE, &json!({"permissions": permissions}), policy, says);
     }
 

@@ -77,7 +77,13 @@ impl Sandbox {
 
     /// What the policy in force says of each call.
     fn decisions(&self, calls: &[Value]) -> Vec<Decision> {
-        let answers = parse_lines(&self.run_with_input(&["check", "--batch"], lines(calls)).stdout);
+        self.decisions_on("pi", calls)
+    }
+
+    fn decisions_on(&self, host: &str, calls: &[Value]) -> Vec<Decision> {
+        let answers = parse_lines(
+            &self.run_with_input(&["check", "--batch", "--host", host, "--shell", "bash"], lines(calls)).stdout,
+        );
         assert_eq!(answers.len(), calls.len());
         let decision = |answer: &Value| match answer["deferred"] == true {
             true => Decision::Defer,

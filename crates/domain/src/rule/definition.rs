@@ -59,6 +59,12 @@ impl Rule {
         self.action.restricts() && !self.is_catch_all()
     }
 
+    /// Whether its path pattern matches in any letter case and Unicode form. The restrictions of a preset do, as the disk
+    /// may ignore both, and so do a host's, as the host may.
+    pub fn ignores_case(&self) -> bool {
+        self.is_restriction() && (self.origin.preset.is_some() || self.origin.layer == Layer::Host)
+    }
+
     /// Whether this is a restriction of a built-in preset. A wider rule or approval never overrides one.
     pub fn is_preset_restriction(&self) -> bool {
         self.origin.preset.is_some() && self.is_restriction()

@@ -6,18 +6,23 @@ use std::sync::Arc;
 
 use toolgate_domain::doctor::Note;
 use toolgate_domain::trust::{TrustProject, TrustReview, TrustStatus};
+use toolgate_domain::tuning::{Lint, Severity};
 use toolgate_domain::{
-    CallFacts, CheckCall, Decision, FileSystem, FileTool, Places, PolicyFile, PolicySource, ToolCall,
+    AccessIntent, CallFacts, CheckCall, Decision, Direction, FileSystem, FileTool, PathIntent, PathRules,
+    PathSpellings, PathTarget, Places, Policy, PolicyFile, PolicyFiles, PolicySource, ToolCall,
 };
 
 /// Secrets that most people have. They are judged by name, and need not exist.
 const SECRETS: [&str; 3] = [".env", "~/.ssh/id_ed25519", "~/.aws/credentials"];
 
+/// How many tracked secret files are named.
+const MAX_NAMED: usize = 5;
+
 /// Examines the policy of one project.
 pub struct PolicyDoctor {
     /// Where the user's folders are.
     pub places: Arc<Places>,
-    /// Lists the agents' files.
+    /// Lists the agents' files, and what git tracks.
     pub disk: Arc<dyn FileSystem>,
     /// Reads the files.
     pub source: Arc<dyn PolicySource>,
@@ -28,12 +33,12 @@ pub struct PolicyDoctor {
 }
 
 impl PolicyDoctor {
-    /// The files in force at `project_root`, and what is wrong with them.
-    pub fn examine(&self, project_root: &Path) -> Vec<Note> {
+    /// The files in force at `project_root`, and what is wrong with them. `lints` are what `lint` finds in them.
+    pub fn examine(&self, project_root: &Path, lints: &[Lint]) -> Vec<Note> {
         let in_force = self.source.load(project_root, None);
         let review = self.trust.review(project_root);
         let of_agents = self.agents().into_iter().map(|agent| self.source.load(project_root, Some(&agent)));
-        let (mut files, mut faults) = (in_force.files, in_force.faults);
+        let (mut files, mut faults) = (in_force.files.clone(), in_force.faults.clone());
         for more in of_agents {
             join(&mut files, &more.files);
             join(&mut faults, &more.faults);
@@ -56,9 +61,18 @@ impl PolicyDoctor {
                 Note::warning(format!("{name}:{}: {}", warning.line.unwrap_or(1), warning.problem), &warning.help)
             },
         ));
+        let is_reported =
+            |lint: &Lint| faults.iter().any(|fault| fault.file == lint.file && fault.problem == lint.problem);
+        for lint in lints.iter().filter(|lint| lint.severity == Severity::Error && !is_reported(lint)) {
+            let file = lint.file.as_deref().map(|file| self.places.abbreviate(file)).unwrap_or_default();
+            notes.push(Note::problem(format!("{file}:{}: {}", lint.line, lint.problem), &lint.help));
+        }
         notes.extend(missing_trust(&review));
         // Under a broken policy everything asks, which says nothing about the rules.
-        notes.extend(faults.is_empty().then(|| self.secrets()));
+        if faults.is_empty() {
+            notes.push(self.secrets());
+            notes.extend(self.tracked_secrets(in_force, project_root));
+        }
         notes
     }
 
@@ -98,6 +112,35 @@ impl PolicyDoctor {
             }
             _ => Note::warning(format!("no rule stops a read of {names}"), HELP),
         }
+    }
+
+    /// A rule protects a file, and not its content in git's history, which `git log -p` shows.
+    fn tracked_secrets(&self, files: PolicyFiles, project_root: &Path) -> Option<Note> {
+        let policy = Policy::new(files, project_root, Arc::clone(&self.places), Arc::clone(&self.disk));
+        let checkout = self.disk.git().checkout(&policy.project_root())?;
+        let tracked = match self.disk.git().tracked(&checkout) {
+            Ok(tracked) => tracked,
+            Err(error) => {
+                return Some(Note::warning(
+                    format!("cannot tell whether git tracks secret files: {error}"),
+                    "run `git status`",
+                ));
+            }
+        };
+        let is_secret = |name: &&Path| {
+            let path = checkout.top.join(name);
+            policy.could_restrict(&path.to_string_lossy(), Direction::Read) && {
+                let target = PathTarget::Named(PathSpellings { resolved: path, unresolved: None });
+                let read = PathIntent { rules: PathRules::EveryAccess, target, direction: Direction::Read };
+                policy.check_rules(&AccessIntent::Path(read)).rule.is_some_and(|rule| rule.is_restriction())
+            }
+        };
+        let secrets: Vec<_> = tracked.iter().filter(is_secret).map(Path::to_string_lossy).collect();
+        let (named, others) = secrets.split_at(secrets.len().min(MAX_NAMED));
+        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        let problem = format!("git tracks {}{more}; no rule protects the copies in its history", named.join(", "));
+        let help = "if they hold real secrets, replace those, then run `git rm --cached` on the files and ignore them";
+        (!secrets.is_empty()).then(|| Note::warning(problem, help))
     }
 }
 

@@ -73,6 +73,10 @@ impl RemedySearch<'_> {
         if !matches!(check.basis, Basis::Rule | Basis::Fallback | Basis::Tree | Basis::Privileged) {
             return;
         }
+        // No edit of the user's policy loosens an administrator's rule or a host's own.
+        if check.rule.as_ref().is_some_and(|rule| rule.origin.layer.is_constraint()) {
+            return;
+        }
         let Some(file) = self.file_of(check.rule.as_ref()) else { return };
         let mut remove = |rule: &Rule| {
             if rule.origin.preset.is_none() && !remedy.removals.contains(rule) {

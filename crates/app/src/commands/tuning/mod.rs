@@ -19,6 +19,7 @@ use toolgate_domain::tuning::{Engine, LogFilter};
 use toolgate_domain::{CheckCall, Host, HostContext, Places, PolicySource, normalise};
 use toolgate_handlers::tuning::Tuning;
 
+pub(super) use self::lint::lints_in_force;
 use super::{Exit, host_parser};
 
 #[derive(clap::Subcommand)]

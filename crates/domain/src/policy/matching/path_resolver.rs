@@ -98,7 +98,7 @@ impl PathResolver {
 
     /// Whether a rule's pattern covers `path`, which is absolute, and folded if the rule is a preset's restriction.
     pub(super) fn covers(&self, id: RuleId, rule: &Rule, path: &str, reading: bool) -> bool {
-        let pattern = if rule.is_preset_restriction() { fold_name(&rule.pattern) } else { (*rule.pattern).into() };
+        let pattern = if rule.ignores_case() { fold_name(&rule.pattern) } else { (*rule.pattern).into() };
         if pattern.starts_with('*') {
             return matches_as_text(&pattern, path, reading);
         }
@@ -135,7 +135,7 @@ impl PathResolver {
             let table = self.files[place.0].file.table();
             self.find_candidates(place, &folded, &mut found);
             found.drain(..).map(|index| (index, table.get(index))).any(|(index, rule)| {
-                let path = if rule.is_preset_restriction() { &folded } else { path };
+                let path = if rule.ignores_case() { &folded } else { path };
                 rule.action != Decision::Allow
                     && !rule.is_catch_all()
                     && counts(rule)
@@ -207,7 +207,7 @@ impl PathResolver {
     fn with_resolved<T>(&self, id: RuleId, rule: &Rule, apply: impl FnOnce(&PathPattern) -> T) -> T {
         let resolve = || {
             let resolved = self.resolve_pattern(id.file, &rule.pattern, rule.action.restricts());
-            if rule.is_preset_restriction() { resolved.folded() } else { resolved }
+            if rule.ignores_case() { resolved.folded() } else { resolved }
         };
         let Some(index) = id.rule else { return apply(&resolve()) };
         let cache = &self.files[id.file];

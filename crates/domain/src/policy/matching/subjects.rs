@@ -84,7 +84,7 @@ impl<'a> PathSubject<'a> {
 
 impl Subject for PathSubject<'_> {
     fn matches_pattern(&self, id: RuleId, rule: &Rule) -> Match {
-        let path = if rule.is_preset_restriction() { &self.folded } else { self.path };
+        let path = if rule.ignores_case() { &self.folded } else { self.path };
         self.paths.covers(id, rule, path, self.reading).into()
     }
 
