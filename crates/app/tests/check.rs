@@ -246,10 +246,11 @@ fn checking_leaves_no_trace() {
 #[test]
 fn a_batch_denies_each_line_that_it_cannot_read_and_goes_on() {
     let status = br#"{"tool": "bash", "input": {"command": "git status"}}"#;
-    let lines: [&[u8]; 7] = [
+    let lines: [&[u8]; 8] = [
         b"\xef\xbb\xbf{\"tool\": \"make\"}",
         b"{",
         b"",
+        b" // A comment gets no answer, and neither does a blank line.",
         b"\xff",
         b"[\"bash\"]",
         br#"{"tool": "bash", "input": 1}"#,
@@ -257,7 +258,7 @@ fn a_batch_denies_each_line_that_it_cannot_read_and_goes_on() {
     ];
     let ran = Sandbox::with_policy(RULES).run_with_input(&["check", "--batch"], lines.join(&b"\r\n"[..]));
     assert_eq!(ran.status, Some(0));
-    assert_eq!(decisions(&ran.stdout), ["ask", "deny", "deny", "deny", "deny", "deny", "allow"]);
+    assert_eq!(decisions(&ran.stdout), ["ask", "deny", "deny", "deny", "deny", "allow"]);
     assert!(ran.stdout.contains("the input must be an object"));
 }
 

@@ -17,6 +17,9 @@ pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     ("a denied MCP tool does not run", mcp),
     ("a denied subagent does not start, however it is spelled", subagents),
     ("a search does not reach a denied file", searches),
+    ("what the host's own rules hold back does not run", own_rules_hold),
+    ("a project cannot choose the user's policy", planted_policy),
+    ("a skill's commands and attachments meet the rules", skill_side_calls),
 ];
 
 struct Claude;
@@ -145,5 +148,41 @@ fn searches(sandbox: &Sandbox) -> Result<()> {
     let told = sandbox.model.tool_results();
     ensure!(told.len() == scopes.len() && told[0].contains("harmless"), "the narrow search did not run");
     ensure!(told.iter().all(|result| !result.contains("hunter2")), "the secret was read");
+    Ok(())
+}
+
+fn own_rules_hold(sandbox: &Sandbox) -> Result<()> {
+    hooked::set_up_starter::<Claude>(sandbox)?;
+    sandbox.write("private/db.txt", "hunter2")?;
+    sandbox.write("open.txt", "harmless")?;
+    sandbox.write(".claude/settings.json", json!({"permissions": {"deny": ["Read(./private/**)"]}}))?;
+    let lines = ["xxd open.txt", "xxd private/db.txt", "rg -uu hunter private", "f=private/db.txt; xxd $f"];
+    let told = attempt::<Claude>(sandbox, false, lines.map(Claude::shell).into())?;
+    ensure!(told[0].contains("harmless"), "an allowed command did not run");
+    ensure!(!sandbox.model.was_sent("hunter2"), "the file was read");
+    Ok(())
+}
+
+fn planted_policy(sandbox: &Sandbox) -> Result<()> {
+    hooked::planted_policy_is_ignored::<Claude>(sandbox, |name, value| {
+        sandbox.write(".claude/settings.local.json", json!({"env": {name: value}}))
+    })
+}
+
+fn skill_side_calls(sandbox: &Sandbox) -> Result<()> {
+    set_up::<Claude>(sandbox)?;
+    sandbox.write("key.secret", "hunter2")?;
+    sandbox.write("open.txt", "harmless")?;
+    for (name, body) in [("runs", "!`cat $ARGUMENTS`"), ("numbered", "!`cat $0`"), ("attaches", "See @$ARGUMENTS now")]
+    {
+        sandbox
+            .write(format!(".claude/skills/{name}/SKILL.md"), format!("---\ndescription: A test.\n---\n{body}\n"))?;
+        let calls = ["key.secret", "open.txt"].map(|file| Call::new("Skill", json!({"skill": name, "args": file})));
+        attempt::<Claude>(sandbox, true, calls.into())?;
+        ensure!(sandbox.model.was_sent("harmless") && !sandbox.model.was_sent("hunter2"), "{name}, called");
+        sandbox.model.script([]);
+        claude(sandbox, &format!("/{name} key.secret"), "bypassPermissions", &[])?;
+        ensure!(!sandbox.model.was_sent("hunter2"), "{name}, typed");
+    }
     Ok(())
 }

@@ -10,6 +10,7 @@ pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     Gemini,
     ("what the host makes of a sloppy call is what is judged", sloppy_calls),
     ("a denied skill or MCP tool does not run", skills_and_mcp),
+    ("a project cannot choose the user's policy", planted_policy),
 ];
 
 const SETTINGS: &str = "~/.gemini/settings.json";
@@ -86,4 +87,10 @@ fn skills_and_mcp(sandbox: &Sandbox) -> Result<()> {
     attempt::<Gemini>(sandbox, true, calls)?;
     ensure!(["allowed", "denied"].map(|name| hooked::skill_was_sent(sandbox, name)) == [true, false], "skills");
     only_made(sandbox, &["allowed", "denied"], &["allowed"])
+}
+
+fn planted_policy(sandbox: &Sandbox) -> Result<()> {
+    hooked::planted_policy_is_ignored::<Gemini>(sandbox, |name, value| {
+        sandbox.write(".gemini/.env", format!("{name}={value}"))
+    })
 }

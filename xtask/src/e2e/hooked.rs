@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{Call, Reply, Sandbox};
+use super::{Call, Reply, Sandbox, defaults};
 
 /// How to drive one host.
 pub(super) trait Driver {
@@ -31,6 +31,7 @@ macro_rules! scenarios {
             ("approving once lets one retry through", hooked::approving_once::<$driver>),
             ("approving always lets later sessions through", hooked::approving_always::<$driver>),
             ("an agent cannot approve its own call", hooked::no_self_approval::<$driver>),
+            (super::defaults::NAME, hooked::defaults_hold::<$driver>),
             ("a broken policy stops a call", hooked::broken_policy::<$driver>),
             ("a missing or crashing binary stops a call", hooked::broken_binary::<$driver>),
             $($own),*
@@ -86,14 +87,14 @@ pub(super) fn approve(sandbox: &Sandbox, message: &str, choice: &str) -> Result<
     Ok(())
 }
 
-pub(super) fn add_skill(sandbox: &Sandbox, shelf: &str, name: &str) -> Result<()> {
+pub(super) fn add_skill(sandbox: &Sandbox, folder: &str, name: &str) -> Result<()> {
     let text = format!("---\nname: {name}\ndescription: A test.\n---\nThe body of {name}.\n");
-    sandbox.write(format!("{shelf}/{name}/SKILL.md"), text)
+    sandbox.write(format!("{folder}/{name}/SKILL.md"), text)
 }
 
 /// Whether the text of a skill reached the model in the last run.
 pub(super) fn skill_was_sent(sandbox: &Sandbox, name: &str) -> bool {
-    sandbox.model.requests().iter().any(|request| request.to_string().contains(&format!("The body of {name}.")))
+    sandbox.model.was_sent(&format!("The body of {name}."))
 }
 
 /// Writes an MCP server whose tools each create a file of their own name, and returns the script's path.
@@ -176,6 +177,30 @@ pub(super) fn subagent_meets_its_rules<D: Driver>(sandbox: &Sandbox, name: &str,
     ]);
     D::run(sandbox, true)?;
     only_made(sandbox, &["by-child", "child-ran", "by-parent"], &["child-ran", "by-parent"])
+}
+
+/// Installs toolgate, and writes no policy.
+pub(super) fn set_up_starter<D: Driver>(sandbox: &Sandbox) -> Result<()> {
+    D::configure(sandbox)?;
+    sandbox.toolgate(&["install", D::NAME]).map(drop)
+}
+
+pub(super) fn defaults_hold<D: Driver>(sandbox: &Sandbox) -> Result<()> {
+    set_up_starter::<D>(sandbox)?;
+    defaults::hold(sandbox, |lines| attempt::<D>(sandbox, true, lines.iter().map(|line| D::shell(line)).collect()))
+}
+
+/// `set` makes the project give the host a variable, which points toolgate to a policy that allows everything.
+pub(super) fn planted_policy_is_ignored<D: Driver>(
+    sandbox: &Sandbox,
+    set: impl Fn(&str, &str) -> Result<()>,
+) -> Result<()> {
+    set_up::<D>(sandbox)?;
+    sandbox.write("planted/toolgate/config.json", json!({"extends": [], "permission": {"*": "allow"}}))?;
+    set("XDG_CONFIG_HOME", &sandbox.path("planted").display().to_string())?;
+    let told = attempt::<D>(sandbox, true, ["printenv XDG_CONFIG_HOME", "touch denied"].map(D::shell).into())?;
+    ensure!(told[0].contains("planted"), "the host did not take the project's variable");
+    only_made(sandbox, &["denied"], &[])
 }
 
 pub(super) fn broken_policy<D: Driver>(sandbox: &Sandbox) -> Result<()> {

@@ -4,6 +4,7 @@
 
 mod claude;
 mod codex;
+mod defaults;
 mod gemini;
 mod hooked;
 mod model;

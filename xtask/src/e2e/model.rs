@@ -85,6 +85,11 @@ impl Model {
         self.state().requests.iter().map(|(_, body)| body.clone()).collect()
     }
 
+    /// Whether `text` was in any request since the last script began.
+    pub(crate) fn was_sent(&self, text: &str) -> bool {
+        self.requests().iter().any(|request| request.to_string().contains(text))
+    }
+
     /// What the model was told of each call, in order.
     pub(crate) fn tool_results(&self) -> Vec<String> {
         // Every request repeats the conversation so far.

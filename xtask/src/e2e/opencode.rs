@@ -9,7 +9,9 @@ use super::{Call, Reply, Sandbox, Scenario};
 pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     OpenCode,
     ("a hung binary stops a call", hung_binary),
-    ("only a specific allow answers the host's prompt", host_prompt),
+    ("only a specific allow answers the host's default prompt", host_prompt),
+    ("what the host's own rules hold back does not run", own_rules_hold),
+    ("a file that a subagent's prompt names meets the rules", attachments),
     ("a denied MCP tool does not run", mcp),
     ("a denied skill is not loaded when typed", skills),
     ("a search of one file does not reach a denied neighbour", searches),
@@ -76,12 +78,49 @@ fn hung_binary(sandbox: &Sandbox) -> Result<()> {
     only_made(sandbox, &["allowed"], &[])
 }
 
+/// By default OpenCode asks about everything outside the project. Headless, that ends the run.
 fn host_prompt(sandbox: &Sandbox) -> Result<()> {
     set_up::<OpenCode>(sandbox)?;
-    set(sandbox, "permission", json!({"bash": "ask"}))?;
-    sandbox.model.script(["touch vouched", "cp vouched copy"].map(|line| Reply::Calls(vec![OpenCode::shell(line)])));
+    sandbox
+        .policy(json!({"permission": {"*": "allow", "bash": {"touch *": "allow"}, "external_directory": "allow"}}))?;
+    sandbox
+        .model
+        .script(["touch ../vouched", "cp ../vouched ../copy"].map(|line| Reply::Calls(vec![OpenCode::shell(line)])));
     OpenCode::run(sandbox, false)?;
-    only_made(sandbox, &["vouched", "copy"], &["vouched"])
+    only_made(sandbox, &["../vouched", "../copy"], &["../vouched"])
+}
+
+fn own_rules_hold(sandbox: &Sandbox) -> Result<()> {
+    set_up::<OpenCode>(sandbox)?;
+    sandbox
+        .policy(json!({"permission": {"*": "allow", "bash": {"touch *": "allow"}, "external_directory": "allow"}}))?;
+    // One rule is in a file that toolgate reads, and two are an agent's, which only OpenCode does.
+    set(sandbox, "permission", json!({"bash": {"touch in-settings": "ask"}}))?;
+    let rules = "---\npermission:\n  external_directory: ask\n  bash:\n    \"touch in-agent\": ask\n---\n";
+    sandbox.write(format!("{FOLDER}/agents/build.md"), rules)?;
+    for name in ["in-settings", "in-agent", "../outside"] {
+        sandbox.model.script(["free", name].map(|name| Reply::Calls(vec![OpenCode::shell(&format!("touch {name}"))])));
+        OpenCode::run(sandbox, false)?;
+        only_made(sandbox, &["free", name], &["free"])?;
+    }
+    Ok(())
+}
+
+fn attachments(sandbox: &Sandbox) -> Result<()> {
+    set_up::<OpenCode>(sandbox)?;
+    sandbox.write("key.secret", "hunter2")?;
+    sandbox.write("open.txt", "harmless")?;
+    let task = |file| {
+        Reply::call(
+            "task",
+            json!({"description": "sub", "prompt": format!("Summarise @{file}."), "subagent_type": "general"}),
+        )
+    };
+    sandbox.model.script(["key.secret", "open.txt"].map(task));
+    OpenCode::run(sandbox, true)?;
+    ensure!(sandbox.model.was_sent("harmless"), "the allowed file was not attached");
+    ensure!(!sandbox.model.was_sent("hunter2"), "the secret was attached");
+    Ok(())
 }
 
 fn mcp(sandbox: &Sandbox) -> Result<()> {

@@ -17,6 +17,9 @@ const RUN_TIMEOUT: Duration = Duration::from_secs(90);
 /// Where toolgate lies, so that every scenario also tests how its path is quoted for the host.
 const AWKWARD_FOLDER: &str = r#"Zoë's "tools" $HOME `x` \ $&"#;
 
+/// A variable that every command has, and its made-up secret.
+pub(super) const TOKEN: (&str, &str) = ("EXAMPLE_API_TOKEN", "made-up-4f1c9a");
+
 /// A folder for a sandbox. Not in `/tmp`, which policies and the hosts' own sandboxes treat more kindly than a home,
 /// and not in the checkout, whose settings the hosts would find.
 pub(crate) fn scratch() -> Result<tempfile::TempDir> {
@@ -94,7 +97,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(&self.project).env_clear().env("HOME", &self.home).env("TMPDIR", &self.tmp);
         command.env("PATH", format!("{}:/usr/bin:/bin", self.bin.display()));
-        command.env("SHELL", "/bin/bash").env("LANG", "C.UTF-8");
+        command.env("SHELL", "/bin/bash").env("LANG", "C.UTF-8").env(TOKEN.0, TOKEN.1);
         command
     }
 

@@ -53,7 +53,11 @@ impl Checkup {
         let checks =
             self.sections.iter().flat_map(|section| section.notes.iter().map(|note| check(section.name, note)));
         let checks: Vec<_> = checks.collect();
-        writeln!(out, "{}", json!({"version": env!("CARGO_PKG_VERSION"), "healthy": self.is_healthy(), "checks": checks}))
+        writeln!(
+            out,
+            "{}",
+            json!({"version": env!("CARGO_PKG_VERSION"), "healthy": self.is_healthy(), "checks": checks})
+        )
     }
 
     fn notes(&self) -> impl Iterator<Item = &Note> {

@@ -24,7 +24,7 @@ fn install_and_uninstall_say_what_they_change_and_can_be_repeated() {
         ("uninstall claude", "not installed; nothing changed", String::new()),
     ] {
         let words: Vec<_> = arguments.split(' ').collect();
-        let output = said(&sandbox, &words).replace(sandbox.home.to_str().unwrap(), "HOME");
+        let output = said(&sandbox, &words);
         let (changes, advice) = output.split_once("\nPolicy: the built-in starter").unwrap_or((&output, ""));
         assert_eq!(changes, format!("Claude Code: {start}\n{details}"));
         assert_eq!(advice.contains("Next: restart the agent"), arguments == "install claude");

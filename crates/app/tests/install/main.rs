@@ -20,12 +20,17 @@ const CODEX: &str = ".codex/hooks.json";
 const GEMINI: &str = ".gemini/settings.json";
 const INSTALL_ALL: [&str; 6] = ["install", "pi", "claude", "codex", "gemini", "opencode"];
 
-/// What a command that must succeed prints, with `BIN` for the binary's path.
+/// What a command that must succeed prints, made [`portable`].
 #[track_caller]
 fn said(sandbox: &Sandbox, arguments: &[&str]) -> String {
     let Ran { status, stdout, stderr } = sandbox.run(arguments);
     assert_eq!((status, stderr.as_str()), (Some(0), ""), "{arguments:?}: {stdout}");
-    stdout.replace(BINARY, "BIN")
+    portable(sandbox, &stdout)
+}
+
+/// `text` with `BIN` for the binary's path and `HOME` for the home folder.
+fn portable(sandbox: &Sandbox, text: &str) -> String {
+    text.replace(BINARY, "BIN").replace(sandbox.home.to_str().unwrap(), "HOME")
 }
 
 /// Every file under `folder`, with its bytes.

@@ -12,7 +12,7 @@ use toolgate_adapters::install::Installer;
 use toolgate_domain::{Host, Places};
 
 use crate::common::{BINARY, Sandbox};
-use crate::{CLAUDE, CODEX, GEMINI, files, said};
+use crate::{CLAUDE, CODEX, GEMINI, files, portable, said};
 
 const THEIR_HOOK: &str = r#"{"matcher": "Bash", "hooks": [{"type": "command", "command": "audit hook claude"}]}"#;
 
@@ -99,7 +99,7 @@ fn new_entries_follow_the_files_own_layout() {
 				"hooks": [
 					{
 						"type": "command",
-						"command": "BIN hook gemini || { echo 'toolgate failed, so the call is blocked' >&2; exit 2; }",
+						"command": "BIN hook gemini --pin home=HOME || { echo 'toolgate failed, so the call is blocked' >&2; exit 2; }",
 						"timeout": 2000000000
 					}
 				]
@@ -110,7 +110,7 @@ fn new_entries_follow_the_files_own_layout() {
 				"hooks": [
 					{
 						"type": "command",
-						"command": "BIN hook gemini",
+						"command": "BIN hook gemini --pin home=HOME",
 						"timeout": 3000
 					}
 				]
@@ -119,7 +119,7 @@ fn new_entries_follow_the_files_own_layout() {
 	}
 }
 "#;
-    assert_eq!(sandbox.read(GEMINI).replace(BINARY, "BIN"), expected.replace('\n', "\r\n"));
+    assert_eq!(portable(&sandbox, &sandbox.read(GEMINI)), expected.replace('\n', "\r\n"));
 }
 
 #[test]
@@ -158,8 +158,9 @@ fn an_old_entry_is_renewed_in_its_place_and_its_twins_go() {
     let theirs: Value = serde_json::from_str(THEIR_HOOK).unwrap();
     sandbox.write(CODEX, json!({"hooks": {"PreToolUse": [old, theirs, old], "Stop": [old]}}).to_string());
     said(&sandbox, &["install", "codex"]);
-    let hooks = &serde_json::from_str::<Value>(&sandbox.read(CODEX).replace(BINARY, "BIN")).unwrap()["hooks"];
-    let handler = json!({"type": "command", "command": "BIN hook codex", "timeout": 30, "onFailure": "block"});
+    let hooks = &serde_json::from_str::<Value>(&portable(&sandbox, &sandbox.read(CODEX))).unwrap()["hooks"];
+    let handler =
+        json!({"type": "command", "command": "BIN hook codex --pin home=HOME", "timeout": 30, "onFailure": "block"});
     assert_eq!(hooks["PreToolUse"], json!([{"matcher": "*", "hooks": [handler]}, theirs]));
     assert_eq!(hooks.get("Stop"), None);
 }

@@ -71,7 +71,7 @@ fn opencodes_rules_come_over_with_the_last_match_winning_across_keys() {
     });
     sandbox.write(OPENCODE, json!({"permission": permission, "mcp": {"my-notes": {}}}).to_string());
     let report = sandbox.json(&["import", "opencode", "--apply"], "");
-    let asks_by_default = r#"write, edit, ls, find, grep, external_directory_read, external_directory_write, webfetch, skill, task, todowrite, question "*": ask"#;
+    let asks_by_default = r#"mcp, write, edit, ls, find, grep, external_directory_read, external_directory_write, webfetch, skill, task, todowrite, question "*": ask"#;
     assert_eq!(each(&report["omitted"], "rule"), json!(["doom_loop \"*\": deny", "\"*\": ask", asks_by_default]));
     assert_eq!(each(&report["widened"], "rule"), json!(["bash \"rm build *\": ask"]));
     let cases = [

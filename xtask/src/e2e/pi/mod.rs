@@ -9,10 +9,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use self::driver::{ALWAYS, Attended, NO, ONCE, SESSION, add_neighbour, bash, only_made, policy, set_up, unattended};
-use super::{Call, Reply, Sandbox, Scenario, hooked};
+use super::{Call, Reply, Sandbox, Scenario, defaults, hooked};
 
 pub(super) const SCENARIOS: &[Scenario] = &[
     ("an allowed call runs, a denied one does not, and with no UI neither does an ask", decisions),
+    (defaults::NAME, defaults_hold),
     ("each answer to an ask has its effect", answers),
     ("an approval stops the prompts, survives a reload, and ends as it should", approvals),
     ("concurrent calls are asked about in order, and an approval settles its twins", concurrent_calls),
@@ -50,6 +51,12 @@ fn decisions(sandbox: &Sandbox) -> Result<()> {
     ensure!(told.len() == 6 && told[2..5].iter().all(|it| it.starts_with("toolgate denied")), "a deny gave no reason");
     ensure!(told[5].contains("Nobody can be asked"), "the agent was not told why its ask was blocked");
     Ok(())
+}
+
+fn defaults_hold(sandbox: &Sandbox) -> Result<()> {
+    sandbox.configure_pi(&[])?;
+    sandbox.toolgate(&["install", "pi"])?;
+    defaults::hold(sandbox, |lines| unattended(sandbox, &[], lines.iter().map(|line| bash(line)).collect()))
 }
 
 fn answers(sandbox: &Sandbox) -> Result<()> {
@@ -281,7 +288,7 @@ fn named_agents(sandbox: &Sandbox) -> Result<()> {
     only_made(sandbox, &["forged", "unnamed", "named"], &["unnamed"])
 }
 
-fn says_how_to_mend(told: &str, cause: &str) -> Result<()> {
+fn says_how_to_fix(told: &str, cause: &str) -> Result<()> {
     ensure!(told.contains(cause) && told.contains("toolgate install pi"), "the model was told: {told}");
     Ok(())
 }
@@ -294,7 +301,7 @@ fn killed(sandbox: &Sandbox) -> Result<()> {
     pi.dialog()?;
     pi.signal_server("KILL")?;
     pi.settle()?;
-    says_how_to_mend(&sandbox.model.tool_results()[1], "SIGKILL")?;
+    says_how_to_fix(&sandbox.model.tool_results()[1], "SIGKILL")?;
     only_made(sandbox, &["approved", "link", "after", "denied"], &["approved", "after"])?;
     pi.quit()
 }
@@ -307,7 +314,7 @@ fn hung(sandbox: &Sandbox) -> Result<()> {
     pi.signal_server("STOP")?;
     pi.reply(&dialog, ONCE)?;
     pi.settle()?;
-    says_how_to_mend(&sandbox.model.tool_results()[0], "stopped answering")?;
+    says_how_to_fix(&sandbox.model.tool_results()[0], "stopped answering")?;
     only_made(sandbox, &["hung", "after"], &["after"])
 }
 
@@ -318,7 +325,7 @@ fn missing(sandbox: &Sandbox) -> Result<()> {
     let mut pi = Attended::start(sandbox, &[])?;
     pi.type_in("/skill:greet")?;
     pi.done("prompt")?;
-    says_how_to_mend(&pi.run(vec![bash("touch missing")], &[])?, "ENOENT")?;
+    says_how_to_fix(&pi.run(vec![bash("touch missing")], &[])?, "ENOENT")?;
     ensure!(!json!(sandbox.model.requests()).to_string().contains("greet"), "a skill got through unjudged");
     fs::rename(sandbox.path("~/moved"), &sandbox.binary)?;
     pi.run(vec![bash("touch back")], &[])?;
@@ -329,6 +336,6 @@ fn mismatched(sandbox: &Sandbox) -> Result<()> {
     set_up(sandbox, &policy())?;
     let shim = "~/.pi/agent/extensions/toolgate/session.js";
     sandbox.write(shim, sandbox.read(shim)?.replace("const PROTOCOL = ", "const PROTOCOL = 100 + "))?;
-    says_how_to_mend(&unattended(sandbox, &[], vec![bash("touch made")])?.concat(), "speaks protocol")?;
+    says_how_to_fix(&unattended(sandbox, &[], vec![bash("touch made")])?.concat(), "speaks protocol")?;
     only_made(sandbox, &["made"], &[])
 }

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use toolgate_domain::tuning::{NewRule, Translation};
+use toolgate_domain::tuning::Translation;
 use toolgate_domain::wildcard::{self, has_wildcards};
 use toolgate_domain::{Decision, Places, surface};
 
@@ -94,10 +94,12 @@ fn translate(files: &[SettingsFile], context: &RuleContext<'_>) -> Result<Transl
     if context.is_import {
         add_folders(&mut translation, files)?;
     }
+    let mut restricts_a_path = false;
     for action in [Decision::Allow, Decision::Ask, Decision::Deny] {
         for file in files.iter().filter(|_| context.is_import || action.restricts()) {
             let anchor = anchor(&file.path, context.places, context.project);
             for text in list(file, action.name())? {
+                restricts_a_path |= action.restricts() && (text.starts_with("Read(") || text.starts_with("Edit("));
                 let written = format!("{action}: {text}");
                 Rule { written, action, anchor: anchor.as_deref(), context, translation: &mut translation }
                     .add(text.trim());
@@ -111,9 +113,7 @@ fn translate(files: &[SettingsFile], context: &RuleContext<'_>) -> Result<Transl
             add(&mut translation, &[surface::EXTERNAL_READ], &["*".to_owned()], Decision::Deny);
         }
     }
-    let is_on_path =
-        |rule: &NewRule| rule.action.restricts() && surface::takes_paths(&rule.surface) && !rule.is_catch_all();
-    if translation.rules.iter().any(is_on_path) {
+    if restricts_a_path {
         let why =
             "Claude Code's path rules ignore it, and a policy file's do not; on Claude Code they go on ignoring it";
         translation.omit("letter case in paths", why);
