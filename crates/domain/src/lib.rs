@@ -66,9 +66,9 @@ pub use decision::{
 };
 pub use diagnostic::{Diagnostic, doctor};
 pub use fs::{
-    AgentVariables, Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, IgnoreDialect, IgnoreMatch,
-    IgnoreRules, MemoryFileSystem, PathSpellings, Places, Tracking, Tree, TreeFilter, TreeFolders, WalkOptions, below,
-    follow_links, follow_links_to_parent, normalise,
+    AgentVariables, Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, IgnoreDialect,
+    IgnoreMatch, IgnoreRules, MemoryFileSystem, PathSpellings, Places, Tracking, Tree, TreeFilter, TreeFolders,
+    WalkOptions, below, follow_links, follow_links_to_parent, normalise,
 };
 pub use git::{Checkout, GitError, GitState, Head, NoGit, Remote, Repository, TrackedFiles};
 pub use pattern::{fold_name, typography, wildcard};

@@ -129,7 +129,7 @@ impl PolicyDoctor {
         };
         let is_secret = |name: &&Path| {
             let path = checkout.top.join(name);
-            policy.could_restrict(&path.to_string_lossy(), Direction::Read) && {
+            policy.could_restrict(&path.to_string_lossy(), Direction::Read, &|rule| rule.is_restriction()) && {
                 let target = PathTarget::Named(PathSpellings { resolved: path, unresolved: None });
                 let read = PathIntent { rules: PathRules::EveryAccess, target, direction: Direction::Read };
                 policy.check_rules(&AccessIntent::Path(read)).rule.is_some_and(|rule| rule.is_restriction())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pollster::block_on;
 use toolgate_domain::{
     AskRoute, CallFacts, CheckCall, CodeRoute, Decision, Evaluation, HandleCall, HandleLifecycle, Host, HostContext,
-    Outcome, Places, Request, Source, ToolCall, normalise,
+    Outcome, Places, Request, Rule, Source, ToolCall, normalise,
 };
 
 use crate::hosts::{self, Dialog, Event, Failure, HookAnswer, HookProtocol, HostCall, Payload};
@@ -127,7 +127,8 @@ fn typed_skill(handlers: &Handlers, mut skill: ToolCall, facts: &CallFacts) -> O
     let is_restricted = |call: &ToolCall| {
         let Ok(verdict) = handlers.checks.check(call.clone(), facts.clone()) else { return true };
         let mut objections = verdict.at_least(Decision::Ask).into_iter();
-        objections.any(|it| !it.check.is_default_ask())
+        objections
+            .any(|it| it.check.decision == Decision::Deny || !it.check.rule.as_ref().is_some_and(Rule::is_catch_all))
     };
     blocked(skill, Source::SkillInput).or_else(|| {
         let restricted = Some(loading).filter(|call| !call.side_requests.is_empty() && is_restricted(call))?;

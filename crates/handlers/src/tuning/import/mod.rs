@@ -4,6 +4,7 @@
 //! rule after one of the policy's restrictions, the restriction is said again after it.
 
 mod asks;
+mod presets;
 mod reach;
 mod witness;
 
@@ -42,6 +43,7 @@ impl Tuning<'_> {
         if translation.asks_become_defers {
             asks::defer(&mut source);
         }
+        presets::keep_restrictions(self, draft, &mut source, &mut translation)?;
         let mut merge = Merge { tuning: self, base, import: Import { notes: translation.notes, ..Import::default() } };
         translation.fallback.inspect(|&action| merge.fallback(action));
         for (surface, rules) in &source {
@@ -80,8 +82,10 @@ fn by_surface(translation: &Translation, base: &Stack) -> Vec<(String, Vec<NewRu
     // The host's fallback must also hold where the policy has rules of its own.
     if let Some(action) = translation.fallback.filter(|action| action.restricts()) {
         for name in base.rules().map(|rule| &*rule.surface).filter(|name| !has_wildcards(name)) {
-            let is_judged_elsewhere =
-                matches!(surface::both_directions(name).unwrap_or(name), surface::PATH) || name == surface::EXTERNAL;
+            let is_judged_elsewhere = matches!(
+                surface::both_directions(name).unwrap_or(name),
+                surface::PATH | surface::ENV | surface::NETWORK
+            ) || name == surface::EXTERNAL;
             if !is_judged_elsewhere && surfaces.iter().all(|(surface, _)| surface != name) {
                 surfaces.push((name.to_owned(), Vec::new()));
             }
@@ -203,7 +207,7 @@ impl Merge<'_> {
             new.any(|later| later.action < own.action && overlap(&later.pattern, &own.pattern))
         };
         let floor = source.first().filter(|rule| rule.is_catch_all()).map_or(Decision::Allow, |rule| rule.action);
-        let own = before.iter().copied().filter(|rule| rule.is_restriction());
+        let own = before.iter().copied().filter(|rule| rule.is_restriction() && !rule.is_preset_restriction());
         let own: Vec<NewRule> = own.map(|rule| NewRule { surface: surface.to_owned(), ..rule.into() }).collect();
         let asks = own.iter().filter(|rule| rule.action == Decision::Ask && is_lifted(rule));
         let asks: Vec<NewRule> = asks.map(|ask| NewRule { action: ask.action.max(floor), ..ask.clone() }).collect();

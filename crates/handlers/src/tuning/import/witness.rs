@@ -24,7 +24,7 @@ pub(super) fn verify(
     let mut alone = Replay::new(tuning, Arc::new(PolicyFiles::from_iter([alone])))?;
     let (mut base, mut result) = (Replay::new(tuning, base)?, Replay::new(tuning, result)?);
     for rule in source.iter().flat_map(|(_, rules)| rules).chain(&own) {
-        let past = PastCall::new(witness(rule), tuning.project);
+        let past = PastCall::new(call_matching(rule, "x"), tuning.project);
         let least = restriction(&alone.judge(&past), true).max(restriction(&base.judge(&past), false));
         let decision = result.judge(&past).decision();
         if decision < least {
@@ -49,9 +49,9 @@ fn restriction(judgement: &Judgement, keeps_catch_all: bool) -> Decision {
     kept.map(|check| check.decision).max().unwrap_or(Decision::Allow)
 }
 
-/// A call that the rule is about.
-fn witness(rule: &NewRule) -> ToolCall {
-    let text = rule.pattern.replace(['*', '?'], "x");
+/// A call that the rule is about, with `filler` for each star.
+pub(super) fn call_matching(rule: &NewRule, filler: &str) -> ToolCall {
+    let text = rule.pattern.replace('*', filler).replace('?', "x");
     let request = match &*rule.surface {
         surface::BASH => return ToolCall::shell(text),
         surface::PATH_WRITE | surface::EXTERNAL_WRITE => return ToolCall::file(FileTool::Write, text),
