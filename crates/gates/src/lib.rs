@@ -14,6 +14,7 @@
 //!     places: &Places::under("/home/me"),
 //!     settings: &Settings::default(),
 //!     disk: &MemoryFileSystem::default(),
+//!     shells: Default::default(),
 //! };
 //! let analysis = analyse("tool=rm; echo \"$($tool -r build)\"", context);
 //! assert!(analysis.commands.iter().any(|command| command.words().eq(["rm", "-r", "build"])));

@@ -12,9 +12,9 @@ use crate::analysis::effects::CallEffects;
 use crate::analysis::removals;
 use crate::context::GateContext;
 use crate::gates::self_protection::SelfProtection;
-use crate::gates::{external_directory, path, skill_read, tool, tree_scan};
+use crate::gates::{environment, external_directory, path, skill_read, tool, tree_scan};
 
-/// Puts a tool call through the skill-read, path, external-directory and tool gates.
+/// Puts a tool call through the skill-read, path, external-directory, tool and environment gates.
 pub struct ToolCallPipeline {
     inputs: Arc<dyn ToolCallGateInputs>,
     resolver: Arc<dyn PermissionResolver>,
@@ -51,6 +51,7 @@ impl ToolCallPipeline {
                 path::gate(&effects, &context, &self.protection),
                 external_directory::gate(&effects, &context),
                 tool::gate(request, &effects, &context),
+                environment::gate(&effects),
             ];
             all.reserve(gates.iter().map(Vec::len).sum());
             all.extend(gates.into_iter().flatten());

@@ -56,6 +56,6 @@ fn a_path_through_a_loop_of_links_asks() {
     let sandbox = Sandbox::with_policy(ALL_BUT_SECRETS);
     symlink("b", sandbox.project.join("a")).and(symlink("a", sandbox.project.join("b"))).unwrap();
     for call in [read("a"), read("a/file"), shell(Claude, "cat a"), shell(Claude, "grep -r needle a/")] {
-        assert_asks(&sandbox, call, "could meet");
+        assert_asks(&sandbox, call, "its links loop");
     }
 }

@@ -14,7 +14,7 @@ use crate::grammar::{literal_program, open_program};
 use crate::stage::{Happened, INDIRECT, STUBS, Stage, StubCall};
 
 fn stage() -> Option<Stage> {
-    let stage = Stage::new();
+    let stage = Stage::bash();
     assert!(stage.is_some() || !cfg!(target_os = "linux"), "these tests need bash 5.2, coreutils and findutils");
     stage
 }
@@ -86,12 +86,12 @@ fn under_a_tenth_of_programs_have_an_unknown_command() {
     assert!(unknown * 10 < programs, "the analysis hides behind unknowns");
 }
 
-fn assert_none(mut faults: Vec<String>) {
+pub(crate) fn assert_none(mut faults: Vec<String>) {
     faults.sort_by_key(String::len);
     assert!(faults.is_empty(), "the shortest faults:\n\n{}", faults[..faults.len().min(24)].join("\n\n"));
 }
 
-fn unpredicted(analysis: &Analysis, happened: &Happened) -> Vec<String> {
+pub(crate) fn unpredicted(analysis: &Analysis, happened: &Happened) -> Vec<String> {
     let is_predicted = |call: &&StubCall| {
         let mut accesses =
             analysis.accesses.iter().filter(|it| it.cause == Cause::WorkingFolder && reaches(it, &call.folder));

@@ -7,6 +7,7 @@
 //! file that is written starts with `.o`, and a function's body calls no function that could call it.
 
 use crate::dice::{Dice, quoted};
+use crate::foreign_grammar::FOREIGN;
 
 /// Literal text only, arranged so that every command runs.
 const LITERAL: &[(&str, &[&str])] = &[
@@ -298,24 +299,30 @@ const OPEN: &[(&str, &[&str])] = &[
 ];
 
 pub(crate) fn literal_program(seed: u64) -> String {
-    Builder { dice: Dice::new(seed), grammars: &[LITERAL], numbers: 0, items: 0 }.build("list", false)
+    Builder { dice: Dice::new(seed), grammars: &[LITERAL], numbers: 0, items_left: 4 }.build("list", false)
 }
 
 pub(crate) fn open_program(seed: u64) -> String {
-    Builder { dice: Dice::new(seed), grammars: &[LITERAL, OPEN], numbers: 0, items: 0 }.build("program", false)
+    Builder { dice: Dice::new(seed), grammars: &[LITERAL, OPEN], numbers: 0, items_left: 4 }.build("program", false)
+}
+
+/// A short program that starts from the rule `start`, with the forms that other shells read differently.
+pub(crate) fn foreign_program(seed: u64, start: &str) -> String {
+    Builder { dice: Dice::new(seed), grammars: &[LITERAL, OPEN, FOREIGN], numbers: 0, items_left: 2 }
+        .build(start, false)
 }
 
 struct Builder {
     dice: Dice,
     grammars: &'static [&'static [(&'static str, &'static [&'static str])]],
     numbers: usize,
-    items: usize,
+    items_left: usize,
 }
 
 impl Builder {
     fn build(&mut self, name: &str, in_substitution: bool) -> String {
-        self.items += usize::from(name == "item");
-        let name = if name == "item" && self.items > 4 { "simple" } else { name };
+        let name = if name == "item" && self.items_left == 0 { "simple" } else { name };
+        self.items_left -= usize::from(name == "item");
         let rules = self.grammars.iter().copied().flatten().filter(|(rule, _)| *rule == name);
         let mut choices: Vec<&str> = rules.flat_map(|(_, choices)| choices.iter().copied()).collect();
         // Bash 5.2 misreads some of these, so they cannot be predicted exactly.

@@ -12,7 +12,8 @@ use crate::judge::{Judge, ROOT, disk};
 fn limit_of(line: &str) -> Option<String> {
     let analysed = || {
         let (places, settings, disk) = (&Places::under("/home/me"), &Settings::default(), &disk());
-        analyse(line, AnalysisContext { folder: Path::new(ROOT), places, settings, disk }).over_limit
+        analyse(line, AnalysisContext { folder: Path::new(ROOT), places, settings, disk, shells: Default::default() })
+            .over_limit
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(2 << 20).spawn_scoped(scope, analysed).unwrap().join().unwrap()
@@ -107,7 +108,12 @@ fn no_heap_of_tokens_makes_the_analysis_panic() {
     for seed in seeds(5000) {
         let mut dice = Dice::new(seed);
         let line: String = (0..=dice.below(10)).flat_map(|_| [dice.pick(&tokens), dice.pick(&["", " "])]).collect();
-        let analysed = || analyse(&line, AnalysisContext { folder: Path::new(ROOT), places, settings, disk });
+        let analysed = || {
+            analyse(
+                &line,
+                AnalysisContext { folder: Path::new(ROOT), places, settings, disk, shells: Default::default() },
+            )
+        };
         assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(analysed)).is_ok(), "{line:?}");
     }
 }

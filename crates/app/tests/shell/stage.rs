@@ -1,12 +1,13 @@
-//! A scratch folder in which real bash can reach nothing but stubs and a few wrappers.
+//! A scratch folder in which a real shell can reach nothing but stubs and a few wrappers.
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use toolgate_adapters::disk::Disk;
+use toolgate_domain::shell::Shell;
 use toolgate_domain::{Places, Settings};
 use toolgate_gates::shell::{Analysis, AnalysisContext, analyse};
 
@@ -20,12 +21,15 @@ pub(crate) const STUBS: [(&str, &str); 5] = [
     ("say", r#"printf '%s\n' "$*""#),
     ("take", r#"read -r line && echo "$line" >> "$READ""#),
 ];
-const WRAPPERS: [&str; 6] = ["bash", "env", "find", "nice", "timeout", "xargs"];
+const WRAPPERS: [&str; 9] = ["basename", "bash", "dirname", "realpath", "env", "find", "nice", "timeout", "xargs"];
 const FILES: [&str; 6] = ["a.txt", "b.txt", "a b.txt", ".hidden", "sub/c.txt", "sub/a.rs"];
 
 pub(crate) struct Stage {
     _folder: tempfile::TempDir,
     top: PathBuf,
+    shell: Shell,
+    /// The name of its program.
+    program: &'static str,
     /// The home folder, and where programs start.
     work: PathBuf,
 }
@@ -45,7 +49,14 @@ pub(crate) struct Happened {
 
 impl Stage {
     /// `None` without bash 5.2 and the wrappers, as on a plain macOS.
-    pub(crate) fn new() -> Option<Self> {
+    pub(crate) fn bash() -> Option<Self> {
+        let stage = Self::new(Shell::Bash, "bash")?;
+        let happened = stage.run("(( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502 )) && >.orecent");
+        (happened.written.len() == 1).then_some(stage)
+    }
+
+    /// `None` if `program` or a wrapper is not installed.
+    pub(crate) fn new(shell: Shell, program: &'static str) -> Option<Self> {
         let folder = tempfile::tempdir().unwrap();
         let top = folder.path().canonicalize().unwrap();
         let (bin, work) = (top.join("bin"), top.join("work"));
@@ -56,36 +67,50 @@ impl Stage {
             fs::write(bin.join(name), format!("#!/bin/sh\n{log}\n{action}\n")).unwrap();
             fs::set_permissions(bin.join(name), fs::Permissions::from_mode(0o755)).unwrap();
         }
-        for name in WRAPPERS {
+        for name in WRAPPERS.into_iter().chain([program]) {
             let path =
                 std::env::split_paths(&std::env::var_os("PATH")?).map(|it| it.join(name)).find(|it| it.exists())?;
-            symlink(path, bin.join(name)).unwrap();
+            // Not a link, through which a stray redirect could reach the real program.
+            assert!(Command::new("cp").arg(path).arg(bin.join(name)).status().unwrap().success());
         }
         for name in FILES {
             fs::write(work.join(name), format!("{}\n", work.join(name).display())).unwrap();
         }
-        let stage = Self { _folder: folder, top, work };
-        let is_recent =
-            stage.run("(( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502 )) && >.orecent").written.len() == 1;
-        is_recent.then_some(stage)
+        Some(Self { _folder: folder, top, work, shell, program })
     }
 
     pub(crate) fn analyse(&self, program: &str) -> Analysis {
         let places = Places::under(&self.work);
         analyse(
             program,
-            AnalysisContext { folder: &self.work, places: &places, settings: &Settings::default(), disk: &Disk },
+            AnalysisContext {
+                folder: &self.work,
+                places: &places,
+                settings: &Settings::default(),
+                disk: &Disk,
+                shells: self.shell.into(),
+            },
         )
+    }
+
+    /// What `program` prints.
+    pub(crate) fn output(&self, program: &str) -> String {
+        String::from_utf8(self.command(program).output().unwrap().stdout).unwrap()
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut shell = Command::new(self.top.join("bin").join(self.program));
+        shell.env_clear().env("PATH", self.top.join("bin")).env("HOME", &self.work).env("LC_ALL", "C.UTF-8");
+        shell.args((self.shell == Shell::Bash).then_some("--norc")).args(["-c", program]);
+        shell.current_dir(&self.work).stdin(Stdio::null());
+        shell
     }
 
     pub(crate) fn run(&self, program: &str) -> Happened {
         let [calls, read] = ["calls", "read"].map(|name| self.top.join(name));
         [&calls, &read].into_iter().for_each(|log| fs::write(log, "").unwrap());
-        let mut bash = Command::new(self.top.join("bin/bash"));
-        bash.env_clear().env("PATH", self.top.join("bin")).env("HOME", &self.work).env("LC_ALL", "C.UTF-8");
         // Every process inherits this copy of the pipe, so `output` also waits for those in the background.
-        bash.env("CALLS", &calls).env("READ", &read).args(["--norc", "-c", &format!("exec 9>&1\n{program}")]);
-        bash.current_dir(&self.work).stdin(Stdio::null()).output().unwrap();
+        self.command(&format!("exec 9>&1\n{program}")).env("CALLS", &calls).env("READ", &read).output().unwrap();
 
         let entries = ["", "sub"].into_iter().flat_map(|folder| fs::read_dir(self.work.join(folder)).unwrap());
         let outputs =

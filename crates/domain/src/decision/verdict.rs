@@ -42,10 +42,26 @@ impl Finding {
 
     /// Why, as a phrase for people and models.
     pub fn explain(&self) -> String {
+        let cause = self.explain_unknown().unwrap_or_else(|| self.check.explain());
         match &self.about.note {
-            Some(note) => format!("{}; {note}", self.check.explain()),
-            None => self.check.explain(),
+            Some(note) => format!("{cause}; {note}"),
+            None => cause,
         }
+    }
+
+    /// An unknown file or command could meet every restriction, so quoting one of them would mislead.
+    fn explain_unknown(&self) -> Option<String> {
+        (self.check.basis == Basis::Unknown && self.check.decision.restricts()).then_some(())?;
+        Some(match &self.about.intent {
+            AccessIntent::Path(_) => "which file this is cannot be known in advance, and some are restricted".into(),
+            AccessIntent::UnknownCommand => "what this runs is not known, and could be something restricted".into(),
+            AccessIntent::Variable(None) => "some variables are restricted".into(),
+            AccessIntent::Command(command) => {
+                let word = command.unknown_argument.as_ref()?;
+                format!("`{word}` is not known until the line runs, so {}; write its value out", self.check.explain())
+            }
+            _ => return None,
+        })
     }
 
     /// Whether somebody allowed this on purpose, rather than by a catch-all for commands or a fallback.

@@ -16,6 +16,8 @@ pub struct ShellCommand {
     pub program: String,
     /// The words after the program, in order.
     pub arguments: Vec<Argument>,
+    /// The first argument whose text is unknown, as it was typed.
+    pub unknown_argument: Option<String>,
     /// Every option among the arguments, global ones included, with clusters taken apart.
     pub options: Vec<OptionUse>,
     /// The typed command, if this is a normalised spelling that exists for restrictions to match: `pip3 list` for `pip

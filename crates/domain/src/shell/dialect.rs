@@ -87,7 +87,9 @@ impl Shells {
             "bash" | "rbash" => Self::SYSTEM_BASH,
             "sh" => Self::SH,
             "zsh" | "rzsh" => Shell::Zsh.into(),
-            "dash" | "ash" => Shell::Dash.into(),
+            "dash" => Shell::Dash.into(),
+            // BusyBox can be built with some of bash's syntax.
+            "ash" => Self::of(&[Shell::Dash, Shell::Bash]),
             "ksh" | "rksh" | "mksh" | "lksh" | "oksh" | "pdksh" | "posh" | "yash" => Shell::Ksh.into(),
             _ => return None,
         })

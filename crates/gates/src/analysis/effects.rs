@@ -130,7 +130,8 @@ impl Collector<'_> {
             None => vec![call.folder.clone()],
         };
         for folder in &folders {
-            let mut analysis = shell::analyse(line, AnalysisContext { folder, places, settings, disk });
+            let mut analysis =
+                shell::analyse(line, AnalysisContext { folder, places, settings, disk, shells: call.session.shells });
             // The check for removals that lose work needs them again.
             let removes = analysis.accesses.iter().any(|access| access.usage == Usage::Remove);
             for access in if removes { analysis.accesses.clone() } else { std::mem::take(&mut analysis.accesses) } {
@@ -142,7 +143,10 @@ impl Collector<'_> {
                         mode.tree = mode.checks_path.then(|| Arc::clone(&tree));
                         self.add(&tree.root, mode)?;
                     }
-                    Target::Unknown(typed) => self.effects.accesses.push(FileAccess::unknown(typed, mode)),
+                    Target::Unknown(typed) => {
+                        let help = "write the path itself, or assign it earlier in this line";
+                        self.effects.accesses.push(FileAccess::unknown(typed, help, mode));
+                    }
                 }
             }
             self.effects.over_limit = analysis.over_limit.take().or(self.effects.over_limit.take());
@@ -202,7 +206,8 @@ impl Collector<'_> {
         let resolved = match resolved {
             Ok(resolved) if !leads_through_process(path) => resolved,
             Ok(_) | Err(FileSystemError::LinkLoop(_)) => {
-                self.effects.accesses.push(FileAccess::unknown(context.show(path), mode));
+                let help = "its links loop or lead through a process, so write the file's real path";
+                self.effects.accesses.push(FileAccess::unknown(context.show(path), help, mode));
                 return Ok(());
             }
             Err(error) => return Err(error.into()),

@@ -79,8 +79,8 @@ impl AccessMode {
 }
 
 impl FileAccess {
-    pub(crate) fn unknown(typed: String, mode: AccessMode) -> Self {
-        let note = Some("which file this is cannot be told".to_owned());
+    pub(crate) fn unknown(typed: String, help: &str, mode: AccessMode) -> Self {
+        let note = Some(help.to_owned());
         Self { target: PathTarget::Unknown, shown: typed, note, grant: None, mode }
     }
 

@@ -1,5 +1,6 @@
 //! The gates. Each looks at what a call would do and lists the questions for the policy.
 
+pub(crate) mod environment;
 pub(crate) mod external_directory;
 pub(crate) mod path;
 mod protected_commands;

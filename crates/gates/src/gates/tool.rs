@@ -67,7 +67,8 @@ fn commands(analysis: &Analysis) -> impl Iterator<Item = GateDescriptor> {
         GateDescriptor::new(Gate::Tool, AccessIntent::Pipeline(stages.clone()), shown.join(" | "))
     });
     let unknown = analysis.unknowns.iter().map(|unknown| {
-        GateDescriptor::new(Gate::Tool, AccessIntent::UnknownCommand, &unknown.typed).noting(unknown.why.clone())
+        GateDescriptor::new(Gate::Tool, AccessIntent::UnknownCommand, &unknown.typed)
+            .noting(format!("{}: {}", unknown.why, unknown.help))
     });
     known.chain(pipelines).chain(unknown)
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use toolgate_domain::shell::ShellCommand;
+use toolgate_domain::shell::{ShellCommand, Shells};
 use toolgate_domain::{FileSystem, Places, Settings, Tree};
 
 use crate::analysis::usage::{Cause, Usage};
@@ -20,6 +20,8 @@ pub struct AnalysisContext<'a> {
     pub settings: &'a Settings,
     /// For globs, `cd`, and words that may name files.
     pub disk: &'a dyn FileSystem,
+    /// The shells that may run it. The analysis covers what any of them would do.
+    pub shells: Shells,
 }
 
 /// Everything that a line can do, as far as can be told without running it.
@@ -33,6 +35,8 @@ pub struct Analysis {
     pub accesses: Vec<Access>,
     /// Every place where the line may run a command that cannot be determined.
     pub unknowns: Vec<UnknownCommand>,
+    /// Every variable whose value it can take from the environment.
+    pub variables: Vec<VariableRead>,
     /// The limit that the line exceeds, if any. The other fields are then incomplete.
     pub over_limit: Option<String>,
 }
@@ -44,6 +48,17 @@ pub struct UnknownCommand {
     pub typed: String,
     /// Why it is unknown, such as "its name is computed".
     pub why: Cow<'static, str>,
+    /// How to write the line so that it is known.
+    pub help: &'static str,
+}
+
+/// A use of the environment's values. Testing whether a variable is set is not one.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum VariableRead {
+    /// The variable of this name.
+    Named(String),
+    /// All variables, or one whose name is unknown. The text is what reads them, as it was typed.
+    Any(String),
 }
 
 /// One use of a file.

@@ -1,13 +1,13 @@
 //! Builds an [`Analysis`]. A command that is reached in several states is stored once.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use toolgate_domain::shell::ShellCommand;
 use toolgate_domain::wildcard::HOLE;
 
-use super::{Access, Analysis, UnknownCommand};
+use super::reasons::Reason;
+use super::{Access, Analysis, UnknownCommand, VariableRead};
 use crate::analysis::repeats::without_repeats;
 
 const MAX_SHOWN: usize = 500;
@@ -66,17 +66,22 @@ impl Findings {
         self.analysis.accesses.truncate(count);
     }
 
-    pub(crate) fn unknown(&mut self, typed: &str, why: impl Into<Cow<'static, str>>) {
-        self.analysis.unknowns.push(UnknownCommand { typed: shown(typed), why: why.into() });
+    pub(crate) fn unknown(&mut self, typed: &str, Reason { why, help }: Reason) {
+        self.analysis.unknowns.push(UnknownCommand { typed: shown(typed), why, help });
+    }
+
+    pub(crate) fn variable(&mut self, read: VariableRead) {
+        self.analysis.variables.push(read);
     }
 
     pub(crate) fn finish(self, over_limit: Option<String>) -> Analysis {
-        let Analysis { commands, pipelines, accesses, unknowns, .. } = self.analysis;
+        let Analysis { commands, pipelines, accesses, unknowns, variables, .. } = self.analysis;
         Analysis {
             commands,
             pipelines,
             accesses: without_repeats(accesses),
             unknowns: without_repeats(unknowns),
+            variables: without_repeats(variables),
             over_limit,
         }
     }

@@ -1,26 +1,29 @@
 //! The interpreter's context, and the operations that all its parts share: scripts, branches, subshells and traps.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use brush_parser::ast;
-use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::shell::{Shell, Shells, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
+use super::AnalysisContext;
+use super::exec::environment::SetTests;
 use super::exec::files::DiskChanges;
 use super::exec::functions::Definitions;
 use super::exec::prefix_assignments::PrefixAssignment;
+use super::expand::globs::DotEntries;
 use super::findings::Findings;
 use super::limits::{Budget, Limit, MAX_LENGTH};
+use super::reasons;
 use super::state::{AbstractState, Environment, Flow, Status, Stream, Trap, join};
 use super::syntax::Pieces;
-use super::{Analysis, AnalysisContext};
 
 pub(crate) struct Interpreter<'a> {
     pub(crate) context: AnalysisContext<'a>,
     pub(crate) budget: Budget,
     pub(crate) pieces: Pieces,
-    pub(crate) findings: Findings,
+    pub(crate) findings: &'a mut Findings,
     pub(crate) changes: DiskChanges,
     pub(crate) definitions: Definitions,
     pub(crate) scope: Scope,
@@ -29,13 +32,19 @@ pub(crate) struct Interpreter<'a> {
     /// The side effects of expanding the current command's words.
     pub(crate) expansion: ExpansionEffects,
     /// Each script that the line hands to a shell, parsed once.
-    scripts: HashMap<String, Option<Rc<ast::Program>>>,
+    scripts: HashMap<(Shell, String), Option<Rc<ast::Program>>>,
     /// The traps whose handlers are running. They are not triggered again meanwhile.
     running_traps: Vec<Trap>,
     /// The aliases that are being expanded.
     pub(crate) aliases: Vec<String>,
     /// The `NAME=value` prefixes of the commands that are running.
     pub(crate) prefix_assignments: Vec<PrefixAssignment>,
+    /// The variables that arithmetic has assigned to.
+    pub(crate) set_by_arithmetic: HashSet<String>,
+    pub(crate) set_tests: SetTests,
+    pub(crate) dot_entries: DotEntries,
+    /// The candidates from which the current shell was chosen, if the line started it.
+    pub(crate) chosen_from: Option<Shells>,
 }
 
 /// What encloses the current command.
@@ -56,12 +65,12 @@ pub(crate) struct ExpansionEffects {
 }
 
 impl<'a> Interpreter<'a> {
-    pub(crate) fn new(context: AnalysisContext<'a>) -> Self {
+    fn new(shell: Shell, context: AnalysisContext<'a>, findings: &'a mut Findings) -> Self {
         Self {
             context,
             budget: Budget::default(),
-            pieces: Pieces::default(),
-            findings: Findings::default(),
+            pieces: Pieces::new(shell),
+            findings,
             changes: DiskChanges::default(),
             definitions: Definitions::default(),
             scope: Scope::default(),
@@ -71,10 +80,31 @@ impl<'a> Interpreter<'a> {
             running_traps: Vec::new(),
             aliases: Vec::new(),
             prefix_assignments: Vec::new(),
+            set_by_arithmetic: HashSet::new(),
+            set_tests: SetTests::default(),
+            dot_entries: DotEntries::Skipped,
+            chosen_from: None,
         }
     }
 
-    pub(crate) fn analyse(mut self, line: &str) -> Analysis {
+    /// Adds what `line` can do in `shell` to `findings`. Returns the limit that it exceeds, if any.
+    pub(crate) fn analyse(
+        line: &str,
+        shell: Shell,
+        context: AnalysisContext<'a>,
+        findings: &'a mut Findings,
+    ) -> Option<Limit> {
+        let mut current = Interpreter::new(shell, context, &mut *findings);
+        current.line(line);
+        if current.dot_entries != DotEntries::WouldMatch || current.budget.exceeded.is_some() {
+            return current.budget.exceeded;
+        }
+        let mut older = Self { dot_entries: DotEntries::Matched, ..Self::new(shell, context, findings) };
+        older.line(line);
+        older.budget.exceeded
+    }
+
+    fn line(&mut self, line: &str) {
         if line.len() > MAX_LENGTH {
             self.budget.exceed(Limit::Length);
         }
@@ -85,14 +115,18 @@ impl<'a> Interpreter<'a> {
         let program = self.pieces.parse(line, &mut self.budget);
         self.subshell(state, |this, state| this.parsed(line, uncertainty, program.as_ref(), state));
         self.call_uncalled_functions();
-        self.findings.finish(self.budget.exceeded.map(|limit| limit.to_string()))
+        self.report_exposed_tests();
+        for (shell, syntax, typed) in self.pieces.take_differences() {
+            self.findings.unknown(&typed, reasons::Reason::other_shell(shell, syntax.describe()));
+        }
     }
 
     /// Runs `text` in this shell, as `eval` does.
     pub(crate) fn script(&mut self, text: &Word, state: AbstractState) -> Vec<AbstractState> {
         self.budget.spend_text(text.text.len());
+        let key = (self.shell(), text.text.clone());
         let parse = || self.pieces.parse(&text.text, &mut self.budget).map(Rc::new);
-        let program = self.scripts.entry(text.text.clone()).or_insert_with(parse).clone();
+        let program = self.scripts.entry(key).or_insert_with(parse).clone();
         self.deeper(|this| this.parsed(&text.text, text.uncertainty, program.as_deref(), state))
     }
 
@@ -104,9 +138,9 @@ impl<'a> Interpreter<'a> {
         state: AbstractState,
     ) -> Vec<AbstractState> {
         if uncertainty > Uncertainty::Number {
-            self.findings.unknown(text, "part of the script is computed");
+            self.findings.unknown(text, reasons::COMPUTED_SCRIPT);
         } else if program.is_none() && self.budget.exceeded.is_none() {
-            self.findings.unknown(text, "it does not parse as bash");
+            self.findings.unknown(text, reasons::NOT_PARSED);
         }
         match program {
             Some(program) => self.program(program, state),
@@ -116,12 +150,21 @@ impl<'a> Interpreter<'a> {
 
     pub(crate) fn program(&mut self, program: &ast::Program, state: AbstractState) -> Vec<AbstractState> {
         let mut states = vec![state.with_status(Status::Success)];
+        let mut failed = Vec::new();
         for line in &program.complete_commands {
             states = self.list(line, states);
-            for state in states.iter_mut().filter(|state| state.flow == Flow::Abort) {
-                state.flow = Flow::Next;
+            // After an error bash goes on with the next line. zsh and dash leave the script, and ksh may do either.
+            let is_aborted = |state: &AbstractState| state.flow == Flow::Abort;
+            if !self.is_bash() {
+                failed.extend(states.iter().filter(|it| is_aborted(it)).map(|it| it.clone().with_flow(Flow::Next)));
+                failed = join(failed, &mut self.budget);
             }
+            if matches!(self.shell(), Shell::Zsh | Shell::Dash) && !states.iter().all(is_aborted) {
+                states.retain(|state| !is_aborted(state));
+            }
+            states.iter_mut().filter(|state| is_aborted(state)).for_each(|state| state.flow = Flow::Next);
         }
+        states.extend(failed.into_iter().map(|state| state.with_status(Status::Failure)));
         states
     }
 

@@ -16,18 +16,21 @@
 //!
 //! `syntax` parses, `expand` turns words into arguments, `exec` follows commands, and `builtins` has the commands that
 //! the shell runs itself. What any other program does with its arguments comes from the program table.
+//! `dialects` says where zsh, dash, ksh and bash 3.2 agree with bash.
 
 mod analysis;
 mod builtins;
+mod dialects;
 mod exec;
 mod expand;
 mod findings;
 mod interpreter;
 mod limits;
+mod reasons;
 mod state;
 mod syntax;
 
-pub use analysis::{Access, Analysis, AnalysisContext, Target, UnknownCommand};
+pub use analysis::{Access, Analysis, AnalysisContext, Target, UnknownCommand, VariableRead};
 
 pub use crate::analysis::usage::{Cause, Usage};
 
@@ -43,11 +46,15 @@ pub use crate::analysis::usage::{Cause, Usage};
 ///     places: &Places::under("/home/me"),
 ///     settings: &Settings::default(),
 ///     disk: &MemoryFileSystem::default(),
+///     shells: Default::default(),
 /// };
 /// let analysis = analyse("tool=make; for goal in {a,b}.o; do $tool $goal; done", context);
 /// let commands: Vec<Vec<&str>> = analysis.commands.iter().map(|command| command.words().collect()).collect();
 /// assert_eq!(commands, [["make", "a.o"], ["make", "b.o"]]);
 /// ```
 pub fn analyse(line: &str, context: AnalysisContext<'_>) -> Analysis {
-    interpreter::Interpreter::new(context).analyse(line)
+    let mut findings = findings::Findings::default();
+    let limit =
+        context.shells.iter().find_map(|shell| interpreter::Interpreter::analyse(line, shell, context, &mut findings));
+    findings.finish(limit.map(|limit| limit.to_string()))
 }

@@ -17,7 +17,7 @@ mod remote;
 mod system;
 mod tasks;
 mod text;
-mod wrappers;
+pub(super) mod wrappers;
 
 use super::parsed_args::ParsedArgs;
 use super::{Invocation, effects};

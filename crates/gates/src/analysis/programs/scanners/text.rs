@@ -5,6 +5,7 @@ use toolgate_domain::wildcard::HOLE;
 use toolgate_domain::{EntryTest, GlobSyntax, Tree, TreeFilter, WalkOptions};
 
 use super::grep::name_test;
+use crate::analysis::programs::environment::as_printenv;
 use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::path_resolution::PathResolution;
 use crate::analysis::programs::scripts::{self, Effects};
@@ -78,10 +79,11 @@ fn script(args: &ParsedArgs<'_>) -> Option<Word> {
 
 fn add_script(invocation: &mut Invocation, script: Option<&Word>, read: fn(&str) -> Effects) {
     let Some(script) = script else { return };
-    let Effects { reads, writes, runs, opaque } = Effects::of(script, read);
+    let Effects { reads, writes, runs, variables, opaque } = Effects::of(script, read);
     invocation.files.extend(reads.into_iter().map(|path| FileUse::new(Word::known(path), Role::Read)));
     invocation.files.extend(writes.into_iter().map(|path| FileUse::new(Word::known(path), Role::Output)));
     invocation.inner.extend(runs.into_iter().map(|line| Inner::script(Word::known(line))));
+    invocation.inner.extend(as_printenv(variables.into_iter().map(Word::known).collect()));
     invocation.unknown = invocation.unknown.take().or(opaque.map(Into::into));
 }
 

@@ -119,16 +119,23 @@ pub(super) fn shell(args: &mut ParsedArgs<'_>) -> Invocation {
     if args.options.iter().filter_map(|option| option.value.as_deref()).any(splits) {
         invocation.unknown = Some(effects::HIDDEN_OPTION.into());
     }
-    // These change how the text is read, so that it may do more than it seems to.
-    let changes_syntax = |option: &Word| {
-        option
-            .literal()
-            .is_none_or(|name| ["glob", "alias", "keyword", "cdable", "lastpipe"].iter().any(|it| name.contains(it)))
-    };
-    if args.has("-k") || args.values("-O").chain(args.values("-o")).any(changes_syntax) {
-        invocation.unknown = Some("an option changes how the shell reads its script".into());
+    if !has_only_harmless_options(args) {
+        invocation.unknown = Some("an option may change how the shell reads its script".into());
     }
     run(args, invocation, Inner::new(runs))
+}
+
+/// The names for `set -o` that change neither what runs nor what a word means, in any shell.
+pub(crate) const HARMLESS_SHELL_OPTIONS: &str =
+    "allexport errexit errtrace monitor noclobber noexec nounset pipefail verbose xtrace";
+
+fn has_only_harmless_options(args: &ParsedArgs<'_>) -> bool {
+    const FLAGS: &str = "-c -s -e -u -x -v -f -a -p -r -C -E -l -n -o --posix --norc --noprofile --noediting \
+        --restricted --verbose --version --help";
+    let is_harmless = |name: &Word| HARMLESS_SHELL_OPTIONS.split(' ').any(|it| name.literal() == Some(it));
+    // An interactive shell expands history in the lines that it reads, and zsh then has no comments.
+    let flags = FLAGS.split_ascii_whitespace().chain(args.has("-c").then_some("-i"));
+    args.options.iter().all(|option| flags.clone().any(|flag| option.is(flag))) && args.values("-o").all(is_harmless)
 }
 
 pub(super) fn sudo(args: &mut ParsedArgs<'_>) -> Invocation {

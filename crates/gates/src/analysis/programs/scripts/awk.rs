@@ -23,9 +23,17 @@ pub(crate) fn effects(program: &str) -> Effects {
     if !effects.runs.is_empty() && tokens.list.contains(&Name("ENVIRON")) {
         effects.cannot_name(COMPUTED_COMMAND);
     }
-    // A loop over the environment shows what a bare `env` does.
-    if tokens.list.windows(2).any(|pair| pair == [Name("in"), Name("ENVIRON")]) {
-        effects.runs.push("env".to_owned());
+    let uses = (0..tokens.list.len()).filter(|&at| tokens.list[at] == Name("ENVIRON"));
+    for at in uses {
+        match (&tokens.list[..at], &tokens.list[at + 1..]) {
+            (_, [Sign("["), Token::String(name), Sign("]"), ..]) if !name.contains('\\') => {
+                effects.variables.push((*name).to_owned());
+            }
+            // `"NAME" in ENVIRON` only tests that it is set.
+            ([.., Token::String(_), Name("in")], _) => {}
+            // A loop, a computed name or a function's argument can show what a bare `env` does.
+            _ => effects.runs.push("env".to_owned()),
+        }
     }
     if effects.reads.iter().chain(&effects.writes).any(|name| name.starts_with("/inet")) {
         effects.cannot_name("its awk program opens a network connection");

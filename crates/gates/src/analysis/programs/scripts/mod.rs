@@ -19,6 +19,8 @@ pub(crate) struct Effects {
     pub(crate) writes: Vec<String>,
     /// Lines of shell.
     pub(crate) runs: Vec<String>,
+    /// The variables that it takes from the environment by name.
+    pub(crate) variables: Vec<String>,
     /// Why it may also read, write or run something unknown.
     pub(crate) opaque: Option<&'static str>,
 }

@@ -7,6 +7,7 @@ use super::{Flags, either};
 use crate::analysis::shell::exec::commands::Call;
 use crate::analysis::shell::exec::variables::VariableRef;
 use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Status, Value, Variable};
 
 /// The attributes that a declaration turns on and off, as letters.
@@ -70,7 +71,7 @@ impl Interpreter<'_> {
 
     fn declare_function(&mut self, name: &Word, Declaration { on, off, .. }: &Declaration, state: &mut AbstractState) {
         if on.contains('r') {
-            self.findings.unknown(&name.text, "a read-only function cannot be followed");
+            self.findings.unknown(&name.text, reasons::READ_ONLY_FUNCTION);
         }
         if let Some(function) = state.setup_mut().functions.get_mut(&name.text) {
             function.exported = (function.exported || on.contains('x')) && !off.contains('x');
@@ -114,6 +115,7 @@ impl Interpreter<'_> {
             }
             _ => return false,
         };
+        self.check_variable(&name);
         if state.attributes(&name).readonly {
             return false;
         }
@@ -146,11 +148,15 @@ impl Interpreter<'_> {
         match (list, value) {
             (Some(list), _) => self.assign_list(&name, list, appends, state),
             (_, Some(value)) if (was_list || on.contains(['a', 'A'])) && value.text.starts_with(['(', HOLE]) => {
-                self.findings.unknown(&word.text, "a quoted list is expanded again");
+                self.findings.unknown(&word.text, reasons::QUOTED_LIST);
                 self.assign(&name, Value::Unknown, state);
             }
             (_, Some(_)) if is_element => self.assign(&name, Value::unknown_list(), state),
             (_, Some(value)) => self.assign_word(&name, value, appends, state),
+            // zsh gives it an empty value, and dash that of the variable it shadows.
+            (None, None) if !self.is_bash() && self.value(&name, state) == Value::Unset => {
+                self.store(&name, Value::Unknown, state)
+            }
             (None, None) => {}
         }
         self.variable_mut(&name, state).attributes.readonly |= on.contains('r');
@@ -159,7 +165,7 @@ impl Interpreter<'_> {
 
     fn make_local(&mut self, name: &str, state: &mut AbstractState) {
         let shadowed = state.env.variables.get(name).cloned();
-        let exported = self.variable_mut(name, state).exported;
+        let exported = self.variable_mut(name, state).exported && self.is_bash();
         let env = state.env_mut();
         if let Some(frame) = env.frames.last_mut().filter(|frame| !frame.contains_key(name)) {
             // It starts with the value of an assignment before the call, which is exported.
@@ -201,6 +207,7 @@ impl Interpreter<'_> {
     }
 
     fn unset_variable(&mut self, name: &str, state: &mut AbstractState) {
+        self.check_variable(name);
         let attributes = state.attributes(name);
         if attributes.readonly || attributes.reference {
             return self.store(name, Value::Unset, state);

@@ -4,14 +4,14 @@ use toolgate_domain::shell::Word;
 use toolgate_domain::wildcard::HOLE;
 
 /// A builtin's options, which are single letters and come first.
-pub(super) struct Flags<'w> {
+pub(crate) struct Flags<'w> {
     given: Vec<(char, Option<Word>)>,
-    pub(super) operands: &'w [Word],
+    pub(crate) operands: &'w [Word],
 }
 
 impl<'w> Flags<'w> {
     /// The letters in `with_values` take a value. An unknown word ends the options.
-    pub(super) fn read(words: &'w [Word], with_values: &str) -> Self {
+    pub(crate) fn read(words: &'w [Word], with_values: &str) -> Self {
         let (mut given, mut operands) = (Vec::new(), words);
         while let [word, rest @ ..] = operands
             && let Some(letters) = word.text.strip_prefix('-').filter(|it| !it.is_empty())
@@ -37,16 +37,16 @@ impl<'w> Flags<'w> {
         Self { given, operands }
     }
 
-    pub(super) fn has(&self, letter: char) -> bool {
+    pub(crate) fn has(&self, letter: char) -> bool {
         self.given.iter().any(|(given, _)| *given == letter)
     }
 
     /// Whether no letter but these was given.
-    pub(super) fn has_only(&self, letters: &str) -> bool {
+    pub(crate) fn has_only(&self, letters: &str) -> bool {
         self.given.iter().all(|(given, _)| letters.contains(*given))
     }
 
-    pub(super) fn value(&self, letter: char) -> Option<&Word> {
+    pub(crate) fn value(&self, letter: char) -> Option<&Word> {
         self.given.iter().rfind(|(given, _)| *given == letter)?.1.as_ref()
     }
 }

@@ -6,6 +6,7 @@ use super::{Flags, either};
 use crate::analysis::shell::exec::commands::Call;
 use crate::analysis::shell::exec::variables::VariableRef;
 use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Stream, Value, one_of};
 
 impl Interpreter<'_> {
@@ -33,7 +34,7 @@ impl Interpreter<'_> {
     pub(super) fn mapfile(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
         let flags = Flags::read(call.arguments(), "dnOsuCc");
         if flags.has('C') {
-            self.findings.unknown(call.typed, "this builtin can run other commands");
+            self.findings.unknown(call.typed, reasons::RUNS_COMMANDS);
         }
         let lines = whole_lines(&flags, "dnst", &state).filter(|lines| lines.iter().all(|line| line.names.is_some()));
         let list = lines.map_or(Value::Unknown, |lines| Value::List(lines.into()));

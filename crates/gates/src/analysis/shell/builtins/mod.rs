@@ -9,7 +9,7 @@ mod setup;
 use std::rc::Rc;
 
 use toolgate_domain::Direction;
-use toolgate_domain::shell::{RuleRequirement, Uncertainty, Word};
+use toolgate_domain::shell::{RuleRequirement, Shell, Uncertainty, Word};
 
 use super::exec::commands::Call;
 use super::exec::files::descriptor;
@@ -17,9 +17,15 @@ use super::expand::fields::append;
 use super::interpreter::Interpreter;
 use super::state::{AbstractState, Flow, Status, Stream, Value};
 use super::{Cause, Usage};
-use flags::Flags;
+use crate::analysis::shell::reasons;
+pub(crate) use flags::Flags;
 
 type Builtin<'a> = fn(&mut Interpreter<'a>, Call<'_>, AbstractState) -> Vec<AbstractState>;
+
+/// Whether the interpreter follows `name` as a builtin.
+pub(super) fn is_bash_builtin(name: &str) -> bool {
+    Interpreter::builtin_named(name).is_some()
+}
 
 /// Whether the builtin takes `name=value` as an assignment, which is not split.
 pub(super) fn is_declaration(name: &str) -> bool {
@@ -41,10 +47,8 @@ pub(super) fn keeps_assignments(name: &str) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
-    /// Runs `call` if it is a builtin.
-    pub(super) fn builtin(&mut self, call: Call<'_>, state: &AbstractState) -> Option<Vec<AbstractState>> {
-        let name = call.name.literal()?;
-        let run: Builtin<'a> = match name {
+    fn builtin_named(name: &str) -> Option<Builtin<'a>> {
+        Some(match name {
             ":" | "true" => |_, _, state| vec![state.with_status(Status::Success)],
             "false" => |_, _, state| vec![state.with_status(Status::Failure)],
             "[" | "test" => Self::test_builtin,
@@ -61,7 +65,7 @@ impl<'a> Interpreter<'a> {
             "eval" => Self::eval,
             "exit" | "return" => Self::exit,
             "getopts" | "printf" | "wait" => Self::set_by_name,
-            "jobs" if Flags::read(call.arguments(), "").has('x') => Self::wrapper,
+            "jobs" => Self::wrapper,
             "let" => Self::arithmetic,
             "mapfile" | "readarray" => Self::mapfile,
             "read" => Self::read,
@@ -71,12 +75,22 @@ impl<'a> Interpreter<'a> {
             "trap" => Self::trap,
             "unset" => Self::unset,
             _ => return None,
-        };
+        })
+    }
+
+    /// Runs `call` if it is a builtin.
+    pub(super) fn builtin(&mut self, call: Call<'_>, state: &AbstractState) -> Option<Vec<AbstractState>> {
+        // Without `-x`, `jobs` runs nothing and is judged as a program.
+        let name = call.name.literal().filter(|it| *it != "jobs" || Flags::read(call.arguments(), "").has('x'))?;
+        let run = Self::builtin_named(name)?;
         let needs_rule = match name {
             "." | "source" | "compgen" | "complete" | "enable" | "fc" | "echo" | "printf" | "pwd" | "type" => true,
             "set" => call.arguments().is_empty(),
             _ => is_declaration(name) && declarations::prints(call),
         };
+        if is_declaration(name) || (name == "set" && needs_rule) {
+            self.read_by_builtin(call, needs_rule, state);
+        }
         self.record_builtin(
             call,
             if needs_rule { RuleRequirement::Ordinary } else { RuleRequirement::NoRuleNeeded },
@@ -119,6 +133,9 @@ impl<'a> Interpreter<'a> {
             } else if before == "-v" {
                 self.variable_named(word, &mut state);
             }
+            if self.shell() != Shell::Dash && may_test_subscript(&words[..at], word) {
+                self.findings.unknown(call.typed, reasons::SPLIT_TEST);
+            }
         }
         either(state)
     }
@@ -128,7 +145,7 @@ impl<'a> Interpreter<'a> {
         let Some(script) = Flags::read(call.arguments(), "p").operands.first() else { return either(state) };
         match (descriptor(&script.text), &state.input) {
             (Some("0"), Stream::Text(text)) => return self.script(&Rc::clone(text), state.sharing_input()),
-            (Some(_), _) => self.findings.unknown(call.typed, "the shell reads its commands from a pipe or a file"),
+            (Some(_), _) => self.findings.unknown(call.typed, reasons::PIPED_SCRIPT),
             (None, _) => {
                 let typed = call.typed_argument(0).unwrap_or(&script.text);
                 self.record_access(script, typed, Usage::Content(Direction::Read), Cause::Purpose, &state);
@@ -160,7 +177,10 @@ impl<'a> Interpreter<'a> {
                 this.external(inner, &state);
                 vec![state.with_flow(Flow::Exit)]
             }
-            false => this.run_without_functions(inner, state),
+            false => {
+                this.check_command(inner, &state);
+                this.run_without_functions(inner, state)
+            }
         })
     }
 
@@ -179,7 +199,7 @@ impl<'a> Interpreter<'a> {
         let only_lists = call.name.text == "compgen"
             && call.arguments().iter().all(|it| it.literal().is_some_and(|it| !it.contains(['C', 'F', 'W'])));
         if !only_lists && !call.arguments().is_empty() || call.name.text == "fc" {
-            self.findings.unknown(call.typed, "this builtin can run other commands");
+            self.findings.unknown(call.typed, reasons::RUNS_COMMANDS);
         }
         either(state)
     }
@@ -230,6 +250,14 @@ impl<'a> Interpreter<'a> {
         };
         either(state)
     }
+}
+
+/// Whether unknown text could make `word` the operand of `-v`, as in `[ $(cat f) ]` where `f` holds `-v a[$(rm x)]`.
+fn may_test_subscript(before: &[Word], word: &Word) -> bool {
+    let is_open = |word: &Word| word.uncertainty >= Uncertainty::Text && word.names.is_none();
+    let follows_operator = before.last().is_some_and(|it| is_open(it) && it.could_be_option());
+    let may_split = is_open(word) && word.uncertainty == Uncertainty::Words;
+    may_split || (follows_operator && (is_open(word) || word.text.contains('[')))
 }
 
 fn either(state: AbstractState) -> Vec<AbstractState> {

@@ -2,16 +2,19 @@
 
 use std::rc::Rc;
 
-use toolgate_domain::shell::Word;
+use toolgate_domain::shell::{Shell, Word};
 
 use super::{Flags, either};
+use crate::analysis::programs::HARMLESS_SHELL_OPTIONS;
 use crate::analysis::shell::exec::commands::Call;
 use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Status, Trap, Value};
 
-/// Options that change what runs or what a word means, in ways that the interpreter does not model.
-const UNSUPPORTED: [&str; 8] =
-    ["autocd", "cdable_vars", "execfail", "extdebug", "histexpand", "keyword", "localvar_inherit", "nocasematch"];
+/// Options of bash that change neither what runs nor what a word means, whether they are on or off.
+const HARMLESS_IN_BASH: &str = "checkhash checkjobs checkwinsize cmdhist emacs errtrace expand_aliases failglob \
+    functrace gnu_errfmt hashall histappend history huponexit ignoreeof inherit_errexit lithist nolog notify progcomp \
+    shift_verbose vi xpg_echo";
 
 impl Interpreter<'_> {
     pub(super) fn set(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
@@ -26,15 +29,23 @@ impl Interpreter<'_> {
             for letter in letters.chars() {
                 let name = match letter {
                     'o' => rest.split_off_first().cloned().unwrap_or_default(),
-                    'f' => Word::known("noglob"),
+                    '-' | 'a' | 'e' | 'n' | 'u' | 'v' | 'C' | 'E' => continue,
+                    'x' => Word::known("xtrace"),
+                    'f' if self.shell() != Shell::Zsh => Word::known("noglob"),
+                    'b' | 'h' | 'm' | 'T' if self.is_bash() => continue,
+                    _ if !self.is_bash() => Word::known(format!("-{letter}")),
                     'B' => Word::known("braceexpand"),
                     'H' => Word::known("histexpand"),
                     'k' => Word::known("keyword"),
                     'P' => Word::known("physical"),
-                    _ => continue,
+                    _ => Word::known(format!("-{letter}")),
                 };
                 self.set_option(&name, word.text.starts_with('-'), &mut state);
             }
+        }
+        // Alone, `set +` lists the variables in zsh. Other shells differ on what `set -` keeps.
+        if !self.is_bash() && call.arguments().iter().any(|it| matches!(&*it.text, "-" | "+")) {
+            self.differs(call.typed, "a lone `-` or `+`");
         }
         if let Some(first) = rest.first().filter(|first| !replaces && first.could_be_option()) {
             self.set_option(first, true, &mut state);
@@ -53,26 +64,28 @@ impl Interpreter<'_> {
         either(state)
     }
 
+    /// An option is followed, or is known to be harmless. Any other makes the line unknown.
     fn set_option(&mut self, name: &Word, is_on: bool, state: &mut AbstractState) {
-        let is_unsupported = match name.literal() {
-            None => true,
-            Some("braceexpand" | "globskipdots" | "interactive_comments") => !is_on,
-            Some(name) => is_on && UNSUPPORTED.contains(&name),
-        };
-        if is_unsupported {
-            return self.findings.unknown(&name.text, "this option changes how bash reads commands");
-        }
+        let is_listed = |names: &str| names.split_ascii_whitespace().any(|it| it == name.text);
+        self.set_tests.are_exposed |= is_on && name.text == "xtrace";
+        let (is_bash, is_current_bash) = (self.is_bash(), self.shell() == Shell::Bash);
         let mut options = state.env.setup.options;
         *match name.text.as_str() {
-            "dotglob" => &mut options.dotglob,
-            "extglob" => &mut options.extglob,
-            "globstar" => &mut options.globstar,
-            "lastpipe" => &mut options.lastpipe,
-            "nocaseglob" => &mut options.nocaseglob,
             "noglob" => &mut options.noglob,
-            "nullglob" => &mut options.nullglob,
-            "physical" => &mut options.physical,
-            _ => return,
+            "dotglob" if is_bash => &mut options.dotglob,
+            "extglob" if is_bash => &mut options.extglob,
+            "nocaseglob" if is_bash => &mut options.nocaseglob,
+            "nullglob" if is_bash => &mut options.nullglob,
+            "physical" if is_bash => &mut options.physical,
+            "globstar" if is_current_bash => &mut options.globstar,
+            "lastpipe" if is_current_bash => &mut options.lastpipe,
+            // Without a name, `set -o` only prints the options.
+            "" => return,
+            _ if is_listed(HARMLESS_SHELL_OPTIONS) || (is_bash && is_listed(HARMLESS_IN_BASH)) => return,
+            // These only restore the default.
+            "braceexpand" | "globskipdots" | "interactive_comments" if is_bash && is_on => return,
+            "histexpand" | "keyword" | "nocasematch" | "posix" if is_bash && !is_on => return,
+            _ => return self.findings.unknown(&name.text, reasons::SHELL_OPTION),
         } = is_on;
         state.setup_mut().options = options;
     }
@@ -99,7 +112,7 @@ impl Interpreter<'_> {
     pub(super) fn bind_names(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
         let flags = Flags::read(call.arguments(), if call.name.text == "hash" { "p" } else { "" });
         if flags.has('p') && call.name.text == "hash" || flags.operands.iter().any(|word| word.literal().is_none()) {
-            self.findings.unknown(call.typed, "it changes what a name runs");
+            self.findings.unknown(call.typed, reasons::REBINDS_NAME);
         }
         for (name, text) in flags.operands.iter().filter_map(|word| word.literal()?.split_once('=')) {
             self.budget.spend(state.weight());

@@ -8,10 +8,11 @@ use toolgate_domain::shell::{Argument, ArgumentKind, Remembered, RuleRequirement
 use super::variables::assigned_name;
 use crate::analysis::programs::{self, Invocation, is_list};
 use crate::analysis::shell::builtins::{is_declaration, takes_only_text};
-use crate::analysis::shell::expand::braces;
 use crate::analysis::shell::expand::words::value_start;
+use crate::analysis::shell::findings::shown;
 use crate::analysis::shell::interpreter::Interpreter;
 use crate::analysis::shell::limits::COMMAND_STEPS;
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Status, Value};
 use crate::analysis::shell::syntax::name_length;
 
@@ -107,8 +108,10 @@ impl<'c> Call<'c> {
     pub(crate) fn to_command(self, invocation: &mut Invocation) -> ShellCommand {
         let kinds = invocation.kinds.iter().copied().chain(std::iter::repeat(ArgumentKind::Operand));
         let argument = |(word, kind): (&Word, _)| Argument { word: word.clone(), kind, file: None };
+        let unknown = self.arguments().iter().position(|word| word.literal().is_none());
         ShellCommand {
             typed: self.typed.to_owned(),
+            unknown_argument: unknown.map(|at| shown(self.typed_argument(at).unwrap_or(&self.arguments()[at].text))),
             program: self.name.text.clone(),
             arguments: self.arguments().iter().zip(kinds).map(argument).collect(),
             options: std::mem::take(&mut invocation.options),
@@ -185,6 +188,7 @@ impl Interpreter<'_> {
         let (words, origins) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let mut expanded = Expanded { words, origins, typed: String::with_capacity(128), optional: Vec::new() };
         let Expanded { words, typed, origins, optional } = &mut expanded;
+        let only_tests = self.only_tests_for_values(name, items.clone().map(|(outline, _)| outline), state);
         for (outline, assignment) in [(name, None)].into_iter().chain(items) {
             let mut list = None;
             match assignment.filter(|_| is_declaration(name)).map(|it| (it, &it.value)) {
@@ -195,11 +199,11 @@ impl Interpreter<'_> {
                         format!("{}{}=(\0)", assigned_name(assignment), if assignment.append { "+" } else { "" });
                     words.push(Word { text, uncertainty: Uncertainty::Text, names: None });
                 }
-                Some(_) => match braces::expand(outline, &mut self.budget) {
+                Some(_) => match self.expand_braces(outline) {
                     Some(alternatives) if alternatives.len() > 1 => self.expand(outline, state, words),
                     _ => words.push(self.expand_assignment(outline, value_start(outline).unwrap_or(0), state)),
                 },
-                None => self.expand(outline, state, words),
+                None => self.testing_if(only_tests, outline, |this| this.expand(outline, state, words)),
             }
             typed.extend((!typed.is_empty()).then_some(' '));
             let start = typed.len();
@@ -210,7 +214,7 @@ impl Interpreter<'_> {
             }
             // Which of a glob's matches comes first depends on the locale.
             if start == 0 && made.len() > 1 && outline.contains(['*', '?']) && !outline.contains('$') {
-                self.findings.unknown(typed, "its name is computed");
+                self.findings.unknown(typed, reasons::COMPUTED_NAME);
             }
             origins.resize(words.len(), Origin { from_end: start..typed.len(), list });
         }
@@ -221,7 +225,7 @@ impl Interpreter<'_> {
         // To bash, `a[1 + 1]=x` is one word, and the command comes after it.
         let subscript = name.get(name_length(name)..).filter(|rest| rest.len() < name.len() && rest.starts_with('['));
         if subscript.is_some_and(|it| it.matches('[').count() > it.matches(']').count()) {
-            self.findings.unknown(typed, "it does not parse as bash");
+            self.findings.unknown(typed, reasons::NOT_PARSED);
         }
         expanded
     }
@@ -231,7 +235,7 @@ impl Interpreter<'_> {
         let text = state.env.setup.aliases.get(name).filter(|_| !self.aliases.iter().any(|it| it == name));
         let Some((text, rest)) = text.zip(call.typed.strip_prefix(name)) else { return Vec::new() };
         if text.ends_with([' ', '\t']) {
-            self.findings.unknown(call.typed, "the alias makes the next word an alias too");
+            self.findings.unknown(call.typed, reasons::CHAINED_ALIAS);
         }
         self.aliases.push(name.to_owned());
         let states = self.script(&Word::known([text, rest].concat()), state.clone());
@@ -242,7 +246,10 @@ impl Interpreter<'_> {
     fn run(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
         match state.env.setup.functions.get(&call.name.text) {
             Some(&function) => self.call_function(function, call, state),
-            None => self.run_without_functions(call, state),
+            None => {
+                self.check_command(call, &state);
+                self.run_without_functions(call, state)
+            }
         }
     }
 

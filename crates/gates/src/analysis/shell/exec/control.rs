@@ -4,6 +4,7 @@ use brush_parser::ast::{self, BinaryPredicate, CaseItemPostAction, CompoundComma
 use toolgate_domain::shell::{Uncertainty, Word};
 
 use super::lists::split_by_status;
+use crate::analysis::shell::dialects::builtins::is_number;
 use crate::analysis::shell::interpreter::{ExpansionEffects, Interpreter};
 use crate::analysis::shell::state::{AbstractState, Flow, Status, join, one_of, widen};
 
@@ -295,11 +296,14 @@ impl Interpreter<'_> {
 
     fn unary_test(&mut self, predicate: &UnaryPredicate, operand: &ast::Word, state: &mut AbstractState) {
         use UnaryPredicate as P;
-        let (word, typed) = (self.expand_text(&operand.value, state), self.typed(&operand.value));
+        let is_set_test = matches!(predicate, P::StringHasZeroLength | P::StringHasNonZeroLength);
+        let word = self.testing_if(is_set_test, &operand.value, |this| this.expand_text(&operand.value, state));
+        let typed = self.typed(&operand.value);
         match predicate {
             P::ShellVariableIsSetAndAssigned | P::ShellVariableIsSetAndNameRef => {
                 drop(self.variable_named(&word, state))
             }
+            P::FdIsOpenTerminal if !self.is_bash() && !is_number(&word) => self.differs(&typed, "this operand of `-t`"),
             P::FdIsOpenTerminal | P::ShellOptionEnabled | P::StringHasZeroLength | P::StringHasNonZeroLength => {}
             _ => self.record_stat(&word, &typed, state),
         }

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use toolgate_domain::shell::{FileOperand, OptionUse, Remembered, RuleRequirement, ShellCommand, Uncertainty, Word};
+use toolgate_domain::shell::{
+    FileOperand, OptionUse, Remembered, RuleRequirement, ShellCommand, Shells, Uncertainty, Word,
+};
 use toolgate_domain::wildcard::HOLE;
 
 use super::commands::{Call, Expanded, doubled};
@@ -11,6 +13,7 @@ use super::files::absolute;
 use crate::analysis::programs::{self, Feed, Inner, Invocation, Output, Runs};
 use crate::analysis::shell::expand::fields::append;
 use crate::analysis::shell::interpreter::{Interpreter, Scope};
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Environment, Folder, Setup, Stream, Value, Variable, one_of};
 use crate::analysis::shell::{Access, Cause, Target, Usage};
 
@@ -38,13 +41,14 @@ impl Interpreter<'_> {
         invocation.files.retain(|file| !file.unless_piped || state.input == Stream::Unknown);
         let folder = invocation.enters.iter().fold(state.env.folder.clone(), entered);
         let accesses = self.program_accesses(call, &invocation, &folder, &mut command);
+        self.read_by_program(call, &invocation, state);
         let makes_links = command.base_name() == "ln";
         let inner_state = (!invocation.inner.is_empty()).then(|| self.inner_state(&command, &folder, state));
 
         let index = match name {
             Some(_) => Some(self.record(command)),
             None => {
-                self.findings.unknown(call.typed, "its name is computed");
+                self.findings.unknown(call.typed, reasons::COMPUTED_NAME);
                 None
             }
         };
@@ -56,7 +60,7 @@ impl Interpreter<'_> {
             self.findings.access(Access { command: index, ..access });
         }
         if let Some(why) = invocation.unknown.take() {
-            self.findings.unknown(call.typed, why);
+            self.findings.unknown(call.typed, reasons::Reason::of_program(why));
         }
         for (inner, state) in invocation.inner.iter().zip(inner_state.iter().cycle()) {
             let earlier = self.findings.access_count();
@@ -76,6 +80,9 @@ impl Interpreter<'_> {
             (Output::RefName, _) => Stream::Lines([Word::unknown(Uncertainty::Name)].into()),
             (Output::Text(text), _) => Stream::Text(text.clone().into()),
             (Output::Number, _) => Stream::Lines([Word::unknown(Uncertainty::Number)].into()),
+            _ if is_genuine && let Some(text) = self.known_output(call, state) => {
+                Stream::Text(Word::known(text).into())
+            }
             _ => Stream::Unknown,
         };
         self.printed.push(printed);
@@ -179,7 +186,7 @@ impl Interpreter<'_> {
         for (name, value) in &inner.environment {
             // Bash takes such a variable for a function.
             if name.starts_with("BASH_FUNC_") {
-                self.findings.unknown(call.typed, "it defines a function for the shells that it starts");
+                self.findings.unknown(call.typed, reasons::EXPORTED_FUNCTION);
             }
             if name.contains(HOLE) {
                 state.assign_unknown_variable();
@@ -200,8 +207,9 @@ impl Interpreter<'_> {
         let outer = self.scope;
         let (in_runner, spelling_of) = (outer.in_runner || inner.in_runner, index.filter(|_| inner.is_meant));
         self.scope = Scope { in_runner, spelling_of, ..Scope::default() };
+        let shells = self.shells_started_by(&call.name.text, inner.remote);
         match feeds {
-            None => self.run_inner(&inner.runs, call, state),
+            None => self.run_inner(&inner.runs, call, shells, state),
             Some((feed, words)) => {
                 state.input = Stream::Unknown;
                 // With a placeholder, each kind of name makes a command of its own.
@@ -216,7 +224,12 @@ impl Interpreter<'_> {
                 }
                 let printed = self.capture(false, |this| {
                     for words in batches {
-                        this.run_inner(&fed(&inner.runs, feed.placeholder.as_deref(), words), call, state.clone());
+                        this.run_inner(
+                            &fed(&inner.runs, feed.placeholder.as_deref(), words),
+                            call,
+                            shells,
+                            state.clone(),
+                        );
                         if this.budget.exceeded.is_some() {
                             break;
                         }
@@ -238,7 +251,7 @@ impl Interpreter<'_> {
         }
     }
 
-    fn run_inner(&mut self, runs: &Runs, outer: Call<'_>, state: AbstractState) {
+    fn run_inner(&mut self, runs: &Runs, outer: Call<'_>, shells: Shells, state: AbstractState) {
         match (runs, state.input.clone()) {
             (Runs::Words(words), _) => drop(self.inner_call(outer, words, |this, call| {
                 // A program such as `test` does what the builtin of its name does.
@@ -255,19 +268,20 @@ impl Interpreter<'_> {
                     [] | [_] => Value::List(parameters.as_slice().into()),
                     _ => Value::Unknown,
                 };
-                self.new_shell(text, name, arguments, state.sharing_input());
+                self.new_shell(text, shells, name, arguments, state.sharing_input());
             }
             (Runs::Input, Stream::Text(text)) => {
-                self.new_shell(&text, Value::Unknown, Value::Unknown, state.sharing_input())
+                self.new_shell(&text, shells, Value::Unknown, Value::Unknown, state.sharing_input())
             }
             (Runs::Input, _) => {
-                self.findings.unknown(outer.typed, "the shell reads its commands from a pipe or a file");
+                self.findings.unknown(outer.typed, reasons::PIPED_SCRIPT);
                 self.printed.push(Stream::Unknown);
             }
         }
     }
 
-    fn new_shell(&mut self, text: &Word, name: Value, arguments: Value, state: AbstractState) {
+    /// Runs `text` in a child shell, once for each of the `shells` that it may be.
+    fn new_shell(&mut self, text: &Word, shells: Shells, name: Value, arguments: Value, state: AbstractState) {
         self.budget.spend(8 * state.weight());
         let mut variables = state.env.variables.clone();
         variables.retain(|name, _| !matches!(&**name, "IFS" | "PWD"));
@@ -293,7 +307,23 @@ impl Interpreter<'_> {
         };
         let state = AbstractState { env: env.into(), input: state.input, ..AbstractState::default() };
         let prefix_assignments = std::mem::take(&mut self.prefix_assignments);
-        let printed = self.capture(false, |this| drop(this.subshell(state, |this, state| this.script(text, state))));
+        let (outer_shell, outer_choice) = (self.shell(), self.chosen_from.replace(shells));
+        // An `sh` inside an `sh` is the same shell, which keeps nesting from multiplying the work.
+        let shells = if outer_choice == Some(shells) { outer_shell.into() } else { shells };
+        let printed = self.capture(false, |this| {
+            for shell in shells.iter() {
+                this.pieces.shell = shell;
+                let mut state = state.clone();
+                if !this.is_bash() {
+                    state.setup_mut().functions.clear();
+                    state.setup_mut().options = Default::default();
+                }
+                let inherited = state.env.variables.iter().filter(|(name, _)| !matches!(&***name, "OLDPWD" | "OPTIND"));
+                inherited.filter(|(_, it)| it.exported).for_each(|(name, it)| this.check_assignment(name, &it.value));
+                this.subshell(state, |this, state| this.script(text, state));
+            }
+        });
+        (self.pieces.shell, self.chosen_from) = (outer_shell, outer_choice);
         self.prefix_assignments = prefix_assignments;
         self.printed.push(printed);
     }

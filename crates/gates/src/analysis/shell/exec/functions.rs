@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use brush_parser::ast;
-use toolgate_domain::shell::RuleRequirement;
+use toolgate_domain::shell::{RuleRequirement, Shell};
 
 use super::commands::Call;
 use crate::analysis::shell::interpreter::{Interpreter, Scope};
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Flow, Function, Status, Value};
 
 #[derive(Default)]
@@ -23,10 +24,13 @@ struct Definition {
     /// The state in which it was defined. `None` once it has been called.
     uncalled_in: Option<AbstractState>,
     is_running: bool,
+    shell: Shell,
 }
 
 impl Interpreter<'_> {
     pub(crate) fn define(&mut self, function: &ast::FunctionDefinition, mut state: AbstractState) -> AbstractState {
+        self.check_function(&function.fname.value);
+        let shell = self.shell();
         let Definitions { all, places } = &mut self.definitions;
         let definition = *places.entry(function).or_insert(all.len());
         let name = &function.fname.value;
@@ -38,6 +42,7 @@ impl Interpreter<'_> {
                 function: Rc::new(function.clone()),
                 uncalled_in: Some(state.clone()),
                 is_running: false,
+                shell,
             });
         }
         state.with_status(Status::Success)
@@ -51,7 +56,7 @@ impl Interpreter<'_> {
     ) -> Vec<AbstractState> {
         self.record_builtin(call, RuleRequirement::NoRuleNeeded, &state);
         if self.definitions.all[function.definition].is_running {
-            self.findings.unknown(call.typed, "the function calls itself");
+            self.findings.unknown(call.typed, reasons::RECURSION);
             return vec![state.with_status(Status::Either)];
         }
         self.run_function(function.definition, Value::List(call.arguments().into()), state)
@@ -62,6 +67,7 @@ impl Interpreter<'_> {
         let mut index = 0;
         while let Some(definition) = self.definitions.all.get_mut(index) {
             if let Some(state) = definition.uncalled_in.take() {
+                self.pieces.shell = definition.shell;
                 self.subshell(state, |this, state| this.run_function(index, Value::Unknown, state));
             }
             index += 1;

@@ -1,7 +1,7 @@
 //! Lists, `&&` and `||`, and pipelines.
 
 use brush_parser::ast;
-use toolgate_domain::shell::{RuleRequirement, ShellCommand};
+use toolgate_domain::shell::{RuleRequirement, Shell, ShellCommand};
 
 use crate::analysis::shell::interpreter::Interpreter;
 use crate::analysis::shell::state::{AbstractState, Flow, Status, Stream};
@@ -71,15 +71,21 @@ impl Interpreter<'_> {
         let mut bounds = vec![self.findings.position()];
         let mut stream = state.input.clone();
         let mut last = Vec::new();
-        for stage in stages {
+        let (loops, in_shell) = (self.scope.loops, matches!(self.shell(), Shell::Zsh | Shell::Ksh));
+        for (at, stage) in stages.iter().enumerate() {
             let piped = AbstractState { input: stream, ..state.clone() };
-            stream = self.capture(false, |this| last = this.subshell(piped, |this, state| this.command(stage, state)));
+            stream = self.capture(false, |this| {
+                last = this.subshell(piped, |this, state| {
+                    this.scope.loops = if in_shell && at + 1 == stages.len() { loops } else { 0 };
+                    this.command(stage, state)
+                })
+            });
             bounds.push(self.findings.position());
         }
         self.budget.spend(self.findings.position() - bounds[0]);
         self.findings.pipeline(&bounds);
         self.printed.push(stream);
-        last.retain(|_| state.env.setup.options.lastpipe);
+        last.retain(|_| state.env.setup.options.lastpipe || in_shell);
         for after in &mut last {
             after.input = state.input.clone();
         }

@@ -2,11 +2,13 @@
 
 pub(super) mod commands;
 mod control;
+pub(super) mod environment;
 mod external;
 pub(super) mod files;
 pub(super) mod functions;
 mod git;
 mod lists;
+pub(super) mod outputs;
 pub(super) mod prefix_assignments;
 mod redirects;
 pub(super) mod variables;

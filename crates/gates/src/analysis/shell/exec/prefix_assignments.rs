@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use brush_parser::ast;
+use toolgate_domain::shell::Shell;
 
 use super::commands::Call;
 use super::variables::assigned_name;
@@ -29,6 +30,9 @@ impl Interpreter<'_> {
         for assignment in assignments {
             let name: Rc<str> = assigned_name(assignment).into();
             let before = state.env.variables.get(&name).cloned();
+            if !self.is_bash() && (assignment.append || matches!(assignment.value, ast::AssignmentValue::Array(_))) {
+                self.differs(&name, "`+=` or a list before a command");
+            }
             self.assignment(assignment, &mut state);
             let variable = self.variable_mut(&name, &mut state);
             variable.exported = true;
@@ -49,6 +53,7 @@ impl Interpreter<'_> {
         // After a special builtin, or if the command changed them, some shells keep the values.
         let may_last = |state: &&AbstractState| {
             keeps_assignments(&call.name.text)
+                || (self.shell() != Shell::Bash && state.env.setup.functions.contains_key(&call.name.text))
                 || shadowed.iter().any(|(name, _, given)| state.env.variables.get(name) != Some(given))
         };
         let lasting: Vec<AbstractState> = states.iter().filter(may_last).cloned().collect();

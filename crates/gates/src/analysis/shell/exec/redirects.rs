@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use brush_parser::ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as To, IoRedirect};
-use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::shell::{Shell, Uncertainty, Word};
 use toolgate_domain::{Direction, EntryKind};
 
 use super::files::absolute;
 use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Status, Stream};
 use crate::analysis::shell::syntax::Piece;
 use crate::analysis::shell::{Cause, Usage};
@@ -18,6 +19,8 @@ struct Opened {
     input: Option<Stream>,
     /// Whether one may fail, so that the command does not run.
     may_fail: bool,
+    /// Whether standard output may get something other than what the command prints.
+    may_change_output: bool,
 }
 
 impl Interpreter<'_> {
@@ -29,11 +32,22 @@ impl Interpreter<'_> {
     ) -> Vec<AbstractState> {
         let mut opened = Opened::default();
         for redirect in redirects {
+            let (had_input, is_piped) = (opened.input.take(), state.input != Stream::Unknown);
             self.redirect(redirect, &mut opened, &mut state);
+            // zsh feeds a command all of its inputs, one after the other.
+            if self.shell() == Shell::Zsh && opened.input.is_some() && (had_input.is_some() || is_piped) {
+                opened.input = Some(Stream::Unknown);
+            }
+            opened.input = opened.input.take().or(had_input);
         }
         let failed = opened.may_fail.then(|| state.clone().with_status(Status::Failure));
         let outer = opened.input.map(|input| std::mem::replace(&mut state.input, input));
+        let earlier = self.printed.len();
         let mut states = step(self, state);
+        if opened.may_change_output {
+            let exact = self.printed.iter_mut().skip(earlier).filter(|it| matches!(it, Stream::Text(_)));
+            exact.for_each(|stream| *stream = Stream::Unknown);
+        }
         if let Some(outer) = outer {
             let input = if self.changes.has_reopened_streams { Stream::Unknown } else { outer };
             states.iter_mut().for_each(|state| state.input = input.clone());
@@ -66,7 +80,7 @@ impl Interpreter<'_> {
             IoRedirect::File(Some(2), _, To::Fd(_)) => return,
             // The scanner has rewritten these, so the parser never produces them.
             IoRedirect::File(..) | IoRedirect::HereDocument(..) => {
-                return self.findings.unknown(&redirect.to_string(), "it does not parse as bash");
+                return self.findings.unknown(&redirect.to_string(), reasons::NOT_PARSED);
             }
         };
         let is_reading = matches!(kind, Kind::Read | Kind::ReadAndWrite | Kind::DuplicateInput);
@@ -91,6 +105,12 @@ impl Interpreter<'_> {
         };
         let mut paths = Vec::new();
         self.expand(&target.value, state, &mut paths);
+        if matches!(self.shell(), Shell::Dash | Shell::Ksh) && !paths.iter().map(|it| &*it.text).eq([&*typed]) {
+            // These shells neither split nor glob it.
+            paths.push(self.expand_text(&target.value, &mut state.clone()));
+            paths.dedup();
+        }
+        opened.may_change_output |= descriptor != 2 || !paths.iter().all(|path| path.text == "/dev/null");
         opened.may_fail |= !matches!(paths.as_slice(), [only] if matches!(only.text.as_str(), "/dev/null" | "1" | "2"));
         if descriptor == 0
             && matches!(kind, Kind::Read)
@@ -101,11 +121,14 @@ impl Interpreter<'_> {
         for path in &paths {
             let is_copy = match kind {
                 Kind::DuplicateInput => true,
+                Kind::DuplicateOutput if self.shell() == Shell::Zsh => {
+                    path.text == "-" || (is_descriptor(path) && !path.text.contains('-'))
+                }
                 Kind::DuplicateOutput => descriptor != 1 || is_descriptor(path),
                 _ => false,
             };
             if !is_copy && matches!(kind, Kind::DuplicateOutput) && may_expand(path) {
-                self.findings.unknown(&typed, "bash expands a name after >& a second time");
+                self.findings.unknown(&typed, reasons::EXPANDED_TWICE);
             }
             if !is_copy {
                 opened.may_fail |= path.text != "/dev/null";

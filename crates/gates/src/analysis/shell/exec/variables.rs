@@ -4,11 +4,12 @@ use std::path::Path;
 use std::rc::Rc;
 
 use brush_parser::ast::{self, AssignmentName, AssignmentValue};
-use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::shell::{Shell, Uncertainty, Word};
 
 use crate::analysis::shell::expand::fields::append;
 use crate::analysis::shell::interpreter::Interpreter;
 use crate::analysis::shell::limits::MAX_VALUE;
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Attributes, Value, Variable};
 use crate::analysis::shell::syntax::{is_name, name_length};
 
@@ -37,6 +38,10 @@ impl AbstractState {
         env.has_unknown_assignment = true;
         let shadowed = env.frames.iter_mut().flat_map(|frame| frame.values_mut().flatten());
         env.variables.values_mut().chain(shadowed).for_each(|variable| variable.value = Value::Unknown);
+    }
+
+    pub(crate) fn is_array(&self, name: &str) -> bool {
+        self.env.variables.get(name).is_some_and(|variable| variable.is_array)
     }
 
     pub(crate) fn attributes(&self, name: &str) -> Attributes {
@@ -85,6 +90,7 @@ impl Interpreter<'_> {
 
     /// Sets a variable and applies its attributes. For an integer, that evaluates the value as arithmetic.
     pub(crate) fn assign(&mut self, name: &str, mut value: Value, state: &mut AbstractState) {
+        self.check_assignment(name, &value);
         let attributes = state.attributes(name);
         if attributes.integer || NUMBERS.contains(&name) || matches!(name, "OPTIND" | "HISTCMD") {
             for element in value.elements() {
@@ -107,7 +113,7 @@ impl Interpreter<'_> {
             state.assign_unknown_variable();
         } else {
             if matches!(name, "BASH_ALIASES" | "BASH_CMDS") {
-                self.findings.unknown(name, "it changes what a name runs");
+                self.findings.unknown(name, reasons::REBINDS_NAME);
             }
             let is_too_long = value.words().iter().any(|word| word.text.len() > MAX_VALUE);
             self.budget.spend(value.words().len() / 16);
@@ -119,7 +125,10 @@ impl Interpreter<'_> {
 
     /// As `name=value` does: the other elements of an array stay.
     pub(crate) fn assign_first(&mut self, name: &str, value: Value, state: &mut AbstractState) {
-        let is_array = state.env.variables.get(name).is_some_and(|it| it.is_array);
+        let is_array = state.is_array(name);
+        if is_array && !self.is_bash() {
+            self.differs(name, "text that is assigned to an array");
+        }
         let value = match (state.env.variables.get(name).map(|it| &it.value), value) {
             (Some(Value::List(list)), Value::Text(word))
                 if list.first().is_none_or(|it| it.uncertainty != Uncertainty::Words) =>
@@ -143,6 +152,9 @@ impl Interpreter<'_> {
     /// As `name=word` or `name+=word` does.
     pub(crate) fn assign_word(&mut self, name: &str, word: Word, appends: bool, state: &mut AbstractState) {
         let mut whole = word;
+        if appends {
+            self.read_variable(name, state);
+        }
         if appends && !state.attributes(name).integer {
             let end = std::mem::replace(&mut whole, Word::clone(&self.value(name, state).word()));
             append(&mut whole, &end);
@@ -172,6 +184,12 @@ impl Interpreter<'_> {
 
     pub(crate) fn assignment(&mut self, assignment: &ast::Assignment, state: &mut AbstractState) {
         let name = assigned_name(assignment);
+        let has_keys =
+            matches!(&assignment.value, AssignmentValue::Array(it) if it.iter().any(|(key, _)| key.is_some()));
+        let has_index = has_keys || matches!(assignment.name, AssignmentName::ArrayElementName(..));
+        if (has_index && !self.is_bash()) || (assignment.append && matches!(self.shell(), Shell::Dash | Shell::Ksh)) {
+            self.differs(name, "`+=` or an index in an assignment");
+        }
         match (&assignment.name, &assignment.value) {
             (_, AssignmentValue::Array(elements)) => {
                 // By the time the elements are expanded, bash no longer exports a prefix assignment of the same name.
@@ -234,6 +252,9 @@ impl Interpreter<'_> {
         match rest.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             _ if is_name(&word.text) => VariableRef::Variable(word.text.clone()),
             Some(index) if !name.is_empty() => {
+                if !self.is_bash() {
+                    self.differs(&word.text, "an index after a variable's name");
+                }
                 let mut index = Word { text: index.to_owned(), ..word.clone() };
                 if index.text.contains(['$', '`']) {
                     index = self.expand_again(&index.text, state);
@@ -244,7 +265,7 @@ impl Interpreter<'_> {
             _ if word.uncertainty == Uncertainty::None => VariableRef::Invalid,
             _ => {
                 if word.uncertainty > Uncertainty::Number {
-                    self.findings.unknown(&word.text, "a computed variable name can run commands");
+                    self.findings.unknown(&word.text, reasons::COMPUTED_VARIABLE);
                 }
                 VariableRef::Unknown
             }

@@ -8,6 +8,7 @@ use toolgate_domain::wildcard::HOLE;
 
 use crate::analysis::shell::exec::variables::is_set_by_bash;
 use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Value};
 use crate::analysis::shell::syntax::name_length;
 
@@ -32,8 +33,9 @@ impl Interpreter<'_> {
         }
         (self.budget.spend(1 + text.len() / 8) && self.budget.enter()).then_some(())?;
         if expression.uncertainty > Uncertainty::Number {
-            self.findings.unknown(typed, "arithmetic on unknown text can run commands");
+            self.findings.unknown(typed, reasons::UNKNOWN_ARITHMETIC);
         }
+        self.check_arithmetic(text, typed);
         self.expansion.may_abort |= !is_sure_to_succeed(text);
         if text.contains(['$', '`']) {
             let expanded = self.expand_again(text, state);
@@ -70,14 +72,18 @@ impl Interpreter<'_> {
             };
             if name_length(operand) < operand.len() {
                 if name_length(operand) > 0 {
-                    self.findings.unknown(typed, "arithmetic on unknown text can run commands");
+                    self.findings.unknown(typed, reasons::UNKNOWN_ARITHMETIC);
                 }
                 continue;
             }
             // What the line has not set comes from the user's environment, and is taken to be a number.
             let is_inherited = !state.env.variables.contains_key(operand)
                 && !state.env.has_unknown_assignment
-                && !is_set_by_bash(operand);
+                && !is_set_by_bash(operand)
+                && !self.is_reserved(operand);
+            if !is_replaced {
+                self.read_variable(operand, state);
+            }
             let value = self.value(operand, state);
             let is_number = is_inherited || value.is_number() || value == Value::Unset;
             if !is_number && !is_replaced {
@@ -91,6 +97,8 @@ impl Interpreter<'_> {
             if is_changed {
                 // An error or a condition may skip the assignment.
                 let value = if is_number && !is_element { Value::number() } else { Value::Unknown };
+                self.check_variable(operand);
+                self.set_by_arithmetic.insert(operand.to_owned());
                 self.store(operand, value, state);
             }
         }

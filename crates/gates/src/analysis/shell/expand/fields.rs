@@ -1,10 +1,11 @@
 //! Turns the expanded parts of one word into arguments: splitting, then globs.
 
-use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::shell::{Shell, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
 use super::globs::Globbed;
 use super::pattern::push_quoted;
+use crate::analysis::shell::exec::outputs::RANDOM_NAME;
 use crate::analysis::shell::interpreter::Interpreter;
 use crate::analysis::shell::state::{AbstractState, Value};
 
@@ -20,6 +21,8 @@ pub(crate) enum PartKind {
     Quoted,
     /// The result of an unquoted expansion, which is split too.
     Split,
+    /// The output of an unquoted command substitution. zsh splits only this.
+    Output,
     /// An element of `"$@"` or `"${list[@]}"`, which may stand for several.
     Element,
     /// The gap between two elements. Its text joins them where nothing is split.
@@ -51,8 +54,8 @@ pub(crate) fn pattern(parts: &[Part]) -> Option<String> {
     let mut pattern = String::new();
     for part in parts {
         match (part.kind, part.word.literal()?) {
-            (PartKind::Typed | PartKind::Split, text) if text.contains('(') => return None,
-            (PartKind::Typed | PartKind::Split, text) => pattern.push_str(text),
+            (PartKind::Typed | PartKind::Split | PartKind::Output, text) if text.contains('(') => return None,
+            (PartKind::Typed | PartKind::Split | PartKind::Output, text) => pattern.push_str(text),
             (_, text) => push_quoted(&mut pattern, text),
         }
     }
@@ -102,7 +105,7 @@ impl Splitter {
         self.current.get_or_insert_default()
     }
 
-    fn split(&mut self, word: &Word, separators: &str) {
+    fn split(&mut self, word: &Word, separators: &str, globs: bool) {
         // One name is taken to have no blanks, and a number or a ref has none.
         let is_plain = separators.chars().all(|it| matches!(it, ' ' | '\t' | '\n'));
         let hole = match is_plain && (word.names.is_some() || word.uncertainty <= Uncertainty::Name) {
@@ -113,8 +116,10 @@ impl Splitter {
         while !rest.is_empty() {
             let (run, after) =
                 rest.split_at(rest.find(|it| it == HOLE || separators.contains(it)).unwrap_or(rest.len()));
-            if !run.is_empty() {
-                self.field().push_unquoted(run);
+            match run {
+                "" => {}
+                _ if globs => self.field().push_unquoted(run),
+                _ => self.field().push_quoted(&Word::known(run)),
             }
             let mut after = after.chars();
             match after.next() {
@@ -132,6 +137,18 @@ impl Splitter {
     }
 }
 
+/// Whether `shell` is known to split `word` into the same fields as bash.
+fn splits_as_bash(word: &Word, separators: &str, shell: Shell) -> bool {
+    let is_plain = separators.trim().is_empty();
+    match shell {
+        _ if !is_plain && word.text.contains(RANDOM_NAME) => false,
+        Shell::Bash | Shell::Bash3 | Shell::Dash => true,
+        Shell::Zsh => is_plain,
+        // It also expands braces and extended globs in a value.
+        Shell::Ksh => is_plain && !word.text.contains(['{', '(']),
+    }
+}
+
 impl Interpreter<'_> {
     /// The characters of `IFS`, if they are known.
     pub(crate) fn separators(&self, state: &AbstractState) -> Option<String> {
@@ -142,8 +159,13 @@ impl Interpreter<'_> {
     }
 
     pub(crate) fn fields(&mut self, parts: Vec<Part>, state: &AbstractState, out: &mut Vec<Word>) {
-        let mut splitter = Splitter::default();
+        let (mut splitter, shell) = (Splitter::default(), self.shell());
         let has_gap = parts.iter().any(|part| part.kind == PartKind::Gap);
+        // bash 5.2 does not split a word that ends in a lone `$`.
+        let is_split = |part: &Part| matches!(part.kind, PartKind::Split | PartKind::Output);
+        if parts.iter().any(is_split) && parts.iter().any(|it| it.kind == PartKind::Typed && it.word.text == "$") {
+            return out.push(Word::unknown(Uncertainty::Words));
+        }
         for Part { mut word, kind } in parts {
             match kind {
                 PartKind::Typed => splitter.field().push_unquoted(&word.text),
@@ -153,12 +175,15 @@ impl Interpreter<'_> {
                     splitter.field().push_quoted(&word);
                 }
                 PartKind::Gap => splitter.done.extend(splitter.current.take()),
-                PartKind::Split => match self.separators(state) {
-                    // Each byte may be a field.
-                    _ if !self.budget.spend(word.text.len() / 4) => return,
-                    Some(separators) => splitter.split(&word, &separators),
-                    None => splitter.field().push_quoted(&Word::unknown(Uncertainty::Words)),
-                },
+                PartKind::Split if shell == Shell::Zsh => splitter.split(&word, "", false),
+                PartKind::Split | PartKind::Output => {
+                    match self.separators(state).filter(|it| splits_as_bash(&word, it, shell)) {
+                        // Each byte may be a field.
+                        _ if !self.budget.spend(word.text.len() / 4) => return,
+                        Some(separators) => splitter.split(&word, &separators, shell != Shell::Zsh),
+                        None => splitter.field().push_quoted(&Word::unknown(Uncertainty::Words)),
+                    }
+                }
             }
         }
         splitter.done.extend(splitter.current);
@@ -210,6 +235,10 @@ impl Interpreter<'_> {
         if let Globbed::Paths(matches) = &globbed {
             self.list_for_glob(matches, state);
         }
+        // In zsh, a glob that is malformed or matches nothing is an error.
+        self.expansion.may_abort |= self.shell() == Shell::Zsh
+            && word.text.len() > 1
+            && !matches!(&globbed, Globbed::Paths(paths) if !paths.is_empty());
         match globbed {
             Globbed::Paths(paths) if !paths.is_empty() || options.nullglob => {
                 out.extend(paths.into_iter().map(Word::known))

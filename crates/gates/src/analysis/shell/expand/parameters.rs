@@ -3,15 +3,17 @@
 use brush_parser::word::{
     Parameter, ParameterExpr, ParameterTestType, ParameterTransformOp, SpecialParameter, SubstringMatchKind,
 };
-use toolgate_domain::shell::{Uncertainty, Word};
+use toolgate_domain::shell::{Shell, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
 use super::fields::{self, Part, PartKind, joined};
 use super::pattern::Pattern;
 use super::words::Quoting;
+use crate::analysis::shell::exec::outputs::RANDOM_NAME;
 use crate::analysis::shell::exec::variables::VariableRef;
 use crate::analysis::shell::interpreter::Interpreter;
 use crate::analysis::shell::state::{AbstractState, Value};
+use crate::analysis::shell::syntax::MARK;
 
 /// The longest value that is cut by a pattern, which takes quadratic time. The result for a longer one is unknown.
 const MAX_EDITED: usize = 512;
@@ -27,6 +29,16 @@ enum ParameterValue {
 }
 
 impl ParameterValue {
+    fn unknown_list(joins: bool) -> Self {
+        Self::All { elements: Value::Unknown.elements(), joins }
+    }
+
+    /// The value as the name of another variable, for `${!name}`.
+    fn into_name(self) -> Word {
+        let value = if let Self::One(value) = self { value } else { Value::Unknown };
+        Word::clone(&value.word())
+    }
+
     /// Whether `${x-word}` or `${x:-word}` would take the word, if that is known.
     fn is_missing(&self, test: &ParameterTestType) -> Option<bool> {
         let counts_empty = matches!(test, ParameterTestType::UnsetOrNull);
@@ -72,8 +84,11 @@ impl Interpreter<'_> {
             | E::AssignDefaultValues { parameter, indirect, test_type, default_value: word }
             | E::IndicateErrorIfNullOrUnset { parameter, indirect, test_type, error_message: word }
             | E::UseAlternativeValue { parameter, indirect, test_type, alternative_value: word } => {
-                let found = self.look_up(parameter, *indirect, state);
                 let is_alternative = matches!(expression, E::UseAlternativeValue { .. });
+                let found = match is_alternative {
+                    true => self.look_up_unread(parameter, *indirect, state),
+                    false => self.look_up(parameter, *indirect, state),
+                };
                 let takes_word = found.is_missing(test_type).map(|is_missing| is_missing != is_alternative);
                 let parts = self.conditional_word(word.as_deref().unwrap_or_default(), takes_word, quoting, state);
                 match (expression, takes_word) {
@@ -89,14 +104,17 @@ impl Interpreter<'_> {
                 }
             }
             E::ParameterLength { parameter, indirect } => {
-                self.look_up(parameter, *indirect, state);
+                self.look_up_unread(parameter, *indirect, state);
                 ParameterValue::One(Value::number())
             }
             E::Substring { parameter, indirect, offset, length } => {
                 let found = self.look_up(parameter, *indirect, state);
                 let offset = self.evaluate_outline(&offset.value, state);
                 let length = length.as_ref().map(|length| self.evaluate_outline(&length.value, state));
-                substring(found, parameter, offset, length)
+                match found {
+                    ParameterValue::All { joins, .. } if !self.is_bash() => ParameterValue::unknown_list(joins),
+                    _ => substring(found, parameter, offset, length),
+                }
             }
             E::VariableNames { concatenate, .. } | E::MemberKeys { concatenate, .. } => {
                 let is_list = matches!(expression, E::MemberKeys { variable_name, .. }
@@ -161,6 +179,13 @@ impl Interpreter<'_> {
         let parts = self.conditional_word(outline.unwrap_or_default(), None, Quoting::Bare, state);
         let changes_case = matches!(expression, E::UppercasePattern { .. } | E::LowercasePattern { .. });
         let pattern = fields::pattern(&parts).filter(|_| !changes_case || outline.is_none_or(str::is_empty));
+        // The other shells differ on quoting and on variables in a pattern or a replacement.
+        let is_portable = |text: &str| !text.contains([MARK, '$', '^', '~', '<', '|']);
+        let new_text =
+            if let E::ReplaceSubstring { replacement, .. } = expression { replacement.as_deref() } else { None };
+        let pattern =
+            pattern.filter(|_| self.shell() == Shell::Bash || outline.into_iter().chain(new_text).all(is_portable));
+        let is_bash = self.is_bash();
         let replacement = match expression {
             E::ReplaceSubstring { replacement: Some(text), .. } => {
                 joined(self.conditional_word(text, None, Quoting::Bare, state))
@@ -176,17 +201,25 @@ impl Interpreter<'_> {
             if matches!(expression, E::Transform { op: ParameterTransformOp::PromptExpand, .. }) {
                 self.expand_prompt(word, state);
             }
-            let edited = word.literal().filter(|text| text.len() <= MAX_EDITED).and_then(|text| {
-                let (pattern, replacement) = (pattern.as_ref()?, replacement?);
-                let tries =
-                    if matches!(expression, E::ReplaceSubstring { .. }) { text.len().pow(2) / 4 } else { text.len() };
-                let work = (tries * text.len()).saturating_mul(pattern.cost()) + text.len() * replacement.len() * 16;
-                self.budget.spend(work / 1024).then(|| edit(expression, text, pattern, replacement))?
-            });
+            let edited = word
+                .literal()
+                .filter(|text| text.len() <= MAX_EDITED && !text.contains(RANDOM_NAME))
+                .and_then(|text| {
+                    let (pattern, replacement) = (pattern.as_ref()?, replacement?);
+                    let tries = if matches!(expression, E::ReplaceSubstring { .. }) {
+                        text.len().pow(2) / 4
+                    } else {
+                        text.len()
+                    };
+                    let work =
+                        (tries * text.len()).saturating_mul(pattern.cost()) + text.len() * replacement.len() * 16;
+                    self.budget.spend(work / 1024).then(|| edit(expression, text, pattern, replacement))?
+                });
             edited.map_or_else(|| Word::unknown(word.uncertainty.max(Uncertainty::Text)), Word::known)
         };
         match found {
-            ParameterValue::One(Value::Unset) => ParameterValue::One(Value::Unset),
+            ParameterValue::All { joins, .. } if !is_bash => ParameterValue::unknown_list(joins),
+            ParameterValue::One(Value::Unset) if is_bash => ParameterValue::One(Value::Unset),
             ParameterValue::One(value) => ParameterValue::One(edit_one(&value.word()).into()),
             ParameterValue::All { elements, joins } => {
                 ParameterValue::All { elements: elements.iter().map(edit_one).collect(), joins }
@@ -194,8 +227,39 @@ impl Interpreter<'_> {
         }
     }
 
+    /// The value of a parameter, which counts as read if it comes from the environment.
     fn look_up(&mut self, parameter: &Parameter, indirect: bool, state: &mut AbstractState) -> ParameterValue {
+        if let Some(name) = name_of(parameter) {
+            self.read_variable(name, state);
+        }
+        if indirect {
+            let name = self.look_up_unread(parameter, false, &mut state.clone());
+            self.read_indirectly(&name.into_name(), state);
+        }
+        self.look_up_unread(parameter, indirect, state)
+    }
+
+    /// The same for a form that shows only whether there is a value, or its length.
+    fn look_up_unread(&mut self, parameter: &Parameter, indirect: bool, state: &mut AbstractState) -> ParameterValue {
+        let is_zsh = self.shell() == Shell::Zsh;
+        let is_array = name_of(parameter).is_some_and(|name| state.is_array(name));
+        if let Some(name) = name_of(parameter).filter(|_| indirect) {
+            // The error for a value that is no name prints that value.
+            self.read_variable(name, state);
+        }
         let found = match parameter {
+            // In zsh `$list` is every element, an index counts from one, and on text it picks a character.
+            Parameter::Named(_) if is_zsh && is_array => ParameterValue::unknown_list(true),
+            Parameter::NamedWithIndex { .. } if is_zsh => ParameterValue::One(Value::Unknown),
+            Parameter::NamedWithAllIndices { concatenate, .. } if is_zsh && !is_array => {
+                ParameterValue::unknown_list(*concatenate)
+            }
+            // In a function, zsh's `$0` is the function's name.
+            Parameter::Positional(0) | Parameter::Special(SpecialParameter::ShellName)
+                if !self.is_bash() && !state.env.frames.is_empty() =>
+            {
+                ParameterValue::One(Value::Unknown)
+            }
             Parameter::Named(name) => ParameterValue::One(self.value(name, state).element(0)),
             Parameter::NamedWithIndex { name, index } => {
                 let index = self.expand_text(index, state);
@@ -225,7 +289,7 @@ impl Interpreter<'_> {
         if !indirect {
             return found;
         }
-        let name = if let ParameterValue::One(value) = found { value.word() } else { Value::Unknown.word() };
+        let name = found.into_name();
         match self.variable_named(&name, state) {
             VariableRef::Variable(name) => ParameterValue::One(self.value(&name, state).element(0)),
             _ => {
@@ -241,7 +305,8 @@ impl Interpreter<'_> {
             ParameterValue::All { elements, joins } => (elements, joins),
         };
         let gap = match self.separators(state) {
-            _ if !joins => Word::known(" "),
+            _ if !joins && self.is_bash() => Word::known(" "),
+            Some(separators) if !joins && !separators.starts_with(' ') => Word::unknown(Uncertainty::Text),
             Some(separators) => Word::known(separators.chars().take(1).collect::<String>()),
             None => Word::unknown(Uncertainty::Text),
         };
@@ -262,6 +327,15 @@ impl Interpreter<'_> {
             out.extend((at > 0).then_some(Part { word: gap, kind: gap_kind }));
             out.push(Part { word, kind });
         }
+    }
+}
+
+fn name_of(parameter: &Parameter) -> Option<&str> {
+    match parameter {
+        Parameter::Named(name)
+        | Parameter::NamedWithIndex { name, .. }
+        | Parameter::NamedWithAllIndices { name, .. } => Some(name),
+        Parameter::Positional(_) | Parameter::Special(_) => None,
     }
 }
 
@@ -287,14 +361,14 @@ fn substring(
 ) -> ParameterValue {
     let range = offset.zip(length.unwrap_or(Some(usize::MAX)));
     match found {
-        ParameterValue::One(value) => {
-            ParameterValue::One(match (value.word().literal().filter(|text| text.is_ascii()), range) {
+        ParameterValue::One(value) => ParameterValue::One(
+            match (value.word().literal().filter(|text| text.is_ascii() && !text.contains(RANDOM_NAME)), range) {
                 (Some(text), Some((offset, length))) => {
                     Value::known(text.chars().skip(offset).take(length).collect::<String>())
                 }
                 _ => Value::Unknown,
-            })
-        }
+            },
+        ),
         ParameterValue::All { elements, joins } => {
             // The arguments count from one.
             let first = usize::from(matches!(parameter, Parameter::Special(_)));

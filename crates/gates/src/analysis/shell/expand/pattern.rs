@@ -83,6 +83,11 @@ impl Pattern {
         }
     }
 
+    /// Whether it matches when each byte of `text` counts as a character.
+    pub(crate) fn matches_bytes(&self, text: &str) -> bool {
+        self.matches(&text.bytes().map(char::from).collect::<String>())
+    }
+
     fn fits(&self, token: &Token, found: char) -> bool {
         let fold = |it: char| if self.ignores_case { it.to_lowercase().next().unwrap_or(it) } else { it };
         match token {

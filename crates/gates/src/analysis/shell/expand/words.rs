@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use brush_parser::word::{Parameter, SpecialParameter};
-use toolgate_domain::shell::{Names, Uncertainty, Word};
+use toolgate_domain::shell::{Names, Shell, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
 use super::braces;
 use super::fields::{Part, PartKind, joined};
 use crate::analysis::shell::interpreter::Interpreter;
+use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Stream, Value};
 use crate::analysis::shell::syntax::{MARK, Piece, name_length};
 
@@ -45,20 +46,29 @@ impl Interpreter<'_> {
         if !self.budget.spend_text(outline.len()) {
             return;
         }
-        if !outline.bytes().any(|byte| matches!(byte, 1 | b'$' | b'~' | b'{' | b'*' | b'?' | b'[')) {
+        if !outline.bytes().any(|byte| matches!(byte, 1 | b'$' | b'~' | b'{' | b'*' | b'?' | b'['))
+            && !outline.starts_with('=')
+        {
             return out.push(Word::known(outline));
         }
-        let alternatives = if outline.contains('{') { braces::expand(outline, &mut self.budget) } else { None };
+        let alternatives = self.expand_braces(outline);
         let whole = alternatives.is_none().then_some(outline);
         for alternative in alternatives.iter().flatten().map(String::as_str).chain(whole) {
             let mut parts = Vec::new();
             // Bash expands the tildes of any word that looks like an assignment, unless braces made it.
-            match value_start(alternative).filter(|_| alternative == outline) {
+            match value_start(alternative).filter(|_| alternative == outline && self.is_bash()) {
                 Some(at) => self.assignment_parts(outline, at, state, &mut parts),
                 None => self.word_parts(alternative, Quoting::Bare, state, &mut parts),
             }
+            self.check_word_start(outline, &parts);
             self.fields(parts, state, out);
         }
+    }
+
+    /// The outlines that the braces in `outline` expand to. `None` if it has none, or exceeds a limit.
+    pub(crate) fn expand_braces(&mut self, outline: &str) -> Option<Vec<String>> {
+        (outline.contains('{') && self.shell() != Shell::Dash).then_some(())?;
+        braces::expand(outline, &mut self.budget).inspect(|alternatives| self.check_braces(outline, alternatives))
     }
 
     /// Expands a word where nothing is split or globbed.
@@ -71,6 +81,7 @@ impl Interpreter<'_> {
     /// Expands an assignment whose value starts at `start`.
     pub(crate) fn expand_assignment(&mut self, outline: &str, start: usize, state: &mut AbstractState) -> Word {
         let mut parts = Vec::new();
+        self.check_assigned_value(&outline[start..]);
         self.assignment_parts(outline, start, state, &mut parts);
         joined(parts)
     }
@@ -89,7 +100,7 @@ impl Interpreter<'_> {
     pub(crate) fn expand_prompt(&mut self, prompt: &Word, state: &mut AbstractState) {
         let has_octal = prompt.text.split('\\').skip(1).any(|after| after.starts_with(|it: char| it.is_ascii_digit()));
         if prompt.uncertainty > Uncertainty::Number || has_octal {
-            self.findings.unknown(&prompt.text, "a prompt can run commands");
+            self.findings.unknown(&prompt.text, reasons::PROMPT);
         }
         self.expand_again(&prompt.text, state);
     }
@@ -120,6 +131,9 @@ impl Interpreter<'_> {
         };
         let home = &self.context.places.home;
         let value = match user {
+            // Other shells take the colon as a part of the name, and zsh looks for a variable of that name first.
+            _ if !self.is_bash() && (rest.starts_with(':') || state.env.variables.contains_key(user)) => Value::Unknown,
+            "+" | "-" if !self.is_bash() => Value::Unknown,
             "" => self.value("HOME", state),
             "+" => self.value("PWD", state),
             "-" => self.value("OLDPWD", state),
@@ -145,9 +159,11 @@ impl Interpreter<'_> {
                 self.piece(&piece, &special[..special.len() - after.len()], quoting, state, out);
                 after
             } else if let Some((parameter, after)) = special.strip_prefix('$').and_then(plain_parameter) {
+                self.check_bare_parameter(special, special.len() - after.len());
                 self.plain_parameter(&parameter, quoting, state, out);
                 after
             } else {
+                self.check_bare_parameter(special, special.len().min(1));
                 out.extend(special.get(..1).map(|dollar| quoting.text(dollar)));
                 special.get(1..).unwrap_or_default()
             };
@@ -168,6 +184,7 @@ impl Interpreter<'_> {
             }
             Piece::Double(inside) => self.parts(inside, Quoting::Double, state, out),
             Piece::Parameter(expression) => {
+                self.check_parameter(expression, mark);
                 if self.budget.enter() {
                     self.parameter(expression, quoting, state, out);
                     self.budget.leave();
@@ -177,7 +194,14 @@ impl Interpreter<'_> {
                 self.evaluate_outline(expression, state);
                 out.push(quoting.result(Word::unknown(Uncertainty::Number)));
             }
-            Piece::Command(program) => push_printed(self.substitute(program, state), quoting, out),
+            Piece::Command(program) => {
+                let start = out.len();
+                push_printed(self.substitute(program, state), quoting, out);
+                out[start..]
+                    .iter_mut()
+                    .filter(|it| it.kind == PartKind::Split)
+                    .for_each(|it| it.kind = PartKind::Output);
+            }
             Piece::Process(program) => {
                 self.substitute(program, &AbstractState { input: Stream::Unknown, ..state.clone() });
                 out.push(Quoting::Double.result(Word::known(PROCESS_PATH)));
@@ -204,7 +228,7 @@ impl Interpreter<'_> {
     }
 
     fn unreadable(&mut self, typed: &str, quoting: Quoting) -> Part {
-        self.findings.unknown(typed, "how bash reads it is not certain");
+        self.findings.unknown(typed, reasons::UNCERTAIN_SYNTAX);
         self.expansion.may_abort = true;
         quoting.result(Word::unknown(Uncertainty::Text))
     }

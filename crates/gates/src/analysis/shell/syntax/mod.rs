@@ -26,6 +26,9 @@ use brush_parser::{ParserImpl, ParserOptions, ast};
 
 pub(crate) use escapes::decode_escapes;
 
+use toolgate_domain::shell::Shell;
+
+use super::dialects::syntax::Syntax;
 use super::limits::Budget;
 
 /// A mark is a piece's number between these.
@@ -69,10 +72,23 @@ struct Entry {
 }
 
 /// The pieces of every text that was read for one line.
-#[derive(Default)]
-pub(crate) struct Pieces(Vec<Entry>);
+pub(crate) struct Pieces {
+    entries: Vec<Entry>,
+    /// The shell whose script is being read.
+    pub(crate) shell: Shell,
+    /// The first use of each form that its shell may read differently from bash, with the text around it.
+    differences: Vec<(Shell, Syntax, String)>,
+}
 
 impl Pieces {
+    pub(crate) fn new(shell: Shell) -> Self {
+        Self { entries: Vec::new(), shell, differences: Vec::new() }
+    }
+
+    pub(crate) fn take_differences(&mut self) -> Vec<(Shell, Syntax, String)> {
+        std::mem::take(&mut self.differences)
+    }
+
     /// The tree of a script, unless it does not parse or is past a limit.
     pub(crate) fn parse(&mut self, script: &str, budget: &mut Budget) -> Option<ast::Program> {
         Scanner::new(script, self, budget)?.script(false)
@@ -105,7 +121,7 @@ impl Pieces {
 
     fn entry<'o>(&self, outline: &'o str) -> Option<(&Entry, &'o str)> {
         let (number, rest) = outline.strip_prefix(MARK)?.split_once(MARK_END)?;
-        Some((self.0.get(number.parse::<usize>().ok()?)?, rest))
+        Some((self.entries.get(number.parse::<usize>().ok()?)?, rest))
     }
 }
 
@@ -140,9 +156,28 @@ impl<'s> Scanner<'s> {
         &self.text[self.at..]
     }
 
+    /// Notes that the text uses `syntax` at `start`.
+    fn uses(&mut self, syntax: Syntax, start: usize) {
+        const CONTEXT: usize = 40;
+        let Pieces { shell, differences, .. } = &mut *self.pieces;
+        if syntax.is_known_in(*shell) || differences.iter().any(|(it, form, _)| (*it, *form) == (*shell, syntax)) {
+            return;
+        }
+        let before = &self.text[self.text.ceil_char_boundary(start.saturating_sub(CONTEXT))..start];
+        let after = &self.text[start..self.text.floor_char_boundary(start + CONTEXT)];
+        let word_start = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+        differences.push((*shell, syntax, [word_start, after.lines().next().unwrap_or_default()].concat()));
+    }
+
     /// The next character. Bash drops a backslash and newline even within an operator.
     fn peek(&mut self) -> Option<char> {
         while self.rest().starts_with("\\\n") {
+            let (before, after) = (&self.text[..self.at], &self.rest()[2..]);
+            let splits_operator = before.ends_with(['<', '>', '&', '|', ';', '(', ')'])
+                && after.starts_with(['<', '>', '&', '|', ';', '(', ')', '!', '-', '\\']);
+            if splits_operator || before.ends_with('$') {
+                self.uses(Syntax::ContinuedOperator, self.at);
+            }
             self.at += 2;
         }
         self.rest().chars().next()
@@ -188,9 +223,9 @@ impl<'s> Scanner<'s> {
     fn set_aside(&mut self, piece: Piece, start: usize, out: &mut String) -> Option<()> {
         let source = Rc::clone(self.source.get_or_insert_with(|| self.text.into()));
         out.push(MARK);
-        out.push_str(&self.pieces.0.len().to_string());
+        out.push_str(&self.pieces.entries.len().to_string());
         out.push(MARK_END);
-        self.pieces.0.push(Entry { piece: Rc::new(piece), source, typed: start..self.at });
+        self.pieces.entries.push(Entry { piece: Rc::new(piece), source, typed: start..self.at });
         self.budget.spend(1).then_some(())
     }
 }

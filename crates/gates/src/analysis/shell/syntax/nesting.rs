@@ -40,12 +40,17 @@ pub(super) enum Next {
 pub(super) struct Nesting {
     pub(super) open: Vec<Open>,
     pub(super) next: Next,
+    pub(super) in_substitution: bool,
     test_words: usize,
     /// Levels that look closed, but in which the parser may still be recursing.
     maybe_open: usize,
 }
 
 impl Nesting {
+    pub(super) fn new(in_substitution: bool) -> Self {
+        Self { in_substitution, ..Self::default() }
+    }
+
     pub(super) fn top(&self) -> Option<Open> {
         self.open.last().copied()
     }

@@ -5,6 +5,7 @@ use toolgate_domain::wildcard::HOLE;
 
 use super::outline::MAX_BRACKETS;
 use super::{MARK, MARK_END, OPTIONS, Piece, Scanner, decode_escapes, is_name, name_length};
+use crate::analysis::shell::dialects::syntax::{Syntax, has_only_common_escapes};
 
 impl<'s> Scanner<'s> {
     /// Moves one character or one piece to `out`, outside quotes.
@@ -14,11 +15,21 @@ impl<'s> Scanner<'s> {
         let piece = match next {
             '\\' => {
                 self.at += 1;
+                if self.rest().is_empty() {
+                    self.uses(Syntax::TrailingBackslash, start);
+                }
                 Piece::Quoted(self.take_raw().unwrap_or('\\').into())
             }
             '\'' => Piece::Quoted(self.single_quoted()?.to_owned()),
-            '$' if self.eat("$'") => Piece::Quoted(decode_escapes(self.escaped_until('\'')?)),
+            '$' if self.eat("$'") => {
+                let text = self.escaped_until('\'')?;
+                self.uses(if has_only_common_escapes(text) { Syntax::AnsiQuotes } else { Syntax::RareEscape }, start);
+                Piece::Quoted(decode_escapes(text))
+            }
             '"' | '$' if self.eat("\"") || self.eat("$\"") => {
+                if next == '$' {
+                    self.uses(Syntax::LocaleQuotes, start);
+                }
                 let inside = self.expanding_text(Some('"'))?;
                 if inside.contains([MARK, '$']) { Piece::Double(inside) } else { Piece::Quoted(inside) }
             }
@@ -83,8 +94,13 @@ impl<'s> Scanner<'s> {
         } else if self.eat("${") {
             self.deeper(|this| this.parameter(context))?
         } else if self.eat("$[") {
+            self.uses(Syntax::BracketArithmetic, self.at);
             Piece::Arithmetic(self.deeper(|this| this.bracketed('[', ']', false))?)
         } else if self.eat("$$") {
+            // zsh takes a subscript here, as it does after a name.
+            if self.peek() == Some('[') {
+                self.uses(Syntax::BracketArithmetic, self.at);
+            }
             plain(Parameter::Special(SpecialParameter::ProcessId))
         } else {
             return Some(None);
@@ -96,6 +112,7 @@ impl<'s> Scanner<'s> {
         let start = self.at;
         let found = self.eat("<(") || self.eat(">(");
         if found {
+            self.uses(Syntax::ProcessSubstitution, start);
             let program = self.deeper(|this| this.script(true))?;
             self.set_aside(Piece::Process(program), start, out)?;
         }
@@ -108,6 +125,7 @@ impl<'s> Scanner<'s> {
         self.eat(opening).then_some(())?;
         let expression = self.deeper(|this| this.bracketed('(', ')', false)).filter(|_| self.eat(")"));
         if expression.is_none() {
+            self.uses(Syntax::AmbiguousParentheses, start);
             self.budget.spend_text(4 * (self.at - start));
             self.at = start;
         }
@@ -125,6 +143,7 @@ impl<'s> Scanner<'s> {
                 }
                 next if next == close => depth -= 1,
                 next if next == open => depth += 1,
+                '\'' | '"' | '\\' if !has_processes => self.uses(Syntax::QuotedArithmetic, self.at),
                 '<' | '>' if has_processes && self.process_substitution(&mut out)? => continue,
                 _ => {}
             }
@@ -134,12 +153,27 @@ impl<'s> Scanner<'s> {
 
     /// Reads what follows `${`.
     fn parameter(&mut self, context: Context) -> Option<Piece> {
-        let mut inside = String::new();
+        let (mut inside, mut is_ambiguous) = (String::new(), false);
         loop {
             let next = self.peek()?;
             let start = self.at;
             // Between double quotes, the word of `${x:-word}` and its kin is quoted as its surroundings are.
             let is_double_quoted = context != Context::Unquoted && has_default_word(&inside);
+            let is_in_quotes = context != Context::Unquoted;
+            let is_portable = match next {
+                '{' | '(' | ')' => false,
+                '\'' => !is_in_quotes,
+                '\\' => !is_double_quoted,
+                '"' => context != Context::Text,
+                _ => true,
+            };
+            if !is_portable {
+                self.uses(Syntax::QuotingInParameter, start);
+            } else if next == '"' && is_in_quotes {
+                self.uses(Syntax::NestedQuotes, start);
+            }
+            // When bash looks for the closing brace, it takes the second `$` to open an expansion.
+            is_ambiguous |= self.sees("$${") || self.sees("$$(");
             match next {
                 '}' => break,
                 '\'' if is_double_quoted => {
@@ -149,6 +183,7 @@ impl<'s> Scanner<'s> {
                 }
                 // Bash decodes this and then expands the result.
                 '$' if self.sees("$'") && is_double_quoted => {
+                    self.uses(Syntax::QuotingInParameter, start);
                     self.eat("$'");
                     let text = decode_escapes(self.escaped_until('\'')?);
                     let piece = if text.contains(['$', '`']) { Piece::Unreadable } else { Piece::Quoted(text) };
@@ -169,7 +204,7 @@ impl<'s> Scanner<'s> {
         if is_name(&inside) {
             return Some(plain(Parameter::Named(inside)));
         }
-        if inside.matches(['[', '(']).count() > MAX_BRACKETS {
+        if is_ambiguous || inside.matches(['[', '(']).count() > MAX_BRACKETS {
             return Some(Piece::Unreadable);
         }
         let parsed = word::parse(&format!("${{{inside}}}"), &OPTIONS).unwrap_or_default();
@@ -187,6 +222,10 @@ impl<'s> Scanner<'s> {
             match if next == '\\' { characters.next() } else { None } {
                 Some('\n') => {}
                 Some(escaped @ ('$' | '`' | '\\')) => script.push(escaped),
+                Some('"') if context == Context::Text => {
+                    self.uses(Syntax::QuotingInParameter, self.at);
+                    script.push_str("\\\"");
+                }
                 Some('"') if context == Context::Double => script.push('"'),
                 other => script.extend([next].into_iter().chain(other)),
             }
