@@ -69,29 +69,39 @@ struct Tables<'t> {
 impl Tables<'_> {
     fn add_surfaces(&mut self, surfaces: &Object<'_>) -> Result<()> {
         for section in &surfaces.properties {
-            let (surface, start) = (section.name.as_str(), self.rules.len());
+            let surface = section.name.as_str();
             if surface == "*" {
                 return Err("a preset must not have a fallback, which would replace the user's".into());
             }
-            match &section.value {
+            let mut entries: Vec<_> = match &section.value {
                 Value::Object(rules) if rules.get("action").is_none() => {
-                    for rule in &rules.properties {
-                        self.add_rules(surface, (rule.name.as_str(), self.line_of(rule)), &rule.value)?;
-                    }
+                    rules.properties.iter().map(|it| ((it.name.as_str(), self.line_of(it)), &it.value)).collect()
                 }
-                action => self.add_rules(surface, ("*", self.line_of(section)), action)?,
-            }
+                action => vec![(("*", self.line_of(section)), action)],
+            };
+            self.add_section(surface, &entries, "action")?;
+            entries.retain(|(_, value)| value.as_object().is_some_and(|it| it.get("write").is_some()));
+            self.add_section("path_write", &entries, "write")?;
+        }
+        Ok(())
+    }
+
+    fn add_section(&mut self, surface: &str, entries: &[((&str, usize), &Value<'_>)], action_key: &str) -> Result<()> {
+        let start = self.rules.len();
+        entries.iter().try_for_each(|&(key, value)| self.add_rules(surface, key, value, action_key))?;
+        if !entries.is_empty() {
             write!(self.sections, "({surface:?}, {start}..{}), ", self.rules.len())?;
         }
         Ok(())
     }
 
-    /// Adds the rule that is written under `key`, or each rule of the group that is.
-    fn add_rules(&mut self, surface: &str, key: (&str, usize), value: &Value<'_>) -> Result<()> {
+    /// Adds the rule that is written under `key`, a pattern and its line, or each rule of the group that is.
+    fn add_rules(&mut self, surface: &str, key: (&str, usize), value: &Value<'_>, action_key: &str) -> Result<()> {
         let field = |name: &str| Some(&value.as_object()?.get(name)?.value);
-        let action = decision(field("action").unwrap_or(value))?;
+        let action = decision(field(action_key).unwrap_or(value))?;
         let reason = field("reason").map(string).transpose()?;
-        let on_use = field("use").map(decision).transpose()?.map_or("None".to_owned(), |it| format!("Some({it})"));
+        let on_use = field("use").filter(|_| action_key == "action").map(decision).transpose()?;
+        let on_use = on_use.map_or("None".to_owned(), |it| format!("Some({it})"));
         let except = field("except").map_or(Ok(&[][..]), items)?.iter().map(string).collect::<Result<Vec<_>>>()?;
         let group = format!(
             "CompiledGroup {{ surface: {surface:?}, action: {action}, reason: {reason:?}, on_use: {on_use}, except: &{except:?} }}"

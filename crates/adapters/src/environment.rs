@@ -8,6 +8,12 @@ use toolgate_domain::{AgentVariables, Places};
 use crate::hosts;
 use crate::pins::{self, Pin};
 
+/// Where an administrator's policy lies.
+const ADMIN_FILE: &str = match cfg!(target_os = "macos") {
+    true => "/Library/Application Support/toolgate/config.json",
+    false => "/etc/toolgate/config.json",
+};
+
 /// Without a home folder there is no telling where the policy is, so nothing can be judged.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot find the home folder; set HOME to an absolute path")]
@@ -25,6 +31,7 @@ pub fn places() -> Result<Places, NoHome> {
         temp: absolute_variable("TMPDIR"),
         config: absolute_variable("XDG_CONFIG_HOME").map_or(defaults.config, |folder| folder.join("toolgate")),
         state: absolute_variable("XDG_STATE_HOME").map_or(defaults.state, |folder| folder.join("toolgate")),
+        admin_file: Some(ADMIN_FILE.into()),
         binary: binary(),
         hosts,
         agent_variables: None,
@@ -38,7 +45,8 @@ pub fn pinned_places(pins: &[Pin]) -> Result<Places, NoHome> {
     let temp = absolute_variable("TMPDIR");
     let pinned = pins::places(pins, home, temp.as_deref());
     let agents_home = env::home_dir().filter(|home| home.is_absolute()).ok_or(NoHome)?;
-    Ok(Places { binary: binary(), agent_variables: Some(AgentVariables { home: agents_home, temp }), ..pinned })
+    let agent_variables = Some(AgentVariables { home: agents_home, temp });
+    Ok(Places { binary: binary(), admin_file: Some(ADMIN_FILE.into()), agent_variables, ..pinned })
 }
 
 /// The XDG specification has relative values ignored.

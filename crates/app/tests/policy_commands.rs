@@ -109,7 +109,8 @@ Settings that need trust:
   permissionReviewLog: false (.toolgate/config.json)
 "#;
     assert_eq!((sandbox.run(&["trust", "--dry-run"]), answers()), (said(shown), [ASK, DENY, DENY]));
-    let trusted = format!("{shown}\nTrusted until one of them changes. `toolgate trust --revoke` undoes this.\n");
+    let trusted =
+        format!("{shown}\nTrusted until a change could loosen them. `toolgate trust --revoke` undoes this.\n");
     assert_eq!((sandbox.run(&["trust"]), answers()), (said(&trusted), [ALLOW, ALLOW, DENY]));
     assert_eq!((sandbox.run(&["trust", "--revoke"]).status, answers()), (Some(0), [ASK, DENY, DENY]));
 }

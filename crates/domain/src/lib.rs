@@ -73,8 +73,8 @@ pub use fs::{
 pub use git::{Checkout, GitError, GitState, Head, NoGit, Remote, Repository, TrackedFiles};
 pub use pattern::{fold_name, typography, wildcard};
 pub use policy::{
-    CommandEffects, CommandWrapper, CompiledGroup, CompiledRule, CompiledRules, Extension, OperandEffect, Policy,
-    PolicyFile, PolicyFiles, Settings, ShellAlias, WrittenRule, restriction_matches,
+    CommandEffects, CommandWrapper, CompiledGroup, CompiledRule, CompiledRules, DEFAULT_PRESETS, Extension,
+    OperandEffect, Policy, PolicyFile, PolicyFiles, Settings, ShellAlias, WrittenRule, restriction_matches,
 };
 pub use ports::{
     ApprovalStore, Approver, AskRoute, Audience, BlockingPool, CheckCall, CodePrefix, CodeRoute, CurrentThread,

@@ -8,13 +8,14 @@ use std::sync::{Arc, Mutex};
 use toolgate_domain::loading::{self, LoadedFile, PolicyFinder};
 use toolgate_domain::trust::{Pin, ProjectSnapshot, TrustStore};
 use toolgate_domain::{
-    Diagnostic, FileSystem, Layer, Places, PolicyFile, PolicyFiles, PolicySource, StoreError, normalise, sync,
+    Diagnostic, FileSystem, Layer, Places, PolicyFile, PolicyFiles, PolicySource, Repository, StoreError, normalise,
+    sync,
 };
 
 use super::cache::Cache;
 use super::diagnostics::{nearest, quoted};
 use super::presets::Preset;
-use super::{document, locations};
+use super::{document, locations, ownership};
 use crate::disk::Disk;
 use crate::store::TrustFiles;
 
@@ -125,6 +126,29 @@ impl PolicyFinder for PolicyLoader {
         locations::agents_in(locations::project_agent_folders(folder))
     }
 
+    fn admin_file(&self) -> Option<Arc<LoadedFile>> {
+        let path = self.places.admin_file.as_deref()?;
+        self.cache.read(path.ancestors().nth(2).unwrap_or(Path::new("/")), path, Layer::Admin)
+    }
+
+    fn writable_part(&self, path: &Path) -> Option<PathBuf> {
+        ownership::writable_part(path)
+    }
+
+    fn account_home(&self) -> Option<PathBuf> {
+        ownership::account_home()
+    }
+
+    fn working_trees(&self, folder: &Path) -> Vec<PathBuf> {
+        Repository::around(Disk.git(), folder, &resolved(&self.places.home)).map(|it| it.folders).unwrap_or_default()
+    }
+
+    fn parse_as(&self, file: &PolicyFile, text: &str) -> PolicyFile {
+        let mut parsed = document::decode(text.as_bytes(), file.layer(), file.path().unwrap_or(Path::new(""))).file;
+        parsed.base.clone_from(&file.base);
+        parsed
+    }
+
     fn trusted_pins(&self, folder: &Path) -> Result<Option<Vec<Pin>>, String> {
         TrustFiles::new(&self.places).pins(folder).map_err(|damaged| damaged.to_string())
     }
@@ -146,13 +170,14 @@ impl TrustStore for PolicyLoader {
     }
 
     fn unpin(&self, project_root: &Path) -> Result<bool, StoreError> {
-        TrustFiles::new(&self.places).unpin(&loading::trust_folder(self, &resolved(project_root)))
+        let (records, folders) = (TrustFiles::new(&self.places), loading::trust_folders(self, &resolved(project_root)));
+        folders.iter().try_fold(false, |had_any, folder| Ok(records.unpin(folder)? || had_any))
     }
 }
 
-fn resolved(project_root: &Path) -> PathBuf {
-    Disk.resolve(project_root).unwrap_or_else(|error| {
-        tracing::warn!(%error, "looking for policy files under the project root as it was given");
-        normalise(project_root)
+fn resolved(folder: &Path) -> PathBuf {
+    Disk.resolve(folder).unwrap_or_else(|error| {
+        tracing::warn!(%error, "taking a folder as it was given, with its links");
+        normalise(folder)
     })
 }

@@ -19,6 +19,7 @@ mod jsonc;
 mod loader;
 mod locations;
 mod node;
+mod ownership;
 mod permission;
 mod presets;
 mod schema;

@@ -55,6 +55,20 @@ pub(super) fn add_rules<'n>(
             Some(rule)
         });
         file.add(key, rules);
+        add_write_rules(key, &entries, file, faults);
+    }
+}
+
+/// Adds the rules that `"write"` stands for. It lets one list of files have an action for each direction.
+fn add_write_rules(key: &str, entries: &[Entry<'_>], file: &mut PolicyFile, faults: &mut Diagnostics) {
+    let mut entries = entries.iter().filter_map(|entry| Some((entry, entry.on_write?)));
+    if key.eq_ignore_ascii_case(surface::PATH_READ) {
+        let rules =
+            entries.flat_map(|(entry, action)| entry.rules().map(move |it| WrittenRule { action, on_use: None, ..it }));
+        file.add(surface::PATH_WRITE, rules.filter(|rule| check_pattern(rule.pattern).is_ok()));
+    } else if let Some((entry, _)) = entries.next() {
+        let fault = Diagnostic::new("a rule has \"write\"", "move it under \"path_read\", or remove that key");
+        faults.note(within(key, fault).at(entry.rule.line));
     }
 }
 
@@ -65,13 +79,15 @@ struct Entry<'n> {
     /// A group's patterns, each with its line.
     patterns: Option<Vec<(&'n str, u32)>>,
     except: Option<Arc<[String]>>,
+    /// Under `path_read`: the action of the same patterns on `path_write`.
+    on_write: Option<Decision>,
 }
 
 impl<'n> Entry<'n> {
     /// Reads as much of a member as can be read. One that has a fault at least asks.
     fn read(key: &'n str, node: &'n Node<'_>, mut report: impl FnMut(Diagnostic)) -> Self {
         let rule = WrittenRule { line: node.line, ..WrittenRule::new(key, Decision::Ask) };
-        let mut entry = Self { rule, patterns: None, except: None };
+        let mut entry = Self { rule, patterns: None, except: None, on_write: None };
         let fault = match &node.value {
             Value::Map(fields) => {
                 let faults: Vec<_> = fields.iter().filter_map(|field| entry.read_field(field).err()).collect();
@@ -90,6 +106,7 @@ impl<'n> Entry<'n> {
         match (&**key, &node.value) {
             ("action", _) => self.rule.action = decision(node)?,
             ("use", _) => self.rule.on_use = Some(decision(node)?),
+            ("write", _) => self.on_write = Some(decision(node)?),
             ("reason", Value::Text(text)) => self.rule.reason = Some(text),
             ("reason", other) => return Err(other.instead_of("the reason as a text").at(node.line)),
             ("patterns", _) => self.patterns = Some(strings(node, "a list of patterns")?),
@@ -98,7 +115,11 @@ impl<'n> Entry<'n> {
                 patterns.iter().try_for_each(|&(pattern, line)| check_pattern(pattern).map_err(|it| it.at(line)))?;
                 self.except = Some(patterns.into_iter().map(|(pattern, _)| pattern.to_owned()).collect());
             }
-            _ => return Err(unknown("key", key, &["action", "reason", "patterns", "except", "use"]).at(node.line)),
+            _ => {
+                return Err(
+                    unknown("key", key, &["action", "reason", "patterns", "except", "use", "write"]).at(node.line)
+                );
+            }
         }
         Ok(())
     }

@@ -193,6 +193,7 @@ impl JsonSchema for Permission {
                 "patterns": list("Makes this a group of rules. Its key is then only a label."),
                 "except": list("Patterns for what the rule does not match after all."),
                 "use": { "description": "The action for a file that a program loads and does not print.", "allOf": [word] },
+                "write": { "description": "Under path_read: the action of the same patterns on path_write.", "allOf": [word] },
             },
             "required": ["action"],
             "additionalProperties": false,
@@ -271,7 +272,7 @@ impl From<CommandEffects> for domain::CommandEffects {
 
 impl From<CommandWrapper> for domain::CommandWrapper {
     fn from(CommandWrapper { transparent, value_options, skip_operands }: CommandWrapper) -> Self {
-        Self { transparent, value_options, skip_operands }
+        Self { transparent, value_options, skip_operands, only_if_unknown: false }
     }
 }
 

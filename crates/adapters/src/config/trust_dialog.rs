@@ -15,7 +15,8 @@ pub fn write_review(review: &TrustReview, places: &Places, output: &mut impl Wri
         TrustStatus::NoFiles => return writeln!(output, "There are no policy files at or above {}.", visible(&folder)),
         TrustStatus::Untrusted | TrustStatus::Damaged(_) => "not trusted",
         TrustStatus::Changed => "changed since you trusted them",
-        TrustStatus::Trusted => "trusted",
+        TrustStatus::Trusted if project.changes.is_empty() => "trusted",
+        TrustStatus::Trusted => "still trusted, as no change loosens them",
     };
     writeln!(output, "The policy files of {} ({standing}):", visible(&folder))?;
     for pin in &project.pins {
@@ -25,9 +26,7 @@ pub fn write_review(review: &TrustReview, places: &Places, output: &mut impl Wri
             visible(&places.abbreviate(pin.path.strip_prefix(&project.folder).unwrap_or(&pin.path)))
         )?;
     }
-    let mut lines = review.lines();
-    let mut settings = lines.split_off(review.rules.len());
-    let outer = settings.split_off(review.settings.len());
+    let (lines, settings, outer) = (review.rule_lines(), review.setting_lines(), review.outer_lines());
     let mut faults: Vec<_> = project.faults.iter().map(ToString::to_string).collect();
     if let TrustStatus::Damaged(damage) = &project.standing {
         faults.push(damage.clone());
@@ -36,10 +35,11 @@ pub fn write_review(review: &TrustReview, places: &Places, output: &mut impl Wri
         writeln!(output, "\nThey only tighten your policy, which takes no trust.")?;
     }
     let sections = [
+        ("Changes since you trusted them", review.change_lines()),
         ("Rules that can loosen your policy", lines),
         ("Settings that need trust", settings),
         ("With trust, they replace the files further up", outer),
-        ("Faults", faults),
+        ("Errors", faults),
     ];
     for (heading, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
         writeln!(output, "\n{heading}:")?;

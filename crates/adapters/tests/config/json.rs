@@ -107,7 +107,7 @@ fn a_fault_names_its_line_and_its_fix() {
         ),
         (
             r#"{"permission": {"write": {"action": "deny", "reason": "no", "note": "x"}}}"#,
-            r#"1: in "write", "note" is not a known key; use one of action, reason, patterns, except, use"#,
+            r#"1: in "write", "note" is not a known key; use one of action, reason, patterns, except, use, write"#,
         ),
         (
             r#"{"permission": {"bash": {"": "deny"}}}"#,
@@ -198,7 +198,12 @@ fn every_setting_is_read() {
         .into(),
         command_wrappers: [(
             "retry".into(),
-            CommandWrapper { transparent: true, value_options: strings(&["-d"]), skip_operands: 1 },
+            CommandWrapper {
+                transparent: true,
+                value_options: strings(&["-d"]),
+                skip_operands: 1,
+                only_if_unknown: false,
+            },
         )]
         .into(),
         double_press_to_confirm: Some(false),

@@ -4,30 +4,33 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toolgate_adapters::config::{MAX_BYTES, PolicyLoader, own_global_file};
+use toolgate_adapters::disk::Disk;
 use toolgate_domain::trust::{TrustStatus, TrustStore};
-use toolgate_domain::{Places, PolicyFiles, PolicySource};
+use toolgate_domain::{AccessIntent, Check, Decision, Places, Policy, PolicyFiles, PolicySource};
 
 use super::*;
 
-const OLD: &str = ".pi/agent/extensions/pi-permission-system/config.json";
-const OWN: &str = ".config/toolgate/config.json";
-const PROJECT: &str = "app/.toolgate/config.json";
-const PROJECT_AGENT: &str = "app/.pi/agents/a.md";
-const JSON: &str = r#"{"extends": [], "permission": {"write": "deny"}}"#;
-const AGENT: &str = "---\npermission:\n  write: deny\n---\n";
+pub(super) const OLD: &str = ".pi/agent/extensions/pi-permission-system/config.json";
+pub(super) const ADMIN: &str = "etc/toolgate/config.json";
+pub(super) const OWN: &str = ".config/toolgate/config.json";
+pub(super) const PROJECT: &str = "app/.toolgate/config.json";
+pub(super) const PROJECT_AGENT: &str = "app/.pi/agents/a.md";
+pub(super) const JSON: &str = r#"{"extends": [], "permission": {"write": "deny"}}"#;
+pub(super) const AGENT: &str = "---\npermission:\n  write: deny\n---\n";
 
-struct Home {
+pub(super) struct Home {
     _folder: tempfile::TempDir,
-    places: Arc<Places>,
-    loader: PolicyLoader,
-    root: PathBuf,
+    pub(super) places: Arc<Places>,
+    pub(super) loader: PolicyLoader,
+    pub(super) root: PathBuf,
 }
 
 impl Home {
     /// A home folder with a sound policy in each of `files`, and an agent started in `app/src`.
-    fn with(files: &[&str]) -> Self {
+    pub(super) fn with(files: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let places = Arc::new(Places::under(folder.path().canonicalize().unwrap()));
+        let home = folder.path().canonicalize().unwrap();
+        let places = Arc::new(Places { admin_file: Some(home.join(ADMIN)), ..Places::under(home) });
         let (loader, root) = (PolicyLoader::new(Arc::clone(&places)), places.home.join("app/src"));
         fs::create_dir_all(&root).unwrap();
         let home = Self { _folder: folder, places, loader, root };
@@ -35,26 +38,34 @@ impl Home {
         home
     }
 
-    fn path(&self, file: &str) -> PathBuf {
+    pub(super) fn path(&self, file: &str) -> PathBuf {
         let path = self.places.home.join(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         path
     }
 
-    fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+    pub(super) fn write(&self, file: &str, content: impl AsRef<[u8]>) {
         fs::write(self.path(file), content).unwrap();
     }
 
-    fn load(&self, agent: Option<&str>) -> PolicyFiles {
+    pub(super) fn load(&self, agent: Option<&str>) -> PolicyFiles {
         self.loader.load(&self.root, agent)
     }
 
-    fn names(&self, files: &PolicyFiles) -> Vec<String> {
+    pub(super) fn names(&self, files: &PolicyFiles) -> Vec<String> {
         let name = |path: &Path| path.strip_prefix(&self.places.home).unwrap().display().to_string();
         files.files.iter().map(|file| file.path().map_or_else(|| file.preset().unwrap().into(), name)).collect()
     }
 
-    fn trust(&self) {
+    pub(super) fn check(&self, intent: &AccessIntent) -> Check {
+        Policy::new(self.load(Some("a")), &self.root, Arc::clone(&self.places), Arc::new(Disk)).check_rules(intent)
+    }
+
+    pub(super) fn skill(&self, name: &str) -> Decision {
+        self.check(&AccessIntent::Value { surface: "skill".into(), values: vec![name.into()] }).decision
+    }
+
+    pub(super) fn trust(&self) {
         self.loader.pin(&self.loader.snapshot(&self.root)).unwrap();
     }
 }
@@ -166,11 +177,11 @@ fn a_long_run_lets_go_of_old_files() {
 }
 
 #[test]
-fn any_change_to_the_files_in_force_ends_the_trust() {
+fn a_change_that_could_loosen_ends_the_trust() {
     let changes: [fn(&Home); 6] = [
-        |home| home.write(PROJECT, format!("{JSON} ")),
-        |home| home.write(PROJECT_AGENT, format!("{AGENT} ")),
-        |home| home.write("app/.toolgate/agents/a.md", AGENT),
+        |home| home.write(PROJECT, JSON.replace("deny", "ask")),
+        |home| home.write(PROJECT_AGENT, AGENT.replace("deny", "allow")),
+        |home| home.write("app/.toolgate/agents/a.md", AGENT.replace("deny", "allow")),
         |home| home.write("app/src/.toolgate/config.json", JSON),
         |home| home.write(PROJECT_AGENT, "The rules that held this agent in check are gone."),
         |home| fs::remove_file(home.path(PROJECT)).unwrap(),
@@ -205,4 +216,15 @@ fn trust_holds_for_the_folder_by_any_name_and_for_no_copy_of_it() {
     home.trust();
     let trusted = ["app", "link", "copy"].map(|root| home.loader.load(&home.path(root), None).project_trusted);
     assert_eq!(trusted, [true, true, false]);
+}
+
+#[test]
+fn a_stray_byte_breaks_a_file_but_its_denies_hold() {
+    let json = b"// caf\xe9\n{\"permission\": {\"skill\": {\"*\": \"allow\", \"a\": \"deny\"}}}";
+    let agent = b"---\npermission:\n  skill:\n    a: deny\n---\nIt\x92s a prompt.\n";
+    for (file, bytes) in [(OWN, &json[..]), (".config/toolgate/agents/a.md", agent)] {
+        let home = Home::with(&[]);
+        home.write(file, bytes);
+        assert_eq!([home.skill("a"), home.skill("b")], [Decision::Deny, Decision::Ask], "{file}");
+    }
 }

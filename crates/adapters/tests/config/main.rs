@@ -1,12 +1,15 @@
 //! Reading policy files, from text and from a scratch home folder.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a fixture that cannot be set up fails the test")]
 
+mod admin;
 mod agents;
 mod damage;
+mod extends;
 mod json;
 mod loading;
 mod presets;
 mod schema;
+mod trust;
 
 use toolgate_adapters::config::Parsed;
 use toolgate_domain::PolicyFile;

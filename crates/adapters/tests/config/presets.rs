@@ -26,7 +26,7 @@ fn each_compiled_preset_is_what_the_parser_reads_from_its_text() {
 
 #[test]
 fn the_default_presets_only_restrict_and_give_a_reason() {
-    for name in toolgate_domain::loading::DEFAULT_PRESETS {
+    for name in toolgate_domain::DEFAULT_PRESETS {
         let file = Preset::named(name).unwrap().file(Layer::Global);
         let wrong: Vec<_> =
             file.rules().iter().filter(|rule| !rule.is_restriction() || rule.reason.is_none()).collect();
@@ -70,4 +70,14 @@ fn an_unknown_key_is_a_warning_unless_it_is_nearly_a_known_one() {
     assert_eq!(["desktopNotifications", "comment"].map(counts), [(0, 1); 2]);
     assert_eq!(["permissions", "Permission", "extend", "yolo_mode", "Bash", "mcp__a__b"].map(counts), [(1, 0); 6]);
     assert!(parse(r#"{"shellTools": {"a": {"commandArgument": "b", "colour": 1}}}"#, Layer::Global, None).file.broken);
+}
+
+#[test]
+fn one_list_of_files_can_have_an_action_for_each_direction() {
+    let under = |key: &str| {
+        let group = r#"{"keys": {"action": "deny", "write": "ask", "use": "ask", "patterns": ["*.key"]}}"#;
+        parse(&format!(r#"{{"permission": {{"{key}": {group}}}}}"#), Layer::Global, None)
+    };
+    assert_eq!(rules(&under("path_read").file), [r#"path_read "*.key": deny"#, r#"path_write "*.key": ask"#]);
+    assert!(!under("path_read").file.broken && under("bash").file.broken);
 }

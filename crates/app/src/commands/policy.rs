@@ -31,7 +31,7 @@ pub(crate) enum Command {
 
 /// Show what this project's policy files would loosen, and trust them as they are now
 ///
-/// Until then, and after any change to them, they can only tighten your policy. On a terminal it asks first.
+/// Until then, and after a change that could loosen them, they can only tighten your policy. On a terminal it asks first.
 #[derive(clap::Args)]
 pub(crate) struct Trust {
     /// Only show it
@@ -106,16 +106,17 @@ impl Trust {
         }
         let review = handler.review(&root);
         config::write_review(&review, &places, output)?;
-        if self.dry_run || matches!(review.project.standing, TrustStatus::NoFiles | TrustStatus::Trusted) {
+        let is_up_to_date = review.project.standing == TrustStatus::Trusted && review.project.changes.is_empty();
+        if self.dry_run || is_up_to_date || review.project.standing == TrustStatus::NoFiles {
             return Ok(ExitCode::SUCCESS);
         }
-        let asks = !self.yes && review.is_worth_asking() && io::stdin().is_terminal();
+        let asks = !self.yes && review.loosens() && review.project.faults.is_empty() && io::stdin().is_terminal();
         if asks && !config::confirm_trust(&mut io::stdin().lock(), &mut io::stderr())? {
             writeln!(output, "Nothing was trusted.")?;
             return Ok(ExitCode::FAILURE);
         }
         handler.trust(&review)?;
-        writeln!(output, "\nTrusted until one of them changes. `toolgate trust --revoke` undoes this.")?;
+        writeln!(output, "\nTrusted until a change could loosen them. `toolgate trust --revoke` undoes this.")?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -11,6 +11,8 @@ pub struct Places {
     pub temp: Option<PathBuf>,
     /// toolgate's own folder of policy files.
     pub config: PathBuf,
+    /// The administrator's policy file, which need not exist. No variable moves it.
+    pub admin_file: Option<PathBuf>,
     /// Where toolgate keeps trust, approvals and the log.
     pub state: PathBuf,
     /// The running program, if it can be found.
@@ -37,6 +39,7 @@ impl Places {
         let home = home.into();
         Self {
             temp: None,
+            admin_file: None,
             config: home.join(".config/toolgate"),
             state: home.join(".local/state/toolgate"),
             binary: None,

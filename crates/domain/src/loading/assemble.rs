@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::admin::admin_layer;
 use super::extends::with_extended;
 use super::finder::{LoadedFile, PolicyFinder};
 use super::project::Project;
+use super::trust_check::{self, Trust};
 use crate::trust::{ProjectSnapshot, TrustStatus};
-use crate::{Diagnostic, Extension, Layer, PolicyFile, PolicyFiles};
+use crate::{DEFAULT_PRESETS, Diagnostic, Extension, Layer, PolicyFile, PolicyFiles};
 
 /// The preset that applies while the user has no global policy.
 pub const STARTER: &str = "starter";
-
-/// What toolgate's own global file extends if it has no `extends`. These only restrict.
-pub const DEFAULT_PRESETS: [&str; 2] = ["secrets", "guardrails"];
 
 /// The files in force for `agent` in the project at `root`, which is resolved.
 pub fn files_in_force(finder: &dyn PolicyFinder, root: &Path, agent: Option<&str>) -> PolicyFiles {
@@ -24,7 +23,8 @@ pub fn files_in_force(finder: &dyn PolicyFinder, root: &Path, agent: Option<&str
     let is_expected = |path: &Path| {
         path.extension().is_none_or(|it| it != "md") || agent.is_some_and(|it| path.file_stem() == Some(it.as_ref()))
     };
-    let project_trusted = project.trust_in(&projects_own, is_expected) == TrustStatus::Trusted;
+    let Trust { status, superseded, .. } = trust_check::check(&project, &projects_own, &is_expected);
+    let project_trusted = status == TrustStatus::Trusted;
     let applies = |it: &Arc<LoadedFile>| !finder.replaces_project_files() || it.file.layer() != Layer::Project;
     let mut outer = if project_trusted || projects_own.is_empty() { Vec::new() } else { project.outer(agent) };
     outer.retain(|group| group.iter().all(applies));
@@ -32,11 +32,13 @@ pub fn files_in_force(finder: &dyn PolicyFinder, root: &Path, agent: Option<&str
     let mut all = global_layer(finder);
     all.extend(agent.iter().flat_map(|agent| finder.agent_files(agent)));
     all.extend(projects_own.into_iter().filter(applies));
+    all.extend(admin_layer(finder));
     all.sort_by_key(|it| it.file.layer().precedence());
     PolicyFiles {
         files: policy_files(&all),
         faults: faults(all.iter().chain(outer.iter().flatten())),
         project_trusted,
+        superseded,
         outer: outer.iter().map(|group| policy_files(group)).collect(),
     }
 }
@@ -51,21 +53,24 @@ pub fn snapshot(finder: &dyn PolicyFinder, root: &Path) -> ProjectSnapshot {
         all.extend(finder.agent_files(agent));
     }
     all.extend_from_slice(&projects_own);
+    all.extend(admin_layer(finder));
     all.sort_by_key(|it| it.file.layer().precedence());
     let outer = project.outer(agents.iter().map(String::as_str));
+    let Trust { status, changes, .. } = trust_check::check(&project, &projects_own, &|_| true);
     ProjectSnapshot {
-        folder: project.folder.to_path_buf(),
+        folder: project.folder(),
         pins: projects_own.iter().filter_map(|it| it.pin()).collect(),
         files: policy_files(&all),
         faults: faults(&projects_own),
         outer: outer.iter().flatten().filter_map(|it| it.file.path().map(Into::into)).collect(),
-        standing: project.trust_in(&projects_own, |_| true),
+        changes,
+        standing: status,
     }
 }
 
-/// The folder for which trust in the project at `root` is recorded.
-pub fn trust_folder(finder: &dyn PolicyFinder, root: &Path) -> PathBuf {
-    Project::find(finder, root).folder.to_path_buf()
+/// Each folder whose trust record can cover the project at `root`. Revoking the trust means forgetting them all.
+pub fn trust_folders(finder: &dyn PolicyFinder, root: &Path) -> Vec<PathBuf> {
+    Project::find(finder, root).records().map(|record| record.folder).collect()
 }
 
 /// A policy that has only these presets.

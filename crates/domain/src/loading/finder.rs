@@ -1,7 +1,7 @@
 //! The port through which policy files are fetched.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::text::sha256;
@@ -47,6 +47,21 @@ pub trait PolicyFinder {
     /// The agents that have a project file in `folder` itself.
     fn project_agents(&self, folder: &Path) -> BTreeSet<String>;
 
+    /// The administrator's file, if there is one.
+    fn admin_file(&self) -> Option<Arc<LoadedFile>>;
+
+    /// The file or folder by which the user could change what lies at `path`, if there is one. Root has none.
+    fn writable_part(&self, path: &Path) -> Option<PathBuf>;
+
+    /// The user's home folder as the system's accounts have it, which no variable moves.
+    fn account_home(&self) -> Option<PathBuf>;
+
+    /// The top level of each working tree of the repository round `folder`.
+    fn working_trees(&self, folder: &Path) -> Vec<PathBuf>;
+
+    /// What `file` would hold if this were its text.
+    fn parse_as(&self, file: &PolicyFile, text: &str) -> PolicyFile;
+
     /// What the user has trusted in `folder`, if anything. An error is the message about a damaged record.
     fn trusted_pins(&self, folder: &Path) -> Result<Option<Vec<Pin>>, String>;
 }
@@ -70,10 +85,15 @@ impl LoadedFile {
         copy
     }
 
+    pub(super) fn digest(&self) -> &str {
+        self.digest.get_or_init(|| sha256(&self.bytes))
+    }
+
     /// Names the very bytes that the rules were read from. A preset is part of toolgate, and needs no pin.
     pub(super) fn pin(&self) -> Option<Pin> {
-        let path = self.file.path()?.to_path_buf();
-        let digest = self.digest.get_or_init(|| sha256(&self.bytes)).clone();
-        Some(Pin { path, digest })
+        /// A hook reads the trust record on every call.
+        const MAX_RECORDED_BYTES: usize = 256 << 10;
+        let text = str::from_utf8(&self.bytes).ok().filter(|text| text.len() <= MAX_RECORDED_BYTES);
+        Some(Pin { path: self.file.path()?.into(), digest: self.digest().to_owned(), text: text.map(str::to_owned) })
     }
 }

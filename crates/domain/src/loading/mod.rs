@@ -2,10 +2,12 @@
 //!
 //! An adapter implements [`PolicyFinder`], which only fetches files and records. Every decision is made here.
 
+mod admin;
 mod assemble;
 mod extends;
 mod finder;
 mod project;
+mod trust_check;
 
-pub use assemble::{DEFAULT_PRESETS, STARTER, files_in_force, presets, snapshot, trust_folder};
+pub use assemble::{STARTER, files_in_force, presets, snapshot, trust_folders};
 pub use finder::{LoadedFile, PolicyFinder};

@@ -1,26 +1,25 @@
-//! A project's files, and whether the user trusts them.
+//! Finds a project's files, and the trust records that could cover them.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::extends::with_extended;
 use super::finder::{LoadedFile, PolicyFinder};
-use crate::trust::{Pin, TrustStatus};
+use crate::PolicyFile;
 
 /// A project root, and the nearest files at or above it that apply to every agent.
 pub(super) struct Project<'a> {
-    finder: &'a dyn PolicyFinder,
+    pub(super) finder: &'a dyn PolicyFinder,
     root: &'a Path,
-    /// The folder that holds `configs`. Trust is recorded for it, so that it holds wherever below it an agent starts.
-    pub(super) folder: &'a Path,
+    config_folder: Option<&'a Path>,
     pub(super) configs: Vec<Arc<LoadedFile>>,
 }
 
 impl<'a> Project<'a> {
     pub(super) fn find(finder: &'a dyn PolicyFinder, root: &'a Path) -> Self {
-        let (folder, configs) = by_folder(finder, root, None).next().unwrap_or((root, Vec::new()));
-        Self { finder, root, folder, configs }
+        let (config_folder, configs) = by_folder(finder, root, None).next().unzip();
+        Self { finder, root, config_folder, configs: configs.unwrap_or_default() }
     }
 
     /// The nearest files of one agent.
@@ -39,23 +38,57 @@ impl<'a> Project<'a> {
         scopes.flat_map(|agent| by_folder(self.finder, self.root, agent).skip(1)).map(|(_, files)| files).collect()
     }
 
-    /// Whether `files` are as the user trusted them. Each trusted file that `is_expected` must still be among them: one
-    /// that has gone may have held the others in check.
-    pub(super) fn trust_in(&self, files: &[Arc<LoadedFile>], is_expected: impl Fn(&Path) -> bool) -> TrustStatus {
-        if files.is_empty() {
-            return TrustStatus::NoFiles;
-        }
-        match self.finder.trusted_pins(self.folder) {
-            Err(damage) => TrustStatus::Damaged(damage),
-            Ok(None) => TrustStatus::Untrusted,
-            Ok(Some(trusted)) => {
-                let current: Vec<Pin> = files.iter().filter_map(|file| file.pin()).collect();
-                let is_unchanged = current.iter().all(|pin| trusted.contains(pin))
-                    && trusted.iter().filter(|pin| is_expected(&pin.path)).all(|pin| current.contains(pin));
-                if is_unchanged { TrustStatus::Trusted } else { TrustStatus::Changed }
-            }
-        }
+    /// Whether `file`, which is an agent's, takes the place of one further up.
+    pub(super) fn hides_outer_file(&self, file: &PolicyFile) -> bool {
+        let agent = file.path().and_then(|path| path.file_stem()?.to_str());
+        file.layer().is_agent_scoped() && by_folder(self.finder, self.root, agent).nth(1).is_some()
     }
+
+    /// The folder for which new trust is recorded, so that it holds wherever below it an agent starts: the one that holds
+    /// `configs`, or else the top of the repository.
+    pub(super) fn folder(&self) -> PathBuf {
+        let top = || innermost(&self.finder.working_trees(self.root), self.root).cloned();
+        self.config_folder.map(Path::to_path_buf).or_else(top).unwrap_or_else(|| self.root.to_path_buf())
+    }
+
+    /// Every trust record that can speak for this project, its own first. The repository is looked at only on the way
+    /// to the others.
+    pub(super) fn records(&self) -> impl Iterator<Item = Record> {
+        let folder = self.folder();
+        let own = |folder| Record { folder, moved: None };
+        // Earlier versions recorded a project with only agents' files under its root.
+        let under_root = (self.config_folder.is_none() && folder != self.root).then(|| own(self.root.to_path_buf()));
+        let in_other_trees = std::iter::once(folder.clone()).flat_map(|folder| {
+            let trees = self.finder.working_trees(&folder);
+            let Some(here) = innermost(&trees, &folder).cloned() else { return Vec::new() };
+            let inside = folder.strip_prefix(&here).unwrap_or(&folder);
+            let others = trees.into_iter().filter(|top| *top != here);
+            let record =
+                |top: PathBuf| Record { folder: top.iter().chain(inside).collect(), moved: Some((top, here.clone())) };
+            others.map(record).collect()
+        });
+        std::iter::once(own(folder)).chain(under_root).chain(in_other_trees)
+    }
+}
+
+/// Where a trust record lies.
+pub(super) struct Record {
+    pub(super) folder: PathBuf,
+    /// For a record of another working tree: the top of that tree, and of this one.
+    moved: Option<(PathBuf, PathBuf)>,
+}
+
+impl Record {
+    /// Where a file that the record names lies in this working tree.
+    pub(super) fn locate(&self, path: PathBuf) -> PathBuf {
+        let moved = self.moved.as_ref().and_then(|(there, here)| Some(here.join(path.strip_prefix(there).ok()?)));
+        moved.unwrap_or(path)
+    }
+}
+
+/// One working tree can lie inside another.
+fn innermost<'t>(trees: &'t [PathBuf], folder: &Path) -> Option<&'t PathBuf> {
+    trees.iter().filter(|top| folder.starts_with(top)).max_by_key(|top| top.as_os_str().len())
 }
 
 /// Each folder at or above `root` that has files for `agent`, with those files. The nearest comes first.

@@ -34,6 +34,9 @@ impl<'a> WrittenRule<'a> {
     }
 }
 
+/// What toolgate's own global file extends if it has no `extends`. These presets only restrict.
+pub const DEFAULT_PRESETS: [&str; 2] = ["secrets", "guardrails"];
+
 /// One entry of a file's `extends`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Extension {
@@ -63,6 +66,8 @@ pub struct PolicyFile {
     pub warnings: Vec<Diagnostic>,
     /// The folder that its relative patterns start from, if not the project root.
     pub base: Option<PathBuf>,
+    /// The account's home folder, in an administrator's file. `~` means it there whatever `$HOME` says.
+    pub account_home: Option<PathBuf>,
     /// Whether it has a fault. It then holds what could be read, and can only tighten.
     pub broken: bool,
     layer: Layer,
@@ -102,6 +107,7 @@ impl PolicyFile {
             extends: None,
             warnings: Vec::new(),
             base: None,
+            account_home: None,
             broken: false,
             layer,
             path: path.map(Arc::from),

@@ -35,7 +35,7 @@ impl Policy {
     /// The same policy, with only the rules for which `keep` is true. Fallbacks stay.
     pub fn retaining(&self, keep: impl Fn(&Rule) -> bool) -> Self {
         let mut files = self.files.clone();
-        for file in files.files.iter_mut().chain(files.outer.iter_mut().flatten()) {
+        for file in files.files.iter_mut().chain(files.outer.iter_mut().flatten()).chain(&mut files.superseded) {
             Arc::make_mut(file).retain(&keep);
         }
         let stacks = Stacks::of(&files);

@@ -19,7 +19,7 @@ mod rule_table;
 mod settings;
 mod stacks;
 
-pub use file::{Extension, PolicyFile, WrittenRule};
+pub use file::{DEFAULT_PRESETS, Extension, PolicyFile, WrittenRule};
 pub use file_set::PolicyFiles;
 pub use in_force::Policy;
 pub use matching::restriction_matches;

@@ -113,4 +113,6 @@ pub struct CommandWrapper {
     pub value_options: Vec<String>,
     /// How many operands come before the command.
     pub skip_operands: usize,
+    /// Whether it is ignored for a program that toolgate knows, as a user's entry is under an administrator's rules.
+    pub only_if_unknown: bool,
 }

@@ -32,7 +32,7 @@ pub(super) struct Stacks {
 
 impl Stacks {
     pub(super) fn of(policy: &PolicyFiles) -> Self {
-        let files: Vec<_> = policy.in_effect().cloned().collect();
+        let files: Vec<_> = policy.in_effect().chain(&policy.superseded).cloned().collect();
         let select = |keep: &dyn Fn(&PolicyFile) -> bool| -> Stack {
             (0..policy.files.len()).filter(|&index| keep(&files[index])).collect()
         };
@@ -51,6 +51,10 @@ impl Stacks {
         };
         constrain(select(&|file| !file.layer().is_constraint()), false);
         constrain(trusted.clone(), false);
+        let superseded = files.len() - policy.superseded.len()..files.len();
+        let as_trusted =
+            |&index: &usize| superseded.clone().find(|&old| files[old].path() == files[index].path()).unwrap_or(index);
+        constrain(trusted.iter().map(as_trusted).collect(), false);
         let mut group_start = policy.files.len();
         for group in policy.outer.iter().filter(|_| !policy.project_trusted) {
             let mut stack: Stack = trusted.iter().copied().chain(group_start..group_start + group.len()).collect();

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::change::Change;
 use crate::{Diagnostic, PolicyFile};
 
 /// One file, and a hash of the bytes that were read from it.
@@ -12,6 +13,8 @@ pub struct Pin {
     pub path: PathBuf,
     /// Its SHA-256, in hex.
     pub digest: String,
+    /// The text itself, by which a later change can be shown. A very large file is recorded without it.
+    pub text: Option<String>,
 }
 
 /// Whether the user trusts a project's files.
@@ -22,9 +25,9 @@ pub enum TrustStatus {
     NoFiles,
     /// They have not been trusted.
     Untrusted,
-    /// They were trusted, and have changed since.
+    /// They were trusted, and have changed since in a way that could loosen the policy.
     Changed,
-    /// They are trusted as they are.
+    /// They are as they were trusted, or have only been tightened or commented since.
     Trusted,
     /// The record of trust cannot be read, so it trusts nothing. The text says why, and what to do.
     Damaged(String),
@@ -43,6 +46,8 @@ pub struct ProjectSnapshot {
     pub faults: Vec<Arc<Diagnostic>>,
     /// The files further up, which trusting these takes out of force here.
     pub outer: Vec<PathBuf>,
+    /// How they differ from what the user trusted last.
+    pub changes: Vec<Change>,
     /// Whether they are trusted.
     pub standing: TrustStatus,
 }

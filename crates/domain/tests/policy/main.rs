@@ -1,8 +1,10 @@
 //! The policy's answers, from files that are written in code.
 #![allow(clippy::panic, reason = "a fixture that cannot be set up fails the test")]
 
+mod index;
 mod layers;
 mod paths;
+mod presets;
 mod properties;
 
 use std::path::Path;

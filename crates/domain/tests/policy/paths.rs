@@ -108,3 +108,13 @@ fn directional_rules_come_after_bare_ones_and_file_tools_lend_only_restrictions(
         );
     }
 }
+
+#[test]
+fn a_bare_name_restricts_in_every_folder_of_the_project_and_allows_in_the_top_one() {
+    let paths = ["/home/me/app/a.json", "/home/me/app/src/x/a.json", "/home/me/app/src/ba.json", "/home/me/a.json"];
+    let answers = |rules| paths.map(|path| answer(file(Layer::Global, rules), Read, path));
+    assert_eq!(answers("path: a.json=deny"), [Deny, Deny, Allow, Allow]);
+    assert_eq!(answers("path: a.*=ask"), [Decision::Ask, Decision::Ask, Allow, Allow]);
+    assert_eq!(answers("path: ./a.json=deny"), [Deny, Allow, Allow, Allow]);
+    assert_eq!(answers("path: *=deny, a.json=allow"), [Allow, Deny, Deny, Deny]);
+}

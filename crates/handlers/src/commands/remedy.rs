@@ -73,10 +73,6 @@ impl RemedySearch<'_> {
         if !matches!(check.basis, Basis::Rule | Basis::Fallback | Basis::Tree | Basis::Privileged) {
             return;
         }
-        // No edit of the user's policy loosens an administrator's rule or a host's own.
-        if check.rule.as_ref().is_some_and(|rule| rule.origin.layer.is_constraint()) {
-            return;
-        }
         let Some(file) = self.file_of(check.rule.as_ref()) else { return };
         let mut remove = |rule: &Rule| {
             if rule.origin.preset.is_none() && !remedy.removals.contains(rule) {
@@ -136,7 +132,7 @@ impl RemedySearch<'_> {
     }
 
     fn edited(&self, remedy: &Remedy) -> PolicyFiles {
-        let mut files = self.files.clone();
+        let mut files = PolicyFiles { superseded: Vec::new(), ..self.files.clone() };
         let all = files.files.iter_mut().chain(files.outer.iter_mut().flatten());
         all.filter(|file| file.preset().is_none()).for_each(|file| *file = Arc::new(edit(file, remedy)));
         files

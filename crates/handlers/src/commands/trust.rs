@@ -67,7 +67,8 @@ impl<'f> OwnRules<'f> {
 
     fn could_be_loosened_by(&self, rule: &Rule) -> bool {
         match &*rule.surface {
-            _ if rule.action == Decision::Deny => false,
+            _ if rule.is_preset_restriction() => false,
+            _ if rule.action == Decision::Deny => rule.on_use.is_some(),
             name if wildcard::has_wildcards(name) => true,
             surface::PATH => self.on(surface::PATH_READ, rule) || self.on(surface::PATH_WRITE, rule),
             surface::EXTERNAL => self.on(surface::EXTERNAL_READ, rule) || self.on(surface::EXTERNAL_WRITE, rule),
@@ -129,7 +130,9 @@ fn setting_changes(file: &PolicyFile) -> Vec<SettingChange> {
     let mut changes = Vec::new();
     let mut note = |key, loosens, effect: String| {
         changes.push(SettingChange {
-            file: file.path().map(Path::to_path_buf).unwrap_or_default(),
+            file: file
+                .path()
+                .map_or_else(|| format!("the {} preset", file.preset().unwrap_or_default()).into(), Into::into),
             key,
             effect,
             loosens,

@@ -38,7 +38,7 @@ impl Edited {
 
 impl PolicySource for Edited {
     fn load(&self, project_root: &Path, agent: Option<&str>) -> PolicyFiles {
-        let PolicyFiles { mut files, mut faults, project_trusted, outer } = self.policy.load(project_root, agent);
+        let PolicyFiles { mut files, mut faults, project_trusted, outer, .. } = self.policy.load(project_root, agent);
         let layer = self.file.layer();
         faults.retain(|fault| fault.file.as_deref() != self.file.path());
         match files.iter().position(|file| file.path() == self.file.path()) {
@@ -51,7 +51,13 @@ impl PolicySource for Edited {
         for file in files.iter_mut().filter(|file| file.settings.yolo_mode == Some(true)) {
             Arc::make_mut(file).settings.yolo_mode = None;
         }
-        PolicyFiles { files, faults, project_trusted: project_trusted || layer.needs_trust(), outer }
+        PolicyFiles {
+            files,
+            faults,
+            project_trusted: project_trusted || layer.needs_trust(),
+            outer,
+            superseded: Vec::new(),
+        }
     }
 }
 

@@ -25,6 +25,6 @@ struct Trusting(Arc<dyn PolicySource>);
 
 impl PolicySource for Trusting {
     fn load(&self, project_root: &Path, agent: Option<&str>) -> PolicyFiles {
-        PolicyFiles { project_trusted: true, ..self.0.load(project_root, agent) }
+        PolicyFiles { project_trusted: true, superseded: Vec::new(), ..self.0.load(project_root, agent) }
     }
 }

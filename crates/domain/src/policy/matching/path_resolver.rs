@@ -36,6 +36,8 @@ pub(crate) struct PathResolver {
 struct FileCache {
     file: Arc<PolicyFile>,
     base: OnceLock<Base>,
+    /// For an administrator's file: the account's home folder, and then `$HOME`.
+    homes: OnceLock<[Base; 2]>,
     /// By rule.
     patterns: OnceLock<Box<[OnceLock<Box<PathPattern>>]>>,
     /// By section: the rules whose pattern leads through a link.
@@ -58,8 +60,13 @@ impl PathResolver {
     }
 
     fn in_project(files: Vec<Arc<PolicyFile>>, project: Base, places: Arc<Places>, disk: Arc<dyn FileSystem>) -> Self {
-        let cache =
-            |file| FileCache { file, base: OnceLock::new(), patterns: OnceLock::new(), linked: OnceLock::new() };
+        let cache = |file| FileCache {
+            file,
+            base: OnceLock::new(),
+            homes: OnceLock::new(),
+            patterns: OnceLock::new(),
+            linked: OnceLock::new(),
+        };
         Self {
             home_text: places.home.to_string_lossy().into_owned(),
             project_root: project.resolved.as_path().into(),
@@ -178,7 +185,7 @@ impl PathResolver {
             }
             let mut linked = Vec::new();
             for (start, paths) in Start::ALL.into_iter().zip(by_start).filter(|(_, paths)| !paths.is_empty()) {
-                for base in self.bases(start, place.0) {
+                for base in self.bases(start, place.0, true) {
                     find_linked(&*self.disk, &base.resolved, &paths, &mut linked);
                 }
             }
@@ -222,14 +229,27 @@ impl PathResolver {
             return self.resolve_pattern(file, &format!("{}{rest}", self.home_text.trim_end_matches('/')), restricts);
         }
         let (start, rest) = Start::of(pattern);
-        let bases = self.bases(start, file);
+        let bases = self.bases(start, file, restricts);
         let resolved = PathPattern::new(bases, rest, restricts, &*self.disk);
         if restricts && is_bare_name(pattern) { resolved.in_every_folder(bases, pattern) } else { resolved }
     }
 
     /// The folders that a pattern of the policy's `file`th file starts from.
-    fn bases(&self, start: Start, file: usize) -> &[Base] {
+    fn bases(&self, start: Start, file: usize, restricts: bool) -> &[Base] {
         let base = |folder: &Path| Base::new(folder, &*self.disk);
+        // Setting a variable must neither move an administrator's restriction away, nor widen an exception to it.
+        if let Some((cache, account_home)) =
+            self.files.get(file).and_then(|it| Some((it, it.file.account_home.as_ref()?)))
+        {
+            match start {
+                Start::Home => {
+                    let homes = cache.homes.get_or_init(|| [base(account_home), base(&self.places.home)]);
+                    return if restricts { homes } else { &homes[..1] };
+                }
+                Start::Temp if !restricts => return &[],
+                _ => {}
+            }
+        }
         slice::from_ref(match start {
             Start::Home => self.home.get_or_init(|| base(&self.places.home)),
             Start::Temp => return self.temp.get_or_init(|| self.temp_folder().map(base)).as_slice(),
@@ -254,6 +274,11 @@ impl PathResolver {
                 None => vec![self.project.clone()],
             }
         })
+    }
+
+    /// What `~` also stands for in a restriction of the policy's `file`th file.
+    pub(super) fn account_home(&self, file: usize) -> Option<&str> {
+        self.files[file].file.account_home.as_deref()?.to_str()
     }
 
     /// A command's pattern with `$REPO` written out, once for each folder that it stands for. Empty if it has none.

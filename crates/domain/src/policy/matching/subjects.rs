@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::allow_match::allow_match;
-use super::command_text::CommandText;
+use super::command_text::{CommandText, expand_home};
 use super::falls_under::command_falls_under;
 use super::names::{matches_url, matches_value};
 use super::path_resolver::PathResolver;
@@ -129,7 +129,9 @@ impl<'a> CommandSubject<'a> {
 impl Subject for CommandSubject<'_> {
     fn matches_pattern(&self, id: RuleId, rule: &Rule) -> Match {
         let matches = |pattern: &str| self.matches_text(pattern, rule.action, id.file);
-        let written_out = self.paths.with_repository(&rule.pattern);
+        let mut written_out = self.paths.with_repository(&rule.pattern);
+        let account_home = self.paths.account_home(id.file).filter(|_| rule.action.restricts());
+        written_out.extend(account_home.map(|home| expand_home(&rule.pattern, home).into_owned()));
         written_out.iter().map(|pattern| matches(pattern)).fold(matches(&rule.pattern), Match::max)
     }
 

@@ -13,6 +13,9 @@ const MAX_AMBIGUITIES: usize = 8;
 /// What a command does if the user has declared it a wrapper, and it has a command inside.
 pub(super) fn wrapper(program: &str, arguments: &[Word], settings: &Settings) -> Option<Invocation> {
     let candidates = settings.command_wrappers.iter().filter_map(|(key, wrapper)| {
+        if wrapper.only_if_unknown && super::table::program(&base_name(program).to_lowercase()).is_some() {
+            return None;
+        }
         let mut names = key.split_whitespace();
         let name = names.next().filter(|name| [program, base_name(program)].contains(name))?;
         let start = move |valued| command_start(wrapper, names.clone(), arguments, valued);
