@@ -13,6 +13,7 @@
 //!     folder: Path::new("/home/me/app"),
 //!     places: &Places::under("/home/me"),
 //!     settings: &Settings::default(),
+//!     replaced_programs: &[],
 //!     disk: &MemoryFileSystem::default(),
 //!     shells: Default::default(),
 //! };

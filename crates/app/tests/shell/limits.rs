@@ -12,7 +12,7 @@ use crate::judge::{Judge, ROOT, disk};
 fn limit_of(line: &str) -> Option<String> {
     let analysed = || {
         let (places, settings, disk) = (&Places::under("/home/me"), &Settings::default(), &disk());
-        analyse(line, AnalysisContext { folder: Path::new(ROOT), places, settings, disk, shells: Default::default() })
+        analyse(line, AnalysisContext { folder: Path::new(ROOT), places, settings, disk, replaced_programs: &[], shells: Default::default() })
             .over_limit
     };
     std::thread::scope(|scope| {
@@ -111,7 +111,7 @@ fn no_heap_of_tokens_makes_the_analysis_panic() {
         let analysed = || {
             analyse(
                 &line,
-                AnalysisContext { folder: Path::new(ROOT), places, settings, disk, shells: Default::default() },
+                AnalysisContext { folder: Path::new(ROOT), places, settings, disk, replaced_programs: &[], shells: Default::default() },
             )
         };
         assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(analysed)).is_ok(), "{line:?}");

@@ -87,7 +87,7 @@ impl Stage {
                 folder: &self.work,
                 places: &places,
                 settings: &Settings::default(),
-                disk: &Disk,
+                disk: &Disk, replaced_programs: &[],
                 shells: self.shell.into(),
             },
         )

@@ -34,6 +34,8 @@ pub struct ShellCommand {
     pub entered: Option<String>,
     /// What it does that cannot be undone or taken back.
     pub risks: Vec<Risk>,
+    /// The hosts that its words tell it to contact, in lower case and without a port.
+    pub hosts: Vec<Word>,
 }
 
 /// One word after the program.

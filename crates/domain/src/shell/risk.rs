@@ -15,17 +15,20 @@ pub enum RiskKind {
     RunsDownload,
     /// A token, a password or a key is printed, as by `gh auth token`.
     PrintsCredentials,
+    /// `gh` contacts a host other than GitHub and the repository's remotes, which can carry data out.
+    OtherHost,
 }
 
 impl RiskKind {
     /// Every kind.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::DiscardsWork,
         Self::DamagesSystem,
         Self::DestroysData,
         Self::Publishes,
         Self::RunsDownload,
         Self::PrintsCredentials,
+        Self::OtherHost,
     ];
 
     /// The pattern by which a rule names it.
@@ -37,6 +40,7 @@ impl RiskKind {
             Self::Publishes => "@publishes",
             Self::RunsDownload => "@runs-download",
             Self::PrintsCredentials => "@prints-credentials",
+            Self::OtherHost => "@other-host",
         }
     }
 

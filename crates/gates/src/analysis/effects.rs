@@ -6,13 +6,14 @@ use std::sync::Arc;
 use toolgate_domain::shell::ShellCommand;
 use toolgate_domain::{
     AccessIntent, Basis, Decision, Direction, EntryKind, FileRequest, FileSystemError, FileTool, GateError, Grant,
-    PathRules, PathSpellings, PathSyntax, PathTarget, Request, Settings,
+    PathRules, PathSpellings, PathSyntax, PathTarget, Request, Settings, normalise,
 };
 use url::Url;
 
 use crate::analysis::file_access::{AccessMode, FileAccess};
 use crate::analysis::path_syntax::PathArguments;
 use crate::analysis::repeats::without_repeats;
+use crate::analysis::risks;
 use crate::analysis::shell::{self, Access, Analysis, AnalysisContext, Cause, Target, Usage};
 use crate::analysis::{mentions, trees};
 use crate::context::GateContext;
@@ -130,14 +131,18 @@ impl Collector<'_> {
             None => vec![call.folder.clone()],
         };
         for folder in &folders {
-            let mut analysis =
-                shell::analyse(line, AnalysisContext { folder, places, settings, disk, shells: call.session.shells });
+            let (shells, replaced_programs) = (call.session.shells, call.session.host.profile().replaced_programs);
+            let mut analysis = shell::analyse(line, AnalysisContext { folder, places, settings, replaced_programs, disk, shells });
+            risks::add_to_commands(&mut analysis, self.context);
             // The check for removals that lose work needs them again.
             let removes = analysis.accesses.iter().any(|access| access.usage == Usage::Remove);
             for access in if removes { analysis.accesses.clone() } else { std::mem::take(&mut analysis.accesses) } {
                 let mut mode = self.mode_of(&access, &analysis);
                 match access.target {
                     Target::Path(path) if access.cause == Cause::WorkingFolder && self.is_root(&path) => {}
+                    Target::Path(path) if access.cause == Cause::Remote => {
+                        self.add_remote(&path, folder, mode.direction)
+                    }
                     Target::Path(path) => self.add(&path, mode)?,
                     Target::Tree(tree) => {
                         mode.tree = mode.checks_path.then(|| Arc::clone(&tree));
@@ -166,7 +171,7 @@ impl Collector<'_> {
         let command = access.command.and_then(|index| analysis.commands.get(index));
         let tool_rules = match &access.cause {
             _ if !direction.writes() => None,
-            Cause::Guess | Cause::WorkingFolder => None,
+            Cause::Guess | Cause::WorkingFolder | Cause::Loaded | Cause::Mentioned | Cause::Remote => None,
             Cause::Purpose => Some(PathRules::WriteVeto),
             Cause::WritingOption(spellings) if command.is_some_and(|it| self.allow_names_option(it, spellings)) => {
                 Some(PathRules::WriteVeto)
@@ -176,7 +181,10 @@ impl Collector<'_> {
         AccessMode {
             checks_path: access.usage != Usage::Metadata,
             tool_rules,
-            is_certain: !matches!(access.cause, Cause::Guess | Cause::WorkingFolder),
+            is_certain: !matches!(access.cause, Cause::Guess | Cause::WorkingFolder | Cause::Mentioned),
+            is_loaded: access.cause == Cause::Loaded,
+            is_mentioned: access.cause == Cause::Mentioned,
+            checks_boundary: access.cause != Cause::Mentioned,
             removes: access.usage == Usage::Remove,
             ..AccessMode::plain(direction)
         }
@@ -190,6 +198,23 @@ impl Collector<'_> {
         rule.is_some_and(|rule| {
             rule.pattern.split(' ').any(|token| spellings.iter().any(|spelling| names_option(token, spelling.as_ref())))
         })
+    }
+
+    /// Records a file in a container or on another machine, if a restriction covers its name. It is checked as if that
+    /// file system were a folder of the project, which a pattern that is tied to a local place does not reach.
+    fn add_remote(&mut self, path: &Path, folder: &Path, direction: Direction) {
+        let shown = normalise(path.strip_prefix(folder).unwrap_or(path));
+        let stand_in = self.context.root.join("(remote)").join(shown.strip_prefix("/").unwrap_or(&shown));
+        let access = FileAccess {
+            target: PathTarget::InTree(PathSpellings::new(&stand_in, stand_in.clone())),
+            shown: shown.to_string_lossy().into_owned(),
+            note: Some("it is in a container or on another machine".to_owned()),
+            grant: None,
+            mode: AccessMode { checks_boundary: false, ..AccessMode::plain(direction) },
+        };
+        if self.context.check(&access.intent(PathRules::EveryAccess)).rule.is_some_and(|rule| rule.is_restriction()) {
+            self.effects.accesses.push(access);
+        }
     }
 
     /// Resolves `path` and records the access.
@@ -218,11 +243,15 @@ impl Collector<'_> {
         }
         let is_folder = context.disk.kind(&resolved)? == Some(EntryKind::Folder);
         mode.tree = mode.tree.filter(|_| is_folder);
-        let grant = Some(Grant::for_path(&resolved, is_folder, mode.direction, context.home()));
+        // Without a grant, a yes covers only this call, and opens the file to nothing else.
+        let is_for_call = mode.is_loaded || mode.is_mentioned;
+        let grant = (!is_for_call).then(|| Grant::for_path(&resolved, is_folder, mode.direction, context.home()));
         let spellings = PathSpellings::new(path, resolved);
         let leads_to = context.show(&spellings.resolved);
         let (shown, note) = match spellings.unresolved.as_ref().map(|name| context.show(name)) {
             Some(name) if name != leads_to => (name, Some(format!("it leads to {leads_to}"))),
+            _ if mode.is_loaded => (leads_to, Some("the program loads it and does not print it".to_owned())),
+            _ if mode.is_mentioned => (leads_to, Some("the code names this file".to_owned())),
             _ => (leads_to, None),
         };
         self.effects.accesses.push(FileAccess { target: PathTarget::Named(spellings), shown, note, grant, mode });

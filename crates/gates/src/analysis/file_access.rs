@@ -28,6 +28,10 @@ pub(crate) struct AccessMode {
     pub(crate) direction: Direction,
     /// Whether the `path` rules apply. They do not when only metadata is read, as by `stat`.
     pub(crate) checks_path: bool,
+    /// Whether a program only loads the file and does not print it, which a rule may treat more mildly.
+    pub(crate) is_loaded: bool,
+    /// Whether the call only mentions the path, so that the answer is at most an ask.
+    pub(crate) is_mentioned: bool,
     /// Whether the `external_directory` rules apply if the file lies outside the project.
     pub(crate) checks_boundary: bool,
     /// The rules that the tool gate applies, such as those of `write` for a redirect.
@@ -48,6 +52,8 @@ impl AccessMode {
         Self {
             direction,
             checks_path: true,
+            is_loaded: false,
+            is_mentioned: false,
             checks_boundary: true,
             tool_rules: None,
             by_read_tool: false,
@@ -94,7 +100,12 @@ impl FileAccess {
     }
 
     pub(crate) fn intent(&self, rules: PathRules) -> AccessIntent {
-        AccessIntent::Path(PathIntent { rules, target: self.target.clone(), direction: self.mode.direction })
+        let rules = if self.mode.is_loaded && rules == PathRules::EveryAccess { PathRules::Use } else { rules };
+        let target = match self.target.clone() {
+            PathTarget::Named(path) if self.mode.is_mentioned => PathTarget::InTree(path),
+            target => target,
+        };
+        AccessIntent::Path(PathIntent { rules, target, direction: self.mode.direction })
     }
 
     pub(crate) fn descriptor(&self, gate: Gate, rules: PathRules) -> GateDescriptor {

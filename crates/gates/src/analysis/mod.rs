@@ -7,6 +7,7 @@ pub(crate) mod path_syntax;
 pub(crate) mod programs;
 pub(crate) mod removals;
 pub(crate) mod repeats;
+mod risks;
 pub mod shell;
 pub(crate) mod trees;
 pub(crate) mod usage;

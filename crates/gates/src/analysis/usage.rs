@@ -36,6 +36,12 @@ pub enum Cause {
     WritingOption(Vec<Cow<'static, str>>),
     /// An argument of an unknown program looks like a path.
     Guess,
+    /// A program loads it and does not print it, as `ssh -i` does a key.
+    Loaded,
+    /// A string in inline code, as in `python -c`, is its path.
+    Mentioned,
+    /// A command in a container or on another machine uses it. Only its name can meet a rule.
+    Remote,
     /// It is the folder in which the command runs.
     WorkingFolder,
 }

@@ -7,13 +7,16 @@ use std::cell::{LazyCell, OnceCell};
 
 use super::command_text::{CommandText, expand_home, is_option};
 use super::path_resolver::PathResolver;
-use crate::shell::{Argument, ArgumentKind, ShellCommand};
+use crate::shell::{Argument, ArgumentKind, ShellCommand, Word};
 use crate::wildcard::{self, HOLE};
 
 /// Whether the allow `pattern`, of the policy's `file`th file, covers the command.
 pub(super) fn allow_match(pattern: &str, text: &CommandText<'_>, paths: &PathResolver, file: usize) -> bool {
     let command = text.command;
     if !text.could_be_named(pattern) || command.hijacked_by.is_some() || pattern.contains('|') {
+        return false;
+    }
+    if !covers_hosts(pattern, command) {
         return false;
     }
     let program = pattern.split(' ').next().unwrap_or_default();
@@ -53,6 +56,26 @@ fn covers_every_file(pattern: &str, command: &ShellCommand) -> bool {
     !tokens().any(names_ending)
         || tokens().any(|token| token == "*")
         || files.all(|file| tokens().any(|token| wildcard::matches(token, &file.word.text)))
+}
+
+/// Where a pattern names a host, whether it names each that the command contacts. As text, `curl http://localhost:*`
+/// also fits `curl http://localhost:80@example.com` and a second URL.
+fn covers_hosts(pattern: &str, command: &ShellCommand) -> bool {
+    let named_host = |token: &str| {
+        let token = token.trim_matches(['"', '\'']);
+        let (has_scheme, address) = token.split_once("://").map_or((false, token), |(_, rest)| (true, rest));
+        let place = address.split(['/', '#']).next()?.rsplit('@').next()?;
+        let end = if place.starts_with('[') { place.find(']').map(|at| at + 1) } else { place.find(':') };
+        let host = place[..end.unwrap_or(place.len())].trim_end_matches('.').to_lowercase();
+        // Without a scheme, a word is an address only if the command contacts that host: it could be a file's name.
+        let is_contacted = |it: &Word| it.text == host || (it.text.contains(HOLE) && end.is_some());
+        (has_scheme || command.hosts.iter().any(is_contacted) || host == "localhost" || host == "127.0.0.1")
+            .then_some(host)
+    };
+    command.hosts.is_empty() || {
+        let named: Vec<String> = pattern.split(' ').skip(1).filter_map(named_host).collect();
+        named.is_empty() || command.hosts.iter().all(|host| named.iter().any(|it| wildcard::matches(it, &host.text)))
+    }
 }
 
 fn is_starred_path(token: &str) -> bool {

@@ -6,13 +6,11 @@
 //! `choices` is set. This module starts with no bit set, and then sets one bit at a time. Setting one can reveal or hide
 //! later ambiguities, so the search only goes on with those after it.
 
-use foldhash::HashSet;
-use toolgate_domain::Direction;
-use toolgate_domain::shell::{ArgumentKind, RuleRequirement, Uncertainty, Word};
+use toolgate_domain::shell::Word;
 
 use super::parsed_args::ParsedArgs;
 use super::table::{Entry, Property, Role};
-use super::{FileUse, Inner, Invocation, Output, Runs, parser, remembered, scanners};
+use super::{FileUse, Inner, Invocation, Runs, conventions, parser, remembered, scanners};
 
 const MAX_PARSES: usize = 32;
 
@@ -21,6 +19,9 @@ pub(super) fn analyse(program: &str, entry: Entry, words: &[Word]) -> Invocation
     let mut first = parser::parse(program, entry, words, 0);
     let mut merged = scanners::scan(&mut first);
     merged.remembered = remembered::of(&first, &merged);
+    if !program.is_empty() {
+        merged.inner.extend(conventions::commands_after_run(&first));
+    }
     if first.ambiguities == 0 || is_same_either_way(entry) {
         return merged;
     }
@@ -68,46 +69,4 @@ fn worst_case(mut args: ParsedArgs<'_>) -> Invocation {
         }
     }
     worst
-}
-
-impl Invocation {
-    /// Adds what another parse of the same words does.
-    pub(super) fn merge(&mut self, other: Self) {
-        for (kind, other) in self.kinds.iter_mut().zip(other.kinds) {
-            if *kind == ArgumentKind::OptionValue && other == ArgumentKind::Operand {
-                *kind = ArgumentKind::OperandOrValue;
-            }
-        }
-        if self.standing == RuleRequirement::NoRuleNeeded || other.standing == RuleRequirement::Privileged {
-            self.standing = other.standing;
-        }
-        let known: HashSet<&FileUse> = self.files.iter().collect();
-        let files: Vec<FileUse> = other.files.into_iter().filter(|file| !known.contains(file)).collect();
-        self.files.extend(files);
-        self.risks.extend(other.risks);
-        self.git_queries.extend(other.git_queries);
-        self.git_queries.dedup();
-        for words in other.respellings {
-            if !self.respellings.contains(&words) {
-                self.respellings.push(words);
-            }
-        }
-        for inner in other.inner {
-            if !self.inner.contains(&inner) {
-                self.inner.push(inner);
-            }
-        }
-        if self.enters != other.enters && !other.enters.is_empty() {
-            self.enters = vec![Word::unknown(Uncertainty::Text)];
-        }
-        if self.folder_use != other.folder_use {
-            let both = self.folder_use.and(other.folder_use).map(|_| Direction::Both);
-            self.folder_use = both.or(self.folder_use).or(other.folder_use);
-        }
-        self.hijacked_by = self.hijacked_by.take().or(other.hijacked_by);
-        self.unknown = self.unknown.take().or(other.unknown);
-        if self.output != other.output {
-            self.output = Output::Unknown;
-        }
-    }
 }

@@ -38,7 +38,7 @@ impl ProgramCatalog for ProgramTable {
         let length = prefix.split(' ').count();
         let is_narrower = |line: &String| {
             let words: Vec<Word> = line.split(' ').map(Word::known).collect();
-            let remembered = describe(&words[0].text, &words[1..], &Settings::default()).remembered;
+            let remembered = describe(&words[0].text, &words[1..], &Settings::default(), &[]).remembered;
             !matches!(remembered, Remembered::Prefix(count) if count < length)
         };
         endings(prefix).into_iter().map(|ending| format!("{prefix} {ending}")).find(is_narrower)
@@ -86,7 +86,7 @@ fn endings(prefix: &str) -> Vec<String> {
     };
     let given: Vec<&str> = rest[1..].iter().map(|word| word.text.as_str()).collect();
     let risky = table::risky_forms(args.program).map(|(_, form)| {
-        let parts = form.split(' ').filter(|part| !part.starts_with(['!', '.', '$']));
+        let parts = form.split(' ').filter(|part| !part.starts_with(['!', '.', '$', '<']));
         let parts = parts.filter(|part| !part.split('|').any(|it| given.contains(&it)));
         parts.filter_map(|part| part.split('|').next()).collect::<Vec<_>>().join(" ").replace('*', "x")
     });

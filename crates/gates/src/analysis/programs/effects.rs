@@ -3,11 +3,12 @@
 use toolgate_domain::shell::{ArgumentKind, RuleRequirement, Uncertainty, Word};
 use toolgate_domain::{Direction, Tree};
 
+use super::invocation::InputLanguage;
 use super::parsed_args::{Operand, ParsedArgs, ParsedOption};
 use super::path_resolution::PathResolution;
 use super::table::{OptionEffect, Property, Role};
 use super::words::{assignment, derived, is_list, joined, splits};
-use super::{FileUse, Inner, Invocation, Output, Runs, jq_filter, pathspec};
+use super::{FileUse, Inner, Invocation, Output, Runs, inline_code, jq_filter, pathspec, respellings};
 use crate::analysis::usage::{Cause, Usage};
 
 pub(super) const HIDDEN_OPTION: &str = "an unknown word could be an option that runs a program";
@@ -25,7 +26,10 @@ pub(super) fn with_trees(args: &ParsedArgs<'_>, tree: impl Fn(&Word) -> Option<T
     let mut invocation = Invocation {
         kinds: args.kinds.clone(),
         options: args.options.iter().map(ParsedOption::to_use).collect(),
-        hijacked_by: args.option_with(OptionEffect::Hijacks).map(|option| option.written.to_string()),
+        hijacked_by: args
+            .option_with(OptionEffect::Hijacks)
+            .or_else(|| unvetted_option(args))
+            .map(|it| it.written.to_string()),
         folder_use: match () {
             () if entry.is(Property::NoFiles) || entry.is(Property::Wrapper) => None,
             () if entry.is(Property::ReadOnly) => Some(Direction::Read),
@@ -37,6 +41,7 @@ pub(super) fn with_trees(args: &ParsedArgs<'_>, tree: impl Fn(&Word) -> Option<T
     args.options.iter().for_each(|option| add_option(args, option, &mut invocation));
     add_command(args, &mut invocation);
     add_shorthands(args, &mut invocation);
+    add_inline_code(args, &mut invocation);
     add_folder_content(args, &mut invocation);
     for operand in args.operands.iter().filter(|_| entry.is(Property::Targets)) {
         invocation.kinds[operand.at] = ArgumentKind::OperandOrValue;
@@ -58,6 +63,16 @@ pub(super) fn with_trees(args: &ParsedArgs<'_>, tree: impl Fn(&Word) -> Option<T
         invocation.inner.push(Inner::meant(words));
     }
     invocation
+}
+
+/// A program is allowed as read-only for the options that the table lists. Any other could make it do anything.
+fn unvetted_option<'a, 'w>(args: &'a ParsedArgs<'w>) -> Option<&'a ParsedOption<'w>> {
+    let ParsedArgs { entry, program_entry, .. } = args;
+    let is_listed = entry.is(Property::ListedOptions)
+        || (entry.is(Property::ReadOnly) && (entry.is_native || program_entry.is(Property::ListedOptions)));
+    let is_unvetted =
+        |option: &&ParsedOption<'_>| option.spec.is_none() && !["--help", "--version"].contains(&&*option.written);
+    args.options.iter().find(is_unvetted).filter(|_| is_listed)
 }
 
 /// Which rules the command needs. A wrapper needs none of its own only if it really runs another command.
@@ -83,7 +98,7 @@ fn add_operands(args: &ParsedArgs<'_>, tree: &dyn Fn(&Word) -> Option<Tree>, inv
             Role::Edit | Role::Remove if keeps => add_word(args, word, at, Role::Read, invocation),
             _ => add_word(args, word, at, role, invocation),
         }
-        if matches!(role, Role::Read | Role::Write | Role::Edit | Role::Remove) {
+        if matches!(role, Role::Read | Role::Load | Role::Write | Role::Edit | Role::Remove) {
             invocation.files[first_new..].iter_mut().for_each(|file| file.tree = tree(word));
         }
         if let (Some(option), Role::Read, Some(read)) = (in_place, role, invocation.files.get(first_new)) {
@@ -137,7 +152,7 @@ fn add_word(args: &ParsedArgs<'_>, word: &Word, at: Option<usize>, role: Role, i
         Role::Script => {
             invocation.inner.push(Inner { in_runner: is_runner(args), ..Inner::script(word.clone()) });
         }
-        Role::Read | Role::Names | Role::Output | Role::Guess if word.text == "-" => {}
+        Role::Read | Role::Load | Role::Names | Role::Output | Role::Guess if word.text == "-" => {}
         Role::Data => invocation.files.extend(data_file(word).map(|path| FileUse::new(path, role))),
         // What follows `--` or a script's name may be an option for another program.
         Role::Guess if word.text.starts_with('-') && word.text.contains('=') => {
@@ -145,6 +160,29 @@ fn add_word(args: &ParsedArgs<'_>, word: &Word, at: Option<usize>, role: Role, i
             invocation.files.extend(value.filter(|it| !it.text.is_empty()).map(|it| FileUse::new(it, role)));
         }
         _ => invocation.files.push(FileUse::new(word.clone(), role).at(at)),
+    }
+}
+
+/// Notes the paths in an interpreter's code. A script is also seen as a program: `./x.py` for `python x.py`.
+fn add_inline_code(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
+    let entry = args.entry;
+    // The interpreter itself reads a shell's code, and a patch names its own files.
+    if !entry.is(Property::Interpreter) || entry.is(Property::Wrapper) || entry.is(Property::WritesUnknown) {
+        return;
+    }
+    let options = args.options.iter().filter(|option| option.has(OptionEffect::ReplacesOperand));
+    let first = args.operands.first().map(|operand| (operand.role, &args.words[operand.at..]));
+    let operand = first.filter(|(role, _)| *role == Role::Text).map(|(_, words)| &words[0]);
+    // Without a list of options, any word may be the code.
+    let unlisted = args.words.iter().filter(|_| entry.guesses_every_word());
+    for code in options.filter_map(|option| option.value.as_deref()).chain(operand).chain(unlisted) {
+        invocation.files.extend(inline_code::mentioned_files(&code.text));
+    }
+    if args.takes_code_from_input() {
+        invocation.input_language = Some(InputLanguage::Code);
+    } else if let Some((Role::Read, script)) = first {
+        invocation.respellings.extend(respellings::as_program(script));
+        invocation.respellings.extend(respellings::without_script_options(args.program, script));
     }
 }
 

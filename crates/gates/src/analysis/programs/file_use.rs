@@ -15,6 +15,7 @@ impl FileUse {
     pub(super) fn new(path: Word, role: Role) -> Self {
         let (usage, cause) = match role {
             Role::Read | Role::Names | Role::Data | Role::Revision => (Usage::Content(Direction::Read), Cause::Purpose),
+            Role::Load => (Usage::Content(Direction::Read), Cause::Loaded),
             Role::Write => (Usage::Content(Direction::Write), Cause::Purpose),
             Role::Edit => (Usage::Content(Direction::Both), Cause::Purpose),
             Role::Output => (Usage::Content(Direction::Write), Cause::WritingOption(Vec::new())),

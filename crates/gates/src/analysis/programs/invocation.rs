@@ -34,6 +34,18 @@ pub(crate) struct Invocation {
     pub(crate) risks: Vec<Risk>,
     /// What is still to be looked up in the command's git repository.
     pub(crate) git_queries: Vec<GitQuery>,
+    /// The hosts that its words tell it to contact, in lower case and without a port.
+    pub(crate) hosts: Vec<Word>,
+    /// What it takes its standard input for, if that is more than data.
+    pub(super) input_language: Option<InputLanguage>,
+}
+
+/// A language in which a program is told what to do on its standard input.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum InputLanguage {
+    /// That of an interpreter other than a shell.
+    Code,
+    Sql,
 }
 
 /// A word, or part of one, that a program takes as a path.

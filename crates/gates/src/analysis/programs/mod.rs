@@ -11,14 +11,19 @@
 
 mod ambiguous_options;
 mod catalog;
+mod context;
+mod conventions;
 mod custom;
 mod effects;
 mod environment;
 mod file_use;
 mod git_query;
 mod git_state;
+mod hosts;
+mod inline_code;
 mod invocation;
 mod jq_filter;
+mod merge;
 mod parsed_args;
 mod parser;
 mod path_resolution;
@@ -28,6 +33,7 @@ mod respellings;
 mod risks;
 mod scanners;
 mod scripts;
+mod sql;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -43,24 +49,32 @@ pub(crate) use invocation::{Feed, FileUse, Inner, Invocation, Listing, Output, R
 pub(crate) use scanners::wrappers::HARMLESS_SHELL_OPTIONS;
 use table::{Entry, Property};
 use toolgate_domain::Settings;
-use toolgate_domain::shell::{Remembered, RuleRequirement, Word, allowed_name};
+use toolgate_domain::shell::{RuleRequirement, Word, allowed_name};
 pub(crate) use variables::{helpers, hijacks};
 pub(crate) use words::is_list;
 
-/// What `program`, a name or a path, does with `arguments`.
-pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -> Invocation {
+/// What `program`, a name or a path, does with `arguments`. `replaced` lists the names under which the shell runs
+/// another program, each with that program.
+pub(crate) fn describe(
+    program: &str,
+    arguments: &[Word],
+    settings: &Settings,
+    replaced: &[(&str, &str)],
+) -> Invocation {
     if let Some(invocation) = custom::wrapper(program, arguments, settings) {
         return invocation;
     }
     let name = words::base_name(program);
     // macOS ignores letter case, so `CAT` runs `cat` there.
-    let found = table::program(name).map(|entry| (name.into(), entry)).or_else(|| {
+    let actual = replaced.iter().find(|(name, _)| *name == program).map_or(name, |(_, actual)| actual);
+    let found = table::program(actual).map(|entry| (name.into(), entry)).or_else(|| {
         let lower = name.contains(char::is_uppercase).then(|| name.to_lowercase())?;
         table::program(&lower).map(|entry| (std::borrow::Cow::Owned(lower), entry))
     });
     let (known_name, entry) = found.unwrap_or((name.into(), Entry::default()));
     let mut invocation = ambiguous_options::analyse(&known_name, entry, arguments);
     invocation.respellings.extend(respellings::by_name(&known_name, &entry, arguments));
+    invocation.respellings.extend(respellings::with_interpreter(name, arguments));
     if known_name != allowed_name(program) {
         assume_impostor(&mut invocation, entry, arguments);
     }
@@ -69,12 +83,25 @@ pub(crate) fn describe(program: &str, arguments: &[Word], settings: &Settings) -
         invocation.inner.push(Inner::meant(words));
     }
     let plain_name = if entry.is(Property::Versioned) { table::unversioned(&known_name) } else { &known_name };
-    invocation.risks.extend(risks::find(plain_name, arguments, &invocation));
-    if !invocation.risks.is_empty() && invocation.remembered != Remembered::Line {
-        invocation.remembered = Remembered::Words;
+    risks::add(plain_name, arguments, &mut invocation);
+    if invocation.hosts.is_empty() && !entry.is_native {
+        invocation.hosts.extend(hosts::in_words(arguments));
     }
     custom::apply_effects(program, arguments, settings, &mut invocation);
+    if !entry.is_native {
+        conventions::mark_loaded_files(arguments, &mut invocation);
+    }
     invocation
+}
+
+/// Whether the program of this name fetches content from the network.
+pub(crate) fn downloads(name: &str) -> bool {
+    table::program(name).is_some_and(|entry| entry.is(Property::Downloads))
+}
+
+/// Whether the program of this name runs code that it is given. A shell does too.
+pub(crate) fn is_interpreter(name: &str) -> bool {
+    table::program(name).is_some_and(|entry| entry.is(Property::Interpreter))
 }
 
 /// `./env` may be any program, so what is known of `env` is added to what is assumed of an unknown program.

@@ -126,6 +126,13 @@ impl<'w> ParsedArgs<'w> {
             || (self.may_hide_option && self.possible_options().any(|spec| spec.has(effect)))
     }
 
+    /// For an interpreter: whether neither an option nor an operand gives it its code.
+    pub(super) fn takes_code_from_input(&self) -> bool {
+        let code = self.operand_words().next().or(self.command.map(|at| &self.words[at]));
+        self.option_with(OptionEffect::ReplacesOperand).is_none()
+            && code.is_none_or(|word| word.text == "-" || word.text.starts_with("/dev/"))
+    }
+
     /// Gives every operand this role.
     pub(super) fn set_roles(&mut self, role: Role) {
         self.operands.iter_mut().for_each(|operand| operand.role = role);

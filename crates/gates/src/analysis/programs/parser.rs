@@ -187,8 +187,13 @@ impl<'w> Parser<'w> {
             }
             *times += 1;
             let name: Cow<'w, str> = if start == 1 { text[..2].into() } else { format!("{sign}{letter}").into() };
-            let attached = || (!rest.is_empty()).then(|| derived(word, rest));
-            match self.find(&name).or_else(|| letter.is_ascii_digit().then(|| self.find("-NUM"))?) {
+            let spec = self.find(&name).or_else(|| letter.is_ascii_digit().then(|| self.find("-NUM"))?);
+            let value = match rest.strip_prefix('=').filter(|value| !value.is_empty()) {
+                Some(value) if spec.is_some_and(|it| it.arity() != Arity::None) && self.strips_equals() => value,
+                _ => rest,
+            };
+            let attached = || (!value.is_empty()).then(|| derived(word, value));
+            match spec {
                 Some(spec) if spec.arity() == Arity::None => self.push(Some(spec), name, None, None),
                 Some(spec) if self.args.entry.is(Property::DetachedValues) => {
                     let is_number = rest.starts_with(|it: char| it.is_ascii_digit());
@@ -204,6 +209,12 @@ impl<'w> Parser<'w> {
                 None => self.push(None, name, None, None),
             }
         }
+    }
+
+    /// Whether the value of `-o=x` is `x`. To getopt it is `=x`, and the table does not know every tool's parser.
+    fn strips_equals(&mut self) -> bool {
+        let program = self.args.program_entry;
+        program.is(Property::StripsEquals) || (!program.is_native && self.take_alternative())
     }
 
     fn known(&mut self, spec: OptionSpec, written: Cow<'w, str>, attached: Option<Word>) {

@@ -11,7 +11,7 @@ use super::{Invocation, Runs, verbs};
 pub(super) fn of(args: &ParsedArgs<'_>, invocation: &Invocation) -> Remembered {
     let ParsedArgs { entry, words, after_subcommands: next, .. } = *args;
     let runs_input = invocation.inner.iter().any(|inner| inner.runs == Runs::Input);
-    if invocation.unknown.is_some() || runs_input || (entry.is(Property::Interpreter) && takes_code_from_input(args)) {
+    if invocation.unknown.is_some() || runs_input || (entry.is(Property::Interpreter) && args.takes_code_from_input()) {
         return Remembered::Line;
     }
     let is_exact = [Property::ExactApproval, Property::Interpreter, Property::Privileged, Property::Wrapper]
@@ -59,10 +59,4 @@ fn through_query(args: &ParsedArgs<'_>) -> Option<usize> {
     let mut names = args.words[first..].iter().take_while(|word| is_name(word));
     let verb = names.position(|word| verbs::is_query(&word.text))?;
     Some(first + verb + 1)
-}
-
-fn takes_code_from_input(args: &ParsedArgs<'_>) -> bool {
-    let code = args.operand_words().next().or(args.command.map(|at| &args.words[at]));
-    args.option_with(OptionEffect::ReplacesOperand).is_none()
-        && code.is_none_or(|word| word.text == "-" || word.text.starts_with("/dev/"))
 }

@@ -14,18 +14,38 @@
 //! | `--force`, `--output=yaml` | An option in any place and any spelling that the table knows, and one with this value |
 //! | `!--dry-run`, `!list` | The absence of an option, or of an operand |
 //! | `$` | The end of the operands |
+//! | `<sql>` | Last in a form: the program runs the SQL in its arguments and its input, which decides |
+//! | `<known>` | Anywhere in a form: no unknown word is held against it, as it is too rare to ask for on suspicion |
 //! | `*` | As a whole form: every use of the program |
 //!
 //! For example, `compose down -v|--volumes` matches `docker compose -f x.yml down --volumes web`. It may match
 //! `docker compose down $FLAGS`, which gives a risk that is not certain.
 
-use toolgate_domain::shell::{ArgumentKind, OptionUse, Risk, Uncertainty, Word};
+use toolgate_domain::shell::{ArgumentKind, OptionUse, Remembered, Risk, Uncertainty, Word};
 use toolgate_domain::wildcard::{self, HOLE};
 
-use super::{Invocation, table, verbs};
+use super::invocation::InputLanguage;
+use super::{Invocation, sql, table, verbs};
 
-/// The risks of `program` with these `words`, which `invocation` has sorted into options and operands.
-pub(super) fn find(program: &str, words: &[Word], invocation: &Invocation) -> Vec<Risk> {
+/// The last word of a form that makes the program a database client.
+const SQL: &str = "<sql>";
+
+/// Adds the risks of `program` with these `words`, which `invocation` has sorted into options and operands.
+pub(super) fn add(program: &str, words: &[Word], invocation: &mut Invocation) {
+    let mut risks = find(program, words, invocation);
+    let takes_sql = |risk: &Risk| risk.words.last().is_some_and(|word| word == SQL);
+    if risks.iter().any(takes_sql) {
+        risks.retain(|risk| !takes_sql(risk));
+        risks.extend(sql::in_arguments(words));
+        invocation.input_language = Some(InputLanguage::Sql);
+    }
+    invocation.risks.extend(risks);
+    if !invocation.risks.is_empty() && invocation.remembered != Remembered::Line {
+        invocation.remembered = Remembered::Words;
+    }
+}
+
+fn find(program: &str, words: &[Word], invocation: &Invocation) -> Vec<Risk> {
     let mut forms = table::risky_forms(program).peekable();
     if forms.peek().is_none() {
         return Vec::new();
@@ -78,9 +98,11 @@ impl<'w> Command<'w> {
     }
 
     fn matches(&self, form: &'static str) -> Option<Found<'w>> {
-        let mut found = self.match_operands(form.split(' ').filter(|part| !part.starts_with(['-', '!'])))?;
+        let mut found = self.match_operands(form.split(' ').filter(|part| !part.starts_with(['-', '!', '<'])))?;
         for part in form.split(' ') {
-            if let Some(excepted) = part.strip_prefix('!') {
+            if part == SQL {
+                found = found.with(SQL, true);
+            } else if let Some(excepted) = part.strip_prefix('!') {
                 let is_given = |name: &'static str| match name.starts_with('-') {
                     true => self.has_switch(name),
                     false => self.operands.iter().any(|(word, _)| wildcard::matches(name, &word.text)),
@@ -96,7 +118,7 @@ impl<'w> Command<'w> {
                 };
             }
         }
-        Some(found)
+        (found.is_certain || !form.contains("<known>")).then_some(found)
     }
 
     /// Walks the form's words and the operands together. `reached[n]` is the best match of the form so far after which

@@ -23,7 +23,7 @@ fn word(text: &str) -> Word {
 
 fn described(line: &str) -> Invocation {
     let words: Vec<Word> = line.split(' ').map(word).collect();
-    describe(&words[0].text, &words[1..], &Settings::default())
+    describe(&words[0].text, &words[1..], &Settings::default(), &[])
 }
 
 #[test]
@@ -98,7 +98,8 @@ fn a_variable_hijacks_only_the_programs_that_obey_it() {
         ("ENV", "file", "sh", true),
         ("path", "x", "git", false),
     ];
-    let found = expected.map(|(name, value, program, _)| (name, value, program, hijacks(name, &word(value), program)));
+    let found =
+        expected.map(|(name, value, program, _)| (name, value, program, hijacks(name, &word(value), true, program)));
     assert_eq!(found, expected);
 }
 
@@ -128,7 +129,7 @@ proptest! {
     #[test]
     fn every_word_gets_a_kind_and_every_file_its_own_place((name, words) in commands()) {
         let arguments = [&name[1..], &words].concat();
-        let invocation = describe(&name[0].text, &arguments, &Settings::default());
+        let invocation = describe(&name[0].text, &arguments, &Settings::default(), &[]);
         prop_assert_eq!(invocation.kinds.len(), arguments.len());
         prop_assert!(invocation.files.iter().filter_map(|file| file.argument).all(|at| at < arguments.len()));
     }

@@ -1,4 +1,4 @@
-//! The variables that make something else run under a program's name.
+//! The variables that change what a program runs, reads or contacts, so that a specific allow of it no longer applies.
 
 use toolgate_domain::shell::Word;
 use toolgate_domain::wildcard;
@@ -8,10 +8,14 @@ use super::{Inner, table};
 
 /// What the loader, the C library or a shell that starts obeys. Any program may be a shell script.
 const OF_EVERY_PROGRAM: &str = "PATH LD_* DYLD_* GCONV_PATH GLIBC_TUNABLES BASH_ENV BASH_FUNC_* SHELLOPTS BASHOPTS PS4 \
-    ZDOTDIR EXECIGNORE POSIXLY_CORRECT";
+    ZDOTDIR EXECIGNORE POSIXLY_CORRECT _POSIX2_VERSION COMMAND_MODE LOCPATH NLSPATH MALLOC_TRACE HOSTALIASES";
+
+/// On macOS, `git`, `strings` and other developer tools are stubs that start the real one from where these say.
+const OF_XCODE: &str = "DEVELOPER_DIR SDKROOT TOOLCHAINS";
 
 /// What only these native utilities obey.
-const OF_UTILITIES: [(&str, &str); 9] = [
+const OF_UTILITIES: [(&str, &str); 10] = [
+    ("strings nm otool size", OF_XCODE),
     ("rg", "RIPGREP_CONFIG_PATH"),
     ("grep egrep fgrep", "GREP_OPTIONS"),
     ("*awk", "AWKPATH AWKLIBPATH GAWK_PERSIST_FILE"),
@@ -36,7 +40,7 @@ const OF_TOOLS: &str = "HOME XDG_CONFIG_* SHELL \
     CC CXX LD AR MAKE MAKEFILES MAKEFLAGS GNUMAKEFLAGS \
     GIT_EXTERNAL_DIFF GIT_SSH GIT_SSH_COMMAND GIT_PROXY_COMMAND GIT_EXEC_PATH GIT_TEMPLATE_DIR GIT_CONFIG* GIT_DIR \
     GIT_COMMON_DIR GIT_WORK_TREE GIT_ALLOW_PROTOCOL GIT_TEST_* GIT_INDEX_FILE GIT_*OBJECT_DIRECTOR* \
-    GIT_*_PATHSPECS SSL_CERT_* GH_CONFIG_DIR GH_PATH GH_HOST \
+    GIT_*_PATHSPECS SSL_CERT_* GH_CONFIG_DIR GH_PATH GH_HOST GH_REPO HTTP_PROXY HTTPS_PROXY ALL_PROXY \
     TAR_OPTIONS TAPE ZIPOPT UNZIP UNZIPOPT RSYNC_RSH RSYNC_CONNECT_PROG CURL_HOME WGETRC OPENSSL_CONF \
     OPENSSL_ENGINES OPENSSL_MODULES KUBECONFIG DOCKER_CONFIG LESSOPEN LESSCLOSE";
 
@@ -47,13 +51,51 @@ const HELPERS: &str = "*PAGER *EDITOR VISUAL *BROWSER *ASKPASS";
 const FLAGS: &str = "*RUSTFLAGS RUSTDOCFLAGS GOFLAGS *CFLAGS CXXFLAGS *LDFLAGS";
 const RUNNING_FLAGS: [&str; 8] = ["link", "exec", "vettool", "overlay", "plugin", "wrapper", "-B", "-Z"];
 
-/// Whether setting the variable `name` to `value` can make something else run under the name of `program`.
-pub(crate) fn hijacks(name: &str, value: &Word, program: &str) -> bool {
-    // npm reads its variables in any letter case. No other that counts starts in lower case.
-    let is_npm = name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("npm_"));
-    if !is_npm && name.starts_with(|it: char| it.is_ascii_lowercase()) {
+/// Prefixes that a tool keeps for its settings. It may obey any name with one, so only [`HARMLESS`] ones are safe.
+const NAMESPACES: &str = "GIT_* GH_* GITHUB_HOST *_PROXY SSH_* SSL_* CURL_* OPENSSL_* XDG_* NODE_* NPM_CONFIG_* YARN_* \
+    PNPM_* BUN_* DENO_* PYTHON?* PIP_* UV_* POETRY_* CARGO_* RUSTUP_* PERL?* RUBY?* BUNDLE_* GEM_* JDK_* DOCKER_* \
+    GOPROXY GOSUMDB GONOSUMDB GOINSECURE GOTOOLCHAIN GOAUTH GOVCS GOWORK TF_CLI_*";
+
+/// The same for native utilities.
+const UTILITY_NAMESPACES: [(&str, &str); 7] = [
+    ("rg", "RIPGREP_*"),
+    ("*grep", "GREP_*"),
+    ("*awk", "AWK?* GAWK_* MAWK_*"),
+    ("jq gojq jaq", "JQ_*"),
+    ("*cat", "GZIP BZIP BZIP2 XZ_* ZSTD_*"),
+    ("diff", "DIFF_*"),
+    ("date", "DATEMSK"),
+];
+
+/// The names in those namespaces that neither run a program, nor name a file that is shown, nor send data elsewhere.
+const HARMLESS: &str = "GIT_AUTHOR_* GIT_COMMITTER_* GIT_TERMINAL_PROMPT GIT_OPTIONAL_LOCKS GIT_MERGE_AUTOEDIT \
+    GIT_MERGE_VERBOSITY GIT_LFS_SKIP_SMUDGE GIT_PROGRESS_DELAY GIT_FLUSH GIT_ADVICE GIT_ATTR_NOSYSTEM GIT_NO_LAZY_FETCH \
+    GIT_NO_REPLACE_OBJECTS GIT_REFLOG_ACTION GIT_DEFAULT_HASH GIT_CEILING_DIRECTORIES GIT_COMMIT GIT_SHA GIT_BRANCH \
+    GIT_TAG GH_TOKEN GH_FORCE_TTY GH_PROMPT_DISABLED GH_NO_*_NOTIFIER GH_SPINNER_DISABLED GH_MDWIDTH NO_PROXY \
+    XDG_CACHE_HOME XDG_RUNTIME_DIR XDG_STATE_HOME NODE_ENV NODE_NO_WARNINGS NODE_DEBUG NODE_DISABLE_COLORS NODE_VERSION \
+    NPM_CONFIG_LOGLEVEL NPM_CONFIG_COLOR NPM_CONFIG_PROGRESS NPM_CONFIG_FUND NPM_CONFIG_AUDIT NPM_CONFIG_YES \
+    NPM_CONFIG_UPDATE_NOTIFIER NPM_CONFIG_CACHE YARN_ENABLE_COLORS YARN_ENABLE_TELEMETRY YARN_CACHE_FOLDER \
+    BUN_TEST_TIMEOUT DENO_NO_UPDATE_CHECK PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONIOENCODING PYTHONUTF8 \
+    PYTHONHASHSEED PYTHONFAULTHANDLER PYTHONDEVMODE PYTHONASYNCIODEBUG PYTHONOPTIMIZE PYTHONNOUSERSITE PYTHONSAFEPATH \
+    PYTHON_VERSION PIP_DISABLE_PIP_VERSION_CHECK PIP_NO_INPUT PIP_NO_CACHE_DIR PIP_QUIET PIP_CACHE_DIR UV_CACHE_DIR \
+    UV_NO_SYNC UV_FROZEN UV_LOCKED UV_OFFLINE UV_NO_PROGRESS UV_LINK_MODE UV_THREADPOOL_SIZE CARGO_TERM_* \
+    CARGO_TARGET_DIR CARGO_INCREMENTAL CARGO_BUILD_JOBS CARGO_LOG CARGO_NET_OFFLINE CARGO_PROFILE_*_DEBUG \
+    CARGO_PROFILE_*_LTO CARGO_PROFILE_*_OPT_LEVEL CARGO_PROFILE_*_CODEGEN_UNITS BUNDLE_JOBS BUNDLE_WITHOUT BUNDLE_FROZEN \
+    DOCKER_BUILDKIT DOCKER_DEFAULT_PLATFORM DOCKER_CLI_HINTS GREP_COLOR GREP_COLORS JQ_COLORS";
+
+/// Whether setting the variable `name` to `value` can make `program` do what an allow of it did not mean.
+///
+/// A variable that is known to be obeyed counts even if the line does not export it, as it may be exported already.
+/// Any other name in a tool's namespace counts only if the line exports it: `GIT_ROOT=…` is an everyday assignment.
+pub(crate) fn hijacks(name: &str, value: &Word, is_exported: bool, program: &str) -> bool {
+    // npm's variables and the proxies' are read in lower case too. No other that counts starts in lower case.
+    let is_lower = name.starts_with(|it: char| it.is_ascii_lowercase());
+    let upper = name.to_ascii_uppercase();
+    let ignores_case = upper.starts_with("NPM_") || upper.ends_with("_PROXY");
+    if is_lower && !ignores_case {
         return false;
     }
+    let name = if ignores_case { &upper } else { name };
     if matches_any(name, OF_EVERY_PROGRAM) {
         return true;
     }
@@ -61,14 +103,15 @@ pub(crate) fn hijacks(name: &str, value: &Word, program: &str) -> bool {
     if name == "ENV" {
         return program.ends_with("sh");
     }
-    let is_harmless = value.literal().is_some_and(|value| is_harmless(name, value));
+    if value.literal().is_some_and(|value| is_harmless(name, value)) || matches_any(name, HARMLESS) {
+        return false;
+    }
     if table::program(program).is_some_and(|entry| entry.is_native) {
         let obeys = |(programs, names): &(&str, &str)| matches_any(program, programs) && matches_any(name, names);
-        return !is_harmless && OF_UTILITIES.iter().any(obeys);
+        return OF_UTILITIES.iter().any(obeys) || (is_exported && UTILITY_NAMESPACES.iter().any(obeys));
     }
-    let upper = is_npm.then(|| name.to_ascii_uppercase());
-    let name = upper.as_deref().unwrap_or(name);
-    !is_harmless && [OF_TOOLS, HELPERS, FLAGS, "GIT_TRACE*"].iter().any(|names| matches_any(name, names))
+    [OF_TOOLS, HELPERS, FLAGS, OF_XCODE, "GIT_TRACE*"].iter().any(|names| matches_any(name, names))
+        || (is_exported && matches_any(name, NAMESPACES))
 }
 
 /// The lines of shell among these variables that a program may run as its pager, its editor or the like.
@@ -84,8 +127,9 @@ pub(crate) fn helpers<'v>(
             || name == "GIT_EXTERNAL_DIFF"
             || (matches_any(name, "GIT_SSH* GIT_PROXY_COMMAND RSYNC_RSH") && connects())
     };
-    let is_run =
-        |&(name, value): &(&'v str, &Word)| !value.text.is_empty() && is_line(name) && hijacks(name, value, program);
+    let is_run = |&(name, value): &(&'v str, &Word)| {
+        !value.text.is_empty() && is_line(name) && hijacks(name, value, true, program)
+    };
     let lines: Vec<_> = variables.filter(is_run).take(16).collect();
     // Without this, a helper would be found to run itself without end.
     let environment: Vec<_> = lines.iter().map(|(name, _)| (name.to_string(), Word::known(""))).collect();
@@ -102,6 +146,9 @@ fn is_harmless(name: &str, value: &str) -> bool {
         }),
         "MAKEFLAGS" => value.strip_prefix("-j").is_some_and(|jobs| jobs.bytes().all(|byte| byte.is_ascii_digit())),
         "GIT_CONFIG_NOSYSTEM" => true,
+        // With a second slash, it names a host.
+        "GH_REPO" => value.matches('/').count() < 2 && !value.contains(':'),
+        _ if name.ends_with("_PROXY") => value.is_empty(),
         "GIT_CONFIG_GLOBAL" | "GIT_CONFIG_SYSTEM" | "RIPGREP_CONFIG_PATH" => matches!(value, "" | "/dev/null"),
         // A path here is a file that git appends to.
         _ if name.starts_with("GIT_TRACE") => !value.contains('/'),
@@ -111,12 +158,12 @@ fn is_harmless(name: &str, value: &str) -> bool {
     }
 }
 
-/// Whether this pager, editor or other helper is one that is named in order to have none.
+/// Whether this pager, editor or other helper is one that people set in order to switch it off.
 pub(super) fn does_nothing(helper: &str) -> bool {
     matches!(helper, "" | "cat" | "less" | "more" | "true" | "false" | ":" | "/bin/cat" | "/usr/bin/true" | "/bin/true")
 }
 
-/// Whether one of the patterns, which spaces divide, matches.
+/// Whether one of the space-separated `patterns` matches.
 pub(super) fn matches_any(name: &str, patterns: &str) -> bool {
     patterns.split_ascii_whitespace().any(|pattern| wildcard::matches(pattern, name))
 }

@@ -18,6 +18,8 @@ pub struct AnalysisContext<'a> {
     pub places: &'a Places,
     /// The user's own programs and wrappers.
     pub settings: &'a Settings,
+    /// The programs that the host's shell replaces, each with the one that runs instead.
+    pub replaced_programs: &'a [(&'a str, &'a str)],
     /// For globs, `cd`, and words that may name files.
     pub disk: &'a dyn FileSystem,
     /// The shells that may run it. The analysis covers what any of them would do.

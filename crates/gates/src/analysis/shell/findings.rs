@@ -7,7 +7,7 @@ use toolgate_domain::shell::ShellCommand;
 use toolgate_domain::wildcard::HOLE;
 
 use super::reasons::Reason;
-use super::{Access, Analysis, UnknownCommand, VariableRead};
+use super::{Access, Analysis, Cause, Target, UnknownCommand, Usage, VariableRead};
 use crate::analysis::repeats::without_repeats;
 
 const MAX_SHOWN: usize = 500;
@@ -62,8 +62,17 @@ impl Findings {
         self.analysis.accesses.len()
     }
 
-    pub(crate) fn forget_accesses_after(&mut self, count: usize) {
-        self.analysis.accesses.truncate(count);
+    /// Marks the accesses after the first `count` as another machine's, of which only the names of files count.
+    pub(crate) fn mark_remote_after(&mut self, count: usize) {
+        for access in self.analysis.accesses.split_off(count) {
+            let path = match access.target {
+                _ if access.usage == Usage::Metadata || access.cause == Cause::WorkingFolder => continue,
+                Target::Path(path) => path,
+                Target::Tree(tree) => tree.root.clone(),
+                Target::Unknown(_) => continue,
+            };
+            self.access(Access { target: Target::Path(path), cause: Cause::Remote, ..access });
+        }
     }
 
     pub(crate) fn unknown(&mut self, typed: &str, Reason { why, help }: Reason) {

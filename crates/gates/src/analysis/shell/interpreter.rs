@@ -45,6 +45,8 @@ pub(crate) struct Interpreter<'a> {
     pub(crate) dot_entries: DotEntries,
     /// The candidates from which the current shell was chosen, if the line started it.
     pub(crate) chosen_from: Option<Shells>,
+    /// Inside a pipeline, the literal text that its stages have printed so far.
+    pub(crate) piped_texts: Option<Vec<Word>>,
 }
 
 /// What encloses the current command.
@@ -53,6 +55,8 @@ pub(crate) struct Scope {
     pub(crate) loops: usize,
     pub(crate) can_return: bool,
     pub(crate) in_runner: bool,
+    /// Whether another program runs it, so that the functions by which a host replaces programs do not apply.
+    pub(crate) in_program: bool,
     /// The index of the command of which this is another spelling: `npm i` for `npm install`.
     pub(crate) spelling_of: Option<usize>,
 }
@@ -84,6 +88,7 @@ impl<'a> Interpreter<'a> {
             set_tests: SetTests::default(),
             dot_entries: DotEntries::Skipped,
             chosen_from: None,
+            piped_texts: None,
         }
     }
 

@@ -45,6 +45,7 @@ pub use crate::analysis::usage::{Cause, Usage};
 ///     folder: Path::new("/home/me/app"),
 ///     places: &Places::under("/home/me"),
 ///     settings: &Settings::default(),
+///     replaced_programs: &[],
 ///     disk: &MemoryFileSystem::default(),
 ///     shells: Default::default(),
 /// };

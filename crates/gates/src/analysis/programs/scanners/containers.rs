@@ -56,7 +56,7 @@ pub(super) fn image_build(args: &mut ParsedArgs<'_>) -> Invocation {
     let mut invocation = effects::of(args);
     let keys = args.values("--ssh").filter_map(|it| Some(derived(it, it.text.split_once('=')?.1)));
     let secrets = args.values("--secret").flat_map(sources).chain(keys);
-    invocation.files.extend(secrets.map(|path| FileUse::new(path, Role::Read)));
+    invocation.files.extend(secrets.map(|path| FileUse::new(path, Role::Load)));
     invocation
 }
 
@@ -75,6 +75,7 @@ fn running_remotely(args: &ParsedArgs<'_>) -> Invocation {
 /// `-f` takes a list of files, folders and URLs, and `--from-file` a list of `[KEY=]PATH`.
 pub(super) fn kubectl(args: &mut ParsedArgs<'_>) -> Invocation {
     let mut invocation = effects::of(args);
+    invocation.respellings.extend(other_resource_names(args));
     for list in args.values("-f") {
         let paths = list.text.split(',').filter(|path| *path != "-" && !path.contains("://"));
         invocation.files.extend(paths.map(|path| FileUse::new(derived(list, path), Role::Read)));
@@ -86,6 +87,49 @@ pub(super) fn kubectl(args: &mut ParsedArgs<'_>) -> Invocation {
         invocation
             .files
             .extend(paths.map(|path| FileUse { tree: Some(tree.clone()), ..FileUse::new(path, Role::Read) }));
+    }
+    invocation
+}
+
+/// kubectl's short names for the kinds of resource that hold data or secrets, each with its singular.
+const SHORT_NAMES: [(&str, &str); 9] = [
+    ("cm", "configmap"),
+    ("deploy", "deployment"),
+    ("ds", "daemonset"),
+    ("ns", "namespace"),
+    ("po", "pod"),
+    ("pv", "persistentvolume"),
+    ("pvc", "persistentvolumeclaim"),
+    ("sts", "statefulset"),
+    ("svc", "service"),
+];
+
+/// The command under each name of its kinds of resource, so that `get secret *` reaches `get pods,secrets` and
+/// `get secret/db`.
+fn other_resource_names(args: &ParsedArgs<'_>) -> Vec<Vec<Word>> {
+    let first = args.operands.first().filter(|_| !matches!(&*args.path, "kubectl apply" | "kubectl create"));
+    let Some((at, text)) = first.and_then(|it| Some((it.at, args.words[it.at].literal()?))) else { return Vec::new() };
+    let (kinds, name) = text.split_once('/').map_or((text, None), |(kind, name)| (kind, Some(name)));
+    let mut spellings = Vec::new();
+    for kind in kinds.to_lowercase().split(',').take(8).filter_map(|kind| kind.split('.').next()) {
+        let singular = kind.strip_suffix('s').filter(|it| !it.ends_with('s')).unwrap_or(kind);
+        let known = SHORT_NAMES.iter().find(|(short, long)| *short == kind || *long == singular);
+        let singular = known.map_or(singular, |(_, long)| long);
+        let names = [singular.to_owned(), format!("{singular}s")].into_iter().chain(known.map(|it| it.0.to_owned()));
+        for kind in names.filter(|kind| kind != text) {
+            let resource = [args.program, &kind].into_iter().chain(name).map(Word::known).collect::<Vec<_>>();
+            spellings.push([&resource[..1], &args.words[..at], &resource[1..], &args.words[at + 1..]].concat());
+        }
+    }
+    spellings
+}
+
+/// `terraform apply -destroy` is `terraform destroy`.
+pub(super) fn terraform(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    if args.has("-destroy") && args.path.ends_with(" apply") {
+        let start = [args.program, "destroy"].map(Word::known);
+        invocation.respellings.push([&start, &args.words[args.after_subcommands..]].concat());
     }
     invocation
 }

@@ -7,7 +7,7 @@ use url::Url;
 use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::words::{derived, joined};
-use crate::analysis::programs::{FileUse, Invocation, effects};
+use crate::analysis::programs::{FileUse, Invocation, effects, hosts};
 
 /// What starts one of curl's own patterns.
 const GLOBS: [char; 2] = ['{', '['];
@@ -15,6 +15,12 @@ const GLOBS: [char; 2] = ['{', '['];
 const WITH_DATA: [&str; 7] = ["-d", "--data-ascii", "--data-binary", "--json", "-H", "--proxy-header", "-w"];
 /// The options whose value may be `NAME@FILE`.
 const WITH_NAMED_DATA: [&str; 3] = ["--data-urlencode", "--url-query", "--variable"];
+/// The options whose value is one more address that curl connects to.
+const PROXIES: [&str; 8] =
+    ["-x", "--preproxy", "--proxy1.0", "--socks4", "--socks4a", "--socks5", "--socks5-hostname", "--doh-url"];
+/// The options with which a URL's host no longer says where the request goes.
+const REROUTING: [&str; 6] =
+    ["--connect-to", "--resolve", "--unix-socket", "--abstract-unix-socket", "--alt-svc", "--dns-servers"];
 
 pub(super) fn curl(args: &mut ParsedArgs<'_>) -> Invocation {
     let mut invocation = effects::of(args);
@@ -23,11 +29,19 @@ pub(super) fn curl(args: &mut ParsedArgs<'_>) -> Invocation {
     invocation.files.extend(urls.iter().filter_map(|url| local_file(url)).map(|path| FileUse::new(path, local)));
     invocation.files.extend(sent_files(args).into_iter().map(|path| FileUse::new(path, Role::Read)));
     invocation.files.extend(saved_files(args, &urls));
+    // A certificate's path may be followed by `:PASSWORD`.
+    for word in args.values("--cert").chain(args.values("--proxy-cert")) {
+        invocation.files.extend(word.text.split(':').next().map(|path| FileUse::new(derived(word, path), Role::Load)));
+    }
+    let proxies = PROXIES.iter().flat_map(|name| args.values(name));
+    invocation.hosts.extend(urls.iter().copied().chain(proxies).map(hosts::of_address));
+    let is_rerouted = args.has_any(&REROUTING) || !args.knows_all_options();
     // Each of these can stand for any option or URL.
     let is_indirect = args.has("-K")
         || args.options.iter().any(|option| option.written.starts_with("--expand-"))
         || args.values("--proto-default").any(|scheme| !scheme.text.starts_with("http"))
         || args.values("--url").any(|url| url.text.starts_with('@'));
+    invocation.hosts.extend((is_indirect || is_rerouted).then(unknown));
     if is_indirect || args.may_hide_option {
         invocation.files.extend([FileUse::unknown(Role::Read), FileUse::unknown(Role::Output)]);
     }
@@ -74,9 +88,6 @@ fn sent_files(args: &ParsedArgs<'_>) -> Vec<Word> {
     }
     files.extend(args.values("-F").filter_map(form_file));
     files.extend(args.values("-b").filter(|word| !word.text.contains('=') && word.text != "-").cloned());
-    for word in values(&["--cert", "--proxy-cert"]) {
-        files.extend(word.text.split(':').next().map(|path| derived(word, path)));
-    }
     let uploads = args.values("-T").filter(|word| !matches!(&*word.text, "-" | "."));
     files.extend(uploads.map(|word| if word.text.contains(GLOBS) { unknown() } else { word.clone() }));
     files.retain(|path| !path.text.is_empty());
@@ -141,6 +152,8 @@ pub(super) fn wget(args: &mut ParsedArgs<'_>) -> Invocation {
             invocation.files.push(FileUse::new(path, Role::Write));
         }
     }
+    invocation.hosts.extend(args.operand_words().map(hosts::of_address));
+    invocation.hosts.extend((args.has_any(&["-i", "-H", "-e", "--config"]) || !args.knows_all_options()).then(unknown));
     // A setting can do what any option does, and `--use-askpass` runs a program.
     if args.may_hide_option || args.values("-e").any(|setting| setting.text.replace(' ', "") != "robots=off") {
         invocation.unknown = Some("its settings are not known".into());

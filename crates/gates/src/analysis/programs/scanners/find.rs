@@ -204,7 +204,8 @@ impl<'w> Scan<'w> {
         let Some(spec) = self.table.find(listed) else {
             match is_option {
                 true => {
-                    self.invocation.options.push(OptionUse { spellings: vec![name.to_owned().into()], value: None })
+                    self.invocation.hijacked_by.get_or_insert_with(|| word.to_string());
+                    self.invocation.options.push(OptionUse { spellings: vec![name.to_owned().into()], value: None });
                 }
                 // It is the value of an unknown primary or, to bfs, one more root.
                 false => {

@@ -1,13 +1,58 @@
 //! GitHub's command line: the method and the host of its requests, and the files that it uploads.
 
-use toolgate_domain::shell::{OptionUse, Uncertainty, Word};
+use toolgate_domain::shell::{ArgumentKind, OptionUse, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
 use super::downloads::marked_file;
 use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::words::derived;
-use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects};
+use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects, hosts};
+
+/// The hosts that a command names, other than GitHub's own: in `[HOST/]OWNER/REPO`, in a URL, or with `--hostname`.
+pub(in crate::analysis::programs) fn other_hosts(words: &[Word], invocation: &Invocation) -> Vec<Word> {
+    let is = |option: &&OptionUse, name: &str| option.spellings.iter().any(|it| it == name);
+    let values = |name| invocation.options.iter().filter(move |it| is(it, name)).filter_map(|it| it.value.as_ref());
+    let of_kind = |wanted: &'static [ArgumentKind]| {
+        words.iter().zip(&invocation.kinds).filter(|(_, kind)| wanted.contains(kind)).map(|(word, _)| word)
+    };
+    let path: Vec<&str> = of_kind(&[ArgumentKind::Subcommand]).map(|word| word.text.as_str()).collect();
+    let operand = of_kind(&[ArgumentKind::Operand, ArgumentKind::OperandOrValue, ArgumentKind::PlainOperand]).next();
+    let mut hosts: Vec<Word> = values("--hostname").map(hosts::of_address).collect();
+    // `gh search` takes several repositories, all on the default host.
+    hosts.extend(values("--repo").filter(|_| path.first() != Some(&"search")).filter_map(repository_host));
+    match (&path[..], operand) {
+        (["repo", verb], Some(repository)) if !matches!(*verb, "list" | "ls" | "rename") => {
+            hosts.extend(repository_host(repository))
+        }
+        (["pr" | "issue" | "gist", _], Some(selector)) if may_be_url(selector) => {
+            hosts.push(hosts::of_address(selector))
+        }
+        _ => {}
+    }
+    hosts.retain(|host| !host.text.is_empty() && !format!(".{}", host.text).ends_with(".github.com"));
+    hosts
+}
+
+fn may_be_url(word: &Word) -> bool {
+    let start = word.text.split(HOLE).next().unwrap_or_default();
+    start.contains("://")
+        || (word.uncertainty >= Uncertainty::Text && ["https://", "http://"].iter().any(|it| it.starts_with(start)))
+}
+
+/// Unknown text before the last slash could add a host.
+fn repository_host(repository: &Word) -> Option<Word> {
+    let (text, is_open) = (repository.text.as_str(), repository.uncertainty >= Uncertainty::Text);
+    match text.split_once('/') {
+        _ if text.contains("://") => Some(hosts::of_address(repository)),
+        _ if text.starts_with("git@") => Some(hosts::of_address(&derived(repository, &text.replacen(':', "/", 1)))),
+        // An owner's name has no dot, and a host without one is not on the internet.
+        Some((first, rest)) if !first.contains(HOLE) => {
+            (rest.contains('/') || (is_open && first.contains('.'))).then(|| hosts::of_address(&Word::known(first)))
+        }
+        _ => is_open.then(|| Word::unknown(Uncertainty::Text)),
+    }
+}
 
 /// Rules see the method and the host that a request has, as if `--method` and `--hostname` had given them.
 pub(super) fn api(args: &mut ParsedArgs<'_>) -> Invocation {

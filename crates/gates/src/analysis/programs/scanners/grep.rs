@@ -10,18 +10,51 @@ use crate::analysis::trees::ripgrep;
 use crate::analysis::usage::Cause;
 
 pub(super) fn grep(args: &mut ParsedArgs<'_>) -> Invocation {
+    search(args, false)
+}
+
+/// ugrep reads the files in a folder even without `-r`. A depth such as `-3`, or a glob with a slash, implies `-r`,
+/// and it then searches the working folder even if its input is a pipe.
+pub(super) fn ugrep(args: &mut ParsedArgs<'_>) -> Invocation {
+    let has_slash = |name| args.values(name).any(|glob| glob.literal().is_none_or(|it| it.contains('/')));
+    let implies_recursion = ["--include", "--include-dir", "-g", "--iglob"].into_iter().any(has_slash)
+        || args.has_any(&["-NUM", "--depth", "--include-from"])
+        || args.options.iter().any(|option| option.spec.is_none());
+    if implies_recursion {
+        args.entry = args.entry.with(Property::Recursive);
+    }
+    search(args, true)
+}
+
+fn search(args: &mut ParsedArgs<'_>, is_ugrep: bool) -> Invocation {
     let is_explicit = args.entry.is(Property::Recursive)
         || args.has_any(&["-r", "-R"])
-        || args.values("-d").any(|action| action.literal().is_none_or(|it| it.starts_with("rec")));
+        || args
+            .values("-d")
+            .any(|action| action.literal().is_none_or(|it| it.starts_with("rec") || it.starts_with("de")));
     if is_explicit {
         args.entry = args.entry.with(Property::DefaultsToCwd);
     }
-    let tree = (is_explicit || args.is_recursive()).then(|| {
+    let is_recursive = is_explicit || args.is_recursive();
+    // To ugrep, `!` or `^` at the start of a glob negates it, and its other globs bring more files in.
+    let is_negated = |name| args.values(name).any(|glob| glob.text.starts_with(['!', '^']));
+    let has_other_filters = is_ugrep
+        && (["--include", "--exclude", "--exclude-dir"].into_iter().any(is_negated)
+            || args.has_any(&["-g", "--iglob", "-O", "-t", "-M", "--include-from", "--exclude-from"]));
+    let tree = (is_recursive || is_ugrep).then(|| {
         let follows = args.has_any(&["-R", "-S"]) || args.may_hide_option;
         Tree {
-            walk: WalkOptions { follow_links: follows, ..WalkOptions::default() },
+            walk: WalkOptions {
+                follow_links: follows,
+                max_depth: (!is_recursive).then_some(1),
+                ..WalkOptions::default()
+            },
             opens_links: follows,
-            filter: if args.knows_all_options() { grep_filter(args) } else { TreeFilter::default() },
+            filter: if args.knows_all_options() && !has_other_filters {
+                grep_filter(args)
+            } else {
+                TreeFilter::default()
+            },
             leave_out: Some("--exclude='{}'"),
             ..Tree::default()
         }
@@ -76,10 +109,12 @@ pub(super) fn rg(args: &mut ParsedArgs<'_>) -> Invocation {
         invocation.inner.push(Inner { feed, ..Inner::new(Runs::Words(vec![program.clone()])) });
     }
     let has_paths = args.operands.iter().any(|operand| operand.role != Role::Text);
+    // With `-f -` the pipe holds the patterns, so the working folder is searched.
+    let may_search_pipe = args.values("-f").all(|file| file.literal().is_some_and(|name| name != "-"));
     for file in invocation.files.iter_mut().filter(|file| file.tree.is_some()) {
         if lists {
             *file = FileUse::new(file.path.clone(), Role::List).at(file.argument);
-        } else if !has_paths && file.path.literal().is_some() {
+        } else if !has_paths && may_search_pipe && file.path.literal().is_some() {
             file.unless_piped = true;
         }
     }

@@ -8,7 +8,7 @@ mod copying;
 mod downloads;
 mod fd;
 mod find;
-mod gh;
+pub(super) mod gh;
 mod git;
 mod grep;
 mod interpreters;

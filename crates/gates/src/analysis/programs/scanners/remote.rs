@@ -64,7 +64,7 @@ fn with_ssh_options(args: &ParsedArgs<'_>, mut invocation: Invocation) -> Invoca
             _ if value.text == "none" => {}
             "proxycommand" | "localcommand" | "knownhostscommand" => invocation.inner.push(Inner::script(value)),
             "remotecommand" => invocation.inner.push(remote_script(value)),
-            "identityfile" | "certificatefile" => invocation.files.push(FileUse::new(value, Role::Read)),
+            "identityfile" | "certificatefile" => invocation.files.push(FileUse::new(value, Role::Load)),
             "userknownhostsfile" => invocation.files.push(FileUse::new(value, Role::Edit)),
             "pkcs11provider" | "securitykeyprovider" | "xauthlocation" => {
                 invocation.hijacked_by = Some(format!("-o {key}"));
@@ -193,4 +193,12 @@ pub(super) fn netcat(args: &mut ParsedArgs<'_>) -> Invocation {
         args.set_roles(Role::Edit);
     }
     effects::of(args)
+}
+
+pub(super) fn keygen(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = effects::of(args);
+    let role =
+        if args.has_any(&["-l", "-y", "-B", "-F"]) && args.knows_all_options() { Role::Load } else { Role::Write };
+    invocation.files.extend(args.values("-f").map(|key| expanding_home(FileUse::new(key.clone(), role))));
+    invocation
 }

@@ -15,7 +15,7 @@ pub(super) fn make(args: &mut ParsedArgs<'_>) -> Invocation {
         let (name, value) = (name.trim_end_matches([':', '+', '?', ' ']), derived(word, value));
         // A recipe pastes the value into a line of shell.
         let is_code = word.text.contains(['$', '`', ';', '|', '&', '>', '\n']) || name.ends_with('!');
-        if is_code || name.starts_with('.') || hijacks(name, &value, args.program) {
+        if is_code || name.starts_with('.') || hijacks(name, &value, true, args.program) {
             invocation.hijacked_by = Some(name.to_owned());
         }
         invocation.files.push(FileUse::new(value, Role::Guess));

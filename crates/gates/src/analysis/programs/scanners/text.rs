@@ -11,7 +11,7 @@ use crate::analysis::programs::path_resolution::PathResolution;
 use crate::analysis::programs::scripts::{self, Effects};
 use crate::analysis::programs::table::{OptionEffect, Role};
 use crate::analysis::programs::words::{assignment, joined, last_name};
-use crate::analysis::programs::{FileUse, Inner, Invocation, Output, effects, jq_filter};
+use crate::analysis::programs::{FileUse, Inner, Invocation, Output, effects, jq_filter, parser};
 use crate::analysis::usage::{Cause, Usage};
 
 pub(super) fn sed(args: &mut ParsedArgs<'_>) -> Invocation {
@@ -50,7 +50,28 @@ pub(super) fn sed(args: &mut ParsedArgs<'_>) -> Invocation {
     invocation
 }
 
+/// The awk of macOS and the BSDs skips an option that it does not know, so in `awk -bv 1 FILE` the program is `1`.
 pub(super) fn awk(args: &mut ParsedArgs<'_>) -> Invocation {
+    let mut invocation = gnu_awk(args);
+    let (mut kept, mut words) = (Vec::new(), args.words.iter());
+    while let Some(word) = words.next() {
+        match word.text.as_bytes() {
+            [b'-', b'F' | b'f' | b'v'] => kept.extend([word].into_iter().chain(words.next()).cloned()),
+            [b'-', b'F' | b'f' | b'v', ..] => kept.push(word.clone()),
+            [b'-', _, ..] if word.text != "--" => {}
+            _ => kept.extend([word].into_iter().chain(words.by_ref()).cloned()),
+        }
+    }
+    if kept.len() < args.words.len() && matches!(args.program, "awk" | "nawk") {
+        let mut other = gnu_awk(&mut parser::parse(args.program, args.entry, &kept, 0));
+        other.kinds.clear();
+        other.files.iter_mut().for_each(|file| file.argument = None);
+        invocation.merge(other);
+    }
+    invocation
+}
+
+fn gnu_awk(args: &mut ParsedArgs<'_>) -> Invocation {
     let is_variable = |name: &str| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
     for operand in &mut args.operands {
         if assignment(&args.words[operand.at]).is_some_and(|(name, _)| is_variable(name)) {

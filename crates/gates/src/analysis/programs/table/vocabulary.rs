@@ -32,6 +32,8 @@ vocabulary! {
         Guess = "guess",
         /// A file that is read.
         Read = "read",
+        /// A file that is loaded and not printed, such as the key of `ssh -i`.
+        Load = "load",
         /// A file that is written as the program's purpose, such as an operand of `touch`.
         Write = "write",
         /// A file that is read and written as the program's purpose, such as an operand of `gzip`.
@@ -139,6 +141,13 @@ vocabulary! {
         RunsUnknown = "runs-unknown",
         /// It can send any data to any host.
         SendsData = "sends-data",
+        /// It fetches content from the network, and prints or saves it.
+        Downloads = "downloads",
+        /// An `=` between a short option and its value is dropped, so `-X=GET` is `-X GET`, as with pflag and clap.
+        StripsEquals = "strips-equals",
+        /// The table lists all of its options that are safe, so no specific allow covers a use of any other. On a
+        /// program with subcommands, this holds for those that are read-only. Native read-only programs always have it.
+        ListedOptions = "listed-options",
     }
 }
 

@@ -121,6 +121,7 @@ impl<'c> Call<'c> {
             remembered: invocation.remembered,
             entered: None,
             risks: std::mem::take(&mut invocation.risks),
+            hosts: std::mem::take(&mut invocation.hosts),
         }
     }
 }
@@ -296,9 +297,10 @@ impl Interpreter<'_> {
     /// Looks `call` up in the program table. The cost grows with the options, since each unknown one adds a parse.
     pub(crate) fn describe(&mut self, call: Call<'_>) -> Invocation {
         let words = call.arguments();
+        let replaced = if self.scope.in_program { &[] } else { self.context.replaced_programs };
         let options = words.iter().filter(|word| word.text.starts_with('-') || word.could_be_option()).count();
         match self.budget.spend(2 * options + options.min(16) * words.len() / 2 + options.pow(2) / 16) {
-            true => programs::describe(call.name.literal().unwrap_or_default(), words, self.context.settings),
+            true => programs::describe(call.name.literal().unwrap_or_default(), words, self.context.settings, replaced),
             false => Invocation::default(),
         }
     }

@@ -22,6 +22,13 @@ impl Interpreter<'_> {
         let name = call.name.literal();
         let mut invocation = self.describe(call);
         self.consult_git(call, &mut invocation, state);
+        self.pass_known_input(call, &mut invocation, state);
+        invocation.check_hosts(
+            &call.name.text,
+            call.arguments(),
+            state.env.folder.as_deref().map(Path::new),
+            self.context.disk,
+        );
         let mut command = call.to_command(&mut invocation);
         command.hijacked_by = command.hijacked_by.or_else(|| self.hijacking_variable(&call.name.text, state));
         command.spelling_of = self.scope.spelling_of.and_then(|index| self.findings.command_at(index));
@@ -66,7 +73,7 @@ impl Interpreter<'_> {
             let earlier = self.findings.access_count();
             self.inner(inner, call, index, state.clone());
             if inner.remote {
-                self.findings.forget_accesses_after(earlier);
+                self.findings.mark_remote_after(earlier);
             }
         }
         let is_transparent = invocation.standing == RuleRequirement::NoRuleNeeded && inner_state.is_some();
@@ -116,7 +123,7 @@ impl Interpreter<'_> {
         };
         let found = set.find(|(name, variable)| match &***name {
             "path" => variable.value.words().iter().take(64).any(holds_program),
-            name => programs::hijacks(name, &variable.value.word(), program),
+            name => programs::hijacks(name, &variable.value.word(), variable.exported, program),
         });
         found
             .map(|(name, _)| name.to_string())
@@ -206,7 +213,7 @@ impl Interpreter<'_> {
         }
         let outer = self.scope;
         let (in_runner, spelling_of) = (outer.in_runner || inner.in_runner, index.filter(|_| inner.is_meant));
-        self.scope = Scope { in_runner, spelling_of, ..Scope::default() };
+        self.scope = Scope { in_runner, spelling_of, in_program: true, ..Scope::default() };
         let shells = self.shells_started_by(&call.name.text, inner.remote);
         match feeds {
             None => self.run_inner(&inner.runs, call, shells, state),

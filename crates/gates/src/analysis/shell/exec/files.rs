@@ -96,7 +96,7 @@ impl Interpreter<'_> {
         let access = |target, usage| Access { target, usage, cause: file.cause.clone(), command: None };
         let unknown = || access(Target::Unknown(shown(typed.unwrap_or(&file.path.text))), file.usage);
         let Word { text, uncertainty, names } = &file.path;
-        let is_guess = file.cause == Cause::Guess;
+        let is_guess = matches!(file.cause, Cause::Guess | Cause::Mentioned);
         if text.is_empty() || (is_guess && text.len() > MAX_PATH) || !self.budget.spend(DISK_STEPS + text.len() / 16) {
             return Vec::new();
         }

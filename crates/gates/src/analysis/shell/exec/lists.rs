@@ -55,7 +55,12 @@ impl Interpreter<'_> {
         let mut states = self.each(states, |this, state| match pipeline.seq.as_slice() {
             [] => vec![state.with_status(Status::Either)],
             [command] => this.command(command, state),
-            stages => this.stages(stages, state),
+            stages => {
+                let outer = this.piped_texts.replace(Vec::new());
+                let states = this.stages(stages, state);
+                this.piped_texts = outer;
+                states
+            }
         });
         for state in states.iter_mut().filter(|state| pipeline.bang && state.flow == Flow::Next) {
             state.status = match state.status {

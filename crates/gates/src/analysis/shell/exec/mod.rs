@@ -7,6 +7,7 @@ mod external;
 pub(super) mod files;
 pub(super) mod functions;
 mod git;
+mod known_input;
 mod lists;
 pub(super) mod outputs;
 pub(super) mod prefix_assignments;
