@@ -12,8 +12,18 @@ use crate::judge::{Judge, ROOT, disk};
 fn limit_of(line: &str) -> Option<String> {
     let analysed = || {
         let (places, settings, disk) = (&Places::under("/home/me"), &Settings::default(), &disk());
-        analyse(line, AnalysisContext { folder: Path::new(ROOT), places, settings, disk, replaced_programs: &[], shells: Default::default() })
-            .over_limit
+        analyse(
+            line,
+            AnalysisContext {
+                folder: Path::new(ROOT),
+                places,
+                settings,
+                disk,
+                replaced_programs: &[],
+                shells: Default::default(),
+            },
+        )
+        .over_limit
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(2 << 20).spawn_scoped(scope, analysed).unwrap().join().unwrap()
@@ -111,7 +121,14 @@ fn no_heap_of_tokens_makes_the_analysis_panic() {
         let analysed = || {
             analyse(
                 &line,
-                AnalysisContext { folder: Path::new(ROOT), places, settings, disk, replaced_programs: &[], shells: Default::default() },
+                AnalysisContext {
+                    folder: Path::new(ROOT),
+                    places,
+                    settings,
+                    disk,
+                    replaced_programs: &[],
+                    shells: Default::default(),
+                },
             )
         };
         assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(analysed)).is_ok(), "{line:?}");

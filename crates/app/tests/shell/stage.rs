@@ -87,7 +87,8 @@ impl Stage {
                 folder: &self.work,
                 places: &places,
                 settings: &Settings::default(),
-                disk: &Disk, replaced_programs: &[],
+                disk: &Disk,
+                replaced_programs: &[],
                 shells: self.shell.into(),
             },
         )

@@ -123,7 +123,9 @@ fn rules_for_queries_allow_no_destructive_command() {
     let (asked, destructive) = (pairs.map(|it| bash(it.0)), pairs.map(|it| bash(it.1)));
     let sandbox = Sandbox::new();
     sandbox.json(&APPLY, &twice(&asked));
-    assert_eq!((sandbox.decisions(&asked), sandbox.decisions(&destructive)), (vec![Allow; 13], vec![Defer; 13]));
+    assert_eq!(sandbox.decisions(&asked), [Allow; 13]);
+    // The guardrails ask for all but the three programs that the table lacks.
+    assert_eq!(sandbox.decisions(&destructive), [&[Ask; 8][..], &[Defer; 3], &[Ask; 2]].concat());
 }
 
 #[test]

@@ -132,7 +132,8 @@ impl Collector<'_> {
         };
         for folder in &folders {
             let (shells, replaced_programs) = (call.session.shells, call.session.host.profile().replaced_programs);
-            let mut analysis = shell::analyse(line, AnalysisContext { folder, places, settings, replaced_programs, disk, shells });
+            let mut analysis =
+                shell::analyse(line, AnalysisContext { folder, places, settings, replaced_programs, disk, shells });
             risks::add_to_commands(&mut analysis, self.context);
             // The check for removals that lose work needs them again.
             let removes = analysis.accesses.iter().any(|access| access.usage == Usage::Remove);

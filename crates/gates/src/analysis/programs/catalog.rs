@@ -26,7 +26,7 @@ impl ProgramCatalog for ProgramTable {
                 add("", true);
                 // `npx -y` installs the package unasked.
                 entry.options.find("--yes").iter().flat_map(|yes| yes.names()).for_each(|yes| add(yes, true));
-            } else if runs_code(name, &entry) {
+            } else if runs_code(&entry) {
                 add("", false);
                 code_options(&entry).into_iter().for_each(|option| add(option, false));
             }
@@ -53,10 +53,10 @@ impl ProgramCatalog for ProgramTable {
     }
 }
 
-/// `source` and `go run` are no interpreters to the parser, but run whatever file they are given.
-fn runs_code(name: &str, entry: &Entry) -> bool {
+/// `apply_patch` is parsed as an interpreter, but only writes files.
+fn runs_code(entry: &Entry) -> bool {
     let is_interpreter = entry.is(Property::Interpreter) && !entry.is(Property::WritesUnknown);
-    is_interpreter || entry.is(Property::RunsUnknown) || matches!(name, "source" | "." | "go run" | "tsx" | "deno")
+    is_interpreter || entry.is(Property::RunsUnknown) || entry.is(Property::RunsFile)
 }
 
 /// The options that give an interpreter its code, such as `-c` and `--eval`.

@@ -10,13 +10,12 @@
 //! | --- | --- |
 //! | `db push` | The first subcommands and operands, in order. More may follow |
 //! | `rm\|remove`, `delete-*` | One of several words, and a word by a pattern |
-//! | `...` | Any number of groups, as in `gcloud sql instances delete`. It stops at a verb such as `list` |
+//! | `...` | Any number of groups, as in `gcloud sql instances delete`. It stops at a verb such as `list`. Alone, it is every use |
 //! | `--force`, `--output=yaml` | An option in any place and any spelling that the table knows, and one with this value |
 //! | `!--dry-run`, `!list` | The absence of an option, or of an operand |
 //! | `$` | The end of the operands |
 //! | `<sql>` | Last in a form: the program runs the SQL in its arguments and its input, which decides |
 //! | `<known>` | Anywhere in a form: no unknown word is held against it, as it is too rare to ask for on suspicion |
-//! | `*` | As a whole form: every use of the program |
 //!
 //! For example, `compose down -v|--volumes` matches `docker compose -f x.yml down --volumes web`. It may match
 //! `docker compose down $FLAGS`, which gives a risk that is not certain.
@@ -135,7 +134,7 @@ impl<'w> Command<'w> {
         }
         let mut reached: Vec<Option<Found<'w>>> = vec![None; count + 1];
         reached[0] = Some(Found { words: Vec::new(), is_certain: true });
-        for part in parts.filter(|part| *part != "*") {
+        for part in parts {
             for (at, (word, is_optional)) in self.operands.iter().enumerate() {
                 if *is_optional || (part == "..." && !verbs::ends_groups(&word.text)) {
                     let skipped = reached[at].clone();

@@ -7,6 +7,9 @@ use toolgate_domain::wildcard::HOLE;
 const HOLDS_DATA: &str =
     "table database schema keyspace tablespace owned column partition collection bucket measurement";
 
+/// What `ALTER … DROP` can take without losing data.
+const HOLDS_NO_DATA: &str = "constraint index key primary foreign check default not identity expression trigger user";
+
 /// The options by which database clients take a statement.
 const STATEMENT_OPTIONS: [&str; 9] = ["-c", "-e", "-q", "-Q", "-cmd", "--command", "--execute", "--query", "--eval"];
 
@@ -46,6 +49,10 @@ fn destructive_words(text: &str) -> Option<Vec<&str>> {
         let takes_every_row = |start: usize| condition.is_none_or(|at| at < start || is_always(at));
         (0..statement.len()).find_map(|at| match statement[at..] {
             [drop, what, ..] if is(drop, "drop") && is(what, HOLDS_DATA) => Some(vec![drop, what]),
+            // The word `COLUMN` is optional.
+            [drop, what, ..] if is(drop, "drop") && is(statement[0], "alter") && !is(what, HOLDS_NO_DATA) => {
+                Some(vec![drop])
+            }
             [truncate, next, ..]
                 if is(truncate, "truncate")
                     && next != "("
@@ -85,8 +92,8 @@ fn tokens(text: &str) -> Vec<&str> {
             '/' if rest.starts_with("/*") && !rest.starts_with("/*!") => (through("*/", 2), false),
             '\'' if is_code() => (1, false),
             '\'' | '"' | '`' => (through(&rest[..1], 1), true),
-            // A client's own command, such as `\c shop` or `.mode csv`, ends with its line.
-            '\\' | '.' if tokens.last().is_none_or(|last| *last == ";") => (through("\n", 1), false),
+            // A client's own command, such as `\c shop` or `.mode csv`, ends with its line, as does MySQL's comment.
+            '\\' | '.' | '#' if tokens.last().is_none_or(|last| *last == ";") => (through("\n", 1), false),
             _ if is_in_word(first) => (rest.find(|it| !is_in_word(it)).unwrap_or(rest.len()), true),
             _ => (first.len_utf8(), true),
         };

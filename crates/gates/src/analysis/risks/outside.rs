@@ -9,6 +9,8 @@ use toolgate_domain::{Direction, EntryKind, Repository, below};
 use crate::analysis::shell::{Access, Analysis, Cause, Target, Usage};
 use crate::context::GateContext;
 
+/// The last is where macOS keeps each user's temporary files and caches.
+const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/var/folders"];
 /// Programs whose removals can be undone, since the files live on under another name.
 const MOVING: [&str; 4] = ["mv", "gmv", "trash", "trash-put"];
 /// Programs that change every file of a tree. Copying and unpacking write trees too, but mostly add files.
@@ -80,7 +82,7 @@ struct SafePlaces {
 
 impl SafePlaces {
     fn new(context: &GateContext<'_>) -> Self {
-        let temporary = [Path::new("/tmp"), Path::new("/var/tmp")].into_iter().chain(context.places.temp.as_deref());
+        let temporary = TEMPORARY.iter().map(Path::new).chain(context.places.temp.as_deref());
         Self {
             repository: Repository::around(context.disk.git(), &context.root, context.home()),
             temporary: temporary.map(|folder| context.resolve_place(folder)).collect(),

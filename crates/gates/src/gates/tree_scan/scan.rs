@@ -173,10 +173,20 @@ impl<'a> Scan<'a> {
             && self.is_typical_settled()
     }
 
-    /// Whether the objection can be dropped: git would not stage the file, or it is a fixture of a removed dependency.
+    /// Whether the objection can be dropped: git would not stage the file, or it is committed and only may hold a
+    /// secret, or it is a fixture of a removed dependency.
     fn is_exempt(&mut self, file: &PathSpellings, check: &Check) -> bool {
         let (disk, path) = (self.context.disk, file.resolved.as_path());
         if self.tree.only_modified && disk.git().checkout(path).is_some_and(|it| disk.git().is_unmodified(&it, path)) {
+            return true;
+        }
+        // A preset only asks for a name such as `.npmrc`, which many projects commit with no secret in it. Asking for
+        // every search of those projects would teach people to say yes unread.
+        let is_doubtful = |rule: &Rule| rule.guards_a_secret() && rule.action == Decision::Ask;
+        if check.rule.as_ref().is_some_and(is_doubtful)
+            && !self.could_restrict(file, |rule| !is_doubtful(rule))
+            && disk.git().checkout(path).is_some_and(|it| disk.git().is_unmodified(&it, path))
+        {
             return true;
         }
         let (Some(dependencies), Some(folder)) = (&mut self.dependencies, path.parent()) else { return false };

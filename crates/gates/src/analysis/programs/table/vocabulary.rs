@@ -127,6 +127,8 @@ vocabulary! {
         ExactApproval = "exact-approval",
         /// It runs code, which comes from standard input unless an operand or an option gives it.
         Interpreter = "interpreter",
+        /// It runs the file that it is given, although it is no interpreter, as `source` and `go run` do.
+        RunsFile = "runs-file",
         /// Its first operand names the task that it runs, so an approval includes that operand.
         Task = "task",
         /// Each operand is a task of its own, so a restriction on one holds wherever it stands.

@@ -255,6 +255,7 @@ impl Interpreter<'_> {
     }
 
     pub(crate) fn run_without_functions(&mut self, call: Call<'_>, state: AbstractState) -> Vec<AbstractState> {
+        self.note_piped_text(call, &state);
         self.builtin(call, &state).unwrap_or_else(|| {
             self.external(call, &state);
             self.after_program(state)

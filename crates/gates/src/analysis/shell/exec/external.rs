@@ -22,7 +22,7 @@ impl Interpreter<'_> {
         let name = call.name.literal();
         let mut invocation = self.describe(call);
         self.consult_git(call, &mut invocation, state);
-        self.pass_known_input(call, &mut invocation, state);
+        self.pass_known_input(&mut invocation, state);
         invocation.check_hosts(
             &call.name.text,
             call.arguments(),

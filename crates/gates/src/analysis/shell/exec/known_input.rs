@@ -12,8 +12,8 @@ const MAX_TEXTS: usize = 16;
 impl Interpreter<'_> {
     /// The text comes from a here-document, or from an `echo`, `printf` or `cat <<EOF` earlier in the pipeline. Stages
     /// in between may change it, so it only ever adds to what the program may do.
-    pub(crate) fn pass_known_input(&mut self, call: Call<'_>, invocation: &mut Invocation, state: &AbstractState) {
-        let own = if let Stream::Text(text) = &state.input { Some(&**text) } else { None };
+    pub(crate) fn pass_known_input(&mut self, invocation: &mut Invocation, state: &AbstractState) {
+        let own = known_input(state);
         if invocation.interprets_input() {
             for text in own.into_iter().chain(self.piped_texts.iter().flatten().filter(|_| own.is_none())) {
                 if self.budget.spend(text.text.len() / 64) {
@@ -21,9 +21,13 @@ impl Interpreter<'_> {
                 }
             }
         }
+    }
+
+    /// Remembers the literal text that `call` prints, if it is a stage of a pipeline.
+    pub(crate) fn note_piped_text(&mut self, call: Call<'_>, state: &AbstractState) {
         let Some(texts) = self.piped_texts.as_mut().filter(|texts| texts.len() < MAX_TEXTS) else { return };
         match call.name.text.as_str() {
-            "cat" => texts.extend(own.cloned()),
+            "cat" => texts.extend(known_input(state).cloned()),
             "echo" | "printf" => {
                 let words =
                     call.arguments().iter().skip_while(|word| matches!(&*word.text, "-e" | "-n" | "%s" | "%s\\n"));
@@ -37,4 +41,8 @@ impl Interpreter<'_> {
             _ => {}
         }
     }
+}
+
+fn known_input(state: &AbstractState) -> Option<&Word> {
+    if let Stream::Text(text) = &state.input { Some(text) } else { None }
 }
