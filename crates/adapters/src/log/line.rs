@@ -18,7 +18,7 @@ const VERSION: u32 = 1;
 /// A glob can give a call thousands of findings. The strictest come first.
 const MAX_FINDINGS: usize = 32;
 
-const RESOLUTIONS: [Resolution; 14] = {
+const RESOLUTIONS: [Resolution; 15] = {
     use Resolution::*;
     [
         PolicyAllow,
@@ -35,6 +35,7 @@ const RESOLUTIONS: [Resolution; 14] = {
         AuthorizerAllowed,
         AuthorizerDenied,
         PromptUnanswered,
+        SandboxRefused,
     ]
 };
 
@@ -282,7 +283,9 @@ fn event(resolution: Option<Resolution>) -> String {
         Some(UserApproved | UserApprovedForSession | AuthorizerAllowed) => "approved",
         Some(UserDenied | AuthorizerDenied | PromptUnanswered) => "denied",
         Some(PolicyDeny | ConfirmationUnavailable | GateError) => "blocked",
-        Some(resolution @ (SessionApproved | AutoApproved | InfrastructureAutoAllowed)) => resolution.name(),
+        Some(resolution @ (SessionApproved | AutoApproved | InfrastructureAutoAllowed | SandboxRefused)) => {
+            resolution.name()
+        }
     };
     format!("permission_request.{name}")
 }

@@ -19,7 +19,7 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 use toolgate_domain::sandbox::{ExitStatus, Finished, Refusal, Sandbox, SandboxError, SandboxedCommand, Unavailable};
 use toolgate_domain::{Places, Policy};
 
-pub use report::{describe_refusals, describe_subject};
+pub use report::{describe_refusals, describe_subject, doctor_note, log_refusals};
 
 /// The sandbox of this operating system.
 ///
@@ -46,14 +46,17 @@ impl Sandbox for SystemSandbox {
     }
 }
 
+/// Reads the policy for a command, from the caller's folders.
+pub type LoadPolicy<'a> = &'a dyn Fn(&SandboxedCommand, &Arc<Places>) -> Policy;
+/// Reports what a command was refused.
+pub type ReportRefusals<'a> = &'a dyn Fn(&SandboxedCommand, &[Refusal], &Arc<Places>);
+
 /// What the supervisor's process needs from the program that it is a part of.
 pub struct Supervision<'a> {
-    /// The user's folders.
-    pub places: &'a Arc<Places>,
-    /// Reads the policy for a command. It is read once, before the command starts.
-    pub load_policy: &'a dyn Fn(&SandboxedCommand) -> Policy,
+    /// The policy is read once, before the command starts.
+    pub load_policy: LoadPolicy<'a>,
     /// Gets what was refused to background processes after their command had ended.
-    pub on_late_refusals: &'a dyn Fn(&SandboxedCommand, &[Refusal]),
+    pub on_late_refusals: ReportRefusals<'a>,
     /// How to weaken the sandbox, for testing each of its layers alone. toolgate itself passes the default.
     pub testing: Testing<'a>,
 }
@@ -64,7 +67,7 @@ pub struct Testing<'a> {
     /// Use no Landlock feature newer than this version, as on an older kernel.
     pub max_landlock_abi: Option<i32>,
     /// Judge accesses by another policy than the one that sets Landlock's floor.
-    pub load_judging_policy: Option<&'a dyn Fn(&SandboxedCommand) -> Policy>,
+    pub load_judging_policy: Option<LoadPolicy<'a>>,
 }
 
 impl Supervision<'_> {

@@ -1,11 +1,13 @@
-//! Tells an agent or a person what the sandbox refused, in a few lines.
+//! Tells an agent, a person and the review log what the sandbox refused, and `doctor` whether it works.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use toolgate_domain::sandbox::{Refusal, Subject};
-use toolgate_domain::{Places, below};
+use toolgate_domain::doctor::Note;
+use toolgate_domain::sandbox::{Refusal, Sandbox, SandboxedCommand, Subject, review_entry};
+use toolgate_domain::{DecisionReporter, HostContext, Places, ToolCall, ToolCallContext, below};
 
-use crate::terminal;
+use crate::{environment, terminal};
 
 /// How many reasons are listed, and how many subjects for each.
 const MAX_LINES: usize = 6;
@@ -49,4 +51,35 @@ pub fn describe_refusals(refusals: &[Refusal], root: &Path, places: &Places) -> 
         text += &format!("  and {} more\n", groups[MAX_LINES..].iter().map(|(.., names)| names.len()).sum::<usize>());
     }
     text
+}
+
+/// Writes one entry for the `refusals` of a `command` that ran in `session`.
+pub fn log_refusals(
+    log: &dyn DecisionReporter,
+    session: HostContext,
+    command: &SandboxedCommand,
+    refusals: &[Refusal],
+) {
+    let words: Vec<_> =
+        [&command.program].into_iter().chain(&command.arguments).map(|word| word.to_string_lossy()).collect();
+    let line = match &words[..] {
+        [_, option, line] if option == "-c" => line.to_string(),
+        _ => shlex::try_join(words.iter().map(|word| &**word)).unwrap_or_default(),
+    };
+    let mut call = ToolCallContext::new(ToolCall::shell(line), Arc::new(session));
+    call.request_id = environment::request_prefix();
+    log.log(&call, &review_entry(refusals));
+}
+
+/// What `doctor` says of the sandbox. Its absence is a problem only if the policy `is_enabled` to rely on it.
+pub fn doctor_note(sandbox: &dyn Sandbox, is_enabled: bool) -> Note {
+    match (sandbox.probe(), is_enabled) {
+        (Ok(()), true) => Note::Fine("the sandbox works here".to_owned()),
+        (Ok(()), false) => Note::Fine("the sandbox works here, but the policy does not switch it on".to_owned()),
+        (Err(reason), true) => Note::problem(
+            format!("commands cannot be sandboxed: {reason}"),
+            "remove the cause, or extend \"starter\" in place of \"auto\"",
+        ),
+        (Err(reason), false) => Note::Fine(format!("the sandbox is off, and would not work here: {reason}")),
+    }
 }

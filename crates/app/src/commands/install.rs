@@ -97,7 +97,8 @@ fn doctor(root: PathBuf, json: bool) -> Exit {
             .start(hosts::context(hosts::STANDARD, &root, &places))
             .checks,
     };
-    let notes = policy.examine(&root, &super::tuning::lints_in_force(&root)?);
+    let mut notes = policy.examine(&root, &super::tuning::lints_in_force(&root)?);
+    notes.push(super::run::doctor_note(&root, &places));
     let checkup = Installer::new(places, root)?.checkup(notes);
     let output = &mut io::stdout().lock();
     if json { checkup.write_json(output) } else { checkup.write(output, Style::of(&io::stdout())) }?;

@@ -2,16 +2,19 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use toolgate::EngineBuilder;
 use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::disk::Disk;
+use toolgate_adapters::log::ReviewLog;
 use toolgate_adapters::sandbox::{self, Supervision, SystemSandbox};
-use toolgate_adapters::terminal;
-use toolgate_domain::sandbox::{Sandbox, SandboxError, SandboxedCommand};
-use toolgate_domain::{Places, Policy, PolicySource};
+use toolgate_adapters::{hosts, terminal};
+use toolgate_domain::doctor::Note;
+use toolgate_domain::sandbox::{Refusal, Sandbox, SandboxError, SandboxedCommand};
+use toolgate_domain::{Host, HostContext, Places, Policy};
 
 use super::Exit;
 
@@ -22,6 +25,8 @@ pub(crate) const SUPERVISE: &str = "supervise-sandbox";
 const NO_SANDBOX: u8 = 125;
 const CANNOT_START: u8 = 126;
 const NOT_FOUND: u8 = 127;
+
+const HOW_TO_ASK: &str = "Only the user can change that, with a rule in toolgate's policy.\n";
 
 /// Run a command in the sandbox, where the kernel holds it to the policy's rules on files, hosts and variables
 ///
@@ -70,7 +75,10 @@ pub(crate) fn run_sandboxed(command: &SandboxedCommand, places: &Arc<Places>) ->
     let tell = |text: String| _ = io::stderr().write_all(text.as_bytes());
     match system_sandbox().run(command, &load_policy(command, places)) {
         Ok(finished) => {
-            tell(sandbox::describe_refusals(&finished.refusals, &command.project_root, places));
+            if !finished.refusals.is_empty() {
+                tell(sandbox::describe_refusals(&finished.refusals, &command.project_root, places) + HOW_TO_ASK);
+                log_refusals(command, &finished.refusals, places);
+            }
             Ok(sandbox::end_like(finished.status))
         }
         Err(error) => {
@@ -86,18 +94,29 @@ pub(crate) fn run_sandboxed(command: &SandboxedCommand, places: &Arc<Places>) ->
 
 /// The supervisor's `main`.
 pub(crate) fn supervise() -> ExitCode {
-    let Ok(places) = super::places() else { return ExitCode::FAILURE };
-    let load_policy = |command: &SandboxedCommand| load_policy(command, &places);
-    Supervision {
-        places: &places,
-        load_policy: &load_policy,
-        on_late_refusals: &|_, _| {},
-        testing: Default::default(),
-    }
-    .run()
+    Supervision { load_policy: &load_policy, on_late_refusals: &log_refusals, testing: Default::default() }.run()
+}
+
+/// What `doctor` says of the sandbox in the project at `root`.
+pub(crate) fn doctor_note(root: &Path, places: &Arc<Places>) -> Note {
+    let policy = load_policy(&SandboxedCommand { project_root: root.to_path_buf(), ..Default::default() }, places);
+    sandbox::doctor_note(&system_sandbox(), policy.settings().sandbox_enabled == Some(true))
+}
+
+fn log_refusals(command: &SandboxedCommand, refusals: &[Refusal], places: &Arc<Places>) {
+    let session =
+        HostContext { agent: command.agent.clone(), ..HostContext::new(host_of(command), &command.project_root) };
+    let policy = EngineBuilder::new(Arc::clone(places)).start(session.clone()).policy;
+    sandbox::log_refusals(&ReviewLog::new(Arc::clone(places), policy), session, command, refusals);
+}
+
+fn host_of(command: &SandboxedCommand) -> Host {
+    hosts::named(command.host.as_deref().unwrap_or_default())
 }
 
 fn load_policy(command: &SandboxedCommand, places: &Arc<Places>) -> Policy {
-    let files = PolicyLoader::new(Arc::clone(places)).load(&command.project_root, command.agent.as_deref());
+    let loader =
+        hosts::constrained(Arc::new(PolicyLoader::new(Arc::clone(places))), host_of(command), Arc::clone(places));
+    let files = loader.load(&command.project_root, command.agent.as_deref());
     Policy::new(files, &command.project_root, Arc::clone(places), Arc::new(Disk))
 }

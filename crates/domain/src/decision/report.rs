@@ -33,6 +33,8 @@ pub enum Resolution {
     AuthorizerDenied,
     /// The prompt was cancelled or ran out of time.
     PromptUnanswered,
+    /// The call ran in the sandbox, which refused it what the findings name.
+    SandboxRefused,
 }
 
 impl Resolution {
@@ -53,6 +55,7 @@ impl Resolution {
             Self::AuthorizerAllowed => "authorizer_allowed",
             Self::AuthorizerDenied => "authorizer_denied",
             Self::PromptUnanswered => "prompt_unanswered",
+            Self::SandboxRefused => "sandbox_refused",
         }
     }
 

@@ -53,6 +53,11 @@ impl Policy {
         &self.settings
     }
 
+    /// The user's folders, which its patterns are read against.
+    pub fn places(&self) -> &Arc<Places> {
+        self.paths.places()
+    }
+
     /// The project root, with every link followed.
     pub fn project_root(&self) -> Arc<Path> {
         Arc::clone(self.paths.project_root())

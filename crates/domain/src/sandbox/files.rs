@@ -92,7 +92,7 @@ impl SandboxPolicy {
         let arrival = Access { operation: Operation::Create, path: to, aliases: &[], ..*from };
         let permit = match self.judge(&arrival) {
             Ok(permit @ (Permit::Plain | Permit::SecretLike)) => permit,
-            _ if self.moves_whole_repository(from.path, top) && self.users_permit(&arrival) => Permit::Plain,
+            _ if self.moves_whole_repository(from, top) && self.users_permit(&arrival) => Permit::Plain,
             Ok(_) => return Err(arrival.refusal(git_files::REDIRECTS_GIT)),
             Err(refusal) => return Err(refusal),
         };
@@ -112,9 +112,26 @@ impl SandboxPolicy {
         self.zones.of(path) == Zone::Private
     }
 
-    /// Whether `path` is one of git's files in a repository that moves whole. It was protected at its old name too.
-    fn moves_whole_repository(&self, path: &Path, top: &Path) -> bool {
-        !self.is_private(path) && below(path, top).is_some_and(|rest| rest.iter().any(|name| name == ".git"))
+    /// Whether `from` is one of git's files in a repository that moves whole. It was protected at its old name too.
+    fn moves_whole_repository(&self, from: &Access<'_>, top: &Path) -> bool {
+        let is_foreign_link =
+            from.kind != EntryKind::Folder && from.path.ends_with(".git") && !self.is_in_repository(from.path);
+        let is_in_git_folder = below(from.path, top).is_some_and(|rest| rest.iter().any(|name| name == ".git"));
+        is_in_git_folder && !is_foreign_link && !self.is_private(from.path)
+    }
+
+    fn is_in_repository(&self, path: &Path) -> bool {
+        self.zones.of(path) == Zone::Repository
+    }
+
+    /// The git folders that a new worktree's `link` may name, for a git that runs in `working_folder`.
+    ///
+    /// A command can replace a repository that it made with a link to one that has hooks. So a worktree inside the
+    /// project may belong only to the project's own repository, which cannot be replaced.
+    pub fn git_folders_for(&self, link: &Path, working_folder: &Path) -> Vec<PathBuf> {
+        let others = working_folder.ancestors().filter(|_| !self.is_in_repository(link));
+        let tops = others.chain([self.project.root.as_path()]).filter(|top| !self.is_private(top));
+        tops.map(|top| top.join(".git")).chain(self.project.git_folder.clone()).collect()
     }
 
     /// Whether `access` passes everything but the presets and the rules for git's files.
@@ -203,7 +220,9 @@ impl SandboxPolicy {
         }
         if writes {
             self.pass_self_protection(access)?;
-            if let Some(permit) = GitFile::at(access.path, &self.project).and_then(|file| file.judge(access)) {
+            if let Some(permit) =
+                GitFile::at(access.path, &self.project).and_then(|file| file.judge(access, rule.is_some()))
+            {
                 return permit;
             }
             self.pass_link(access)?;

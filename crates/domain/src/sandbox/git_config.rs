@@ -34,16 +34,22 @@ impl SandboxPolicy {
         }
         // The project's own remotes are where the user's next push goes, with the user's credentials.
         let may_set_urls = self.project.git_folder.as_deref() != path.parent();
-        let sensitive = |text| entries(text).into_iter().filter(|it| !it.is_harmless(may_set_urls)).collect::<Vec<_>>();
-        let (old, new) = (sensitive(old), sensitive(new));
-        let added = new.iter().find(|entry| !old.contains(entry));
-        match added.or_else(|| old.iter().find(|entry| !new.contains(entry))).or(new.first().filter(|_| old != new)) {
-            Some(entry) => {
-                Err(access.refusal(format!("the change to {} could make git run or contact something else", entry.key)))
+        match sensitive_change(old, new, may_set_urls) {
+            Some(key) => {
+                Err(access.refusal(format!("the change to {key} could make git run or contact something else")))
             }
             None => Ok(()),
         }
     }
+}
+
+/// The first key that is added, removed or reordered and is not known to be harmless.
+pub(super) fn sensitive_change(old: &str, new: &str, may_set_urls: bool) -> Option<String> {
+    let sensitive = |text| entries(text).into_iter().filter(|it| !it.is_harmless(may_set_urls)).collect::<Vec<_>>();
+    let (old, new) = (sensitive(old), sensitive(new));
+    let at = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let longer = if new.len() < old.len() { old } else { new };
+    longer.get(at).map(|entry| entry.key.clone())
 }
 
 /// A setting, or a line that is not in the form that git itself writes.

@@ -41,8 +41,9 @@ impl GitFile {
     pub(super) fn at(path: &Path, project: &Project) -> Option<Self> {
         let is_dot_git = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git"));
         let Some(git_folder) = path.ancestors().find(is_dot_git) else {
-            // If `.git` were damaged, git would take a top level with a `HEAD` for a bare repository.
-            let is_top = |folder: &Path| project.worktrees.iter().any(|top| top == folder);
+            // git takes a folder with a `HEAD` for a bare repository, and obeys the `config` beside it.
+            let is_top =
+                |folder: &Path| project.root.starts_with(folder) || project.worktrees.iter().any(|top| top == folder);
             let is_impostor = path.ends_with("HEAD") && path.parent().is_some_and(is_top);
             return is_impostor.then_some(Self { role: Role::Impostor, is_projects: true });
         };
@@ -50,18 +51,18 @@ impl GitFile {
         let names: Vec<&str> = inside.iter().map(|name| OsStr::to_str(name).unwrap_or_default()).collect();
         let is_above_project = |top: &Path| top != project.root && project.root.starts_with(top);
         let is_projects = project.git_folder.as_ref().is_some_and(|folder| folder.starts_with(git_folder));
+        let is_hooks_or_config = |name: &str| ["hooks", "config"].iter().any(|it| name.to_lowercase().starts_with(it));
         let role = match names[..] {
             [] if !is_projects && git_folder.parent().is_some_and(is_above_project) => Role::Impostor,
             [] => Role::DotGit,
             ["config"] => Role::Config,
             ["config.lock" | "hooks"] | ["refs" | "logs" | "objects", ..] => Role::Data,
             ["hooks", hook] if hook.ends_with(".sample") => Role::Data,
-            ["worktrees", _] | ["worktrees", _, "refs" | "logs", ..] => Role::Data,
+            ["worktrees", _, "refs" | "logs", ..] => Role::Data,
             ["worktrees", _, "commondir"] => Role::CommonDir,
-            ["worktrees", _, name, ..] if ["hooks", "config"].iter().any(|it| it.eq_ignore_ascii_case(name)) => {
-                Role::Redirect
-            }
             [.., name] if name.eq_ignore_ascii_case("commondir") => Role::Redirect,
+            ["worktrees", _, name, ..] if is_hooks_or_config(name) => Role::Redirect,
+            ["worktrees", _] | ["worktrees", _, _] => Role::Data,
             [name] if (name.len() == 7 && name.starts_with('t')) || name.starts_with("_git2_") => Role::LinkTest,
             _ => Role::Other,
         };
@@ -69,8 +70,8 @@ impl GitFile {
         Some(Self { role, is_projects: is_projects && !is_worktrees })
     }
 
-    /// The answer to a change, or `None` to leave it to the path rules.
-    pub(super) fn judge(&self, access: &Access<'_>) -> Option<Result<Permit, Refusal>> {
+    /// The answer to a change, or `None` to leave it to the path rules. `is_restricted` is what they say.
+    pub(super) fn judge(&self, access: &Access<'_>, is_restricted: bool) -> Option<Result<Permit, Refusal>> {
         use Operation::{Create, Remove, SetMetadata, Write};
         let permit = match (self.role, access.operation, access.kind) {
             (_, Remove, _) if !self.is_projects => Some(Permit::Plain),
@@ -81,7 +82,7 @@ impl GitFile {
             (Role::CommonDir, Create, EntryKind::File) => Some(Permit::CommonDir),
             // `git init` flips a mode bit of the configuration to learn whether the disk keeps modes.
             (Role::Config, SetMetadata, _) => Some(Permit::Plain),
-            (Role::Config, Create, EntryKind::File) if !self.is_projects => Some(Permit::Empty),
+            (Role::Config, Create, EntryKind::File) if is_restricted && !self.is_projects => Some(Permit::Empty),
             (Role::Config | Role::Other, ..) => return None,
             _ => None,
         };

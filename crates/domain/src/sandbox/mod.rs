@@ -22,6 +22,6 @@ pub use policy::{SandboxPolicy, Surroundings, withholds_variable};
 #[cfg(feature = "mocks")]
 pub use port::MockSandbox;
 pub use port::{ExitStatus, Finished, Grants, PathGrant, Sandbox, SandboxError, SandboxedCommand, Unavailable};
-pub use refusal::{Refusal, Refusals, Subject};
+pub use refusal::{Refusal, Refusals, Subject, review_entry};
 pub use toolchains::{SharedCache, cache_variables, shared_caches};
 pub use zones::{FloorEntry, PrivateFolders, Project, Variables};

@@ -60,11 +60,6 @@ impl SandboxPolicy {
         Self { rules, project, zones, allowed, grants, places, protected: OnceLock::new(), disk }
     }
 
-    /// The project that the command works on.
-    pub fn project(&self) -> &Project {
-        &self.project
-    }
-
     /// The places outside which nothing is ever permitted. A second mechanism can enforce them with no patterns.
     pub fn floor(&self) -> Vec<FloorEntry> {
         let mut floor: Vec<_> = (self.zones.folders().filter(|(_, zone)| zone.is_readable()))
@@ -98,11 +93,6 @@ impl SandboxPolicy {
     pub fn is_committed(&self, path: &Path) -> bool {
         let git = self.disk.git();
         path.parent().and_then(|folder| git.checkout(folder)).is_some_and(|it| git.is_unmodified(&it, path))
-    }
-
-    /// Why the command does not get the variable `name`, if it does not.
-    pub fn withholds_variable(&self, name: &str) -> Option<Refusal> {
-        withholds_variable(&self.rules.all, &self.grants, name)
     }
 
     /// Learns where the protected places lead. It takes a hundred looks at the disk, so it waits for the first write.

@@ -83,6 +83,9 @@ pub enum Unavailable {
     /// Landlock is missing, switched off or too old.
     #[error("the sandbox needs Linux 5.19 or later, with Landlock switched on")]
     Landlock,
+    /// A sandboxed command tried to start a sandbox of its own.
+    #[error("this process is already in toolgate's sandbox, which cannot be nested")]
+    Nested,
     /// The kernel allows one seccomp supervisor for each process, and there already is one.
     #[error(
         "another program already supervises this process's system calls, such as an outer sandbox or WSL's mirrored networking"

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::Direction;
+use crate::{
+    AccessIntent, Basis, Check, Decision, Direction, Finding, Gate, GateDescriptor, PathIntent, PathRules,
+    PathSpellings, PathTarget, Resolution, ReviewEntry, surface,
+};
 
 /// How many different refusals of one command are kept, of probes and of the others each.
 const MAX_KEPT: usize = 100;
@@ -45,6 +48,41 @@ impl Refusal {
     pub fn firm(subject: Subject, reason: impl Into<String>) -> Self {
         Self { can_be_granted: false, ..Self::new(subject, reason) }
     }
+
+    fn finding(&self) -> Finding {
+        let on = |surface: &'static str, value: &String| {
+            (surface, AccessIntent::Value { surface: surface.into(), values: vec![value.clone()] }, value.clone())
+        };
+        let (surface, intent, value) = match &self.subject {
+            Subject::Path(path, direction) => {
+                let target = PathTarget::Named(PathSpellings { resolved: path.clone(), unresolved: None });
+                let intent =
+                    AccessIntent::Path(PathIntent { rules: PathRules::EveryAccess, target, direction: *direction });
+                (
+                    if direction.writes() { surface::PATH_WRITE } else { surface::PATH_READ },
+                    intent,
+                    path.display().to_string(),
+                )
+            }
+            Subject::Host(name) | Subject::Listen(name) => on(surface::NETWORK, name),
+            Subject::Variable(name) => on(surface::ENV, name),
+            Subject::Process(pid) => on("process", &pid.to_string()),
+        };
+        let decision = if self.can_be_granted { Decision::Ask } else { Decision::Deny };
+        Finding {
+            about: GateDescriptor::new(Gate::Tool, intent, value),
+            check: Check::new(decision, Basis::Rule, surface),
+        }
+    }
+}
+
+/// The entry of the review log for one command's refusals. Each is a finding that asks, or denies if no grant lifts it.
+pub fn review_entry(refusals: &[Refusal]) -> ReviewEntry {
+    let mut findings: Vec<Finding> = refusals.iter().map(Refusal::finding).collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.check.decision));
+    let decision = findings.first().map_or(Decision::Ask, |finding| finding.check.decision);
+    let detail = refusals.first().map(|refusal| refusal.reason.clone());
+    ReviewEntry { resolution: Some(Resolution::SandboxRefused), decision, findings, detail }
 }
 
 /// The refusals of one command, without repeats and in bounded memory.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::{
-    AccessIntent, Basis, Check, Decision, Direction, FileTool, PathIntent, PathRules, PathSpellings, PathTarget,
+    AccessIntent, Basis, Check, Decision, Direction, FileTool, Layer, PathIntent, PathRules, PathSpellings, PathTarget,
     Policy, Rule, surface,
 };
 
@@ -17,7 +17,11 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    pub(super) fn new(all: Policy) -> Self {
+    pub(super) fn new(mut all: Policy) -> Self {
+        // What a host asks about is for its own dialog. Only its denies bind a command.
+        if all.files().files.iter().any(|file| file.layer() == Layer::Host) {
+            all = all.retaining(|rule| rule.origin.layer != Layer::Host || rule.action != Decision::Ask);
+        }
         Self { all, users: OnceLock::new(), without_secrets: OnceLock::new(), endings: OnceLock::new() }
     }
 
@@ -66,7 +70,7 @@ fn restrictions_on<'p>(policy: &'p Policy, surface: &'static str) -> impl Iterat
 }
 
 pub(super) fn is_preset(rule: &Rule) -> bool {
-    rule.origin.preset.is_some() || rule.origin.file.is_none()
+    rule.origin.preset.is_some()
 }
 
 /// The policy's answer with no approvals. What the user approved for a call reaches the sandbox as grants.

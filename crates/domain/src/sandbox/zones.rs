@@ -39,7 +39,7 @@ pub struct Project {
     /// The top level of each working tree.
     pub(super) worktrees: Vec<PathBuf>,
     /// The folder with the repository's objects and configuration.
-    pub git_folder: Option<PathBuf>,
+    pub(super) git_folder: Option<PathBuf>,
     /// The user's home folder.
     pub home: PathBuf,
 }

@@ -63,7 +63,7 @@ impl Record {
 
     /// Whether this is the one entry by which its call is counted: the first that is not a bypass.
     pub fn opens_call(&self) -> bool {
-        !self.waited && !self.is_bypass()
+        !self.waited && !self.is_bypass() && self.resolution != Some(Resolution::SandboxRefused)
     }
 
     /// Whether it only notes that a gate let something pass.

@@ -14,10 +14,12 @@ use rustix::net::{
     recvmsg, sendmsg,
 };
 use serde::{Deserialize, Serialize};
-use toolgate_domain::Direction;
 use toolgate_domain::sandbox::{
     ExitStatus, Finished, Grants, PathGrant, Refusal, SandboxError, SandboxedCommand, Subject, Unavailable,
 };
+use toolgate_domain::{Direction, Places};
+
+use crate::hosts;
 
 /// Paths and arguments travel as `OsString`, which keeps bytes that are not UTF-8.
 #[derive(Serialize, Deserialize)]
@@ -30,6 +32,19 @@ struct Order {
     paths: Vec<WirePath>,
     hosts: Vec<String>,
     variables: Vec<String>,
+    places: WirePlaces,
+}
+
+/// The supervisor must find the very policy that the caller found, whatever its own variables say.
+#[derive(Serialize, Deserialize)]
+struct WirePlaces {
+    home: OsString,
+    temp: Option<OsString>,
+    config: OsString,
+    admin_file: Option<OsString>,
+    state: OsString,
+    binary: Option<OsString>,
+    hosts: Vec<(String, OsString)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,12 +96,23 @@ enum Ending {
 pub(super) fn send_command(
     mut channel: &UnixStream,
     command: &SandboxedCommand,
+    places: &Places,
     input: BorrowedFd<'_>,
 ) -> io::Result<()> {
     let SandboxedCommand { program, arguments, project_root, agent, host, grants } = command.clone();
     let Grants { paths, hosts, variables } = grants;
     let paths = paths.into_iter().map(|grant| WirePath(grant.path.into(), grant.direction)).collect();
-    let order = Order { program, arguments, project_root: project_root.into(), agent, host, paths, hosts, variables };
+    let order = Order {
+        program,
+        arguments,
+        project_root: project_root.into(),
+        agent,
+        host,
+        paths,
+        hosts,
+        variables,
+        places: places.into(),
+    };
     let order = serde_json::to_vec(&order)?;
     let (mut space, descriptors) = ([MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))], [input]);
     let mut control = SendAncillaryBuffer::new(&mut space);
@@ -95,8 +121,8 @@ pub(super) fn send_command(
     channel.write_all(&order)
 }
 
-/// The command, and the caller's standard input.
-pub(super) fn receive_command(mut channel: &UnixStream) -> io::Result<(SandboxedCommand, OwnedFd)> {
+/// The command, and the caller's folders and standard input.
+pub(super) fn receive_command(mut channel: &UnixStream) -> io::Result<(SandboxedCommand, Places, OwnedFd)> {
     let (mut space, mut length) = ([MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))], [0; size_of::<usize>()]);
     let mut control = RecvAncillaryBuffer::new(&mut space);
     recvmsg(channel, &mut [IoSliceMut::new(&mut length)], &mut control, RecvFlags::CMSG_CLOEXEC)?;
@@ -107,11 +133,15 @@ pub(super) fn receive_command(mut channel: &UnixStream) -> io::Result<(Sandboxed
     let input = input.ok_or_else(|| io::Error::other("no command was sent"))?;
     let mut order = vec![0; usize::from_ne_bytes(length)];
     channel.read_exact(&mut order)?;
-    let Order { program, arguments, project_root, agent, host, paths, hosts, variables } =
+    let Order { program, arguments, project_root, agent, host, paths, hosts, variables, places } =
         serde_json::from_slice(&order)?;
     let paths = paths.into_iter().map(|WirePath(path, direction)| PathGrant { path: path.into(), direction }).collect();
     let grants = Grants { paths, hosts, variables };
-    Ok((SandboxedCommand { program, arguments, project_root: project_root.into(), agent, host, grants }, input))
+    Ok((
+        SandboxedCommand { program, arguments, project_root: project_root.into(), agent, host, grants },
+        places.into(),
+        input,
+    ))
 }
 
 pub(super) fn send_ending(mut channel: &UnixStream, ending: Result<Finished, SandboxError>) -> io::Result<()> {
@@ -171,5 +201,35 @@ impl From<WireRefusal> for Refusal {
             WireSubject::Process(pid) => Subject::Process(pid),
         };
         Self { subject, reason, can_be_granted, is_probe }
+    }
+}
+
+impl From<&Places> for WirePlaces {
+    fn from(places: &Places) -> Self {
+        // Every field is named, so that a new one cannot be forgotten. The agent's variables matter only to analysis.
+        let Places { home, temp, config, admin_file, state, binary, hosts, agent_variables: _ } = places.clone();
+        Self {
+            home: home.into(),
+            temp: temp.map(Into::into),
+            config: config.into(),
+            admin_file: admin_file.map(Into::into),
+            state: state.into(),
+            binary: binary.map(Into::into),
+            hosts: hosts.into_iter().map(|(host, folder)| (host.name().to_owned(), folder.into())).collect(),
+        }
+    }
+}
+
+impl From<WirePlaces> for Places {
+    fn from(places: WirePlaces) -> Self {
+        Self {
+            temp: places.temp.map(Into::into),
+            config: places.config.into(),
+            admin_file: places.admin_file.map(Into::into),
+            state: places.state.into(),
+            binary: places.binary.map(Into::into),
+            hosts: places.hosts.into_iter().map(|(name, folder)| (hosts::named(&name), folder.into())).collect(),
+            ..Self::under(places.home)
+        }
     }
 }

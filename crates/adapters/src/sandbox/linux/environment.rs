@@ -4,6 +4,8 @@ use std::ffi::OsString;
 
 use toolgate_domain::sandbox::{PrivateFolders, Variables, cache_variables};
 
+/// Tells a command that it is sandboxed. Nothing that toolgate permits depends on it.
+pub(super) const MARKER: &str = "TOOLGATE_SANDBOX";
 const PROXY_VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
 const LOOPBACK: &str = "localhost,127.0.0.1,::1,0.0.0.0";
 
@@ -23,7 +25,7 @@ pub(super) fn overrides(
         ("TMPDIR", private.temp.clone().into()),
         // Where zsh keeps here-documents.
         ("TMPPREFIX", private.temp.join("zsh").into()),
-        ("TOOLGATE_SANDBOX", "1".into()),
+        (MARKER, "1".into()),
     ]);
     set
 }

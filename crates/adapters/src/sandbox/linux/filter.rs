@@ -30,6 +30,7 @@ const IOCTL_KINDS: [u32; 8] = [0x54, 0x89, 0xff, 0x00, 0x64, 0x46, 0x4b, 0xae];
 const FILE_IOCTLS: [u32; 4] = [0x4004_9409, 0x4020_940d, 0x8008_6601, 0xc020_660b];
 /// `TIOCSTI` and `TIOCLINUX` type into a terminal, `TIOCSETD` loads drivers, and `FIOSETOWN` and `SIOCSPGRP` aim signals.
 const REFUSED_IOCTLS: [u32; 5] = [0x5412, 0x541c, 0x5423, 0x8901, 0x8902];
+const FIOASYNC: u32 = 0x5452;
 /// `IPV6_2292RTHDR`, `IPV6_2292PKTOPTIONS` and `IPV6_RTHDR` send packets through other hosts than the one judged.
 const ROUTING_OPTIONS: [u32; 3] = [5, 6, 57];
 
@@ -93,7 +94,9 @@ fn conditional(abi: ABI) -> Vec<(u32, Vec<sock_filter>)> {
     // One end of a datagram pair can send to any other socket.
     let pair =
         |kind: i32| (vec![equals(0, libc::AF_UNIX as u32), Test { argument: 1, mask: 0xf, value: kind as u32 }], PASS);
+    let aims_signals = (!floor::scopes_signals(abi)).then(|| (vec![equals(1, FIOASYNC)], fail(libc::EPERM)));
     let ioctls = (REFUSED_IOCTLS.map(|request| (vec![equals(1, request)], fail(libc::EPERM))).into_iter())
+        .chain(aims_signals)
         .chain(IOCTL_KINDS.map(|kind| (vec![Test { argument: 1, mask: 0xff00, value: kind << 8 }], PASS)))
         .chain(FILE_IOCTLS.map(|request| (vec![equals(1, request)], PASS)));
     let routing =
@@ -120,7 +123,12 @@ fn conditional(abi: ABI) -> Vec<(u32, Vec<sock_filter>)> {
         // Go sends its own threads thousands of signals a second, and here the kernel can judge them.
         calls.extend([nr::__NR_tkill, nr::__NR_tgkill, nr::__NR_fcntl].map(|number| (number, vec![answer(PASS)])));
     } else {
-        let owners = [(vec![equals(1, nr::F_SETOWN)], TRAP), (vec![equals(1, nr::F_SETOWN_EX)], fail(libc::EPERM))];
+        // A descriptor's owner gets a signal when input arrives, and on a terminal `O_ASYNC` alone sets an owner.
+        let owners = [
+            (vec![equals(1, nr::F_SETOWN)], TRAP),
+            (vec![equals(1, nr::F_SETOWN_EX)], fail(libc::EPERM)),
+            (vec![equals(1, nr::F_SETFL), has(2, nr::FASYNC)], fail(libc::EPERM)),
+        ];
         calls.push((nr::__NR_fcntl, cases(owners, PASS)));
     }
     calls

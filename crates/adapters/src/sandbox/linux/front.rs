@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::{env, process};
 
@@ -29,7 +28,8 @@ pub(in crate::sandbox) fn run(
         .collect();
     let setup = |error: io::Error| SandboxError::Setup(error.to_string());
     let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK).map_err(|error| setup(error.into()))?;
-    let ended = start_supervisor(arguments, command, &withheld).and_then(|it| forward_signals(&it).map(|()| it));
+    let ended =
+        start_supervisor(arguments, command, policy, &withheld).and_then(|it| forward_signals(&it).map(|()| it));
     let finished = ended.map_err(setup).and_then(|channel| channel::receive_ending(&channel, probe::probe));
     mask.thread_set_mask().map_err(|error| setup(error.into()))?;
     // Nothing shows that a program missed a variable, so only those that the command line names are reported.
@@ -39,11 +39,6 @@ pub(in crate::sandbox) fn run(
     finished.map(|Finished { status, refusals }| Finished { status, refusals: missed.chain(refusals).collect() })
 }
 
-/// Whether a variable may say where the policy or a host's settings are, as `XDG_CONFIG_HOME` does.
-fn is_location_variable(name: &OsString) -> bool {
-    ["HOME", "DIR"].iter().any(|ending| name.as_encoded_bytes().ends_with(ending.as_bytes()))
-}
-
 fn mentions(text: &str, name: &str) -> bool {
     text.split(|character: char| !character.is_alphanumeric() && character != '_').any(|word| word == name)
 }
@@ -51,20 +46,20 @@ fn mentions(text: &str, name: &str) -> bool {
 fn start_supervisor(
     arguments: &[OsString],
     command: &SandboxedCommand,
+    policy: &Policy,
     withheld: &[(OsString, Refusal)],
 ) -> io::Result<UnixStream> {
     let (ours, theirs) = UnixStream::pair()?;
     let mut supervisor = Command::new(env::current_exe()?);
-    // The name by which this program was started is protected too, so the supervisor must know it.
-    supervisor.arg0(env::args_os().next().unwrap_or_default()).args(arguments).stdin(OwnedFd::from(theirs));
-    // Secrets never enter the supervisor. It needs the locations to find the same policy, and drops those itself.
-    for (name, _) in withheld.iter().filter(|(name, _)| !is_location_variable(name)) {
+    supervisor.args(arguments).stdin(OwnedFd::from(theirs));
+    // Secrets never enter the supervisor.
+    for (name, _) in withheld {
         supervisor.env_remove(name);
     }
     let supervisor: process::Child = supervisor.spawn()?;
     // It is not waited for, because it stays as long as any process that the command left in the background.
     drop(supervisor);
-    channel::send_command(&ours, command, rustix::stdio::stdin())?;
+    channel::send_command(&ours, command, policy.places(), rustix::stdio::stdin())?;
     Ok(ours)
 }
 

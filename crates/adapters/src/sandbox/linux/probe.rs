@@ -1,13 +1,13 @@
 //! Finds out whether this process can be sandboxed, by trying each part on a thread that is then thrown away.
 
 use std::io::IoSliceMut;
-use std::{fs, process, thread};
+use std::{env, fs, process, thread};
 
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use rustix::fs::{Access, access};
 use toolgate_domain::sandbox::Unavailable;
 
-use super::{filter, floor, folders};
+use super::{environment, filter, floor, folders};
 
 pub(in crate::sandbox) fn probe() -> Result<(), Unavailable> {
     check_kernel(None)?;
@@ -18,9 +18,14 @@ pub(in crate::sandbox) fn probe() -> Result<(), Unavailable> {
     trial.join().unwrap_or_else(|_| Err(Unavailable::Seccomp("the trial failed".to_owned())))
 }
 
+/// The filter hides Landlock from a command, because the supervisor would make calls that an inner domain forbids.
+fn no_landlock() -> Unavailable {
+    if env::var_os(environment::MARKER).is_some() { Unavailable::Nested } else { Unavailable::Landlock }
+}
+
 /// Checks everything but seccomp, and returns the version of Landlock to use.
 pub(super) fn check_kernel(max_abi: Option<i32>) -> Result<landlock::ABI, Unavailable> {
-    let abi = floor::landlock_abi(max_abi).ok_or(Unavailable::Landlock)?;
+    let abi = floor::landlock_abi(max_abi).ok_or_else(no_landlock)?;
     if !fs::read_link("/proc/self").is_ok_and(|own| own.as_os_str() == process::id().to_string().as_str()) {
         return Err(Unavailable::Proc);
     }

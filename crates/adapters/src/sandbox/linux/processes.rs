@@ -1,7 +1,9 @@
 //! Facts about processes, from `/proc`, and which sandbox a process belongs to.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::process;
 
 use rustix::io::Errno;
@@ -83,4 +85,11 @@ pub(super) fn owner(pid: i32, records: &Records) -> Result<Owner, Errno> {
     }
     let is_supervised = records.supervisors().iter().any(|supervisor| ancestors.contains(supervisor));
     Ok(if is_supervised { Owner::SameProject } else { Owner::Outside })
+}
+
+/// The inode numbers of everything that this sandbox's processes have open.
+pub(super) fn open_inodes(records: &Records) -> HashSet<u64> {
+    let own = all().filter(|&pid| owner(pid, records) == Ok(Owner::ThisSandbox));
+    let descriptors = own.flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten());
+    descriptors.filter_map(|entry| Some(fs::metadata(entry.path()).ok()?.ino())).collect()
 }

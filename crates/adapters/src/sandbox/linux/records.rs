@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | The folder itself | The lock that orders changes to files |
 //! | `run-NAMESPACE-PID` | One for each supervisor, which keeps it locked. A line for each socket that its command made |
-//! | `file-IDENTITY` | One for each secret-like file that a sandbox wrote: the file's change time when the command ended |
+//! | `file-IDENTITY` | One for each secret-like file that a sandbox wrote: the file's change time when the writing ended |
 
 use std::collections::HashMap;
 use std::fs::{self, File, OpenOptions};
@@ -13,12 +13,13 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use rustix::fs::{AtFlags, FlockOperation, Mode, OFlags, Statx, StatxFlags, flock, openat, statx};
 use rustix::io::Errno;
 use toolgate_domain::sync::lock;
 
-/// Each file that is being written takes a descriptor until the command ends.
+/// Each file that is being written takes a descriptor until it is recorded.
 const MAX_PENDING_FILES: usize = 500;
 
 pub(super) struct Records {
@@ -27,8 +28,8 @@ pub(super) struct Records {
     /// How the entries of the supervisors in this PID namespace start.
     prefix: String,
     own_entry: File,
-    /// The secret-like files that the running command has written, by identity.
-    pending: Mutex<HashMap<String, OwnedFd>>,
+    /// The secret-like files that the command may still be writing, by identity, each with the time of its last access.
+    pending: Mutex<HashMap<String, (OwnedFd, Instant)>>,
 }
 
 /// Holds the project's lock until it is dropped.
@@ -136,16 +137,16 @@ impl Records {
     /// Notes that the command writes a secret-like file, which therefore holds no secret of the user's.
     pub(super) fn add_own_file(&self, file: impl AsFd) -> Result<(), Errno> {
         if lock(&self.pending).len() >= MAX_PENDING_FILES {
-            self.save_own_files();
+            self.save_own_files(|_, _| false);
         }
         // A descriptor that is open for writing would keep the file busy.
         let path = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file.as_fd()));
         let pinned = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
-        lock(&self.pending).insert(identity(file)?, pinned);
+        lock(&self.pending).insert(identity(file)?, (pinned, Instant::now()));
         Ok(())
     }
 
-    /// Whether a sandbox wrote `file`, and nobody has changed it since that command ended.
+    /// Whether a sandbox wrote `file`, and nobody has changed it since.
     pub(super) fn is_own_file(&self, file: impl AsFd) -> bool {
         let (Ok(name), Ok(status)) = (identity(&file), status(&file)) else { return false };
         lock(&self.pending).contains_key(&name)
@@ -153,22 +154,26 @@ impl Records {
                 .is_ok_and(|saved| saved == change_time(&status))
     }
 
-    /// Records the files that were written as they are now. From here on, an edit by the user makes them secret.
-    pub(super) fn save_own_files(&self) {
-        let mut pending = lock(&self.pending);
-        for (name, file) in pending.drain() {
+    /// Whether any file is still to be recorded.
+    pub(super) fn has_pending_files(&self) -> bool {
+        !lock(&self.pending).is_empty()
+    }
+
+    /// Records the files that were written as they are now. From here on an edit by the user makes one secret, unless
+    /// it `is_in_use`, which gets its inode number and the time since the command last opened or changed it.
+    pub(super) fn save_own_files(&self, is_in_use: impl Fn(u64, Duration) -> bool) {
+        lock(&self.pending).retain(|name, (file, used)| {
             let path = self.folder.join(format!("file-{name}"));
-            let saved = match status(&file) {
-                Ok(status) if status.stx_nlink > 0 => {
-                    let entry = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path);
-                    entry.and_then(|mut entry| entry.write_all(change_time(&status).as_bytes()))
-                }
-                _ => fs::remove_file(path)
-                    .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }),
+            let Some(status) = status(&*file).ok().filter(|status| status.stx_nlink > 0) else {
+                // Most such files were never recorded.
+                _ = fs::remove_file(path);
+                return false;
             };
-            if let Err(error) = saved {
+            let entry = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path);
+            if let Err(error) = entry.and_then(|mut entry| entry.write_all(change_time(&status).as_bytes())) {
                 tracing::warn!(%error, "cannot record a file that the sandbox wrote");
             }
-        }
+            is_in_use(status.stx_ino, used.elapsed())
+        });
     }
 }

@@ -2,7 +2,6 @@
 
 mod monitor;
 
-use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::os::fd::{AsFd, OwnedFd, RawFd};
@@ -15,6 +14,7 @@ use landlock::{ABI, RulesetCreated};
 use nix::sys::signal::SigSet;
 use rustix::event::{EventfdFlags, eventfd};
 use rustix::process::{DumpableBehavior, Pid, getpid, set_child_subreaper, set_dumpable_behavior};
+use toolgate_domain::Places;
 use toolgate_domain::sandbox::{
     FloorEntry, Project, SandboxError, SandboxPolicy, SandboxedCommand, Surroundings, Variables, shared_caches,
 };
@@ -31,16 +31,16 @@ use crate::sandbox::Supervision;
 type Launched = mpsc::Sender<Result<Pid, SandboxError>>;
 
 pub(in crate::sandbox) fn supervise(supervision: &Supervision<'_>) -> ExitCode {
-    let (channel, command, pipes) = match meet_caller() {
+    let (channel, command, places, pipes) = match meet_caller() {
         Ok(met) => met,
         Err(error) => {
             _ = writeln!(io::stderr(), "toolgate: the sandbox's supervisor is started by `toolgate run`: {error}");
             return ExitCode::FAILURE;
         }
     };
-    let monitored = start(supervision, &command).and_then(|(context, errands, process)| {
+    let monitored = start(supervision, &command, &places).and_then(|(context, errands, process)| {
         streams::release(&pipes).map_err(setup)?;
-        let report_late = |refusals: &[_]| (supervision.on_late_refusals)(&command, refusals);
+        let report_late = |refusals: &[_]| (supervision.on_late_refusals)(&command, refusals, &places);
         Monitor::new(context, &channel, process).and_then(|it| it.run(&errands, &report_late)).map_err(setup)
     });
     match monitored.or_else(|error| channel::send_ending(&channel, Err(error))) {
@@ -50,13 +50,13 @@ pub(in crate::sandbox) fn supervise(supervision: &Supervision<'_>) -> ExitCode {
 }
 
 /// Takes the command from the socket that is standard input, and puts the caller's standard input in its place.
-fn meet_caller() -> io::Result<(UnixStream, SandboxedCommand, Vec<RawFd>)> {
+fn meet_caller() -> io::Result<(UnixStream, SandboxedCommand, Arc<Places>, Vec<RawFd>)> {
     SigSet::all().thread_set_mask()?;
     let pipes = streams::keep_only_pipes()?;
     let channel = UnixStream::from(rustix::stdio::stdin().try_clone_to_owned()?);
-    let (command, input) = channel::receive_command(&channel)?;
+    let (command, places, input) = channel::receive_command(&channel)?;
     rustix::stdio::dup2_stdin(input)?;
-    Ok((channel, command, pipes))
+    Ok((channel, command, Arc::new(places), pipes))
 }
 
 fn setup(error: impl Display) -> SandboxError {
@@ -66,6 +66,7 @@ fn setup(error: impl Display) -> SandboxError {
 fn start(
     supervision: &Supervision<'_>,
     command: &SandboxedCommand,
+    places: &Arc<Places>,
 ) -> Result<(&'static Context, mpsc::Receiver<Errand>, Pid), SandboxError> {
     let abi = probe::check_kernel(supervision.testing.max_landlock_abi)?;
     floor::drop_privileges().map_err(setup)?;
@@ -74,24 +75,21 @@ fn start(
     // The launching thread is in the command's domain for a moment, and must not be traced then.
     set_dumpable_behavior(DumpableBehavior::NotDumpable).map_err(setup)?;
 
-    let policy = (supervision.load_policy)(command);
+    let policy = (supervision.load_policy)(command, places);
     if let Some(fault) = policy.files().faults.first() {
         return Err(SandboxError::BrokenPolicy(fault.to_string()));
     }
     let variables = Variables(env::vars_os().collect());
-    let project = Project::around(&command.project_root, &supervision.places.home, &Disk);
-    let (private, records) = folders::prepare(&project, supervision.places, &variables).map_err(setup)?;
+    let project = Project::around(&command.project_root, &places.home, &Disk);
+    let (private, records) = folders::prepare(&project, places, &variables).map_err(setup)?;
     let caches = Caches::new(&private.cache, shared_caches(&project.home, &variables));
-    let surroundings =
-        Surroundings { project, private, variables, places: Arc::clone(supervision.places), disk: Arc::new(Disk) };
+    let surroundings = Surroundings { project, private, variables, places: Arc::clone(places), disk: Arc::new(Disk) };
     let Surroundings { private, variables, .. } = &surroundings;
     let rights = |policy| SandboxPolicy::new(policy, &surroundings, command.grants.clone());
     let policy = rights(policy);
 
     let mut process = Command::new(&command.program);
     process.args(&command.arguments);
-    let is_withheld = |name: &&OsString| policy.withholds_variable(&name.to_string_lossy()).is_some();
-    variables.0.iter().map(|(name, _)| name).filter(is_withheld).for_each(|name| _ = process.env_remove(name));
     process.envs(environment::overrides(private, variables, network::start(variables).map_err(setup)?));
 
     let records = Records::open(records).map_err(setup)?;
@@ -102,7 +100,7 @@ fn start(
 
     let (errands, errands_received) = mpsc::channel();
     let context = &*Box::leak(Box::new(Context {
-        policy: supervision.testing.load_judging_policy.map_or(policy, |load| rights(load(command))),
+        policy: supervision.testing.load_judging_policy.map_or(policy, |load| rights(load(command, places))),
         records,
         caches,
         streams,

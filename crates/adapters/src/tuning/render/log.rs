@@ -34,6 +34,7 @@ fn ending(resolution: Resolution) -> Option<&'static str> {
         Resolution::AuthorizerAllowed => "approved by an authorizer",
         Resolution::AuthorizerDenied => "refused by an authorizer",
         Resolution::PromptUnanswered => "unanswered",
+        Resolution::SandboxRefused => "sandbox refused",
     })
 }
 

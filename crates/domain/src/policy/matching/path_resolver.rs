@@ -86,6 +86,10 @@ impl PathResolver {
         &self.project_root
     }
 
+    pub(crate) fn places(&self) -> &Arc<Places> {
+        &self.places
+    }
+
     pub(super) fn home_text(&self) -> &str {
         &self.home_text
     }

@@ -12,7 +12,7 @@ use toolgate_domain::sandbox::{Access, Operation, Permit};
 
 use super::super::calls::Name;
 use super::super::request::{Outcome, Reply};
-use super::resolve::{Given, Target, own_descriptors};
+use super::resolve::{Given, Pinned, Target, own_descriptors};
 use super::{Caller, git};
 
 pub(super) fn make_folder(caller: Caller<'_>, name: Name, mode: u32) -> Outcome {
@@ -59,10 +59,20 @@ pub(super) fn remove(caller: Caller<'_>, name: Name, flags: AtFlags) -> Outcome 
     match (kind == EntryKind::Folder, flags.contains(AtFlags::REMOVEDIR)) {
         (true, false) => return Err(Errno::ISDIR),
         (false, true) => return Err(Errno::NOTDIR),
+        // Programs remove each parent until one is not empty. That is no attempt on the parent.
+        (true, true) if has_entries(target.existing()?) => return Err(Errno::NOTEMPTY),
         _ => caller.judge(Operation::Remove, &target, kind)?,
     };
     let (folder, name) = target.parent()?;
     unlinkat(folder, name, flags).map(|()| Reply::Done)
+}
+
+fn has_entries(folder: &Pinned) -> bool {
+    // `.` and `..` are always there.
+    folder
+        .reopen(OFlags::DIRECTORY)
+        .and_then(Dir::new)
+        .is_ok_and(|entries| entries.map_while(Result::ok).nth(2).is_some())
 }
 
 /// A second name gives every right that the new name has, so the file must be readable and writable at its old one.

@@ -55,11 +55,7 @@ pub(super) fn write_for_command(caller: Caller<'_>, target: &Target, permit: Per
 /// The folder under `.git/worktrees` that names `link` as its worktree's. git writes that name first.
 fn worktree_folder(caller: Caller<'_>, link: &Path) -> Option<PathBuf> {
     let working_folder = fs::read_link(format!("/proc/{}/cwd", caller.request.thread())).ok()?;
-    let around = working_folder.ancestors().map(|folder| folder.join(".git"));
-    // In the private folders no rule has kept hooks out of a repository.
-    let repositories = around
-        .chain(caller.context.policy.project().git_folder.clone())
-        .filter(|it| !caller.context.policy.is_private(it));
+    let repositories = caller.context.policy.git_folders_for(link, &working_folder).into_iter();
     let mut folders = repositories.flat_map(|it| fs::read_dir(it.join("worktrees")).into_iter().flatten().flatten());
     let names_link = |folder: &Path| {
         let name = Target::at(folder.join("gitdir"), true).and_then(|file| content(&file));

@@ -250,6 +250,7 @@ impl Caller<'_> {
             let is_last = after.as_os_str().is_empty();
             let is_name = matches!(component, Component::Normal(_));
             match component {
+                Component::ParentDir if !reached.is_dir() => return Err(Errno::NOTDIR),
                 Component::ParentDir => drop(reached.pop()),
                 Component::CurDir => {}
                 other => reached.push(other),

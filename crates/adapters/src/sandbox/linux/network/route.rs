@@ -89,6 +89,14 @@ fn to_name(context: &Context, name: &str, port: u16) -> Vec<Result<SocketAddr, N
     (name, port).to_socket_addrs().into_iter().flatten().map(judge).collect()
 }
 
+/// A program that ignores the proxy finds these names' addresses by itself, and connects with no name.
+fn names_in_hosts_file(ip: IpAddr) -> Vec<String> {
+    let text = std::fs::read_to_string("/etc/hosts").unwrap_or_default().to_ascii_lowercase();
+    let entries = text.lines().map(|line| line.split('#').next().unwrap_or_default().split_whitespace());
+    let names = entries.filter_map(|mut words| (words.next()?.parse() == Ok(ip)).then_some(words));
+    names.flatten().map(str::to_owned).collect()
+}
+
 fn to_address(context: &Context, address: SocketAddr) -> Result<SocketAddr, NoRoute> {
     // To the kernel, connecting to "every address" means this machine.
     let ip = match address.ip() {
@@ -97,7 +105,16 @@ fn to_address(context: &Context, address: SocketAddr) -> Result<SocketAddr, NoRo
         ip => ip,
     };
     let address = SocketAddr::new(ip, address.port());
-    let Err(refusal) = context.policy.judge_connection(Destination::Address(address)) else { return Ok(address) };
+    let judge = |destination| context.policy.judge_connection(destination);
+    let Err(refusal) = judge(Destination::Address(address)) else { return Ok(address) };
+    let has_permitted_name = || {
+        names_in_hosts_file(ip)
+            .iter()
+            .any(|name| context.policy.judge_connection(Destination::Name(name, address.port())).is_ok())
+    };
+    if judge(Destination::Resolved(address)).is_ok() && has_permitted_name() {
+        return Ok(address);
+    }
     match ip.is_loopback().then(|| servers::listening_at(address)) {
         // Waiting for a server to come up is no attempt on anything.
         Some(listeners) if listeners.is_empty() => Err(NoRoute::NothingListens),

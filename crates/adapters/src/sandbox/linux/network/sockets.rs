@@ -19,7 +19,7 @@ use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pid
 use toolgate_domain::sync::lock;
 
 use super::super::context::Context;
-use super::super::processes::{self, Owner};
+use super::super::processes;
 use super::super::request::{Outcome, Reply, Request};
 
 /// A socket that is this new may not have reached the command yet.
@@ -108,12 +108,8 @@ pub(in super::super) fn close_abandoned_sockets(context: &Context) -> bool {
     if abandoned.is_empty() {
         return false;
     }
-    for pid in processes::all().filter(|&pid| processes::owner(pid, &context.records) == Ok(Owner::ThisSandbox)) {
-        let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-        descriptors
-            .filter_map(|entry| fs::metadata(entry.path()).ok())
-            .for_each(|file| _ = abandoned.remove(&file.ino()));
-    }
+    let held = processes::open_inodes(&context.records);
+    abandoned.retain(|inode| !held.contains(inode));
     lock(&COPIES).retain(|inode, _| !abandoned.contains(inode));
     !abandoned.is_empty()
 }

@@ -23,6 +23,10 @@ use super::super::{channel, network, processes};
 /// How often the loop wakes with nothing to do, while the command runs and after it.
 const RUNNING_TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 const BACKGROUND_TICK: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
+/// How often abandoned sockets and finished files are looked for, which takes a pass through `/proc`.
+const TIDYING_INTERVAL: Duration = Duration::from_millis(500);
+/// A file that was just judged may not have been handed over or changed yet.
+const SETTLING_TIME: Duration = Duration::from_secs(1);
 /// The caller reports a signal within this time of the supervisor's getting the same one.
 const SAME_SIGNAL: Duration = Duration::from_secs(1);
 
@@ -61,7 +65,7 @@ impl<'a> Monitor<'a> {
 
     /// Returns when the last process in the sandbox has ended.
     pub(super) fn run(mut self, errands: &mpsc::Receiver<Errand>, report_late: &dyn Fn(&[Refusal])) -> io::Result<()> {
-        let mut reported = Vec::new();
+        let (mut reported, mut tidied) = (Vec::new(), Instant::now());
         while self.reap()? {
             let mut sources =
                 vec![PollFd::new(&self.context.doorbell, PollFlags::IN), PollFd::new(&self.signals, PollFlags::IN)];
@@ -86,13 +90,17 @@ impl<'a> Monitor<'a> {
             if self.command.is_some_and(has_left_group) {
                 _ = setpgid(None, None);
             }
-            network::close_abandoned_sockets(self.context);
+            if tidied.elapsed() >= TIDYING_INTERVAL {
+                network::close_abandoned_sockets(self.context);
+                self.save_own_files(SETTLING_TIME);
+                tidied = Instant::now();
+            }
             if self.command.is_none() {
                 self.report_new(&mut reported, report_late);
             }
         }
         self.report_new(&mut reported, report_late);
-        self.context.records.save_own_files();
+        self.context.records.save_own_files(|_, _| false);
         self.context.records.close();
         Ok(())
     }
@@ -105,6 +113,15 @@ impl<'a> Monitor<'a> {
         if !new.is_empty() {
             report(&new);
             reported.append(&mut new);
+        }
+    }
+
+    /// Records the secret-like files that are closed and have not been used for the `settling_time`.
+    fn save_own_files(&self, settling_time: Duration) {
+        let records = &self.context.records;
+        if records.has_pending_files() {
+            let open = processes::open_inodes(records);
+            records.save_own_files(|inode, unused_for| unused_for < settling_time || open.contains(&inode));
         }
     }
 
@@ -154,7 +171,8 @@ impl<'a> Monitor<'a> {
         let code = status.exit_status().map(|code| ExitStatus::Code(code as u8));
         let Some(status) = code.or(status.terminating_signal().map(ExitStatus::Signal)) else { return };
         self.command = None;
-        self.context.records.save_own_files();
+        self.save_own_files(Duration::ZERO);
+        network::close_abandoned_sockets(self.context);
         // Some hosts kill the call's group when it ends. What has left the group must keep its supervisor.
         _ = setpgid(None, None);
         if let Some(channel) = self.channel.take() {
