@@ -11,6 +11,7 @@ mod measure;
 mod pi_start;
 mod rates;
 mod report;
+mod sandbox;
 mod scaling;
 mod serve;
 mod trees;
@@ -53,6 +54,8 @@ enum Row {
     Log,
     /// How often the corpus prompts, and how many prompts `suggest` removes
     Rates,
+    /// `run` beside bubblewrap and sandbox-runtime
+    Sandbox,
 }
 
 const ROWS_ON_THE_CORPUS: [Row; 3] = [Row::Batch, Row::Log, Row::Rates];
@@ -84,6 +87,7 @@ pub(crate) struct Setup {
     programs: Programs,
     rippy: Option<PathBuf>,
     predecessor: Option<PathBuf>,
+    sandbox_peers: Option<sandbox::Peers>,
 }
 
 impl Options {
@@ -112,6 +116,7 @@ pub(crate) fn run(options: Options) -> Result<bool> {
         programs: if needs_pi { Programs::of(Host::Pi, &cache)? } else { Programs::default() },
         rippy: rippy.map(|folder| folder.join("rippy")),
         predecessor: needs_pi.then(|| cache.npm(&PREDECESSOR)).transpose()?.map(|folder| folder.join(PREDECESSOR.npm)),
+        sandbox_peers: options.wants(Row::Sandbox).then(|| sandbox::Peers::find(&cache)).transpose()?,
         options,
     };
     Ok(e2e::isolated()?.arg("measure").arg(serde_json::to_string(&setup)?).status()?.success())
@@ -119,7 +124,7 @@ pub(crate) fn run(options: Options) -> Result<bool> {
 
 pub(crate) fn run_inside(setup: &Setup) -> Result<bool> {
     type Measure = fn(&Setup, &mut Report) -> Result<()>;
-    let parts: [(&[Row], Measure); 8] = [
+    let parts: [(&[Row], Measure); 9] = [
         (&[Row::Hook, Row::LargePolicy], hook::measure),
         (&[Row::Batch], batch::measure),
         (&[Row::PiStart], pi_start::measure),
@@ -128,6 +133,7 @@ pub(crate) fn run_inside(setup: &Setup) -> Result<bool> {
         (&[Row::Serve], serve::measure),
         (&[Row::Log], log::measure),
         (&[Row::Rates], rates::measure),
+        (&[Row::Sandbox], sandbox::measure),
     ];
     let mut report = Report::default();
     for (_, measure) in parts.iter().filter(|(rows, _)| rows.iter().any(|&row| setup.options.wants(row))) {
