@@ -93,6 +93,13 @@ pub(crate) fn arguments(pins: &[Pin]) -> Result<Vec<String>, &Path> {
     Ok(arguments)
 }
 
+/// The arguments that give another toolgate process the same pinned `places`. Empty if these are not pinned.
+pub fn to_pass_on(places: &Places) -> Vec<String> {
+    let pins = if places.agent_variables.is_some() { of(places) } else { Vec::new() };
+    // Every pin was read from a command line as text.
+    arguments(&pins).unwrap_or_default()
+}
+
 /// The pinned home folder. Of several pins for one location, the last counts.
 pub(crate) fn home(pins: &[Pin]) -> Option<&Path> {
     find(pins, Location::Home)

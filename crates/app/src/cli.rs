@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{Exit, check, hook, install, policy, run, serve, tuning};
+use crate::commands::{Exit, check, exec, hook, install, policy, run, serve, tuning};
 
 /// One allow, ask and deny policy for Pi, Claude Code, Codex, Gemini CLI and OpenCode
 #[derive(Parser)]
@@ -19,6 +19,7 @@ pub(crate) struct Cli {
 enum Command {
     Check(check::Check),
     Run(run::Run),
+    Exec(exec::Exec),
     #[command(flatten)]
     Install(install::Command),
     #[command(flatten)]
@@ -48,6 +49,7 @@ impl Cli {
             Command::Tuning(command) => command.run(),
             Command::Hook(command) => command.run(),
             Command::Serve(command) => command.run(),
+            Command::Exec(exec) => exec.run(),
             Command::Completions { shell } => {
                 // clap_complete panics when it cannot write, so it is given a buffer.
                 let mut script = Vec::new();

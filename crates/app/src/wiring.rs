@@ -9,13 +9,15 @@ use toolgate_adapters::disk::Disk;
 use toolgate_adapters::environment::{self, NoHome};
 use toolgate_adapters::hosts;
 use toolgate_adapters::log::ReviewLog;
-use toolgate_adapters::store::{ApprovalFiles, CodeFiles};
+use toolgate_adapters::sandbox::SystemSandbox;
+use toolgate_adapters::store::{ApprovalFiles, CodeFiles, TicketFiles};
+use toolgate_domain::sandbox::Sandbox;
 use toolgate_domain::{
     ApprovalStore, BlockingPool, CallFacts, CheckCall, CurrentThread, DecisionReporter, FileSystem, GateError,
     GatePrompter, HandleCall, HandleForwardedAsk, HandleLifecycle, Host, HostContext, Outcome, PendingAsks,
     PermissionSession, Places, PolicySource, PolicyView, PrepareAgent, Settings, ToolCall, ToolRegistry, Verdict,
 };
-use toolgate_gates::{GateRunner, SkillInputPipeline, ToolCallPipeline};
+use toolgate_gates::{GateRunner, SandboxGate, SkillInputPipeline, ToolCallPipeline};
 use toolgate_handlers::{AgentPrepHandler, ForwardedAskHandler, PermissionGateHandler, SessionLifecycleHandler};
 
 /// The handlers of one session. [`check`](Self::check) and [`tool_call`](Self::tool_call) are enough for most agents.
@@ -69,6 +71,7 @@ pub struct EngineBuilder {
     registry: Arc<dyn ToolRegistry>,
     reporters: Vec<Arc<dyn DecisionReporter>>,
     pool: Arc<dyn BlockingPool>,
+    sandbox: Option<Arc<dyn Sandbox>>,
     has_review_log: bool,
     has_debug_log: bool,
 }
@@ -87,6 +90,7 @@ impl EngineBuilder {
             registry: Arc::new(AnyTool),
             reporters: Vec::new(),
             pool: Arc::new(CurrentThread),
+            sandbox: None,
             has_review_log: false,
             has_debug_log: false,
         }
@@ -150,6 +154,11 @@ impl EngineBuilder {
         Self { pool, ..self }
     }
 
+    /// Asks `sandbox` whether commands can be sandboxed, in place of this machine's.
+    pub fn sandbox(self, sandbox: Arc<dyn Sandbox>) -> Self {
+        Self { sandbox: Some(sandbox), ..self }
+    }
+
     /// An engine whose session has started in `context`.
     pub fn start(self, context: HostContext) -> Engine {
         let engine = self.build();
@@ -167,7 +176,12 @@ impl EngineBuilder {
         let reporter = Arc::new(reporters);
         let runner = GateRunner::new(session.clone(), session.clone(), session.clone(), reporter.clone());
         let runner = Arc::new(runner.with_pool(Arc::clone(&pool)));
-        let tool_calls = Arc::new(ToolCallPipeline::new(session.clone(), session.clone(), disk, places));
+        // The engine only probes the sandbox. Commands are run by `toolgate exec`, which starts the supervisor.
+        let sandbox = self.sandbox.unwrap_or_else(|| Arc::new(SystemSandbox::new(None::<&str>)));
+        let sandbox = SandboxGate::new(sandbox, session.clone(), std::env::var_os("PATH").unwrap_or_default());
+        let tickets = Arc::new(TicketFiles::new(Arc::clone(&places)));
+        let tool_calls =
+            Arc::new(ToolCallPipeline::new(session.clone(), session.clone(), disk, places).with_sandbox(sandbox));
         let calls = Arc::new(PermissionGateHandler {
             session: session.clone(),
             policy: session.clone(),
@@ -177,6 +191,7 @@ impl EngineBuilder {
             runner: runner.clone(),
             reporter,
             codes: codes.clone(),
+            tickets: Some(tickets),
             pool: Arc::clone(&pool),
         });
         let forwarded =

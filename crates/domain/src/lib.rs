@@ -52,17 +52,17 @@ pub mod tuning;
 
 pub use approval::{
     Approval, Approvals, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, MaskedPrefix, PendingAsk,
-    digest_of_words,
+    REQUEST_WORDS, Right, digest_of_words,
 };
 pub use call::{
     AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, Mentions, PathIntent,
     PathRules, PathSyntax, PathTarget, ProtectedCommand, ProtectedFiles, RegisteredTool, Request, Requester, Search,
-    Skill, Source, ToolCall, ToolCallContext, surface,
+    Skill, Source, ToolCall, ToolCallContext, Wrapping, surface,
 };
 pub use decision::{
-    Addition, Answer, Basis, Bypass, Check, DecisionEvent, Evaluation, Finding, ForwardedAsk, Gate, GateDescriptor,
-    GateError, GateResult, NonDefaultAsk, Outcome, OverridableBy, PendingCall, Prompt, Remedy, Resolution, ReviewEntry,
-    Settlement, Verdict, describe,
+    Addition, Answer, Basis, Bypass, Check, Confinement, DecisionEvent, Evaluation, Finding, ForwardedAsk, Gate,
+    GateDescriptor, GateError, GateResult, NonDefaultAsk, Outcome, OverridableBy, PendingCall, Prompt, Remedy,
+    Resolution, ReviewEntry, Settlement, Ticket, Verdict, describe,
 };
 pub use diagnostic::{Diagnostic, doctor};
 pub use fs::{
@@ -80,14 +80,14 @@ pub use ports::{
     ApprovalStore, Approver, AskRoute, Audience, BlockingPool, CheckCall, CodePrefix, CodeRoute, CurrentThread,
     DecisionReporter, GateHandlerSession, GatePipeline, GatePrompter, HandleCall, HandleForwardedAsk, HandleLifecycle,
     HostDialog, PendingAsks, PermissionResolver, PolicySource, PolicyView, PrepareAgent, ProgramCatalog, RunGates,
-    SessionApprovalRecorder, StoreError, ToolCallGateInputs, ToolRegistry, Verb,
+    SessionApprovalRecorder, StoreError, Tickets, ToolCallGateInputs, ToolRegistry, Verb,
 };
 #[cfg(feature = "mocks")]
 pub use ports::{
     MockApprovalStore, MockApprover, MockCheckCall, MockDecisionReporter, MockGateHandlerSession, MockGatePipeline,
     MockGatePrompter, MockHandleCall, MockHandleForwardedAsk, MockHandleLifecycle, MockHostDialog, MockPendingAsks,
     MockPermissionResolver, MockPolicySource, MockPolicyView, MockPrepareAgent, MockRunGates,
-    MockSessionApprovalRecorder, MockToolCallGateInputs, MockToolRegistry,
+    MockSessionApprovalRecorder, MockTickets, MockToolCallGateInputs, MockToolRegistry,
 };
 pub use protection::ProtectedPlaces;
 pub use rule::{Decision, Layer, Origin, Rule};

@@ -22,6 +22,8 @@
 //! ```
 
 mod analysis;
+mod checks;
+mod confinement;
 mod context;
 mod gates;
 mod pipeline;
@@ -29,5 +31,6 @@ mod runner;
 
 pub use analysis::programs::ProgramTable;
 pub use analysis::shell;
+pub use confinement::SandboxGate;
 pub use pipeline::{SkillInputPipeline, ToolCallPipeline};
 pub use runner::GateRunner;

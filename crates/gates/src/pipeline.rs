@@ -10,6 +10,7 @@ use toolgate_domain::{
 
 use crate::analysis::effects::CallEffects;
 use crate::analysis::removals;
+use crate::confinement::{Plan, SandboxGate};
 use crate::context::GateContext;
 use crate::gates::self_protection::SelfProtection;
 use crate::gates::{environment, external_directory, path, skill_read, tool, tree_scan};
@@ -21,6 +22,7 @@ pub struct ToolCallPipeline {
     disk: Arc<dyn FileSystem>,
     places: Arc<Places>,
     protection: SelfProtection,
+    sandbox: Option<SandboxGate>,
 }
 
 impl ToolCallPipeline {
@@ -31,7 +33,12 @@ impl ToolCallPipeline {
         disk: Arc<dyn FileSystem>,
         places: Arc<Places>,
     ) -> Self {
-        Self { inputs, resolver, disk, places, protection: SelfProtection::default() }
+        Self { inputs, resolver, disk, places, protection: SelfProtection::default(), sandbox: None }
+    }
+
+    /// Lets decisions rest on the sandbox where the policy switches it on. Without this, no call can be sandboxed.
+    pub fn with_sandbox(self, sandbox: SandboxGate) -> Self {
+        Self { sandbox: Some(sandbox), ..self }
     }
 
     fn run(&self, call: &ToolCallContext, may_walk: bool) -> Result<Vec<GateResult>, GateError> {
@@ -45,7 +52,10 @@ impl ToolCallPipeline {
                 return Err(GateError::NeedsWalk);
             }
             effects.analyses.iter_mut().for_each(|analysis| removals::add_risks(analysis, &context));
-            tree_scan::add_restricted_files(&mut effects, &context);
+            let plan = Plan::of(self.sandbox.as_ref(), request, &effects, &context);
+            if !plan.as_ref().is_some_and(Plan::is_inside) {
+                tree_scan::add_restricted_files(&mut effects, &context);
+            }
             let gates = [
                 skill_read::gate(&effects, &context),
                 path::gate(&effects, &context, &self.protection),
@@ -54,7 +64,10 @@ impl ToolCallPipeline {
                 environment::gate(&effects),
             ];
             all.reserve(gates.iter().map(Vec::len).sum());
-            all.extend(gates.into_iter().flatten());
+            match plan {
+                Some(plan) => all.extend(plan.apply(gates.into_iter().flatten().collect(), &effects, &context)),
+                None => all.extend(gates.into_iter().flatten()),
+            }
         }
         Ok(all)
     }

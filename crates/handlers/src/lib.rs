@@ -20,9 +20,11 @@
 mod commands;
 mod events;
 mod prompting;
+mod tickets;
 pub mod tuning;
 mod unwind;
 
 pub use commands::{ApproveError, ApproveHandler, Explainer, RemedySearch, doctor, trust};
 pub use events::{AgentPrepHandler, PermissionGateHandler, SessionLifecycleHandler};
 pub use prompting::ForwardedAskHandler;
+pub use tickets::{TicketError, redeem};

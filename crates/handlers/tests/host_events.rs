@@ -26,6 +26,7 @@ fn failing_handler(runner: MockRunGates) -> PermissionGateHandler {
         session: session(),
         policy: Arc::new(MockPolicyView::new()),
         codes: None,
+        tickets: None,
         pool: Arc::new(CurrentThread),
         registry: Arc::new(registry),
         tool_calls: Arc::new(MockGatePipeline::new()),

@@ -10,6 +10,9 @@ pub struct Answer<'a> {
     /// Whether the ask is a defer, which a host with permissions of its own would settle.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     deferred: bool,
+    /// Whether the call runs in the sandbox, if it runs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    sandboxed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,6 +69,7 @@ impl<'a> Answer<'a> {
         Self {
             decision: decision.without_host().name(),
             deferred: decision == Decision::Defer,
+            sandboxed: verdict.is_sandboxed(),
             reason: deciding.map(Finding::to_string),
             findings: None,
             remedy: None,
@@ -85,6 +89,7 @@ impl<'a> Answer<'a> {
         Self {
             decision: Decision::Deny.name(),
             deferred: false,
+            sandboxed: false,
             reason: Some(cause.to_string()),
             findings: None,
             remedy: None,

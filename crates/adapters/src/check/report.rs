@@ -3,7 +3,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use toolgate_domain::wildcard::has_wildcards;
-use toolgate_domain::{AccessIntent, Addition, Basis, Decision, Finding, Gate, Layer, Places, Remedy, Rule, Verdict};
+use toolgate_domain::{
+    AccessIntent, Addition, Basis, Confinement, Decision, Finding, Gate, Layer, Places, Remedy, Rule, Verdict,
+};
 
 use crate::terminal::{Style, excerpt, visible};
 
@@ -55,6 +57,7 @@ impl Report<'_> {
         let deferred =
             if decision == Decision::Defer { " (deferred: a host with permissions of its own decides)" } else { "" };
         writeln!(output, "{}{deferred}", self.style.decision(decision, decision.without_host()))?;
+        self.write_confinement(output)?;
         let rows = rows(self.verdict);
         if !rows.is_empty() {
             writeln!(output)?;
@@ -74,6 +77,21 @@ impl Report<'_> {
             writeln!(output, "         {}", self.style.dim("the agent's own files are inside the boundary"))?;
         }
         self.write_remedy(output)
+    }
+
+    fn write_confinement(&self, output: &mut impl Write) -> io::Result<()> {
+        let text = match &self.verdict.confinement {
+            _ if self.verdict.decision() == Decision::Deny => return Ok(()),
+            None => return Ok(()),
+            Some(Confinement::Inside { rights }) if rights.is_empty() => "It runs in the sandbox.".to_owned(),
+            Some(Confinement::Inside { rights }) => {
+                let rights: Vec<_> = rights.iter().map(ToString::to_string).collect();
+                format!("It runs in the sandbox, and may also {}.", excerpt(&rights.join(", "), 2 * VALUE_WIDTH))
+            }
+            Some(Confinement::Outside { .. }) => "It runs outside the sandbox.".to_owned(),
+            Some(Confinement::Unavailable(why)) => format!("It cannot be sandboxed: {}.", visible(why)),
+        };
+        writeln!(output, "{text}")
     }
 
     fn write_remedy(&self, output: &mut impl Write) -> io::Result<()> {
@@ -148,6 +166,10 @@ fn advice(Finding { about, check }: &Finding) -> String {
     match (&check.basis, &about.intent) {
         (Basis::Broken(fault), _) => format!("To allow it, first fix {fault}"),
         (Basis::SelfProtection, _) => format!("No policy allows `{value}`: toolgate protects itself."),
+        (Basis::Outside, _) => format!("Only your yes lets `{value}` run outside the sandbox."),
+        (Basis::SandboxRequest, _) => {
+            "A request always takes your yes, which you can keep for that command.".to_owned()
+        }
         (Basis::Malformed | Basis::OverLimit, _) => "No policy allows a call that cannot be judged.".to_owned(),
         (_, AccessIntent::UnknownCommand) if about.note.as_ref().is_some_and(|why| why.contains("does not parse")) => {
             "Fix its syntax, and check again.".to_owned()

@@ -81,6 +81,12 @@ pub(super) struct Config {
 struct SandboxSettings {
     /// Run agents' shell commands in the sandbox. Default: false.
     enabled: Option<bool>,
+    /// Patterns of more commands that cannot work in the sandbox, such as "deploy *". They run outside after a yes.
+    #[serde(default)]
+    outside: Vec<String>,
+    /// Patterns of commands to keep in the sandbox, although toolgate's own list or `outside` has them.
+    #[serde(default)]
+    inside: Vec<String>,
 }
 
 /// Which arguments of a tool make it a shell.
@@ -237,7 +243,9 @@ impl From<Config> for Settings {
             prompt_max_rows: config.prompt_max_rows.map(usize::from),
             prompt_field_width: config.prompt_field_max_width.map(usize::from),
             authorizer_chain: config.authorizer_chain,
-            sandbox_enabled: config.sandbox.and_then(|sandbox| sandbox.enabled),
+            sandbox_enabled: config.sandbox.as_ref().and_then(|sandbox| sandbox.enabled),
+            sandbox_outside: config.sandbox.as_ref().map(|sandbox| sandbox.outside.clone()).unwrap_or_default(),
+            sandbox_inside: config.sandbox.map(|sandbox| sandbox.inside).unwrap_or_default(),
         }
     }
 }

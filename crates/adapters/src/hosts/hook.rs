@@ -200,8 +200,16 @@ pub(crate) enum HookAnswer {
 }
 
 impl HookAnswer {
+    /// What a hook that does not wrap commands answers for a call that must be wrapped.
+    pub(crate) fn cannot_wrap() -> Self {
+        Self::Call(Outcome::block("toolgate blocked this call because this hook cannot start it in the sandbox"))
+    }
+
     /// Whether something would run unasked if the host did not get this answer.
     pub(crate) fn restricts(&self) -> bool {
-        matches!(self, Self::Call(Outcome::Ask(_) | Outcome::Block { .. }) | Self::BlockInput(_))
+        matches!(
+            self,
+            Self::Call(Outcome::Ask(_) | Outcome::Block { .. } | Outcome::Wrapped { .. }) | Self::BlockInput(_)
+        )
     }
 }

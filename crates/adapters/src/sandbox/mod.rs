@@ -19,7 +19,7 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 use toolgate_domain::sandbox::{ExitStatus, Finished, Refusal, Sandbox, SandboxError, SandboxedCommand, Unavailable};
 use toolgate_domain::{Places, Policy};
 
-pub use report::{describe_refusals, describe_subject, doctor_note, log_refusals};
+pub use report::{describe_refusals, describe_request, describe_subject, doctor_note, log_refusals};
 
 /// The sandbox of this operating system.
 ///

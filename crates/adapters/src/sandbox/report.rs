@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use toolgate_domain::doctor::Note;
 use toolgate_domain::sandbox::{Refusal, Sandbox, SandboxedCommand, Subject, review_entry};
-use toolgate_domain::{DecisionReporter, HostContext, Places, ToolCall, ToolCallContext, below};
+use toolgate_domain::{DecisionReporter, HostContext, Places, REQUEST_WORDS, Right, ToolCall, ToolCallContext, below};
 
 use crate::{environment, terminal};
 
 /// How many reasons are listed, and how many subjects for each.
 const MAX_LINES: usize = 6;
 const MAX_SUBJECTS: usize = 3;
+/// How many rights one request is offered for.
+const MAX_REQUESTED: usize = 6;
 /// A command chooses the names that it tries, so it could fill the agent's context with them.
 const MAX_NAME_WIDTH: usize = 200;
 
@@ -81,5 +83,36 @@ pub fn doctor_note(sandbox: &dyn Sandbox, is_enabled: bool) -> Note {
             "remove the cause, or extend \"starter\" in place of \"auto\"",
         ),
         (Err(reason), false) => Note::Fine(format!("the sandbox is off, and would not work here: {reason}")),
+    }
+}
+
+/// Tells an agent the one way to ask for what was refused. Empty if nothing was.
+pub fn describe_request(refusals: &[Refusal]) -> String {
+    let as_right = |refusal: &Refusal| match refusal.subject.clone() {
+        Subject::Path(path, direction) => Some(Right::Path(path, direction)),
+        Subject::Host(host) | Subject::Listen(host) => Some(Right::Host(host)),
+        Subject::Variable(name) => Some(Right::Variable(name)),
+        Subject::Process(_) => None,
+    };
+    let grantable: Vec<_> = refusals.iter().filter(|refusal| refusal.can_be_granted).collect();
+    // A probe is seldom why a command failed, so it is offered only if nothing else was refused.
+    let are_all_probes = grantable.iter().all(|refusal| refusal.is_probe);
+    let words =
+        grantable.into_iter().filter(|it| are_all_probes || !it.is_probe).filter_map(as_right).map(|it| it.to_word());
+    let words = words.filter(|word| word.len() <= MAX_NAME_WIDTH && terminal::visible(word) == *word);
+    let quote = |word: String| match word.chars().all(|it| it.is_ascii_alphanumeric() || "=/.:-_".contains(it)) {
+        true => word,
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    };
+    let words: Vec<_> = words.take(MAX_REQUESTED).map(quote).collect();
+    match (refusals.is_empty(), words.is_empty()) {
+        (true, _) => String::new(),
+        (false, true) => "Do not look for another way to do that. If it is needed, tell the user.\n".to_owned(),
+        (false, false) => format!(
+            "If the task needs that, ask the user: send the command again with this in front, and leave out what is not \
+             needed.\n  {} {};\nIf it cannot work in a sandbox at all, request `outside` instead.\n",
+            REQUEST_WORDS.join(" "),
+            words.join(" ")
+        ),
     }
 }

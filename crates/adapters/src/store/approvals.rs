@@ -1,4 +1,4 @@
-//! Approvals on the disk: one file for each project, and one for each session.
+//! Approvals on the disk: one file for each project, one for each session, and one for the hosts of every project.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -29,12 +29,19 @@ pub struct StoredApproval {
     pub id: String,
     /// The approval.
     pub approval: Approval,
-    /// The resolved root of the project in which it was given.
+    /// The resolved root of the project in which it was given. Empty if it holds in every project.
     pub project: PathBuf,
     /// The session that it ends with. Without one it holds always in the project.
     pub session: Option<(Host, String)>,
     /// Whether it is a yes for once that waits for its call, from any session.
     pub is_once: bool,
+}
+
+impl StoredApproval {
+    /// Whether it holds in every project, as a host that a sandboxed command asked for can.
+    pub fn is_for_every_project(&self) -> bool {
+        self.project.as_os_str().is_empty()
+    }
 }
 
 /// Stored approvals, and the files that might have held more.
@@ -124,7 +131,7 @@ impl ApprovalFiles {
         CodeFiles::new(Arc::clone(&self.places))
     }
 
-    pub(super) fn folders(&self) -> [PathBuf; 2] {
+    pub(super) fn folders(&self) -> [PathBuf; 3] {
         LIFETIMES.map(|lifetime| self.store(lifetime).0)
     }
 
@@ -132,12 +139,14 @@ impl ApprovalFiles {
         JsonStore(self.places.state.join(match lifetime {
             Lifetime::Project => "approvals/projects",
             Lifetime::Session => "approvals/sessions",
+            Lifetime::Everywhere => "approvals/everywhere",
         }))
     }
 
     fn file(&self, session: &HostContext, lifetime: Lifetime) -> Option<PathBuf> {
         let key = match lifetime {
             Lifetime::Project => resolved(&session.project_root).into_os_string().into_encoded_bytes(),
+            Lifetime::Everywhere => Vec::new(),
             Lifetime::Session => {
                 let id = session.session_id.as_deref().filter(|id| !id.is_empty())?;
                 format!("{} {id}", session.host.name()).into_bytes()
@@ -181,7 +190,10 @@ impl ApprovalStore for ApprovalFiles {
             self.sweep(&writer);
         }
         let mut record = read_masked(&file, lifetime)?.unwrap_or_else(|| Record {
-            project: resolved(&session.project_root).to_string_lossy().as_ref().into(),
+            project: match lifetime {
+                Lifetime::Everywhere => PathBuf::new(),
+                _ => resolved(&session.project_root).to_string_lossy().as_ref().into(),
+            },
             session: (session.session_id.clone().filter(|_| lifetime == Lifetime::Session))
                 .map(|id| SessionRecord { host: session.host.name().to_owned(), id }),
             approvals: Vec::new(),
@@ -209,7 +221,7 @@ impl ApprovalStore for ApprovalFiles {
     }
 }
 
-const LIFETIMES: [Lifetime; 2] = [Lifetime::Project, Lifetime::Session];
+const LIFETIMES: [Lifetime; 3] = [Lifetime::Everywhere, Lifetime::Project, Lifetime::Session];
 
 fn resolved(root: &Path) -> PathBuf {
     Disk.resolve(root).unwrap_or_else(|_| normalise(root))

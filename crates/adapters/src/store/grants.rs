@@ -26,7 +26,9 @@ pub struct Grants {
 impl Grants {
     /// The part of `listing` that was given in `project`, a resolved root, or else all of it.
     pub fn new(listing: Listing, project: Option<&Path>) -> Self {
-        let is_shown = |it: &StoredApproval| project.is_none_or(|root| it.project == *root.to_string_lossy());
+        let is_shown = |it: &StoredApproval| {
+            project.is_none_or(|root| it.is_for_every_project() || it.project == *root.to_string_lossy())
+        };
         let (mut shown, others): (Vec<_>, Vec<_>) = listing.approvals.into_iter().partition(is_shown);
         shown.sort_by(|a, b| (&a.project, a.is_once, &a.session).cmp(&(&b.project, b.is_once, &b.session)));
         Self { shown, elsewhere: others.len(), damaged: listing.damaged }
@@ -47,7 +49,7 @@ impl Grants {
             writeln!(output, "There was nothing to revoke.")?;
         }
         for StoredApproval { id, approval, .. } in &self.shown {
-            writeln!(output, "Revoked {id}  {}", excerpt(&approval.grant.to_string(), WIDTH))?;
+            writeln!(output, "Revoked {id}  {}", excerpt(&approval.to_string(), WIDTH))?;
         }
         self.write_damage(output)
     }
@@ -63,6 +65,7 @@ impl Grants {
         {
             let project = places.abbreviate(&group[0].project);
             match &group[0].session {
+                None if group[0].is_for_every_project() => writeln!(output, "Always, in every project:")?,
                 None if group[0].is_once => writeln!(output, "Once in {}:", visible(&project))?,
                 None => writeln!(output, "Always in {}:", visible(&project))?,
                 Some((host, id)) => {
@@ -70,7 +73,7 @@ impl Grants {
                 }
             }
             for StoredApproval { id, approval, .. } in group {
-                writeln!(output, "  {id}  {}", excerpt(&approval.grant.to_string(), WIDTH))?;
+                writeln!(output, "  {id}  {}", excerpt(&approval.to_string(), WIDTH))?;
             }
         }
         match (self.shown.is_empty(), self.elsewhere) {
@@ -92,7 +95,7 @@ impl Grants {
                 "project": it.project,
                 "session": it.session.as_ref().map(|(host, id)| json!({ "host": host.name(), "id": id })),
                 "once": it.is_once,
-                "text": it.approval.grant.to_string(),
+                "text": it.approval.to_string(),
                 "approval": ApprovalRecord::from(&it.approval),
             })
         };

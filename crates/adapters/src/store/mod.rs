@@ -6,11 +6,13 @@
 mod approval_record;
 mod approvals;
 mod codes;
+mod expiring;
 mod grants;
 mod json_store;
 mod masking;
 pub(crate) mod sockets;
 mod stored_path;
+mod tickets;
 mod trust;
 
 use std::path::PathBuf;
@@ -22,6 +24,7 @@ pub use approvals::{ApprovalFiles, Listing, SESSION_LIFE, StoredApproval};
 pub use codes::CodeFiles;
 pub use grants::Grants;
 pub use json_store::DamagedFile;
+pub use tickets::TicketFiles;
 pub(crate) use trust::TrustFiles;
 
 /// Every file of approvals or trust that cannot be read.
@@ -31,11 +34,12 @@ pub fn damaged_files(places: &Places) -> Vec<DamagedFile> {
     damaged
 }
 
-/// The folders in which approvals, codes, trust and sockets are kept.
+/// The folders in which approvals, codes, tickets, trust and sockets are kept.
 pub(crate) fn folders(places: &Places) -> Vec<PathBuf> {
     let mut folders = ApprovalFiles::new(places.clone().into()).folders().to_vec();
     folders.extend([
-        CodeFiles::new(places.clone().into()).folder(),
+        CodeFiles::new(places.clone().into()).files().folder,
+        TicketFiles::new(places.clone().into()).files().folder,
         TrustFiles::new(places).folder(),
         sockets::folder(places),
     ]);

@@ -181,6 +181,8 @@ fn every_setting_is_read() {
         review_log_field_width: Some(500),
         debug_log: Some(true),
         sandbox_enabled: Some(true),
+        sandbox_outside: vec!["deploy *".into()],
+        sandbox_inside: vec!["ssh *".into()],
         infrastructure_read_paths: strings(&["~/docs"]),
         shell_tools: [(
             "sh".into(),

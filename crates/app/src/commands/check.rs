@@ -14,7 +14,7 @@ use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::hosts;
 use toolgate_adapters::terminal::Style;
 use toolgate_domain::shell::Shell;
-use toolgate_domain::{CheckCall, Decision, Host, HostContext, Places, PolicySource};
+use toolgate_domain::{CheckCall, Decision, Host, HostContext, Places, PolicySource, Wrapping};
 use toolgate_handlers::Explainer;
 
 use super::{Exit, host_parser};
@@ -110,6 +110,11 @@ impl Check {
 
     fn context(&self, places: &Places, root: &Path) -> HostContext {
         let context = hosts::context(self.host, root, places);
-        HostContext { agent: self.agent.clone(), shells: self.shell.map_or(context.shells, Into::into), ..context }
+        HostContext {
+            wrapping: Wrapping::ByLine,
+            agent: self.agent.clone(),
+            shells: self.shell.map_or(context.shells, Into::into),
+            ..context
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Each command's arguments, and the wiring of its adapters to its use case.
 
 pub(crate) mod check;
+pub(crate) mod exec;
 pub(crate) mod hook;
 pub(crate) mod install;
 pub(crate) mod policy;

@@ -7,6 +7,7 @@ use clap::builder::PossibleValuesParser;
 use toolgate_adapters::config::{self, NEW_FILE, PolicyLoader, Preset};
 use toolgate_adapters::store::{ApprovalFiles, Grants};
 use toolgate_adapters::terminal::visible;
+use toolgate_domain::Layer;
 use toolgate_domain::trust::{TrustProject, TrustStatus};
 use toolgate_handlers::trust::TrustHandler;
 
@@ -22,6 +23,9 @@ pub(crate) enum Command {
         /// Print that file instead, or the preset of this name
         #[arg(long, value_name = "PRESET", value_parser = PossibleValuesParser::new(Preset::all().iter().map(Preset::name)))]
         print: Option<Option<String>>,
+        /// Extend this preset instead. `auto` runs commands in the sandbox, so it first tests that on this machine
+        #[arg(long, conflicts_with = "print", default_value = "starter", value_parser = PossibleValuesParser::new(Preset::all().iter().map(Preset::name)))]
+        preset: String,
     },
     Trust(Trust),
     Grants(ListGrants),
@@ -75,22 +79,31 @@ impl Command {
             Self::Trust(trust) => return trust.run(output),
             Self::Grants(grants) => return grants.run(output),
             Self::Schema => output.write_all(config::schema().as_bytes())?,
-            Self::Init { print: Some(name) } => {
+            Self::Init { print: Some(name), .. } => {
                 let preset = name.as_deref().and_then(Preset::named);
                 output.write_all(preset.map_or(NEW_FILE, Preset::text).as_bytes())?;
             }
-            Self::Init { print: None } => {
-                let places = super::places()?;
-                let path = places.abbreviate(&config::init(&places)?);
-                writeln!(
-                    output,
-                    "Wrote {}, which extends the starter. An edit applies to the next call.",
-                    visible(&path)
-                )?;
-            }
+            Self::Init { print: None, preset } => return init(&preset, output),
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn init(name: &str, output: &mut impl Write) -> Exit {
+    let (places, preset) = (super::places()?, Preset::named(name).ok_or("there is no such preset")?);
+    let needs_sandbox = preset.file(Layer::Global).settings.sandbox_enabled == Some(true);
+    if needs_sandbox {
+        super::run::try_sandbox(&places)
+            .map_err(|error| format!("nothing was written, as {name} needs the sandbox: {error}"))?;
+        writeln!(output, "The sandbox works on this machine.")?;
+    }
+    let path = places.abbreviate(&config::init(&places, preset)?);
+    let base = if name == "starter" { "the starter".to_owned() } else { format!("the {name} preset") };
+    writeln!(output, "Wrote {}, which extends {base}. An edit applies to the next call.", visible(&path))?;
+    if needs_sandbox {
+        writeln!(output, "Run `toolgate install` next, so that your agents start their commands in the sandbox.")?;
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 impl Trust {

@@ -13,7 +13,7 @@ use toolgate_adapters::log::ReviewLog;
 use toolgate_adapters::sandbox::{self, Supervision, SystemSandbox};
 use toolgate_adapters::{hosts, terminal};
 use toolgate_domain::doctor::Note;
-use toolgate_domain::sandbox::{Refusal, Sandbox, SandboxError, SandboxedCommand};
+use toolgate_domain::sandbox::{ExitStatus, Refusal, Sandbox, SandboxError, SandboxedCommand};
 use toolgate_domain::{Host, HostContext, Places, Policy};
 
 use super::Exit;
@@ -22,8 +22,8 @@ use super::Exit;
 pub(crate) const SUPERVISE: &str = "supervise-sandbox";
 
 /// The statuses for a command that did not run, as `env` and `timeout` have them.
-const NO_SANDBOX: u8 = 125;
-const CANNOT_START: u8 = 126;
+pub(super) const NO_SANDBOX: u8 = 125;
+pub(super) const CANNOT_START: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
 const HOW_TO_ASK: &str = "Only the user can change that, with a rule in toolgate's policy.\n";
@@ -69,6 +69,17 @@ pub(crate) fn system_sandbox() -> SystemSandbox {
     SystemSandbox::new([SUPERVISE])
 }
 
+/// Runs a command that does nothing, to prove that every part of the sandbox works here.
+pub(crate) fn try_sandbox(places: &Arc<Places>) -> Result<(), Box<dyn std::error::Error>> {
+    let (program, arguments) = ("/bin/sh".into(), vec!["-c".into(), "test -r /bin/sh".into()]);
+    let command =
+        &SandboxedCommand { program, arguments, project_root: super::project_root(None)?, ..Default::default() };
+    match system_sandbox().run(command, &load_policy(command, places))?.status {
+        ExitStatus::Code(0) => Ok(()),
+        status => Err(format!("a test command in the sandbox ended with {status:?}").into()),
+    }
+}
+
 /// Runs `command`, says on standard error what it was refused, and ends as it ended.
 pub(crate) fn run_sandboxed(command: &SandboxedCommand, places: &Arc<Places>) -> Exit {
     // A closed standard error must not change the command's status.
@@ -76,7 +87,10 @@ pub(crate) fn run_sandboxed(command: &SandboxedCommand, places: &Arc<Places>) ->
     match system_sandbox().run(command, &load_policy(command, places)) {
         Ok(finished) => {
             if !finished.refusals.is_empty() {
-                tell(sandbox::describe_refusals(&finished.refusals, &command.project_root, places) + HOW_TO_ASK);
+                // Only an agent's call has a host, and only an agent can ask for more by a request.
+                let advice =
+                    if command.host.is_some() { &sandbox::describe_request(&finished.refusals) } else { HOW_TO_ASK };
+                tell(sandbox::describe_refusals(&finished.refusals, &command.project_root, places) + advice);
                 log_refusals(command, &finished.refusals, places);
             }
             Ok(sandbox::end_like(finished.status))

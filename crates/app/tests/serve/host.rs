@@ -1,7 +1,7 @@
 //! A host that a test plays.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -39,7 +39,12 @@ pub(crate) struct Host {
 impl Host {
     /// A server with no session yet.
     pub(crate) fn spawn(sandbox: &Sandbox, session: &str) -> Self {
-        let mut server = sandbox.command(&["serve"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::of(sandbox.command(&["serve"]), session)
+    }
+
+    /// The server that `command` starts, with no session yet.
+    pub(crate) fn of(mut command: Command, session: &str) -> Self {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(server.stdout.take().unwrap()).lines().map_while(Result::ok);
         let (sender, incoming) = mpsc::channel();
         std::thread::spawn(move || {

@@ -10,6 +10,7 @@ mod example;
 mod host;
 mod messages;
 mod prompts;
+mod sandboxed;
 mod sessions;
 mod subagents;
 mod upgrade;

@@ -47,6 +47,8 @@ pub enum Lifetime {
     Session,
     /// Always, in this project.
     Project,
+    /// Always, in every project. Only a host that a sandboxed command has asked for can be kept so.
+    Everywhere,
 }
 
 /// What an approval covers. Its text is never a pattern: a folder called `*` grants only itself.

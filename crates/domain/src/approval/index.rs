@@ -58,6 +58,11 @@ impl Approvals {
         with(Key::Call(call.as_exact().digest)).chain(of_part).cloned().collect()
     }
 
+    /// Those whose grant is a value of a surface, such as a host.
+    pub fn of_values(&self) -> &[Arc<Approval>] {
+        self.by_key.get(&Key::Value).map_or(&[], Vec::as_slice)
+    }
+
     fn keys(&self, intent: &AccessIntent) -> Vec<Key> {
         match intent {
             AccessIntent::Command(command) => {

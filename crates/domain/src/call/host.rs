@@ -1,5 +1,6 @@
 //! What a host tells toolgate about a session, its skills and its tools.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use super::Host;
@@ -20,6 +21,21 @@ pub struct HostContext {
     pub install_folders: Vec<PathBuf>,
     /// The shells that may run its command lines. A line must be safe in each.
     pub shells: Shells,
+    /// Whether the host runs shell calls through the sandbox's wrapper. No decision rests on the sandbox unless it does.
+    pub wrapping: Wrapping,
+}
+
+/// How a host hands a shell call to the sandbox's wrapper.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Wrapping {
+    /// It does not, for this reason.
+    Missing(Cow<'static, str>),
+    /// It passes the ticket's id and the line.
+    ByLine,
+    /// It passes only the id, so the ticket holds the line.
+    ById,
+    /// Calls are only replayed or tested, as if on a machine where the sandbox works.
+    Assumed,
 }
 
 impl HostContext {
@@ -32,6 +48,7 @@ impl HostContext {
             agent: None,
             install_folders: Vec::new(),
             shells: host.profile().shells,
+            wrapping: Wrapping::Missing("this agent is not set up to run its commands in the sandbox".into()),
         }
     }
 }

@@ -51,6 +51,14 @@ pub enum Basis {
     OverLimit,
     /// The call cannot be read.
     Malformed,
+    /// It is allowed because the sandbox enforces the rules when it runs.
+    Sandboxed,
+    /// The agent asks for a right that the sandbox would refuse.
+    SandboxRequest,
+    /// It would run outside the sandbox.
+    Outside,
+    /// It would be deferred, but the sandbox is on and cannot be used for it.
+    Unsandboxed,
     /// A policy file is broken.
     Broken(Arc<Diagnostic>),
 }
@@ -104,6 +112,10 @@ impl Check {
             (Basis::SelfProtection, _) => "it changes toolgate or how an agent calls it".to_owned(),
             (Basis::OverLimit, _) => "it is too large to judge".to_owned(),
             (Basis::Malformed, _) => "the call is malformed".to_owned(),
+            (Basis::Sandboxed, _) => "the sandbox holds it to the rules".to_owned(),
+            (Basis::SandboxRequest, _) => "the agent asks the sandbox to let this command do so".to_owned(),
+            (Basis::Outside, _) => "it would run outside the sandbox".to_owned(),
+            (Basis::Unsandboxed, _) => "no rule allows it, and it cannot be sandboxed".to_owned(),
             (Basis::Broken(fault), _) => format!("a broken policy allows nothing: {fault}"),
         };
         match self.rule.as_ref().and_then(|rule| rule.reason.as_ref()) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Finding, OverridableBy, Prompt};
-use crate::AskKey;
+use crate::{Approval, AskKey};
 
 /// The subagent's side of a forwarded call. The subagent may be under rules that its parent is not, so the parent
 /// cannot work this out for itself.
@@ -42,7 +42,7 @@ impl From<&Prompt> for ForwardedAsk {
         Self {
             non_default_asks,
             is_delegable: prompt.asks.iter().all(Finding::is_delegable),
-            shown_grants: prompt.approvals.iter().map(|approval| approval.grant.to_string()).collect(),
+            shown_grants: prompt.approvals.iter().map(Approval::to_string).collect(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a gate makes of a call, before the policy is consulted.
 
-use super::Check;
+use super::{Check, Confinement};
 use crate::{AccessIntent, FileSystemError};
 
 /// The gates, in the order in which they report.
@@ -16,6 +16,8 @@ pub enum Gate {
     Tool,
     /// `/skill:name`, typed by the user.
     SkillInput,
+    /// Whether a shell call may leave the sandbox, or use more inside it.
+    Sandbox,
 }
 
 impl Gate {
@@ -27,6 +29,7 @@ impl Gate {
             Self::ExternalDirectory => "external_directory",
             Self::Tool => "tool",
             Self::SkillInput => "skill_input",
+            Self::Sandbox => "sandbox",
         }
     }
 }
@@ -40,6 +43,8 @@ pub enum GateResult {
     Check(GateDescriptor),
     /// The answer is known without consulting the policy, as for an ask that a subagent's policy made.
     Decided(GateDescriptor, Box<Check>),
+    /// Where the shell call runs, if it runs.
+    Confine(Confinement),
 }
 
 /// A read of the host's own files, which the boundary lets pass. It is logged and emitted all the same.

@@ -5,6 +5,7 @@
 //! The host is then given an [`Outcome`], and the log a [`Resolution`].
 
 mod check;
+mod confinement;
 mod forwarded;
 mod gate;
 mod offer;
@@ -16,6 +17,7 @@ mod settlement;
 mod verdict;
 
 pub use check::{Basis, Check};
+pub use confinement::{Confinement, Ticket};
 pub use forwarded::{ForwardedAsk, NonDefaultAsk};
 pub use gate::{Bypass, Gate, GateDescriptor, GateError, GateResult};
 pub use overridable::OverridableBy;

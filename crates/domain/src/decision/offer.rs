@@ -33,6 +33,11 @@ impl Grant {
         Some(narrow.unwrap_or_else(|| Self::Call(call.as_exact())))
     }
 
+    /// The grant for exactly the words of `command`, if they say what it will do.
+    pub fn for_exact_command(command: &ShellCommand, call: &ToolCallContext) -> Option<Self> {
+        Self::for_command(command, call, true)
+    }
+
     fn for_command(command: &ShellCommand, call: &ToolCallContext, needs_all_words: bool) -> Option<Self> {
         match command.remembered {
             _ if command.hijacked_by.is_some() => None,

@@ -75,10 +75,10 @@ impl Check {
 }
 
 impl Finding {
-    /// Whether a program that answers for the user (an authorizer) may allow this. Path rules, the project's boundary
-    /// and whatever `yoloMode` could not override are for a person to allow.
+    /// Whether a program that answers for the user (an authorizer) may allow this. Path rules, the project's boundary,
+    /// the sandbox's limits and whatever `yoloMode` could not override are for a person to allow.
     pub fn is_delegable(&self) -> bool {
-        !matches!(self.about.gate, Gate::Path | Gate::ExternalDirectory)
+        !matches!(self.about.gate, Gate::Path | Gate::ExternalDirectory | Gate::Sandbox)
             && self.check.overridable_by().accepts_yolo_mode()
     }
 }

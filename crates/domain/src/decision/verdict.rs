@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::text::truncate;
-use crate::{AccessIntent, Approval, Basis, Bypass, Check, Decision, Gate, GateDescriptor};
+use crate::{AccessIntent, Approval, Basis, Bypass, Check, Confinement, Decision, Gate, GateDescriptor};
 
 /// How much of a value a message quotes. It need not repeat a script that its reader wrote.
 const MAX_SHOWN_CHARS: usize = 200;
@@ -89,6 +89,8 @@ pub struct Verdict {
     pub findings: Vec<Finding>,
     /// Each part that passed unchecked.
     pub bypasses: Vec<Bypass>,
+    /// Where it runs, if it is a shell call and the sandbox is on.
+    pub confinement: Option<Confinement>,
 }
 
 impl Verdict {
@@ -109,12 +111,20 @@ impl Verdict {
         findings
     }
 
-    /// Whether the call is allowed by rules on named surfaces, with a specific rule for every command. Only such a
-    /// call may skip a host's own prompt.
+    /// Whether the call runs in the sandbox, if it runs.
+    pub fn is_sandboxed(&self) -> bool {
+        matches!(self.confinement, Some(Confinement::Inside { .. })) && self.decision() != Decision::Deny
+    }
+
+    /// Whether the call is allowed by rules on named surfaces, with a specific rule for every command, or else is
+    /// allowed in the sandbox. Only such a call may skip a host's own prompt.
     pub fn is_explicitly_allowed(&self) -> bool {
-        self.decision() == Decision::Allow
-            && self.non_silent().all(Finding::is_explicit_allow)
-            && self.non_silent().any(|finding| finding.about.gate == Gate::Tool)
+        let by_rules = || {
+            self.non_silent().all(Finding::is_explicit_allow)
+                && self.non_silent().any(|finding| finding.about.gate == Gate::Tool)
+        };
+        let by_sandbox = || self.is_sandboxed() && self.findings.iter().all(|it| it.check.basis != Basis::Yolo);
+        self.decision() == Decision::Allow && (by_rules() || by_sandbox())
     }
 }
 
@@ -155,6 +165,16 @@ pub enum Outcome {
     Defer,
     /// The host is to ask in its own dialog, with this text.
     Ask(String),
+    /// Do as `outcome` says, but if the call runs, run it only as `toolgate exec --ticket TICKET`. A session gets this
+    /// only if its host has said that it [can wrap commands](crate::Wrapping).
+    Wrapped {
+        /// The id of the call's [`Ticket`](crate::Ticket).
+        ticket: String,
+        /// Whether the wrapper will run it in the sandbox. If not, the call has been let out.
+        is_sandboxed: bool,
+        /// An allow, a defer or an ask.
+        outcome: Box<Outcome>,
+    },
     /// Do not run it.
     Block {
         /// What to tell the model.

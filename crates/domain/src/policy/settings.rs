@@ -40,6 +40,10 @@ pub struct Settings {
     pub authorizer_chain: Option<Vec<String>>,
     /// `sandbox.enabled`: whether agents' shell commands run in the sandbox.
     pub sandbox_enabled: Option<bool>,
+    /// `sandbox.outside`: patterns of more commands that cannot work in the sandbox.
+    pub sandbox_outside: Vec<String>,
+    /// `sandbox.inside`: patterns of commands that run in the sandbox, whatever the built-in list and `sandbox.outside` say.
+    pub sandbox_inside: Vec<String>,
 }
 
 impl Settings {
@@ -68,6 +72,8 @@ impl Settings {
         replace(&mut self.sandbox_enabled, &later.sandbox_enabled);
         replace(&mut self.authorizer_chain, &later.authorizer_chain);
         self.infrastructure_read_paths.extend_from_slice(&later.infrastructure_read_paths);
+        self.sandbox_outside.extend_from_slice(&later.sandbox_outside);
+        self.sandbox_inside.extend_from_slice(&later.sandbox_inside);
         self.shell_tools.extend(later.shell_tools.clone());
         self.command_effects.extend(later.command_effects.clone());
         self.command_wrappers.extend(later.command_wrappers.clone());

@@ -14,12 +14,12 @@ mod programs;
 
 pub use driven::{
     ApprovalStore, Approver, AskRoute, Audience, BlockingPool, CodeRoute, CurrentThread, DecisionReporter,
-    GatePrompter, HostDialog, PendingAsks, PolicySource, StoreError, ToolRegistry,
+    GatePrompter, HostDialog, PendingAsks, PolicySource, StoreError, Tickets, ToolRegistry,
 };
 #[cfg(feature = "mocks")]
 pub use driven::{
     MockApprovalStore, MockApprover, MockDecisionReporter, MockGatePrompter, MockHostDialog, MockPendingAsks,
-    MockPolicySource, MockToolRegistry,
+    MockPolicySource, MockTickets, MockToolRegistry,
 };
 pub use driving::{CheckCall, HandleCall, HandleForwardedAsk, HandleLifecycle, PrepareAgent};
 #[cfg(feature = "mocks")]

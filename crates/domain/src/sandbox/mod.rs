@@ -14,6 +14,7 @@ mod rules;
 #[cfg(test)]
 mod tests;
 mod toolchains;
+mod writable;
 mod zones;
 
 pub use files::{Access, Operation, Permit};
@@ -24,4 +25,5 @@ pub use port::MockSandbox;
 pub use port::{ExitStatus, Finished, Grants, PathGrant, Sandbox, SandboxError, SandboxedCommand, Unavailable};
 pub use refusal::{Refusal, Refusals, Subject, review_entry};
 pub use toolchains::{SharedCache, cache_variables, shared_caches};
+pub use writable::WritablePlaces;
 pub use zones::{FloorEntry, PrivateFolders, Project, Variables};

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::Refusal;
-use crate::{Direction, Policy};
+use crate::{Direction, Policy, Right};
 
 /// Runs commands with the kernel holding them to a policy.
 #[cfg_attr(feature = "mocks", mockall::automock)]
@@ -45,6 +45,20 @@ pub struct Grants {
     pub hosts: Vec<String>,
     /// The names of variables.
     pub variables: Vec<String>,
+}
+
+impl FromIterator<Right> for Grants {
+    fn from_iter<I: IntoIterator<Item = Right>>(rights: I) -> Self {
+        let mut grants = Self::default();
+        for right in rights {
+            match right {
+                Right::Path(path, direction) => grants.paths.push(PathGrant { path, direction }),
+                Right::Host(host) => grants.hosts.push(host),
+                Right::Variable(name) => grants.variables.push(name),
+            }
+        }
+        grants
+    }
 }
 
 /// A file, or a folder with its content. A restricted file inside the folder needs a grant of its own.

@@ -33,9 +33,13 @@ pub(super) fn objection(command: &ShellCommand, places: &Places) -> Option<GateD
         return None;
     }
     let descriptor = |intent| GateDescriptor::new(Gate::Path, intent, &command.typed);
-    Some(match is_own && matches_named(&format!("{name} approve *"), command) {
-        true => descriptor(AccessIntent::SelfApproval).noting("only the user may approve a call"),
-        false => descriptor(AccessIntent::SelfProtection),
+    let is_own_use = |subcommand| is_own && matches_named(&format!("{name} {subcommand} *"), command);
+    Some(if is_own_use("approve") {
+        descriptor(AccessIntent::SelfApproval).noting("only the user may approve a call")
+    } else if is_own_use("exec") {
+        descriptor(AccessIntent::SelfApproval).noting("only the host may use a ticket; send the command by itself")
+    } else {
+        descriptor(AccessIntent::SelfProtection)
     })
 }
 

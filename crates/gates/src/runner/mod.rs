@@ -7,21 +7,21 @@
 
 mod ending;
 mod report;
-mod shared_checks;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use toolgate_domain::{
-    Answer, BlockingPool, CurrentThread, Decision, DecisionReporter, Evaluation, Finding, GateDescriptor, GateError,
-    GatePipeline, GatePrompter, GateResult, Grant, Lifetime, PendingCall, PermissionResolver, Prompt, RunGates,
-    SessionApprovalRecorder, Settlement, ToolCallContext, Verdict,
+    Answer, Approval, BlockingPool, CurrentThread, Decision, DecisionReporter, Evaluation, GateError, GatePipeline,
+    GatePrompter, GateResult, Lifetime, PendingCall, PermissionResolver, Prompt, RunGates, SessionApprovalRecorder,
+    Settlement, ToolCallContext, Verdict,
 };
 use tracing::{Instrument, debug_span};
 
 use ending::Ending;
 use report::Report;
-use shared_checks::SharedChecks;
+
+use crate::checks::check_all;
 
 const NOBODY_TO_ASK: &str = "Nobody can be asked in this session. Tell the user what you need.";
 
@@ -55,20 +55,7 @@ impl GateRunner {
 
     /// Checks every gate, with a resolver alone.
     pub fn check_with(resolver: &dyn PermissionResolver, call: &ToolCallContext, gates: Vec<GateResult>) -> Verdict {
-        let mut verdict = Verdict { findings: Vec::with_capacity(gates.len()), bypasses: Vec::new() };
-        let mut checks = SharedChecks::new(resolver, call);
-        for gate in gates {
-            match gate {
-                GateResult::Bypass(bypass) => verdict.bypasses.push(bypass),
-                GateResult::Decided(about, check) => verdict.findings.push(Finding { about, check: *check }),
-                GateResult::Check(about) => {
-                    let check = checks.check(&about.intent);
-                    let grant = Grant::offer(call, &about.intent, &check, about.grant);
-                    verdict.findings.push(Finding { about: GateDescriptor { grant, ..about }, check });
-                }
-            }
-        }
-        verdict
+        check_all(&|intent| resolver.resolve(call, intent), call, gates)
     }
 
     fn report<'a>(&'a self, call: &'a ToolCallContext) -> Report<'a> {
@@ -111,7 +98,8 @@ impl GateRunner {
             _ => return,
         };
         let _span = debug_span!("record", ?lifetime).entered();
-        if let Err(error) = self.recorder.record(&call.call, &prompt.approvals, lifetime) {
+        let approvals = Approval::to_keep(&prompt.approvals, lifetime);
+        if let Err(error) = self.recorder.record(&call.call, &approvals, lifetime) {
             tracing::warn!(%error, "cannot store an approval");
             self.reporter
                 .warn(&format!("Your approval was not stored, so it lasts only until the agent exits: {error}"));

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use toolgate_domain::{ApprovalStore, Approver, Choice, GateError, Lifetime, PendingAsk, PendingAsks, StoreError};
+use toolgate_domain::{
+    Approval, ApprovalStore, Approver, Choice, GateError, Lifetime, PendingAsk, PendingAsks, StoreError,
+};
 
 /// Why an ask was not settled.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -42,7 +44,9 @@ impl ApproveHandler {
         let choice = self.approver.choose(&ask, &choices(&ask))?.ok_or(ApproveError::Unanswered)?;
         match choice {
             Choice::Once => self.pending.approve_once(&ask)?,
-            Choice::Remember(lifetime) => self.approvals.add(&ask.session, &ask.call, &ask.approvals, lifetime)?,
+            Choice::Remember(lifetime) => {
+                self.approvals.add(&ask.session, &ask.call, &Approval::to_keep(&ask.approvals, lifetime), lifetime)?
+            }
             Choice::Refuse => self.pending.refuse(&ask)?,
         }
         self.pending.close(code);
@@ -56,6 +60,7 @@ fn choices(ask: &PendingAsk) -> Vec<Choice> {
         (Choice::Once, true),
         (Choice::Remember(Lifetime::Session), can_remember && ask.session.session_id.is_some()),
         (Choice::Remember(Lifetime::Project), can_remember),
+        (Choice::Remember(Lifetime::Everywhere), !Approval::to_keep(&ask.approvals, Lifetime::Everywhere).is_empty()),
         (Choice::Refuse, true),
     ];
     offers.into_iter().filter_map(|(choice, is_offered)| is_offered.then_some(choice)).collect()

@@ -70,7 +70,10 @@ impl RemedySearch<'_> {
     /// Adds to `remedy` what might lift an objection that the steps in `tried` have left.
     fn step(&self, finding: &Finding, tried: &Remedy, remedy: &mut Remedy) {
         let Finding { about, check } = finding;
-        if !matches!(check.basis, Basis::Rule | Basis::Fallback | Basis::Tree | Basis::Privileged) {
+        if !matches!(
+            check.basis,
+            Basis::Rule | Basis::Fallback | Basis::Tree | Basis::Privileged | Basis::Outside | Basis::Unsandboxed
+        ) {
             return;
         }
         let Some(file) = self.file_of(check.rule.as_ref()) else { return };

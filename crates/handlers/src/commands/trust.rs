@@ -126,6 +126,8 @@ fn setting_changes(file: &PolicyFile) -> Vec<SettingChange> {
         prompt_field_width,
         authorizer_chain,
         sandbox_enabled,
+        sandbox_outside,
+        sandbox_inside,
     } = &file.settings;
     let mut changes = Vec::new();
     let mut note = |key, loosens, effect: String| {
@@ -174,6 +176,12 @@ fn setting_changes(file: &PolicyFile) -> Vec<SettingChange> {
     }
     prompt_notifications.iter().for_each(|kinds| note("promptNotifications", false, format!("[{}]", kinds.join(", "))));
     // Switching it on allows commands unasked, and switching it off lets them run unconfined.
+    sandbox_outside
+        .iter()
+        .for_each(|pattern| note("sandbox.outside", true, format!("{pattern} may run outside the sandbox")));
+    sandbox_inside
+        .iter()
+        .for_each(|pattern| note("sandbox.inside", true, format!("{pattern} runs in the sandbox, unasked")));
     sandbox_enabled.iter().for_each(|on| note("sandbox.enabled", true, on.to_string()));
     debug_log.iter().for_each(|on| note("debugLog", false, on.to_string()));
     changes

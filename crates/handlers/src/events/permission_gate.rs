@@ -6,11 +6,12 @@ use async_trait::async_trait;
 use toolgate_domain::{
     AskRoute, BlockingPool, CallFacts, CheckCall, Decision, DecisionEvent, DecisionReporter, Evaluation, GateError,
     GateHandlerSession, GatePipeline, GatePrompter, GateResult, HandleCall, Outcome, PendingAsks, PendingCall,
-    PolicyView, Resolution, ReviewEntry, RunGates, Source, ToolCall, ToolCallContext, ToolRegistry, Verdict,
+    PolicyView, Resolution, ReviewEntry, RunGates, Source, Tickets, ToolCall, ToolCallContext, ToolRegistry, Verdict,
 };
 use tracing::{Instrument, Span, debug_span};
 
 use crate::prompting::{AuthorizerChain, CodePrompter, Refreshing};
+use crate::tickets::with_ticket;
 use crate::unwind::{catching, catching_async};
 
 /// Handles tool calls and typed skills. Any error or panic on the way blocks the call.
@@ -31,6 +32,8 @@ pub struct PermissionGateHandler {
     pub reporter: Arc<dyn DecisionReporter>,
     /// The approval codes, if calls can be approved by code.
     pub codes: Option<Arc<dyn PendingAsks>>,
+    /// The sandbox's tickets, if the host can wrap commands.
+    pub tickets: Option<Arc<dyn Tickets>>,
     /// Where prompting does whatever blocks.
     pub pool: Arc<dyn BlockingPool>,
 }
@@ -70,7 +73,9 @@ impl PermissionGateHandler {
             self.runner.evaluate(Arc::clone(&call), pipeline)
         });
         Some(match evaluation {
-            Ok(Evaluation::Settled(settlement)) => Evaluation::Settled(settlement.outcome),
+            Ok(Evaluation::Settled(settlement)) => {
+                Evaluation::Settled(with_ticket(settlement, &call, self.tickets.as_deref()))
+            }
             Ok(Evaluation::NeedsAnswer(pending)) => Evaluation::NeedsAnswer(pending),
             Err(GateError::NeedsWalk) => return None,
             Err(error) => {
@@ -107,9 +112,13 @@ impl HandleCall for PermissionGateHandler {
     async fn prompt(&self, pending: PendingCall, route: AskRoute) -> Outcome {
         let call = Arc::clone(&pending.call);
         let pipeline = Refreshing { session: self.session.clone(), pipeline: self.pipeline(call.source).clone() };
-        let prompting = async { self.runner.prompt(pending, Arc::new(pipeline), self.prompter(route).await?).await };
+        let prompting = async {
+            let settlement = self.runner.prompt(pending, Arc::new(pipeline), self.prompter(route).await?).await?;
+            let (call, tickets) = (Arc::clone(&call), self.tickets.clone());
+            self.pool.run(move || Ok(with_ticket(settlement, &call, tickets.as_deref()))).await
+        };
         match catching_async(prompting).instrument(span_of(&call)).await {
-            Ok(settlement) => settlement.outcome,
+            Ok(outcome) => outcome,
             Err(error) => {
                 let (outcome, reporter) = (blocked_by(&error), Arc::clone(&self.reporter));
                 let reporting = self.pool.run(move || {

@@ -45,7 +45,7 @@ impl AuthorizerChain {
     fn without_unshown_approvals<'p>(&self, prompt: &'p Prompt) -> Cow<'p, Prompt> {
         let Some(forwarded) = &self.forwarded else { return Cow::Borrowed(prompt) };
         let shown: HashSet<_> = forwarded.shown_grants.iter().collect();
-        match prompt.approvals.iter().all(|approval| shown.contains(&approval.grant.to_string())) {
+        match prompt.approvals.iter().all(|approval| shown.contains(&approval.to_string())) {
             true => Cow::Borrowed(prompt),
             false => Cow::Owned(Prompt { asks: prompt.asks.clone(), approvals: Vec::new() }),
         }

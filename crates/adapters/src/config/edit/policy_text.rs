@@ -81,6 +81,13 @@ impl PolicyText {
         Ok(Self { path, layer, stored, text, is_from_starter })
     }
 
+    /// The same file, extending `preset` in place of whatever it extends now.
+    pub(in crate::config) fn extending(self, preset: &str) -> Result<Self, PolicyEditError> {
+        let mut document = JsonText { text: self.text.clone() };
+        document.replace(&["extends"], &serde_json::json!([preset])).map_err(|error| refused(&self.path, error))?;
+        Ok(Self { text: document.text, ..self })
+    }
+
     /// Where the file is.
     pub fn path(&self) -> &Path {
         &self.path

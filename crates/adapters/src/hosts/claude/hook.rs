@@ -57,6 +57,7 @@ impl HookProtocol for Claude {
             }
             HookAnswer::Call(Outcome::Ask(reason)) => ("ask", reason.as_str()),
             HookAnswer::Call(Outcome::Block { reason, .. }) => ("deny", reason.as_str()),
+            HookAnswer::Call(Outcome::Wrapped { .. }) => return self.encode(&HookAnswer::cannot_wrap()),
             HookAnswer::Call(Outcome::Allow { .. } | Outcome::Defer) | HookAnswer::SkipPrompt => return None,
             HookAnswer::BlockInput(reason) => return Some(json!({"decision": "block", "reason": reason})),
         };

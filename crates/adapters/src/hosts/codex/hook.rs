@@ -59,6 +59,7 @@ impl HookProtocol for Codex {
     /// Before a tool, Codex takes `ask`, `allow` and any extra key for a broken hook.
     fn encode(&self, answer: &HookAnswer) -> Option<Value> {
         Some(match answer {
+            HookAnswer::Call(Outcome::Wrapped { .. }) => return self.encode(&HookAnswer::cannot_wrap()),
             HookAnswer::Call(Outcome::Allow { .. } | Outcome::Defer) => return None,
             HookAnswer::Call(Outcome::Ask(reason) | Outcome::Block { reason, .. }) => json!({"hookSpecificOutput": {
                 "hookEventName": "PreToolUse",

@@ -50,6 +50,7 @@ impl HookProtocol for Gemini {
     /// An allow would change nothing. The dialog shows `systemMessage`, and the model is told `reason`.
     fn encode(&self, answer: &HookAnswer) -> Option<Value> {
         match answer {
+            HookAnswer::Call(Outcome::Wrapped { .. }) => self.encode(&HookAnswer::cannot_wrap()),
             HookAnswer::Call(Outcome::Allow { .. } | Outcome::Defer) | HookAnswer::SkipPrompt => None,
             HookAnswer::Call(Outcome::Ask(reason)) => Some(json!({"decision": "ask", "systemMessage": reason})),
             HookAnswer::Call(Outcome::Block { reason, .. }) | HookAnswer::BlockInput(reason) => {

@@ -58,6 +58,7 @@ fn wording(choice: Choice) -> (&'static str, &'static str) {
         Choice::Once => ("once", "this very call, one time"),
         Choice::Remember(Lifetime::Session) => ("session", "until the agent's session ends"),
         Choice::Remember(Lifetime::Project) => ("always", "in this project"),
+        Choice::Remember(Lifetime::Everywhere) => ("everywhere", "let any command in any project use these hosts"),
         Choice::Refuse => ("no", "drop the request"),
     }
 }
@@ -66,7 +67,7 @@ fn wording(choice: Choice) -> (&'static str, &'static str) {
 fn show(ask: &PendingAsk, choices: &[Choice], style: Style, screen: &mut impl Write) -> io::Result<()> {
     let agent = ask.agent.as_ref().map(|agent| format!(" (agent {agent})")).unwrap_or_default();
     let who = format!("{}{agent}, in {}, wants to make this call:", ask.session.host.name(), ask.folder.display());
-    let grants: Vec<String> = ask.approvals.iter().map(|approval| excerpt(&approval.grant.to_string(), 200)).collect();
+    let grants: Vec<String> = ask.approvals.iter().map(|approval| excerpt(&approval.to_string(), 200)).collect();
     let remembers = format!("To remember it is to approve, in {}:", ask.session.project_root.display());
     let sections = [
         (who.as_str(), &ask.call),

@@ -121,7 +121,7 @@ fn typed_skill(handlers: &Handlers, mut skill: ToolCall, facts: &CallFacts) -> O
     let side_requests = std::mem::take(&mut skill.side_requests);
     let loading = ToolCall { side_requests, ..ToolCall::new("load_skill", Request::Bookkeeping) };
     let blocked = |call, source| match decide(&*handlers.calls, call, facts.clone(), source, |_| CodeRoute::default()) {
-        Outcome::Allow { .. } | Outcome::Defer => None,
+        Outcome::Allow { .. } | Outcome::Defer | Outcome::Wrapped { .. } => None,
         Outcome::Ask(reason) | Outcome::Block { reason, .. } => Some(HookAnswer::BlockInput(visible_lines(&reason))),
     };
     let is_restricted = |call: &ToolCall| {

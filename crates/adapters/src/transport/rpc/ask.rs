@@ -68,7 +68,7 @@ impl Ask {
         let name = from.map_or("", |from| from.requester_agent_name.as_ref().unwrap_or(&from.requester_session_id));
         ask.question.title = format!("Allow {} for subagent {name}?", self.call.tool);
         ask.question.choices =
-            permission::choices(!self.question.remembers.is_empty(), Some(!prompt.approvals.is_empty()));
+            permission::choices(permission::Offers::for_subagent(&self.question, !prompt.approvals.is_empty()));
         ask
     }
 
@@ -180,4 +180,5 @@ enum AnswerRecord {
 enum LifetimeRecord {
     Session,
     Project,
+    Everywhere,
 }

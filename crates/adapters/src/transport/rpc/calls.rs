@@ -15,20 +15,22 @@ use crate::terminal;
 use crate::transport::code_route;
 
 pub(super) async fn tool_call(session: Arc<Session>, sent: Call, task: Task) -> Reply {
-    decide(session, sent, Source::ToolCall, task).await.map(wire::outcome)
+    let outcome = decide(Arc::clone(&session), sent, Source::ToolCall, task).await?;
+    Ok(wire::outcome(outcome, &session.backend.places))
 }
 
 /// Of all that a user types, only `/skill:name` is judged. It must be at the very start, and ends at a plain space.
 pub(super) async fn input(session: Arc<Session>, Input { text, agent }: Input, task: Task) -> Reply {
     let Some(name) = text.strip_prefix("/skill:").and_then(|rest| rest.split(' ').next()) else {
-        return Ok(wire::outcome(Outcome::Allow { explicitly_allowed: false }));
+        return Ok(wire::outcome(Outcome::Allow { explicitly_allowed: false }, &session.backend.places));
     };
     let sent = Call { agent, ..Call::of("skill", &json!({ "name": name })) };
-    Ok(wire::outcome(match decide(session, sent, Source::SkillInput, task).await? {
+    let outcome = match decide(Arc::clone(&session), sent, Source::SkillInput, task).await? {
         // This reason is for the user's terminal, and may quote a project that nobody has trusted.
         Outcome::Block { reason, stop } => Outcome::Block { reason: terminal::visible_lines(&reason), stop },
         outcome => outcome,
-    }))
+    };
+    Ok(wire::outcome(outcome, &session.backend.places))
 }
 
 async fn decide(session: Arc<Session>, sent: Call, source: Source, task: Task) -> Reply<Outcome> {

@@ -16,6 +16,7 @@ const ONCE: &str = "approve";
 const SESSION: &str = "approveSession";
 const EVERY_AGENT: &str = "approveEveryAgent";
 const ALWAYS: &str = "approveAlways";
+const EVERYWHERE: &str = "approveEverywhere";
 const DENY: &str = "deny";
 const DENY_WITH_REASON: &str = "denyWithReason";
 pub(super) const DENY_AND_STOP: &str = "denyAndStop";
@@ -50,12 +51,35 @@ pub(super) fn question(
         (Some(agent), _) => format!("Allow {tool} for agent {agent}?"),
         (None, _) => format!("Allow {tool}?"),
     };
-    let question = Question::new(Kind::Permission, title, choices(!remembers.is_empty(), None));
+    let are_hosts = !Approval::to_keep(&prompt.approvals, Lifetime::Everywhere).is_empty();
+    let offers = Offers { can_remember: !remembers.is_empty(), are_hosts, can_widen: None };
+    let question = Question::new(Kind::Permission, title, choices(offers));
     Question { points: points(&prompt.asks, places), body: body(&call.call, sent, line), remembers, ..question }
 }
 
-/// The choices, yeses first. `can_widen` is set for a subagent's call: whether its approval can go to every agent.
-pub(super) fn choices(can_remember: bool, can_widen: Option<bool>) -> Vec<Choice> {
+/// Which of the lasting answers a question offers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Offers {
+    pub can_remember: bool,
+    /// Whether it asks only for hosts, which can be kept for every project.
+    pub are_hosts: bool,
+    /// Set for a subagent's call: whether its approval can go to every agent.
+    pub can_widen: Option<bool>,
+}
+
+impl Offers {
+    /// What a parent offers for a subagent's `question`.
+    pub(super) fn for_subagent(question: &Question, can_widen: bool) -> Self {
+        Self {
+            can_remember: question.offers(ALWAYS),
+            are_hosts: question.offers(EVERYWHERE),
+            can_widen: Some(can_widen),
+        }
+    }
+}
+
+/// The choices, yeses first.
+pub(super) fn choices(Offers { can_remember, are_hosts, can_widen }: Offers) -> Vec<Choice> {
     let mut choices = vec![Choice::new(ONCE, 'y', "Yes, once")];
     if can_remember {
         let for_whom = if can_widen.is_some() { "this subagent's session" } else { "this session" };
@@ -64,6 +88,7 @@ pub(super) fn choices(can_remember: bool, can_widen: Option<bool>) -> Vec<Choice
             choices.push(Choice::new(EVERY_AGENT, 'e', "Yes, for every agent's session"));
         }
         choices.push(Choice::new(ALWAYS, 'a', "Yes, always in this project"));
+        choices.extend(are_hosts.then(|| Choice::new(EVERYWHERE, 'p', "Yes, for any command in every project")));
     }
     let input = Some("What should the agent know?".to_owned());
     choices.extend([
@@ -79,6 +104,7 @@ pub(super) fn answer(chosen: Chosen) -> Answer {
         Some(ONCE) => Answer::Once,
         Some(EVERY_AGENT) => Answer::RememberForEveryAgent,
         Some(SESSION) => Answer::Remember(Lifetime::Session),
+        Some(EVERYWHERE) => Answer::Remember(Lifetime::Everywhere),
         Some(ALWAYS) => Answer::Remember(Lifetime::Project),
         choice => Answer::Refused {
             reason: chosen.input.filter(|reason| !reason.trim().is_empty()),
@@ -89,7 +115,7 @@ pub(super) fn answer(chosen: Chosen) -> Answer {
 
 /// What an approval covers, as the user is shown it.
 pub(super) fn pattern(approval: &Approval, places: &Places) -> String {
-    abbreviate(&shorten(&approval.grant.to_string()), places)
+    abbreviate(&shorten(&approval.to_string()), places)
 }
 
 /// `text` with `~` for the home folder, wherever a path starts with it.

@@ -87,7 +87,17 @@ fn count(number: usize, noun: &str) -> String {
 }
 
 pub(super) fn describe(stored: &StoredApproval, places: &Places) -> String {
-    format!("{:7}  {}", if stored.session.is_some() { "session" } else { "always" }, pattern(&stored.approval, places))
+    format!(
+        "{:7}  {}",
+        if stored.session.is_some() {
+            "session"
+        } else if stored.is_for_every_project() {
+            "global"
+        } else {
+            "always"
+        },
+        pattern(&stored.approval, places)
+    )
 }
 
 /// Tells the host the session's status if it has changed, and then of any problem.

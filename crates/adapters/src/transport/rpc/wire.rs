@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use toolgate_domain::{CallFacts, Host, HostContext, Outcome, Places, Skill};
+use toolgate_domain::{CallFacts, Host, HostContext, Outcome, Places, Skill, Wrapping};
 
 /// Goes up when a change to the protocol would break a client.
 pub(super) const PROTOCOL: u32 = 1;
@@ -46,6 +46,9 @@ pub(super) struct Start {
     #[serde(default)]
     pub can_ask: bool,
     pub parent: Option<String>,
+    /// Whether the client runs shell calls through the wrapper that their outcome names.
+    #[serde(default)]
+    can_wrap: bool,
     /// Fingerprints of project policies that the user has been asked about, and would not trust.
     #[serde(default)]
     pub declined: Vec<String>,
@@ -61,11 +64,13 @@ impl Start {
     }
 
     pub(super) fn context(&self, places: &Places) -> HostContext {
+        let context = crate::hosts::context(self.host(), self.root(), places);
         HostContext {
+            wrapping: if self.can_wrap { Wrapping::ByLine } else { context.wrapping.clone() },
             session_id: Some(self.session.clone()),
             agent: self.agent.clone(),
             install_folders: self.install_folders.iter().map(|folder| folder.0.clone()).collect(),
-            ..crate::hosts::context(self.host(), self.root(), places)
+            ..context
         }
     }
 }
@@ -181,11 +186,20 @@ pub(super) struct ToolQuery {
     pub tool: String,
 }
 
-pub(super) fn outcome(outcome: Outcome) -> Value {
+pub(super) fn outcome(outcome: Outcome, places: &Places) -> Value {
     match outcome {
         Outcome::Allow { explicitly_allowed } => json!({ "outcome": "allow", "vouched": explicitly_allowed }),
         Outcome::Defer => json!({ "outcome": "defer" }),
         Outcome::Ask(reason) => json!({ "outcome": "ask", "reason": reason }),
         Outcome::Block { reason, stop } => json!({ "outcome": "block", "reason": reason, "stop": stop }),
+        Outcome::Wrapped { ticket, is_sandboxed, outcome } => {
+            let mut result = self::outcome(*outcome, places);
+            let program = places.binary.as_deref().map_or("toolgate".into(), Path::to_string_lossy);
+            result["sandboxed"] = json!(is_sandboxed);
+            let wrapper = [&program, "exec", "--ticket", &ticket].map(str::to_owned);
+            result["wrapper"] = wrapper.into_iter().chain(crate::pins::to_pass_on(places)).collect();
+            result["ticket"] = json!(ticket);
+            result
+        }
     }
 }

@@ -16,7 +16,7 @@ use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::hosts;
 use toolgate_adapters::tuning::parse_moment;
 use toolgate_domain::tuning::{Engine, LogFilter};
-use toolgate_domain::{CheckCall, Host, HostContext, Places, PolicySource, normalise};
+use toolgate_domain::{CheckCall, Host, HostContext, Places, PolicySource, Wrapping, normalise};
 use toolgate_handlers::tuning::Tuning;
 
 pub(super) use self::lint::lints_in_force;
@@ -109,6 +109,10 @@ impl Workbench {
 
 impl Engine for Workbench {
     fn checker(&self, policy: Arc<dyn PolicySource>, context: HostContext) -> Arc<dyn CheckCall> {
-        EngineBuilder::new(Arc::clone(&self.places)).policies(policy).disk(self.disk.clone()).start(context).checks
+        EngineBuilder::new(Arc::clone(&self.places))
+            .policies(policy)
+            .disk(self.disk.clone())
+            .start(HostContext { wrapping: Wrapping::Assumed, ..context })
+            .checks
     }
 }

@@ -14,6 +14,6 @@ pub use host::{MockDecisionReporter, MockToolRegistry};
 pub use prompting::{Approver, AskRoute, Audience, CodeRoute, GatePrompter, HostDialog};
 #[cfg(feature = "mocks")]
 pub use prompting::{MockApprover, MockGatePrompter, MockHostDialog};
-pub use stores::{ApprovalStore, PendingAsks, PolicySource, StoreError};
+pub use stores::{ApprovalStore, PendingAsks, PolicySource, StoreError, Tickets};
 #[cfg(feature = "mocks")]
-pub use stores::{MockApprovalStore, MockPendingAsks, MockPolicySource};
+pub use stores::{MockApprovalStore, MockPendingAsks, MockPolicySource, MockTickets};

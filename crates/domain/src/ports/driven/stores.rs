@@ -1,8 +1,8 @@
-//! What outlives a process: policy files, approvals, and asks that wait under a code.
+//! What outlives a process: policy files, approvals, asks that wait under a code, and the sandbox's tickets.
 
 use std::path::{Path, PathBuf};
 
-use crate::{Approval, HostContext, Lifetime, PendingAsk, PolicyFiles};
+use crate::{Approval, HostContext, Lifetime, PendingAsk, PolicyFiles, Ticket};
 
 /// Finds and reads policy files.
 #[cfg_attr(feature = "mocks", mockall::automock)]
@@ -91,6 +91,9 @@ pub trait PendingAsks: Send + Sync {
     /// The ask with this code, unless it has expired.
     fn find(&self, code: &str) -> Result<Option<PendingAsk>, StoreError>;
 
+    /// Every ask that waits, oldest first.
+    fn waiting(&self) -> Vec<PendingAsk>;
+
     /// Drops the ask with this code.
     fn close(&self, code: &str);
 
@@ -108,4 +111,17 @@ pub trait PendingAsks: Send + Sync {
 
     /// Removes a yes for once, and says whether there was one. If several processes try at once, only one finds it.
     fn take_approval(&self, fingerprint: &str) -> Result<bool, StoreError>;
+}
+
+/// Keeps the sandbox's tickets, from the decision on a call until its wrapper starts. They expire after [`Ticket::LIFE`].
+#[cfg_attr(feature = "mocks", mockall::automock)]
+pub trait Tickets: Send + Sync {
+    /// Stores a ticket, and returns its id: letters and digits that nobody can guess.
+    fn issue(&self, ticket: &Ticket) -> Result<String, StoreError>;
+
+    /// The ticket with this id, unless it has expired.
+    fn find(&self, id: &str) -> Result<Option<Ticket>, StoreError>;
+
+    /// Removes a ticket, and says whether it was there. If several processes try at once, only one finds it.
+    fn remove(&self, id: &str) -> Result<bool, StoreError>;
 }

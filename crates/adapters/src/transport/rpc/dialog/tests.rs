@@ -19,7 +19,11 @@ fn question(subjects: &[&str], body: &str) -> Question {
         points: subjects.iter().map(point).collect(),
         body: body.to_owned(),
         remembers: subjects.iter().map(|subject| format!("{subject} *")).collect(),
-        ..Question::new(Kind::Permission, "Allow bash?", permission::choices(true, None))
+        ..Question::new(
+            Kind::Permission,
+            "Allow bash?",
+            permission::choices(permission::Offers { can_remember: true, ..Default::default() }),
+        )
     };
     question.make_visible();
     question
