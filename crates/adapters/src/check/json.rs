@@ -116,8 +116,7 @@ impl<'a> Answer<'a> {
 
     /// Writes the answer as one line.
     pub fn write_line(&self, output: &mut impl std::io::Write) -> std::io::Result<()> {
-        serde_json::to_writer(&mut *output, self)?;
-        output.write_all(b"\n")
+        crate::terminal::write_json(output, self)
     }
 }
 

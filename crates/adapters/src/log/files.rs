@@ -42,7 +42,7 @@ impl LogFiles {
     /// Opens the files that came after the one with this inode, or all of them, oldest first.
     pub(super) fn open_newer_than(&self, known: Option<u64>) -> io::Result<Vec<(File, Metadata)>> {
         let mut files: Vec<(File, Metadata)> = Vec::new();
-        // A rotation moves files the same way as this goes, so it can show one twice but cannot hide one.
+        // A rotation moves each file to a higher number, so counting up may meet a file twice but never misses one.
         for path in (0..=OLDER_FILES).map(|age| self.path(age)) {
             match open_regular(OpenOptions::new().read(true), &path) {
                 Ok((_, metadata)) if Some(metadata.ino()) == known => break,
@@ -56,7 +56,7 @@ impl LogFiles {
         Ok(files)
     }
 
-    /// Whether the current file, if there is one, would take a line. It changes nothing.
+    /// Checks that the current file, if there is one, can be opened for appending. It writes nothing.
     pub(crate) fn probe(&self) -> io::Result<()> {
         match open_regular(OpenOptions::new().append(true), &self.current()) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
@@ -64,7 +64,7 @@ impl LogFiles {
         }
     }
 
-    /// Adds a line with one `write`, which the kernel does not mix with another's.
+    /// Adds a line with a single `write`, so that lines from several processes never interleave.
     pub(super) fn append(&self, line: &[u8]) -> io::Result<()> {
         let open = || open_regular(OpenOptions::new().append(true).create(true).mode(0o600), &self.current());
         let (mut file, metadata) = match open() {
@@ -88,7 +88,7 @@ impl LogFiles {
 
     /// Renames the full file. Whoever still has it open appends to it under its new name.
     fn rotate(&self, full: &File, metadata: &Metadata) -> io::Result<()> {
-        // Nobody waits: either the lock's holder rotates, or the next writer does.
+        // Never wait for the lock: either its holder rotates the files, or the next writer will.
         if full.try_lock().is_err() || !fs::metadata(self.current()).is_ok_and(|now| now.ino() == metadata.ino()) {
             return Ok(());
         }
@@ -102,7 +102,7 @@ impl LogFiles {
     }
 }
 
-/// Opens a regular file. A FIFO would otherwise wait for its other end, and a link lead to somebody else's file.
+/// Opens a regular file. Opening a FIFO would block, and a link could lead to somebody else's file.
 fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(File, Metadata)> {
     let file = options.custom_flags((OFlags::NONBLOCK | OFlags::NOFOLLOW).bits().cast_signed()).open(path)?;
     let metadata = file.metadata()?;

@@ -1,18 +1,18 @@
 //! One line of the log. `docs/tuning.md` describes each field.
 
-use std::borrow::Cow;
 use std::io;
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
+use toolgate_domain::text::truncate;
 use toolgate_domain::tuning::{PastCall, Record, RecordedFinding};
 use toolgate_domain::{
     AccessIntent, CallFacts, Decision, Finding, Gate, Grant, Places, Resolution, ReviewEntry, Source, ToolCallContext,
 };
 
-use super::redaction::{Redaction, Remarks};
+use super::redaction::{FindingRedaction, Redaction};
 use super::stored_call::StoredCall;
-use crate::terminal;
+use crate::terminal::write_json;
 
 const VERSION: u32 = 1;
 /// A glob can give a call thousands of findings. The strictest come first.
@@ -108,24 +108,25 @@ impl Line {
         width: usize,
         places: &Places,
     ) -> Self {
-        let mut redaction = Redaction::new(width);
+        let mut redaction = Redaction::new(&context.call, width);
         let (call, command) = StoredCall::new(&context.call, &mut redaction);
         let root = &context.session.project_root;
-        let project = redaction.place(&root.to_string_lossy());
-        let folder = (context.folder != *root).then(|| redaction.place(&context.folder.to_string_lossy()));
-        let agent_name = context.agent.as_deref().map(|agent| redaction.field(agent));
-        let tool_name = redaction.field(&context.call.tool);
+        let project = redaction.folder(&root.to_string_lossy());
+        let folder = (context.folder != *root).then(|| redaction.folder(&context.folder.to_string_lossy()));
+        let agent_name = context.agent.as_deref().map(|agent| redaction.name(agent));
+        let tool_name = redaction.name(&context.call.tool);
         let findings = entry.findings.iter().take(MAX_FINDINGS);
         for finding in findings.clone() {
             if let AccessIntent::Command(command) = &finding.about.intent {
                 redaction.reveal(command);
             }
         }
-        let remarks = redaction.remarks();
-        let findings: Vec<_> = findings.map(|finding| StoredFinding::new(finding, &remarks, places)).collect();
+        let redact = redaction.for_findings();
+        let findings: Vec<_> = findings.map(|finding| StoredFinding::new(finding, &redact, places)).collect();
         let detail = entry.detail.as_deref().map(|detail| match entry.resolution {
-            Some(Resolution::UserDenied | Resolution::PolicyDeny) => remarks.text(detail),
-            _ => remarks.derived(detail),
+            Some(Resolution::PolicyDeny) => redact.rule(detail),
+            Some(Resolution::UserDenied) => redact.comment(detail),
+            _ => redact.derived(detail),
         });
         let blocks = entry.resolution.is_some_and(Resolution::blocks);
         let source = match context.source {
@@ -145,7 +146,7 @@ impl Line {
             project,
             folder,
             agent_name,
-            tool_call_id: context.id.as_deref().map(|id| remarks.text(id)),
+            tool_call_id: context.id.as_deref().map(|id| truncate(id, width).into_owned()),
             tool_name,
             command,
             path: call.path(),
@@ -165,7 +166,7 @@ impl Line {
         }
     }
 
-    /// The entry that says no to the call of this one.
+    /// A later entry for the same call, which says that the user refused it.
     pub(super) fn refused(self) -> Self {
         let resolution = Resolution::UserDenied;
         Self {
@@ -180,10 +181,11 @@ impl Line {
     }
 
     pub(super) fn to_bytes(&self) -> io::Result<Vec<u8>> {
-        Ok(format!("{}\n", harmless_json(&serde_json::to_string(self)?)).into_bytes())
+        let mut bytes = Vec::new();
+        write_json(&mut bytes, self).map(|()| bytes)
     }
 
-    /// What the line says, if it is of this version and makes sense.
+    /// The entry on this line, unless it is of another version or holds a value that is not known.
     pub(super) fn into_record(self) -> Option<Record> {
         if self.version != VERSION {
             return None;
@@ -214,15 +216,15 @@ impl Line {
 }
 
 impl StoredFinding {
-    fn new(finding: &Finding, remarks: &Remarks<'_>, places: &Places) -> Self {
+    fn new(finding: &Finding, redact: &FindingRedaction<'_>, places: &Places) -> Self {
         let Finding { about, check } = finding;
         Self {
             decision: check.decision.name().to_owned(),
-            surface: remarks.text(&check.surface),
-            value: remarks.derived(&about.value),
-            matched_pattern: check.rule.as_ref().map(|rule| remarks.text(&rule.pattern)),
+            surface: redact.rule(&check.surface),
+            value: redact.derived(&about.value),
+            matched_pattern: check.rule.as_ref().map(|rule| redact.rule(&rule.pattern)),
             origin: check.origin_name().to_owned(),
-            cause: (check.decision != Decision::Allow).then(|| cause(finding, remarks, places)),
+            cause: (check.decision != Decision::Allow).then(|| cause(finding, redact, places)),
         }
     }
 
@@ -232,8 +234,8 @@ impl StoredFinding {
     }
 }
 
-/// A name for the finding that others of its kind share, so that they can be counted together.
-fn cause(finding: &Finding, remarks: &Remarks<'_>, places: &Places) -> String {
+/// A label that similar findings share, such as `run git commit *`, so that `log --summary` can count them together.
+fn cause(finding: &Finding, redact: &FindingRedaction<'_>, places: &Places) -> String {
     let verb = finding.verb();
     let what = match (&finding.about.intent, &finding.about.grant) {
         (_, Some(grant @ Grant::CommandPrefix(_))) => grant.to_string(),
@@ -248,26 +250,7 @@ fn cause(finding: &Finding, remarks: &Remarks<'_>, places: &Places) -> String {
         },
         _ => finding.about.value.clone(),
     };
-    format!("{verb} {}", remarks.derived(&what))
-}
-
-/// JSON that means the same and cannot drive a terminal: serde leaves C1 controls and direction marks as they are.
-pub fn harmless_json(json: &str) -> Cow<'_, str> {
-    if json.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-        return json.into();
-    }
-    let mut harmless = String::with_capacity(json.len());
-    for character in json.chars() {
-        match terminal::visible(character.encode_utf8(&mut [0; 4])) {
-            Cow::Borrowed(_) => harmless.push(character),
-            // In valid JSON these can only stand between tokens.
-            Cow::Owned(_) if character < ' ' => harmless.push(' '),
-            Cow::Owned(_) => {
-                harmless.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")))
-            }
-        }
-    }
-    harmless.into()
+    format!("{verb} {}", redact.derived(&what))
 }
 
 fn now() -> String {

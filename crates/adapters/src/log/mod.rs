@@ -1,32 +1,31 @@
 //! The review log: every decision of every host, as JSON lines in the state folder.
 
 mod files;
-mod here_documents;
 mod line;
 mod reader;
 mod redaction;
-mod secret_names;
+mod secret_signs;
 mod secrets;
 mod stored_call;
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use toolgate_domain::sync::lock;
 use toolgate_domain::{DecisionEvent, DecisionReporter, Places, PolicyView, ReviewEntry, ToolCallContext};
 
 pub use files::LogFiles;
 use line::Line;
-pub use line::harmless_json;
 pub use reader::LogReader;
 pub use secrets::mask;
 
 /// The default of `reviewLogFieldMaxWidth`.
-const FIELD_WIDTH: usize = 1000;
-/// A call that is left to its host's dialog waits for ever, so the oldest are forgotten.
+const DEFAULT_FIELD_WIDTH: usize = 1000;
+/// How many unanswered requests are remembered. A host never reports the answer given in its own dialog.
 const MAX_WAITING: usize = 4096;
 
-/// Writes the review log. Whatever goes wrong costs an entry and nothing else.
+/// Writes the review log. If writing fails, the entry is lost and the decision stands.
 pub struct ReviewLog {
     places: Arc<Places>,
     policy: Arc<dyn PolicyView>,
@@ -40,9 +39,9 @@ impl ReviewLog {
         Self { places, policy, waiting: Mutex::default() }
     }
 
-    /// Notes whether the request waits now, and says whether it did before.
+    /// Returns whether the request was already waiting for an answer, and records whether it `waits` now.
     fn has_waited(&self, request_id: &str, waits: bool) -> bool {
-        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut waiting = lock(&self.waiting);
         let waited = waiting.iter().rposition(|id| id == request_id).and_then(|at| waiting.remove(at)).is_some();
         if waits {
             if waiting.len() == MAX_WAITING {
@@ -61,17 +60,19 @@ impl DecisionReporter for ReviewLog {
             return;
         }
         let waited = self.has_waited(&call.request_id, entry.resolution.is_none());
-        let width = settings.review_log_field_width.unwrap_or(FIELD_WIDTH);
+        let width = settings.review_log_field_width.unwrap_or(DEFAULT_FIELD_WIDTH);
         let line = Line::new(call, entry, waited, width, &self.places).to_bytes();
-        // Gemini CLI would take a warning on standard error for the hook's answer, so `doctor` reports a broken log.
-        _ = line.and_then(|line| LogFiles::of(&self.places).append(&line));
+        // A host may take anything on standard error for the hook's answer, so it is `doctor` that reports a broken log.
+        if let Err(error) = line.and_then(|line| LogFiles::of(&self.places).append(&line)) {
+            tracing::warn!(%error, "cannot write the review log");
+        }
     }
 
     fn emit(&self, _call: &ToolCallContext, _event: &DecisionEvent) {}
 }
 
-/// Logs a no that came after its call was over, as in `toolgate approve`, so that `suggest` heeds it. A call that is
-/// not in the log gets no entry.
+/// Logs a refusal that came after its call had ended, as in `toolgate approve`, so that `suggest` respects it. A call
+/// that is not in the log gets no entry.
 pub fn log_late_refusal(places: &Places, request_id: &str) -> io::Result<()> {
     let log = LogFiles::of(places);
     let mut reader = LogReader::open(log.clone())?;

@@ -38,7 +38,7 @@ impl LogReader {
         Ok(reader)
     }
 
-    /// Goes on into the files that were started since the last look.
+    /// Opens the files that a rotation has started since the last call.
     pub fn look_for_newer_files(&mut self) -> io::Result<()> {
         let newest = self.files.back().map(|file| file.get_ref().metadata()).transpose()?;
         for (file, metadata) in self.log.open_newer_than(newest.map(|metadata| metadata.ino()))? {
@@ -55,7 +55,7 @@ impl LogReader {
                 return Ok(Some(record));
             }
             self.torn += u64::from(!self.line.trim_ascii().is_empty());
-            // A line that a full disk cut short has the next one stuck to it.
+            // If a full disk cut a line short, the next entry follows on the same line.
             if let Some(start) = self.line.windows(LINE_START.len()).rposition(|window| window == LINE_START) {
                 self.line.drain(..start);
                 if let Some(record) = parse(&self.line) {
@@ -76,7 +76,7 @@ impl LogReader {
         self.torn + u64::from(!self.is_whole && !self.line.is_empty())
     }
 
-    /// How many bytes were read, and of how many.
+    /// The bytes read so far, and the size of the whole log.
     pub fn position(&self) -> (u64, u64) {
         (self.read, self.size)
     }

@@ -1,69 +1,89 @@
-//! Makes the fields of one entry fit for the log: masked first, so that no cut leaves half a secret, and then cut.
+//! Prepares the fields of one log entry. Each is masked first and shortened afterwards, because shortening could cut
+//! off the word that gives a secret away.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use toolgate_domain::ToolCall;
 use toolgate_domain::shell::{ArgumentKind, ShellCommand};
+use toolgate_domain::text::truncate;
 
-use super::secret_names::{is_secret_name, is_value_label};
-use super::secrets::{MASK, mask};
+use super::secret_signs::{Next, names_secret};
+use super::secrets::{MASK, mask, mask_random, mask_value, speaks_of_secret};
 
 /// The most files, paths or arguments of one call that are kept.
 const MAX_ITEMS: usize = 256;
 
-/// Redacts one call, and remembers what that cost.
+/// Redacts the fields of one call, and records whether anything was lost.
 pub(super) struct Redaction {
     width: usize,
+    /// Whether the tool's name or any of its arguments speaks of a secret. Any other argument may then hold it.
+    arguments_speak: bool,
     /// Whether a secret was taken out of the call.
     pub(super) masked: bool,
-    /// Whether some of the call was left out.
+    /// Whether some of the call was left out for its length.
     pub(super) cut: bool,
-    /// The call's fields once masked.
+    /// All the text of the call that is left after masking.
     shown: String,
 }
 
 impl Redaction {
-    pub(super) fn new(width: usize) -> Self {
-        Self { width, masked: false, cut: false, shown: String::new() }
+    pub(super) fn new(call: &ToolCall, width: usize) -> Self {
+        let speaks = |(name, value): (&String, &Option<String>)| {
+            names_secret(name, Next::Value) || value.as_deref().is_some_and(speaks_of_secret)
+        };
+        let arguments_speak = names_secret(&call.tool, Next::Argument) || call.arguments.iter().any(speaks);
+        Self { width, arguments_speak, masked: false, cut: false, shown: String::new() }
     }
 
-    /// A field of the call.
-    pub(super) fn field(&mut self, text: &str) -> String {
-        let masked = self.place(text);
-        let (kept, is_cut) = shorten(&masked, self.width);
-        self.cut |= is_cut;
-        kept
+    /// Free text: a command line, a URL or a search pattern.
+    pub(super) fn text(&mut self, text: &str) -> String {
+        self.keep(mask(text))
     }
 
-    /// A folder or name that says where the call was made. The system bounds its length, so it is never cut.
-    pub(super) fn place(&mut self, text: &str) -> String {
-        let masked = mask(text);
+    /// A path, or the name of a tool, a skill or an agent.
+    pub(super) fn name(&mut self, name: &str) -> String {
+        self.keep(mask_random(name))
+    }
+
+    /// The project root or the working folder. The host supplies these and a replay needs them, so they stay whole.
+    pub(super) fn folder(&mut self, folder: &str) -> String {
+        self.shown.extend([folder, " "]);
+        folder.to_owned()
+    }
+
+    /// The value of the tool's argument `name`, which is empty for a value found deeper in the input.
+    pub(super) fn argument(&mut self, name: &str, value: &str) -> String {
+        self.keep(match self.arguments_speak {
+            true if !value.is_empty() && names_secret(name, Next::Value) => MASK.to_owned().into(),
+            true => mask_value(value),
+            false => mask(value),
+        })
+    }
+
+    /// Shortens a field that has been through masking, where an owned text means that something was masked.
+    fn keep(&mut self, masked: Cow<'_, str>) -> String {
         self.masked |= matches!(masked, Cow::Owned(_));
         self.shown.extend([&masked, " "]);
-        masked.into_owned()
+        let kept = truncate(&masked, self.width);
+        self.cut |= matches!(kept, Cow::Owned(_));
+        kept.into_owned()
     }
 
-    /// An argument of the call, which its name may give away as a secret. So may `subject`, what the call names.
-    pub(super) fn argument(&mut self, name: &str, text: &str, subject: Option<&str>) -> String {
-        let is_secret = is_secret_name(name) || (is_value_label(name) && subject.is_some_and(is_secret_name));
-        if is_secret && !text.is_empty() {
-            self.masked = true;
-            return MASK.to_owned();
-        }
-        self.field(text)
-    }
-
-    /// Keeps a command's program and subcommand readable in the remarks, even if a mask covers them in the line.
+    /// Keeps a command's program and subcommand readable in the findings, even if they are masked in the command line.
+    /// Otherwise an agent could hide what it ran by mentioning a password.
     pub(super) fn reveal(&mut self, command: &ShellCommand) {
-        let subcommand = command.arguments.iter().find(|argument| argument.kind == ArgumentKind::Subcommand);
-        let names = [command.program.as_str()].into_iter().chain(subcommand.map(|it| it.word.text.as_str()));
-        // One that comes from a variable could be its secret.
-        for name in names.filter(|name| self.masked && command.typed.contains(name)) {
+        let subcommands = command.arguments.iter().filter(|argument| argument.kind == ArgumentKind::Subcommand);
+        let names = [command.program.as_str()].into_iter().chain(subcommands.map(|it| it.word.text.as_str()).take(1));
+        // A name that was not typed comes from a variable, which may be the secret. So may the tail of a password that
+        // the shell takes for a command, as in `PASSWORD=ab&c9D`.
+        let is_plain = |name: &&str| command.typed.contains(name) && name.bytes().all(|it| it.is_ascii_lowercase());
+        for name in names.filter(|name| self.masked && is_plain(name)) {
             self.shown.extend([name, " "]);
         }
     }
 
-    /// A list of the call, each item redacted by `redact`.
+    /// The first [`MAX_ITEMS`] of a list, each redacted by `redact`.
     pub(super) fn list<I: ExactSizeIterator, T, C: FromIterator<T>>(
         &mut self,
         items: I,
@@ -73,39 +93,41 @@ impl Redaction {
         items.take(MAX_ITEMS).map(|item| redact(self, item)).collect()
     }
 
-    /// Fields of the call.
-    pub(super) fn fields(&mut self, texts: &[String]) -> Vec<String> {
-        self.list(texts.iter(), |redaction, text| redaction.field(text))
-    }
-
-    /// What redacts the entry's other fields, once all of the call has been seen.
-    pub(super) fn remarks(&self) -> Remarks<'_> {
+    /// The redactor for the rest of the entry. Call it after every field of the call has been redacted.
+    pub(super) fn for_findings(&self) -> FindingRedaction<'_> {
         let words = self.shown.split(|character: char| !character.is_alphanumeric());
-        Remarks { width: self.width, shown: self.masked.then(|| words.collect()) }
+        FindingRedaction { width: self.width, shown: self.masked.then(|| words.collect()) }
     }
 }
 
-/// Redacts what is said about a call.
-pub(super) struct Remarks<'r> {
+/// Redacts what the entry says about its call: findings, rules and reasons.
+pub(super) struct FindingRedaction<'r> {
     width: usize,
-    /// If the call held a secret, its other words.
+    /// If the call held a secret, the words of the call that were not masked.
     shown: Option<HashSet<&'r str>>,
 }
 
-impl Remarks<'_> {
-    /// Text that does not come from the call, such as a rule.
-    pub(super) fn text(&self, text: &str) -> String {
-        shorten(&mask(text), self.width).0
+impl FindingRedaction<'_> {
+    /// Text from the policy, such as a rule or its reason.
+    pub(super) fn rule(&self, text: &str) -> String {
+        truncate(&mask_random(text), self.width).into_owned()
     }
 
-    /// Text that was worked out from the call. Expansion and quote removal take a secret away from the name that gave
-    /// it away, so after a call with a secret only the words that the log shows anyway are kept.
+    /// Text that a person or an authorizer wrote about the call.
+    pub(super) fn comment(&self, text: &str) -> String {
+        truncate(&mask(text), self.width).into_owned()
+    }
+
+    /// Text that the analysis worked out from the call.
+    ///
+    /// Expansion parts a secret from the name that gave it away: `TOKEN=abc; cat /var/$TOKEN` reads `/var/abc`. So if
+    /// the call held a secret, only words that the log shows anyway are kept.
     pub(super) fn derived(&self, text: &str) -> String {
-        let Some(shown) = &self.shown else { return self.text(text) };
+        let Some(shown) = &self.shown else { return self.rule(text) };
         let mut kept = String::new();
         // Where the last mask ends, while only punctuation has followed it.
         let mut mask_end = None;
-        for piece in mask(text).replace(MASK, "\0").split_inclusive(|character: char| !character.is_alphanumeric()) {
+        for piece in text.split_inclusive(|character: char| !character.is_alphanumeric()) {
             let word = piece.trim_end_matches(|character: char| !character.is_alphanumeric());
             if word.is_empty() || shown.contains(word) {
                 mask_end = mask_end.filter(|_| word.is_empty());
@@ -113,19 +135,12 @@ impl Remarks<'_> {
             } else {
                 match mask_end {
                     Some(end) => kept.truncate(end),
-                    None => kept.push('\0'),
+                    None => kept.push_str(MASK),
                 }
                 mask_end = Some(kept.len());
                 kept.push_str(&piece[word.len()..]);
             }
         }
-        shorten(&kept.replace('\0', MASK), self.width).0
-    }
-}
-
-fn shorten(text: &str, width: usize) -> (String, bool) {
-    match Some(text).filter(|text| text.len() > width).and_then(|text| text.char_indices().nth(width)) {
-        Some((end, _)) => (format!("{}…", &text[..end]), true),
-        None => (text.to_owned(), false),
+        truncate(&kept, self.width).into_owned()
     }
 }

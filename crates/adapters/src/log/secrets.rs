@@ -1,460 +1,292 @@
-//! Finds secrets in any text, in one pass. It knows shell quoting well enough to see where a value ends.
+//! Takes secrets out of text, without parsing any language.
+//!
+//! There are two rules. A word that looks random is masked wherever it is. And if a text speaks of a secret anywhere,
+//! every word in it is masked, except those that cannot be one: program names, options, variables, paths and a few
+//! common subcommands. So in `T=abc; curl -H "Authorization: Bearer $T"` the header gives `abc` away, and nothing has
+//! to understand how the value gets there.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
-use std::ops::Range;
 
-use super::here_documents;
-use super::secret_names::{
-    WEBHOOKS, is_secret_name, is_token, is_value_label, secret_options, takes_secret_input, takes_secret_operands,
-};
+use super::secret_signs::{Next, is_listed, is_secret_file, looks_random, names_secret, password_options, runs};
 
 /// What stands in for a secret.
 pub(super) const MASK: &str = "[masked]";
 
-/// Each level of here-documents reads its text once more.
-const MAX_DOCUMENT_DEPTH: usize = 4;
+/// Besides white space, these end a word.
+const SEPARATORS: &str = "\"'`;|&<>(){}[],=:@?\\";
 
-/// `text` without its secrets. It is borrowed if it has none.
+/// Words that nobody chooses as a password, kept so that a masked command can still be recognised.
+const COMMON_WORDS: &str = "* - add api apply auth build cat cd commit config configure create curl delete diff do done echo \
+                            else env EOF exec export fi for get git grep if in install kv list log login logout ls pull \
+                            push put rm run set show status sudo then update";
+
+/// The endings by which a word is taken for a file's name.
+const EXTENSIONS: &str = "c conf cpp crt cs css csv env go h html java js json jsonl jsx key kt lock log md mjs pem php \
+                          py rb rs sh sql swift toml ts tsx txt xml yaml yml zip";
+
+/// `text` without its secrets. It is borrowed if nothing was masked.
 ///
 /// ```
 /// use toolgate_adapters::log::mask;
 ///
-/// assert_eq!(mask("API_KEY='a b' deploy --token=$TOKEN"), "API_KEY='[masked]' deploy --token=$TOKEN");
+/// assert_eq!(mask("API_KEY='a b' ./deploy --token=$TOKEN"), "API_KEY='[masked]' ./deploy --token=$TOKEN");
+/// assert_eq!(mask("deploy x7Kq2mPz9RtB to staging"), "deploy [masked] to staging");
 /// ```
 pub fn mask(text: &str) -> Cow<'_, str> {
-    let mut scan = Scan { text, bytes: text.as_bytes(), last_key_end: text.rfind("-----END"), ..Scan::default() };
-    scan.run();
-    if scan.secrets.is_empty() {
-        return text.into();
+    if speaks_of_secret(text) {
+        mask_words(text, |word| !word.is_program() && word.could_be_secret())
+    } else {
+        mask_random(text)
     }
-    let mut masked = String::with_capacity(text.len());
-    let mut copied = 0;
-    for secret in scan.secrets {
-        masked.push_str(text.get(copied..secret.start).unwrap_or_default());
-        masked.push_str(MASK);
-        copied = secret.end;
-    }
-    masked.push_str(text.get(copied..).unwrap_or_default());
-    masked.into()
 }
 
-/// How far an unquoted value goes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
-    /// To the end of the word.
-    Word,
-    /// To the end of the command, or of the quotes around it, as a header's does.
-    Phrase,
+/// Masks only random-looking words. This is for names, paths and rules, which may mention a secret but hold none.
+pub(super) fn mask_random(text: &str) -> Cow<'_, str> {
+    mask_words(text, |_| false)
 }
 
-#[derive(Default)]
-struct Scan<'t> {
+/// Masks all that could be a secret in a value that is no command, when something else has spoken of one.
+pub(super) fn mask_value(text: &str) -> Cow<'_, str> {
+    mask_words(text, |word| word.could_be_secret())
+}
+
+/// Whether anything in `text` suggests that a secret is near.
+pub(super) fn speaks_of_secret(text: &str) -> bool {
+    // The letters of the options that take a password, in the command so far.
+    let mut letters = "";
+    words(text).any(|word| {
+        if word.gap.contains(['|', ';']) || word.gap.contains("&&") {
+            letters = "";
+        }
+        let is_short_option = word.text.starts_with('-') && !word.text.starts_with("--");
+        let takes_password = is_short_option && word.text.chars().take(5).any(|it| letters.contains(it));
+        // With any program, `-p` after a user's name is a password.
+        let names_user = matches!(word.text, "-u" | "-U" | "--user" | "--username" | "--proxy-user");
+        let own_letters = password_options(word.text.rsplit('/').next().unwrap_or_default());
+        letters = own_letters.or(Some("pP").filter(|_| names_user && letters.is_empty())).unwrap_or(letters);
+        takes_password || word.names_secret() || word.is_in_credentials()
+    })
+}
+
+/// Replaces each word that looks random or that `is_secret` picks. Masks that follow each other become one.
+fn mask_words(text: &str, is_secret: impl Fn(&Word<'_>) -> bool) -> Cow<'_, str> {
+    let mut masked = String::new();
+    // Where the last mask ends in `text`.
+    let mut copied = None;
+    let mut is_about_git = false;
+    for word in words(text) {
+        is_about_git |= matches!(word.text, "git" | "gh");
+        let follows_mask = copied == Some(word.start - word.gap.len()) && !word.gap.contains(['"', '\'']);
+        // A password may hold punctuation, so a mask runs on to the next space, or to the host of a URL.
+        let is_same_value = follows_mask && !word.gap.contains(char::is_whitespace) && !word.is_host();
+        let is_random = looks_random(word.text) && !(is_about_git && word.is_commit()) && !word.is_temporary_file();
+        if !is_same_value && !is_random && !is_secret(&word) {
+            continue;
+        }
+        if !is_same_value && (!follows_mask || word.gap.contains(['|', ';', '&'])) {
+            masked.extend([&text[copied.unwrap_or(0)..word.start], MASK]);
+        }
+        copied = Some(word.start + word.text.len());
+    }
+    copied.map_or(text.into(), |copied| (masked + &text[copied..]).into())
+}
+
+/// A run of characters between separators, with what is around it.
+#[derive(Default, Clone, Copy)]
+struct Word<'t> {
     text: &'t str,
-    bytes: &'t [u8],
-    at: usize,
-    /// The quote that is open.
-    quote: Option<u8>,
-    /// The last word, and the one before it.
-    previous_words: [&'t str; 2],
-    /// The options that take a secret in the command at hand.
-    options: &'static [&'static str],
-    /// Where the arguments of an `echo` start, until its command ends.
-    echo: Option<usize>,
-    /// What an `echo` pipes into the command at hand.
-    piped: Option<Range<usize>>,
-    /// Whether the command at hand reads a secret from its input.
-    reads_secret: bool,
-    /// Whether the command at hand has `sudo` in it.
-    is_sudo: bool,
-    /// Whether the format of the `printf` at hand puts an argument in the place of a secret.
-    formats_secret: bool,
-    /// Whether an SQL statement about a user has begun.
-    is_about_user: bool,
-    /// The delimiters of the here-documents that start on the next line.
-    documents: VecDeque<&'t str>,
-    /// Whether a command on this line reads a secret, which those documents may then be.
-    line_reads_secret: bool,
-    /// How many here-documents the scan is in. Their values need no quotes.
-    depth: usize,
-    /// Where the last `-----END` is.
-    last_key_end: Option<usize>,
-    /// In order, and apart.
-    secrets: Vec<Range<usize>>,
+    start: usize,
+    /// The word before it.
+    previous: &'t str,
+    /// The separators between that word and this one.
+    gap: &'t str,
+    /// All of the text after it.
+    rest: &'t str,
+    /// The scheme of the URL that it is in, if any.
+    scheme: Option<&'t str>,
 }
 
-fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
-}
-
-fn is_quote(byte: u8) -> bool {
-    byte == b'"' || byte == b'\''
-}
-
-fn ends_word(byte: u8) -> bool {
-    byte.is_ascii_whitespace() || b";|&<>)`".contains(&byte)
-}
-
-impl<'t> Scan<'t> {
-    fn byte(&self, at: usize) -> u8 {
-        self.bytes.get(at).copied().unwrap_or(b'\n')
-    }
-
-    fn rest(&self, from: usize) -> &'t str {
-        self.text.get(from..).unwrap_or_default()
-    }
-
-    fn skip(&self, from: usize, goes_on: impl Fn(u8) -> bool) -> usize {
-        from + self.bytes.iter().skip(from).take_while(|&&byte| goes_on(byte)).count()
-    }
-
-    fn skip_blanks(&self, from: usize) -> usize {
-        let at = self.skip(from, |byte| byte == b' ' || byte == b'\t');
-        if self.rest(at).starts_with("\\\n") { self.skip(at + 1, |byte| byte.is_ascii_whitespace()) } else { at }
-    }
-
-    fn run(&mut self) {
-        while let Some(&byte) = self.bytes.get(self.at) {
-            if is_in_name(byte) {
-                self.word();
-                continue;
-            }
-            match byte {
-                b'\\' if !is_in_name(self.byte(self.at + 1)) || self.byte(self.at + 1) == b'n' => self.at += 1,
-                b'<' if self.byte(self.at + 1) == b'<' => {
-                    self.here_input();
-                    continue;
-                }
-                b'\n' if !self.documents.is_empty() => {
-                    self.read_documents();
-                    continue;
-                }
-                b'#' if self.quote.is_none()
-                    && self.depth == 0
-                    && self.byte(self.at.wrapping_sub(1)).is_ascii_whitespace() =>
-                {
-                    self.read_apart(self.skip(self.at, |byte| byte != b'\n'));
-                    continue;
-                }
-                b' ' if self.quote.is_none() && std::mem::take(&mut self.formats_secret) => {
-                    self.hide_operands(self.at);
-                    continue;
-                }
-                b'"' | b'\'' if self.quote.is_none() => self.quote = Some(byte),
-                b'"' | b'\'' if self.quote == Some(byte) => self.quote = None,
-                b'|' | b';' | b'&' | b'\n' if self.quote.is_none() => {
-                    (self.options, self.reads_secret, self.is_sudo, self.formats_secret) = (&[], false, false, false);
-                    self.line_reads_secret &= byte != b'\n';
-                    self.piped = self.echo.take().filter(|_| byte == b'|').map(|start| start..self.at);
-                }
-                _ => {}
-            }
-            self.at += 1;
-        }
-    }
-
-    /// At `<<` or `<<<`.
-    fn here_input(&mut self) {
-        let is_string = self.byte(self.at + 2) == b'<';
-        self.at = self.skip_blanks(self.skip(self.at, |byte| byte == b'<'));
-        match std::mem::take(&mut self.reads_secret) {
-            true if is_string => self.value(self.at, Reach::Word),
-            // Its line breaks may be escaped, as in JSON.
-            true if self.documents.is_empty() && !self.rest(self.at).contains('\n') => {
-                self.hide(self.at..self.bytes.len())
-            }
-            true if self.depth == MAX_DOCUMENT_DEPTH => self.hide(self.at..self.bytes.len()),
-            _ if is_string || self.depth == MAX_DOCUMENT_DEPTH => {}
-            _ => self.documents.push_back(here_documents::delimiter(self.rest(self.at))),
-        }
-    }
-
-    /// At the line break before the first waiting here-document.
-    fn read_documents(&mut self) {
-        let is_secret = std::mem::take(&mut self.line_reads_secret);
-        for delimiter in std::mem::take(&mut self.documents) {
-            let start = (self.at + 1).min(self.bytes.len());
-            let end = start + here_documents::length(self.rest(start), delimiter);
-            self.at = start;
-            if is_secret {
-                self.hide(start..end)
-            } else {
-                self.read_apart(end)
-            }
-            self.at = self.skip(end + usize::from(end > start), |byte| byte != b'\n' && !is_quote(byte));
-        }
-    }
-
-    /// Scans up to `end` as a text of its own, so that a quote that it leaves open ends there.
-    fn read_apart(&mut self, end: usize) {
-        let text = self.text.get(..end).unwrap_or(self.text);
-        let Self { at, depth, last_key_end, .. } = *self;
-        let secrets = std::mem::take(&mut self.secrets);
-        let mut part =
-            Self { text, bytes: text.as_bytes(), at, depth: depth + 1, last_key_end, secrets, ..Self::default() };
-        part.run();
-        (self.secrets, self.at) = (part.secrets, end);
-    }
-
-    /// Records a secret and goes on after it.
-    fn hide(&mut self, secret: Range<usize>) {
-        self.at = self.at.max(secret.end);
-        while self.secrets.pop_if(|last| last.start >= secret.start).is_some() {}
-        if !secret.is_empty() {
-            self.secrets.push(secret);
-        }
-    }
-
-    fn word(&mut self) {
-        let start = self.at;
-        self.at = self.skip(start, is_in_name);
-        let (word, end) = (self.text.get(start..self.at).unwrap_or_default(), self.at);
-        let [previous, earlier] = self.previous_words;
-        self.previous_words = [word, previous];
-        let before = start.checked_sub(1).map_or(b' ', |at| self.byte(at));
-        let is_among = |word: &str, list: &[&str]| list.iter().any(|it| word.eq_ignore_ascii_case(it));
-        self.is_about_user |= is_among(word, &["user", "role", "login"]) && is_among(previous, &["alter", "create"]);
-        self.is_sudo |= word == "sudo";
-        self.reads_secret |= takes_secret_input(previous, word) || (self.is_sudo && word == "-S");
-        self.line_reads_secret |= self.reads_secret;
-        if let Some(piped) = self.piped.take_if(|_| self.reads_secret) {
-            let later = self.secrets.split_off(self.secrets.partition_point(|secret| secret.start < piped.end));
-            self.hide(piped);
-            self.secrets.extend(later);
-        }
-        if is_token(word) {
-            self.hide(start..end);
-        } else if self.rest(end).starts_with("://") {
-            self.url(word, end + 3);
-        } else if word.ends_with("-----BEGIN") {
-            self.key_block(end);
-        } else if let Some(value) = self.program_option(word, start) {
-            self.value(value, Reach::Word);
-        } else if self.byte(end) == b' ' && takes_secret_operands(previous, word) {
-            self.hide_operands(end);
-        } else if self.byte(end) == b' ' && self.precedes_secret([earlier, previous, word]) {
-            self.value(self.skip_blanks(end), Reach::Word);
-        } else if before == b'<' && self.byte(end) == b'>' && is_secret_name(word) {
-            let close = self.skip(end, |byte| byte != b'<');
-            if self.rest(close).strip_prefix("</").is_some_and(|tag| tag.starts_with(word)) {
-                self.hide(end + 1..close);
-            }
-        } else if is_secret_name(word)
-            || (word == "key" && b"?&".contains(&before))
-            || (is_value_label(word) && is_secret_name(previous))
-        {
-            self.named_value(word, before, previous);
-        }
-        if matches!(word, "echo" | "printf") {
-            self.echo = Some(self.skip_blanks(end));
-        } else if let Some(options) = secret_options(word).filter(|_| self.byte(end) == b' ') {
-            // `curl --data secret -u …` is still curl.
-            self.options = if self.options.contains(&"-u") { self.options } else { options };
-        }
-    }
-
-    /// Whether the last of these words, and a space, are followed by a secret: in a header, in SQL or in `.netrc`.
-    fn precedes_secret(&self, [earlier, previous, word]: [&str; 3]) -> bool {
-        let is_quoted = is_quote(self.byte(self.skip(self.at, |byte| byte == b' ' || byte == b'\\')));
-        word == "Bearer"
-            || (word.eq_ignore_ascii_case("by") && previous.eq_ignore_ascii_case("identified"))
-            || (word.eq_ignore_ascii_case("password") && self.is_about_user && is_quoted)
-            || (word == "password" && matches!(earlier, "login" | "machine"))
-    }
-
-    /// Hides the rest of the command at hand.
-    fn hide_operands(&mut self, from: usize) {
-        let start = self.skip_blanks(from);
-        let end = self.unquoted_end(start, Reach::Phrase);
-        let operands = self.text.get(start..end).unwrap_or_default();
-        if !is_no_secret(operands.trim_matches('"'), true) {
-            self.hide(start..end);
-        }
-    }
-
-    /// Where the value starts, if `word` is an option that takes a secret in this command.
-    fn program_option(&self, word: &str, start: usize) -> Option<usize> {
-        let end = start + word.len();
-        self.options.iter().find_map(|option| {
-            let is_short = option.len() == 2 && word.starts_with('-') && !word.starts_with("--");
-            let ends_cluster = is_short && word.len() <= 6 && word.ends_with(&option[1..]) && self.byte(end) == b' ';
-            match word.strip_prefix(option) {
-                Some("") if self.byte(end) == b'=' => Some(end + 1),
-                Some("") => Some(self.skip_blanks(end)).filter(|&at| self.byte(at) != b'-'),
-                Some(_) if is_short => Some(start + 2),
-                _ if ends_cluster => Some(self.skip_blanks(end)),
-                _ if is_short => {
-                    let after_switches = word[1..].trim_start_matches(['s', 'S', 'f', 'L', 'k', 'v', 'i']);
-                    after_switches.strip_prefix(&option[1..]).filter(|it| !it.is_empty()).map(|value| end - value.len())
-                }
-                _ => None,
-            }
-        })
-    }
-
-    /// After a secret's name: `NAME=value`, `Name: value`, `"name": "value"`, `--name value` or `set name value`.
-    fn named_value(&mut self, name: &str, before: u8, previous: &str) {
-        let end = self.at;
-        let after_quote = self.skip(end, |byte| byte == b'\\' || byte == b']' || (is_quote(byte) && byte == before));
-        let is_closed = self.bytes[end..after_quote].contains(&before);
-        let sign = self.skip_blanks(after_quote);
-        let (value, reach) = match (self.byte(sign), self.byte(sign + 1)) {
-            (b'=', b'=' | b'~') | (b':', b':') => return,
-            (b'=' | b':' | b'+', b'>' | b'=') => (self.skip_blanks(sign + 2), Reach::Word),
-            (b'=', _) if sign > end => (self.skip_blanks(sign + 1), Reach::Word),
-            (b'=', _) => (sign + 1, if is_quote(before) || self.depth > 0 { Reach::Phrase } else { Reach::Word }),
-            (b':', _) => (self.skip_blanks(sign + 1), if is_closed { Reach::Word } else { Reach::Phrase }),
-            (b',', _) if is_closed && name.starts_with('-') => (self.skip_blanks(sign + 1), Reach::Word),
-            (next, _) if sign > after_quote && next != b'-' => {
-                let is_set = matches!(previous, "set" | "setenv" | "config" | "--global" | "with" | "WITH");
-                if !name.starts_with('-') && !is_set && !name.ends_with("_authToken") {
-                    return;
-                }
-                (sign, Reach::Word)
-            }
-            _ => return,
+fn words<'t>(text: &'t str) -> impl Iterator<Item = Word<'t>> {
+    let is_separator = |character: char| character.is_whitespace() || SEPARATORS.contains(character);
+    let next = move |last: &Word<'t>| {
+        let end = last.start + last.text.len();
+        let start = end + text[end..].find(|character| !is_separator(character))?;
+        let (word, rest) = text[start..].split_at(text[start..].find(is_separator).unwrap_or(text.len() - start));
+        let (previous, gap) = (&text[last.start..end], &text[end..start]);
+        let scheme = match gap == ":" && word.starts_with("//") {
+            true => Some(previous),
+            false => last.scheme.filter(|_| !gap.contains(char::is_whitespace)),
         };
-        // The quote that closes the name is passed over with it.
-        if is_closed && self.quote == Some(before) && self.byte(end) != b'\\' {
-            self.quote = None;
-        }
-        self.at = value;
-        self.value(value, reach);
-    }
-
-    fn value(&mut self, start: usize, reach: Reach) {
-        let opening = start + usize::from(matches!(self.byte(start), b'\\' | b'$'));
-        let quote = self.byte(opening);
-        let only_closes = self.quote == Some(quote) && opening == start && ends_word(self.byte(start + 1));
-        if only_closes {
-            return;
-        }
-        let (secret, end) = if is_quote(quote) {
-            let is_escaped = self.byte(start) == b'\\';
-            let (close, after) = self.closing(opening + 1, quote, is_escaped);
-            // `'a'\''b'` and `"a"b` go on after the quote.
-            let goes_on = self.quote.is_none() && !b",}]".contains(&self.byte(after));
-            let end = if goes_on { self.unquoted_end(after, Reach::Word) } else { after };
-            (if end > after { start..end } else { opening + 1..close }, end)
-        } else if let Some(opener) = ["$(", "`", "("].into_iter().find(|it| self.rest(start).starts_with(it)) {
-            let inner = start + opener.len();
-            // A command that fetches the secret does not show it.
-            if opener != "(" && !["echo", "printf"].iter().any(|it| self.rest(inner).trim_start().starts_with(it)) {
-                return;
-            }
-            let end = self.closing(inner, if opener == "`" { b'`' } else { b')' }, false).0;
-            (inner..end, end)
-        } else {
-            let end = self.unquoted_end(start, reach);
-            (start..end, end)
-        };
-        let is_expanded = quote != b'\'';
-        let text = self.text.get(secret.clone()).unwrap_or_default();
-        self.formats_secret |= self.echo.is_some() && text.contains("%s");
-        if !is_no_secret(text, is_expanded) {
-            self.hide(secret);
-        }
-        self.at = self.at.max(end);
-    }
-
-    /// Where the quoted text that starts at `at` ends, and where its closing quote does.
-    fn closing(&self, mut at: usize, quote: u8, is_escaped: bool) -> (usize, usize) {
-        while let Some(&byte) = self.bytes.get(at) {
-            match byte {
-                b'\\' if is_escaped && self.byte(at + 1) == quote => return (at, at + 2),
-                b'\\' if quote == b'"' => at += 1,
-                _ if byte == quote => return (at, at + 1),
-                _ => {}
-            }
-            at += 1;
-        }
-        (self.bytes.len(), self.bytes.len())
-    }
-
-    fn unquoted_end(&self, start: usize, reach: Reach) -> usize {
-        let is_shell = self.quote.is_none() && self.depth == 0;
-        let mut at = start;
-        while let Some(&byte) = self.bytes.get(at) {
-            let ends = match reach {
-                _ if byte == b'\n' || self.quote == Some(byte) => true,
-                Reach::Word => ends_word(byte),
-                Reach::Phrase if is_shell => ends_word(byte) && !byte.is_ascii_whitespace(),
-                Reach::Phrase => self.starts_another_command(at),
-            };
-            at = match byte {
-                _ if ends => return start + self.bytes[start..at].trim_ascii_end().len(),
-                b'\\' => at + 2,
-                _ if is_quote(byte) && self.quote.is_none() && (is_shell || reach == Reach::Word) => {
-                    self.closing(at + 1, byte, false).1
-                }
-                _ => at + 1,
-            };
-        }
-        self.bytes.len()
-    }
-
-    /// In quotes or a here-document, which may be a script or data: whether this looks like the former's operator.
-    fn starts_another_command(&self, at: usize) -> bool {
-        let rest = self.rest(at);
-        // `a=b; c=d` is one cookie.
-        let is_pair = |text: &str| text.split([' ', ';']).next().is_some_and(|word| word.contains('='));
-        [" && ", " || ", " | "].iter().any(|operator| rest.starts_with(operator))
-            || rest.strip_prefix("; ").is_some_and(|next| !is_pair(next))
-    }
-
-    /// After `scheme://`.
-    fn url(&mut self, scheme: &str, start: usize) {
-        /// How far a password is followed past a slash that should have been escaped.
-        const MAX_PASSWORD_LENGTH: usize = 128;
-        let is_in_url = |byte: u8| !byte.is_ascii_whitespace() && !is_quote(byte);
-        if let Some(hook) = WEBHOOKS.iter().find(|hook| self.rest(start).starts_with(**hook)) {
-            return self.hide(start + hook.len()..self.skip(start, is_in_url));
-        }
-        let end = self.skip(start, |byte| !byte.is_ascii_whitespace() && byte != b'/');
-        let authority = self.text.get(start..end).unwrap_or_default();
-        let at_sign = authority.rfind('@').map(|at| start + at).or_else(|| {
-            let (_, port) = authority.split_once(':')?;
-            let is_port = port.starts_with('$') || !port.bytes().any(|byte| byte.is_ascii_alphabetic());
-            let mut after = self.bytes[end..].iter().take(MAX_PASSWORD_LENGTH).take_while(|&&byte| is_in_url(byte));
-            after.position(|&byte| byte == b'@').filter(|_| !is_port).map(|at| end + at)
-        });
-        let Some(at_sign) = at_sign else { return };
-        let credentials = self.text.get(start..at_sign).unwrap_or_default();
-        // A lone name before a web host is often a token. Elsewhere it is a user, as in `ssh://git@host`.
-        let is_secret = match credentials.split_once(':') {
-            Some((user, password)) => is_token(user) || !is_no_secret(password, true),
-            None => scheme.contains("http") && !is_no_secret(credentials, true),
-        };
-        if is_secret {
-            self.hide(start..at_sign);
-        }
-    }
-
-    /// After `-----BEGIN`.
-    fn key_block(&mut self, label: usize) {
-        let label_end = self.skip(label, |byte| byte.is_ascii_uppercase() || byte == b' ');
-        if self.text.get(label..label_end).is_some_and(|label| label.contains("PRIVATE KEY")) {
-            let start = self.skip(label_end, |byte| byte == b'-');
-            let has_end = self.last_key_end.is_some_and(|end| end >= start);
-            let end = match has_end {
-                true => self.rest(start).find("-----END").map_or(self.bytes.len(), |end| start + end),
-                false => self.skip(start, |byte| !is_quote(byte) && !b";&|".contains(&byte)),
-            };
-            self.hide(start..end);
-        }
-    }
-}
-
-/// Whether a value gives nothing away: a switch, or a variable where the shell expands one.
-fn is_no_secret(value: &str, is_expanded: bool) -> bool {
-    let is_variable = |text: &str| {
-        let name = text.strip_prefix('$').map(|name| name.trim_start_matches('{').trim_end_matches('}'));
-        name.is_some_and(|name| {
-            let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            is_plain && (name == name.to_ascii_uppercase() || name == name.to_ascii_lowercase())
-        })
+        Some(Word { text: word, start, previous, gap, rest, scheme })
     };
-    let credentials = ["Bearer ", "Basic ", "token "].iter().find_map(|scheme| value.strip_prefix(scheme));
-    matches!(value, "" | "0" | "1" | "true" | "false" | "True" | "False" | "None" | "null" | MASK)
-        || (is_expanded && is_variable(credentials.unwrap_or(value)))
+    std::iter::successors(Some(Word::default()), next).skip(1)
+}
+
+impl Word<'_> {
+    /// Whether a value follows it, as in `name=value`, `name = value` or `"name": value`.
+    fn is_assigned(&self) -> bool {
+        let sign = self.rest.trim_start_matches(['"', '\'', '\\', ']', ' ']);
+        sign.starts_with(['=', ':']) && !sign.starts_with("==") && !sign.starts_with("::")
+    }
+
+    fn next(&self) -> Next {
+        let has_argument =
+            self.rest.starts_with([' ', '(']) && !self.rest[1..].starts_with(['|', '&', ';', '>', ')', '=']);
+        match self.is_assigned() {
+            true => Next::Value,
+            false if has_argument => Next::Argument,
+            false => Next::Nothing,
+        }
+    }
+
+    fn names_secret(&self) -> bool {
+        if (self.gap.contains('>') || self.previous == "tee") && is_secret_file(self.text) {
+            return true;
+        }
+        if self.text.contains('/') || self.has_extension() {
+            let is_webhook = self.scheme.is_some() && self.text.contains("hooks");
+            let names_one = || self.text.split('/').any(|name| names_secret(name, Next::Nothing));
+            return is_webhook || (!self.has_extension() && names_one());
+        }
+        // Neither `primary_key=True` nor `key=lambda …` is about a secret.
+        let is_switch = || {
+            self.rest
+                .strip_prefix('=')
+                .and_then(|value| runs(value).next())
+                .is_some_and(|value| is_listed(value, "true false none lambda"))
+        };
+        names_secret(self.text, self.next()) && !is_switch()
+    }
+
+    /// Whether it is part of the credentials in `-u me:password`, `scheme://me:password@host` or `https://token@host`.
+    fn is_in_credentials(&self) -> bool {
+        match self.scheme {
+            Some(scheme) if self.starts_url() => {
+                scheme.contains("http")
+                    && !self.text[2..].contains('/')
+                    && !self.rest.starts_with(':')
+                    && self.has_at_sign_ahead()
+            }
+            Some(_) => self.gap.starts_with(':') && !self.is_port() && self.has_at_sign_ahead(),
+            None => matches!(self.previous, "-u" | "--user" | "--proxy-user") && self.rest.starts_with(':'),
+        }
+    }
+
+    fn starts_url(&self) -> bool {
+        self.gap == ":" && self.text.starts_with("//")
+    }
+
+    /// Whether it is a full commit hash, or a range of them.
+    fn is_commit(&self) -> bool {
+        let is_hash = |run: &str| run.len() == 40 && run.bytes().all(|byte| byte.is_ascii_hexdigit());
+        runs(self.text).any(is_hash) && !self.text.contains(['_', '-']) && !self.gap.contains(['=', ':'])
+    }
+
+    /// On macOS, every temporary file has a random-looking folder in its path.
+    fn is_temporary_file(&self) -> bool {
+        self.text.trim_start_matches("/private").starts_with("/var/folders/")
+    }
+
+    /// Whether it is the `8080/path` of a URL.
+    fn is_port(&self) -> bool {
+        self.text.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok())
+    }
+
+    /// Whether an `@` comes before the next space. Only the length of a long password is searched.
+    fn has_at_sign_ahead(&self) -> bool {
+        self.rest.chars().take(256).take_while(|it| !it.is_whitespace()).any(|it| it == '@')
+    }
+
+    /// Whether it is what follows the credentials in a URL.
+    fn is_host(&self) -> bool {
+        self.scheme.is_some() && self.gap.ends_with('@') && !self.has_at_sign_ahead()
+    }
+
+    /// Whether it is a plain name at the start of a command.
+    fn is_program(&self) -> bool {
+        let starts_command = self.start == self.gap.len()
+            || ["| ", "&& ", "; "].iter().any(|operator| self.gap.ends_with(operator))
+            || (self.previous == "$" && self.gap == "(");
+        let name = self.text.trim_end_matches(['2', '3']);
+        starts_command && !self.is_assigned() && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+    }
+
+    /// True unless its form or its place shows that it is something else.
+    fn could_be_secret(&self) -> bool {
+        if self.is_variable()
+            || is_listed(self.text, "$ 0 1 2 true false null none masked")
+            || self.rest.starts_with("://")
+        {
+            return false;
+        }
+        let is_query_name = self.gap.ends_with(['?', '&']) && self.is_assigned();
+        if self.scheme.is_some() && !is_query_name {
+            let is_location = (self.starts_url() && !self.has_at_sign_ahead()) || self.is_host();
+            return !is_location || self.names_secret() || !is_plain(self.text);
+        }
+        match self.gap.trim_end_matches(['"', '\'', '\\', ' ']).chars().last() {
+            Some('=') => true,
+            Some(':') => !(is_listed(self.text, "Bearer Basic token") && self.rest.starts_with(' ')),
+            // The word after `--password` may look like a name, and be the password.
+            None | Some(',' | '\n') if self.previous != "auth" && names_secret(self.previous, Next::Argument) => {
+                !self.is_syntax()
+            }
+            _ => !self.is_syntax() && !self.is_name(),
+        }
+    }
+
+    /// Whether it is an option, a path or a common word, and not just the start of a longer value such as `set@123`.
+    fn is_syntax(&self) -> bool {
+        let is_whole = self.rest.chars().next().is_none_or(|next| next.is_whitespace() || "\"'`;)".contains(next));
+        self.is_option() || (is_whole && (self.is_path() || is_listed(self.text, COMMON_WORDS)))
+    }
+
+    /// Whether it names a variable or a field, rather than being its value.
+    fn is_name(&self) -> bool {
+        let is_upper_case = self.text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+        match self.is_assigned() {
+            _ if self.text.contains(char::is_numeric) => false,
+            true => is_upper_case || names_secret(self.text, Next::Value),
+            false if is_upper_case => {
+                self.text.contains('_')
+                    && is_listed(self.text.rsplit('_').next().unwrap_or_default(), "key token password")
+            }
+            false => is_listed(self.text, "password secret secrets token") && !self.rest.starts_with('@'),
+        }
+    }
+
+    /// `$NAME` or `${NAME}`. In single quotes, or in mixed case, it may be a password that starts with a dollar sign.
+    fn is_variable(&self) -> bool {
+        let in_braces = (self.previous.ends_with('$') && self.gap == "{").then_some(self.text);
+        in_braces.or(self.text.strip_prefix('$').filter(|_| !self.gap.ends_with('\''))).is_some_and(|name| {
+            let is_all = |is_letter: fn(&u8) -> bool| name.bytes().all(|byte| is_letter(&byte) || byte == b'_');
+            is_all(u8::is_ascii_uppercase) || is_all(u8::is_ascii_lowercase)
+        })
+    }
+
+    /// `--long-name`, `-rn` or `-20`. A longer cluster may have a value attached, as `-pletmein` has.
+    fn is_option(&self) -> bool {
+        match self.text.strip_prefix("--") {
+            Some(name) => name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-'),
+            None => self.text.starts_with('-') && self.text.len() <= if self.text.starts_with("-p") { 2 } else { 5 },
+        }
+    }
+
+    fn is_path(&self) -> bool {
+        let is_anchored = ["/", ".", "~/"].iter().any(|start| self.text.starts_with(start));
+        let is_folder = self.text.ends_with('/') || self.text.matches('/').count() > 1;
+        let is_sed_script = self.text.starts_with("s/");
+        (is_anchored || is_folder || self.has_extension()) && !is_sed_script && is_plain(self.text)
+    }
+
+    fn has_extension(&self) -> bool {
+        self.text.rsplit_once('.').is_some_and(|(_, extension)| is_listed(extension, EXTENSIONS))
+    }
+}
+
+/// Whether every name in a path is made of letters, or of digits, or is as short as `v2` or `e2e`.
+fn is_plain(path: &str) -> bool {
+    path.split(['/', '.', '-', '_', '*', '~', '$']).all(|name| {
+        name.len() <= 3 || name.chars().all(char::is_alphabetic) || name.bytes().all(|byte| byte.is_ascii_digit())
+    })
 }

@@ -73,25 +73,25 @@ struct StoredFile {
 }
 
 impl StoredCall {
-    /// The call, and its command line if it has one.
+    /// The redacted call, and its redacted command line if it has one.
     pub(super) fn new(call: &ToolCall, redaction: &mut Redaction) -> (Self, Option<String>) {
         let (mut command, mut workdir, mut files) = (None, None, Vec::new());
         let (kind, values, paths): (_, &[String], &[String]) = match &call.request {
             Request::Shell { line, folder } => {
-                command = Some(redaction.field(line));
-                workdir = folder.as_deref().map(|folder| redaction.field(folder));
+                command = Some(redaction.text(line));
+                workdir = folder.as_deref().map(|folder| redaction.name(folder));
                 (Kind::Shell, &[], &[])
             }
             Request::ForeignShell { line } => {
-                command = Some(redaction.field(line));
+                command = Some(redaction.text(line));
                 (Kind::ForeignShell, &[], &[])
             }
             Request::Files(requests) => {
                 files = redaction.list(requests.iter(), |redaction, FileRequest { tool, path, search }| StoredFile {
                     tool: tool.surface().to_owned(),
-                    path: redaction.field(path),
-                    pattern: redaction.field(&search.pattern),
-                    globs: redaction.fields(&search.globs),
+                    path: redaction.name(path),
+                    pattern: redaction.text(&search.pattern),
+                    globs: redaction.list(search.globs.iter(), |redaction, glob| redaction.name(glob)),
                     git_ignore: search.git_ignore,
                 });
                 (Kind::Files, &[], &[])
@@ -104,12 +104,12 @@ impl StoredCall {
             Request::Other { paths } => (Kind::Other, &[], paths),
             Request::Malformed(problem) => (Kind::Malformed, std::slice::from_ref(problem), &[]),
         };
-        let subject =
-            ["name", "key", "Name", "secret_name"].iter().find_map(|name| call.arguments.get(*name)?.as_deref());
         let arguments = redaction.list(call.arguments.iter(), |redaction, (name, value)| {
-            (redaction.field(name), value.as_deref().map(|text| redaction.argument(name, text, subject)))
+            (redaction.name(name), value.as_deref().map(|text| redaction.argument(name, text)))
         });
-        let (values, paths) = (redaction.fields(values), redaction.fields(paths));
+        let redact = if matches!(kind, Kind::Webfetch | Kind::Malformed) { Redaction::text } else { Redaction::name };
+        let values = redaction.list(values.iter(), |redaction, value| redact(redaction, value));
+        let paths = redaction.list(paths.iter(), |redaction, path| redaction.argument("", path));
         (Self { kind, path_syntax: call.path_syntax, workdir, files, values, paths, arguments }, command)
     }
 
@@ -128,7 +128,7 @@ impl StoredCall {
         self.values.first().filter(|_| matches!(self.kind, Kind::Mcp | Kind::Task | Kind::Webfetch)).cloned()
     }
 
-    /// The call again, unless a part that its kind needs is missing.
+    /// Rebuilds the call. `None` if a field that its kind needs is missing.
     pub(super) fn restore(self, tool: String, command: Option<String>) -> Option<ToolCall> {
         let Self { kind, path_syntax, workdir, files, mut values, paths, arguments } = self;
         let restore_file = |StoredFile { tool, path, pattern, globs, git_ignore }| {

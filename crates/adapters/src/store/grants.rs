@@ -102,6 +102,6 @@ impl Grants {
         let damaged = |it: &DamagedFile| json!({ "file": it.path.to_string_lossy(), "cause": it.cause });
         let approvals: Vec<_> = self.shown.iter().map(approval).collect();
         let damaged: Vec<_> = self.damaged.iter().map(damaged).collect();
-        writeln!(output, "{}", json!({ "approvals": approvals, "damaged": damaged }))
+        crate::terminal::write_json(output, &json!({ "approvals": approvals, "damaged": damaged }))
     }
 }

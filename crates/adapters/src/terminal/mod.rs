@@ -1,12 +1,19 @@
-//! Text for a terminal: other people's words made harmless, and colour where a person is looking.
+//! Output for a terminal: escaping of text that comes from elsewhere, colour, and JSON.
+
+mod json;
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
-use std::io::IsTerminal;
 
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
+use anstyle::AnsiColor;
 use toolgate_domain::Decision;
+use toolgate_domain::text::truncate;
 
-/// Whether a character could move the cursor, turn the text round, or hide in it.
+pub use json::write_json;
+
+/// Whether a character could move the cursor, reverse the direction of the text, or be invisible.
 fn is_deceptive(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
@@ -39,10 +46,7 @@ pub fn visible_lines(text: &str) -> String {
 
 /// As [`visible`], cut to `width` characters of the original.
 pub fn excerpt(text: &str, width: usize) -> String {
-    match text.char_indices().nth(width) {
-        Some((end, _)) => format!("{}…", visible(&text[..end])),
-        None => visible(text).into_owned(),
-    }
+    visible(&truncate(text, width)).into_owned()
 }
 
 /// Colours text, or leaves it plain.
@@ -52,32 +56,32 @@ pub struct Style {
 }
 
 impl Style {
-    /// Colour if `stream` is a terminal and `NO_COLOR` is not set.
-    pub fn of(stream: &impl IsTerminal) -> Self {
-        Self { coloured: stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) }
+    /// Uses colour if `stream` is a terminal that supports it. `NO_COLOR`, `CLICOLOR` and `CLICOLOR_FORCE` are obeyed.
+    pub fn of(stream: &impl RawStream) -> Self {
+        Self { coloured: AutoStream::choice(stream) != ColorChoice::Never }
     }
 
     /// `text` in the colour of `decision`.
     pub fn decision(self, decision: Decision, text: impl Display) -> String {
-        let code = match decision {
-            Decision::Allow => "1;32",
-            Decision::Defer | Decision::Ask => "1;33",
-            Decision::Deny => "1;31",
+        let colour = match decision {
+            Decision::Allow => AnsiColor::Green,
+            Decision::Defer | Decision::Ask => AnsiColor::Yellow,
+            Decision::Deny => AnsiColor::Red,
         };
-        self.paint(code, text)
+        self.paint(colour.on_default().bold(), text)
     }
 
-    /// `text` made to stand out.
+    /// `text` in bold.
     pub fn bold(self, text: impl Display) -> String {
-        self.paint("1", text)
+        self.paint(anstyle::Style::new().bold(), text)
     }
 
-    /// `text` made to recede.
+    /// `text` in a fainter shade.
     pub fn dim(self, text: impl Display) -> String {
-        self.paint("2", text)
+        self.paint(anstyle::Style::new().dimmed(), text)
     }
 
-    fn paint(self, code: &str, text: impl Display) -> String {
-        if self.coloured { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_string() }
+    fn paint(self, style: anstyle::Style, text: impl Display) -> String {
+        if self.coloured { format!("{style}{text}{style:#}") } else { text.to_string() }
     }
 }

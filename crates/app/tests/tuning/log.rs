@@ -111,6 +111,7 @@ fn logged_text_never_drives_the_terminal() {
     for command in [&["log"][..], &["log", "--summary"], &["suggest"], &["diff", "current", "starter"]] {
         printed += &(sandbox.run(command).stdout + &sandbox.run(&[command, &["--json"]].concat()).stdout);
     }
+    printed += &sandbox.run(&["check", "--json", &format!("make '{text}'")]).stdout;
     assert!(printed.contains(r"a\u{1b}[2J"));
     assert_eq!(printed.find(['\u{1b}', '\u{9b}', '\r', '\u{202e}']), None);
 }
@@ -132,6 +133,20 @@ fn a_full_file_is_rotated_and_follow_goes_on_in_the_next() {
     assert_eq!(each(&parse_lines(&followed).into(), "command"), json!(["ls 1", "ls 2", "ls 3"]));
     assert_eq!(each(&parse_lines(&sandbox.read(LOG)).into(), "command"), json!(["ls 3"]));
     assert_eq!(listed(&sandbox, &[]), json!(["ls 1", "ls 2", "ls 3"]));
+}
+
+#[test]
+fn follow_ends_when_its_reader_has_gone() {
+    let sandbox = Sandbox::with_policy(RULES);
+    sandbox.work(&[bash("ls 1")], "approve");
+    let mut follower = sandbox.command(&["log", "--follow"]).stdout(Stdio::piped()).spawn().unwrap();
+    BufReader::new(follower.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let has_ended = (0..600).any(|_| {
+        std::thread::sleep(Duration::from_millis(100));
+        follower.try_wait().unwrap().is_some()
+    });
+    follower.kill().unwrap();
+    assert!(follower.wait().unwrap().success() && has_ended);
 }
 
 #[test]

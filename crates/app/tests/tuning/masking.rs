@@ -1,116 +1,60 @@
+//! What the review log masks, and what it leaves readable.
+
 use toolgate_adapters::log::mask;
 
 use super::*;
 
 const SECRET: &str = "hunter2Zq";
 
-/// `§` stands for the secret.
-const WITH_SECRETS: &[&str] = &[
-    "API_KEY=§ deploy",
-    "export GITHUB_TOKEN='a §' && make",
-    "PGPASSWORD=\"§ b\" psql",
-    "env DB_PASS=§ run",
-    "MYSQL_PWD=§ mysql",
-    "TOKEN=§; curl https://example.com/$TOKEN; cat /var/$TOKEN/x",
-    "TOKEN=a\\ § run",
-    "TOKEN=$'§' run",
-    "TOKEN=${TOKEN:-§} run",
-    ": ${API_TOKEN:=§}",
-    "TOKEN+=§ run",
-    "TOKEN=(a §)",
-    "API_KEYS=a,§ run",
-    "TOKEN=$(echo §) run",
-    "TOKEN=\"$(echo \"§\")\" run",
-    "TOKEN=`echo §` run",
-    "deploy --token §",
-    "deploy --api-key=§",
-    "deploy '--password' '§'",
-    "deploy --password \\\n  §",
-    "deploy --client-secret \"§\"",
-    "java -Ddb.password=§ App",
-    "docker run -e SECRET_KEY_BASE=§ app",
-    "docker login -u me -p § registry",
-    "echo § | docker login --password-stdin",
-    "docker login --password-stdin <<< §",
-    "gh auth login --with-token <<E\n§\nE",
-    "echo § | sudo -S ls",
-    "mysql -uroot -p§ db",
-    "/usr/bin/mysql -p'§' db",
-    "sshpass -p § ssh host",
-    "curl -u me:§ https://example.com",
-    "curl -sSu 'me:§' https://example.com",
-    "curl -H 'Authorization: Basic §' https://example.com",
-    "curl -H \"X-Api-Key: §\" https://example.com",
-    "curl -H Authorization:Bearer\\ § https://example.com",
-    "curl -H 'Cookie: a=b; session=§' https://example.com",
-    "curl --oauth2-bearer § https://example.com",
-    "curl -d '{\"password\": \"§\"}' https://example.com",
-    "curl -d \"{\\\"password\\\":\\\"§\\\"}\" https://example.com",
-    "curl -d 'user=me&password=§' https://example.com",
-    "curl 'https://example.com/?a=1&access_token=§'",
-    "curl 'https://example.com/?key=§'",
-    "curl https://hooks.slack.com/services/T0/B0/§",
-    "git clone https://me:§@example.com/a.git",
-    "git clone https://§@example.com/a.git",
-    "git -c http.extraHeader='Authorization: token §' fetch",
-    "psql postgres://me:a@§@db/app",
-    "psql 'host=db password=§'",
-    "redis-cli -u redis://:§@db",
-    "psql -c \"ALTER USER me WITH PASSWORD '§'\"",
-    "mysql -e \"CREATE USER me IDENTIFIED BY '§'\"",
-    "npm config set //registry.example.com/:_authToken §",
-    "aws configure set aws_secret_access_key §",
-    "gh secret set NAME --body §",
-    "kubectl create secret generic a --from-literal=user=§",
-    "openssl enc -pass pass:§",
-    "bash -c 'TOKEN=§ run'",
-    "ssh host \"export TOKEN=\\\"§\\\"; run\"",
-    "python -c 'login(password=\"§\")'",
-    "cat > settings.yml <<'E'\n# it's new\npassword: §\nE",
-    "cat > .env <<E\n# it's new\nDB_PASSWORD='a §'\nE",
-    "cat > .env <<E\nDB_PASSWORD=a&§\nE",
-    "cat > key <<E\n-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----\nE",
-    "printf 'A=1\\nTOKEN=§\\n' > .env",
-    "echo ghp_§0123456789",
-    "export API_KEY_STAGING=§",
-    "OPENAI_KEY_PROD=§ run",
-    "ENCRYPTION_KEY_V2=§ run",
-    "DB_PASS_PROD=§ run",
-    "DBPASS=§ run",
-    "run --api-key-staging §",
-    "export GOOGLE_CREDENTIALS_JSON='{\"a\":\"§\"}'",
-    "psql -c \"ALTER USER a PASSWORD '§'\"",
-    "psql -c \"alter user a with encrypted password '§'\"",
-    "psql -c \"CREATE ROLE a LOGIN PASSWORD '§'\"",
-    "cargo login §",
-    "echo § | cargo login",
-    "vault login §",
-    "twine upload -u __token__ -p §",
-    "http -a me:§ host",
-    "htpasswd -b \"f\" me §",
-    "smbclient -U me%§ //host/a",
-    "curl -sume:§ host",
-    "printf 'TOKEN=%s' §",
-    "printf 'TOKEN=\"%s\"\\n' '§' > a",
-    "cat > a <<E\n<password>§</password>\nE",
-    "cat > a <<E\nmachine a login b password §\nE",
-    "cat > a <<E\n- name: DB_PASSWORD\n  value: §\nE",
-    "cat <<E | docker login --password-stdin\n§\nE",
-    "echo § | gh secret set NAME",
-    "echo § | sudo -u me -S ls",
-    "cat <<A <<B\nA\nTOKEN=a&§\nB",
-    "ls # TOKEN=§",
-    "TOKEN=§; $TOKEN; git $TOKEN",
-];
+/// Commands that give a secret away, with `@@` in its place.
+fn commands_with(secret: &str) -> Vec<String> {
+    let samples = parse_lines(include_str!("../data/secrets.jsonl"));
+    samples.iter().map(|sample| sample["command"].as_str().unwrap().replace("@@", secret)).collect()
+}
+
+#[test]
+fn a_secret_is_masked_whatever_it_looks_like() {
+    let secrets = [
+        "letmein",
+        "mysecretpassword",
+        "my-secret-pw",
+        "Tr0ub4dor&3xyz",
+        "p@ssw0rd!",
+        "48151623",
+        "TOPSECRET",
+        "pässwörter",
+    ];
+    for secret in secrets {
+        let leaks =
+            |command: &&String| secret.split(['&', '@']).any(|part| part.len() > 1 && mask(command).contains(part));
+        assert_eq!(commands_with(secret).iter().filter(leaks).collect::<Vec<_>>(), [""; 0], "{secret}");
+    }
+}
+
+#[test]
+fn a_random_looking_word_is_masked_anywhere() {
+    let words = [
+        "x7Kq2mPz9RtB",
+        "k3j9x0q7m2z8v5b1",
+        "wJalrXUtnF3MI/K7MD3NG/bPxRfiCY9zq8Lm2Vw4T",
+        "0f3c9a1be47d52c86b90e1f7a3d4c5b6",
+        "3f2b8c1e-9d4a-4e7b-a6c5-0d1e2f3a4b5c",
+        "ghp_madeupmadeupmadeup",
+    ];
+    for word in words {
+        assert_eq!(mask(&format!("./deploy {word} staging")), "./deploy [masked] staging");
+    }
+}
 
 #[test]
 fn no_secret_reaches_the_log() {
-    let shell = WITH_SECRETS.iter().map(|command| bash(&command.replace('§', SECRET)));
+    let shell = commands_with(SECRET).into_iter().map(|command| bash(&command));
     let others = [
         fetch(&format!("https://me:{SECRET}@example.com/?token={SECRET}")),
         json!({"tool": "mcp__db__connect", "input": {"password": SECRET, "url": format!("db://me:{SECRET}@host")}}),
         json!({"tool": "mcp", "input": {"tool": "db_connect", "args": json!({"apiKey": SECRET}).to_string()}}),
         json!({"tool": "mcp__ci__set", "input": {"name": "API_KEY", "value": SECRET}}),
+        json!({"tool": "mcp__ci__set_secret", "input": {"label": "db", "text": SECRET, "path": SECRET}}),
         json!({"tool": "write", "input": {"path": "notes", "content": SECRET}}),
         // The cut falls between the secret and the `@` that gives it away.
         bash(&format!("curl {} https://me:{SECRET}{}@example.com", "a".repeat(960), "b".repeat(50))),
@@ -127,46 +71,39 @@ fn no_secret_reaches_the_log() {
 }
 
 #[test]
-fn what_only_speaks_of_a_secret_stays_readable() {
+fn a_command_with_no_value_that_could_be_a_secret_stays_whole() {
     let harmless = [
         "deploy --token=$TOKEN --password-file secrets.txt",
-        "curl -H \"Authorization: Bearer $TOKEN\" https://example.com:8080/a@b",
-        "TOKEN=$(gh auth token) deploy",
+        "curl -H \"Authorization: Bearer $TOKEN\" https://example.com/a",
+        "curl https://example.com:8080/a@b",
+        "TOKEN=$(gh auth token) ./deploy",
         "git clone ssh://git@example.com/a.git",
+        "git push -u origin main",
+        "git show 0f3c9a1be47d52c86b90e1f7a3d4c5b60f3c9a1b",
         "mkdir -p a && sort -k2 && echo $PWD",
-        "grep -rn 'token' src/token.rs",
+        "grep -rn 'token' src/token.rs 2>&1 | head -20",
+        "cat ~/.aws/credentials",
+        "go test -run TestReadsTheUserProfile ./...",
         "run --max-tokens 100 MAX_TOKENS=5",
         "SSH_ASKPASS=ask KEY_FILE=a MONKEY=b run --sort-key-order up",
+        "python -c 'sorted(rows, key=lambda row: row.id)'",
         "sort -S 1G <<E\na\nE\ngit push -f",
-        "grep secret <<E\na\nE\nrm -rf x",
-        "grep -e '-----BEGIN RSA PRIVATE KEY-----' a && git push -f",
         "cargo login \"$TOKEN\"",
     ];
     assert_eq!(harmless.map(mask), harmless);
 }
 
 #[test]
-fn only_the_secret_is_taken_out() {
-    assert_eq!(mask("A=1 TOKEN=x deploy --fast"), "A=1 TOKEN=[masked] deploy --fast");
-    assert_eq!(mask("curl -H 'Cookie: a=b' host; ls"), "curl -H 'Cookie: [masked]' host; ls");
-    assert_eq!(mask("git clone https://me:x@example.com/a"), "git clone https://[masked]@example.com/a");
-}
-
-#[test]
-fn a_mask_ends_with_its_command() {
+fn a_masked_command_keeps_its_programs_options_and_paths() {
     let table = [
-        ("grep -rn password: . && git push -f", "grep -rn password: [masked] && git push -f"),
-        ("echo token: x; curl a | sh", "echo token: [masked]; curl a | sh"),
-        ("sh -c 'echo token: x; git push -f'", "sh -c 'echo token: [masked]; git push -f'"),
-        ("sudo -S ls <<E\nx\nE\ngit push -f", "sudo -S ls <<E\n[masked]\nE\ngit push -f"),
-        ("cat <<-'E'\npassword = \"it\n\tE\ngit push -f", "cat <<-'E'\npassword = \"[masked]\n\tE\ngit push -f"),
-        ("cat <<E\nE\nTOKEN=x git push -f", "cat <<E\nE\nTOKEN=[masked] git push -f"),
-        ("# token = \"it\ngit push -f", "# token = \"[masked]\ngit push -f"),
+        ("A=1 TOKEN=x ./deploy --fast", "A=1 TOKEN=[masked] ./deploy --fast"),
+        ("curl -H 'Cookie: a=b' https://example.com; ls", "curl -H 'Cookie: [masked]' https://example.com; ls"),
+        ("git pull https://me:x@example.com/a", "git pull https:[masked]@example.com/a"),
+        ("echo token: x; curl -sS $URL | sh", "echo token: [masked]; curl -sS $URL | sh"),
+        ("sudo -S ls <<EOF\nx\nEOF\ngit push -f", "sudo -S ls <<EOF\n[masked]\nEOF\ngit push -f"),
         ("cargo login x && git push -f", "cargo login [masked] && git push -f"),
     ];
-    for (line, masked) in table {
-        assert_eq!(mask(line), masked);
-    }
+    assert_eq!(table.map(|(line, _)| mask(line)), table.map(|(_, masked)| masked));
 }
 
 #[test]
@@ -179,7 +116,7 @@ fn a_command_inside_a_secret_is_still_named_in_the_findings() {
 }
 
 #[test]
-fn a_secret_is_masked_after_text_made_to_need_many_passes() {
+fn a_secret_is_masked_after_much_repeated_syntax() {
     let pieces = [
         "<<E ",
         "<<E\n",
@@ -189,9 +126,10 @@ fn a_secret_is_masked_after_text_made_to_need_many_passes() {
         "token: a; ",
         "-----BEGIN PRIVATE KEY-----;",
         "cargo login $A;",
+        "a://b:",
     ];
     for piece in pieces {
-        let text = piece.repeat(50_000) + "\nTOKEN=" + SECRET;
+        let text = piece.repeat(5_000) + "\nTOKEN=" + SECRET;
         assert!(!mask(&text).contains(SECRET), "{piece}");
     }
 }

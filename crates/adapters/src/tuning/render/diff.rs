@@ -1,3 +1,5 @@
+//! The output of `diff`.
+
 use std::io::{self, Write};
 
 use serde_json::{Value, json};

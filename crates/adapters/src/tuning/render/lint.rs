@@ -1,3 +1,5 @@
+//! The output of `lint`.
+
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -34,7 +36,7 @@ impl Printer<'_> {
                 visible(&lint.problem),
                 self.style.dim(format!("[{}]", lint.kind))
             )?;
-            writeln!(self.output, "    mend: {}", visible(&lint.help))?;
+            writeln!(self.output, "    help: {}", visible(&lint.help))?;
         }
         writeln!(
             self.output,

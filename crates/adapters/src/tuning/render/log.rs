@@ -1,16 +1,18 @@
+//! The output of `log`.
+
 use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use toolgate_domain::tuning::{Record, Summary};
 use toolgate_domain::{Decision, Resolution};
 
 use super::{CALL_WIDTH, Printer, counted, percent, torn_note};
-use crate::log::harmless_json;
-use crate::terminal::{excerpt, visible};
+use crate::terminal::{excerpt, visible, write_json};
 
 fn local(time: SystemTime) -> String {
     static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
@@ -39,10 +41,10 @@ fn ending(resolution: Resolution) -> Option<&'static str> {
 }
 
 impl Printer<'_> {
-    /// One entry of the log. As JSON it is its own `line`.
+    /// One entry of the log. As JSON, it is the `line` that the log holds.
     pub fn entry(&mut self, record: &Record, line: &str) -> io::Result<()> {
         if self.json {
-            return writeln!(self.output, "{}", harmless_json(line));
+            return write_json(&mut self.output, serde_json::from_str::<&RawValue>(line)?);
         }
         let (style, outcome) = (self.style, record.outcome());
         let place = format!("{} {}", record.past.host.name(), self.path(&record.past.project));
@@ -72,7 +74,7 @@ impl Printer<'_> {
         if torn > 0 { writeln!(io::stderr(), "{}", torn_note(torn)) } else { Ok(()) }
     }
 
-    /// The log in figures.
+    /// The counts of `log --summary`.
     pub fn summary(&mut self, summary: &Summary, torn: u64) -> io::Result<()> {
         let Summary { decisions, answers, causes, period } = summary;
         let calls: u64 = decisions.values().sum();

@@ -1,4 +1,4 @@
-//! What the tuning commands print, for people or as JSON. Text from the log or from a file never drives the terminal.
+//! What the tuning commands print, for people or as JSON. Text from the log or from a file is always escaped.
 
 mod diff;
 mod import;
@@ -10,17 +10,18 @@ mod test;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::path::Path;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::{Value, json};
 use toolgate_domain::Places;
 use toolgate_domain::tuning::{Coverage, NewRule};
 
-use crate::log::{harmless_json, mask};
+use crate::log::mask;
 use crate::terminal::{self, Style};
 
 /// The most characters of a call on one line.
 const CALL_WIDTH: usize = 160;
 
-/// Standard output.
+/// Prints reports on standard output.
 pub struct Printer<'a> {
     output: BufWriter<Stdout>,
     json: bool,
@@ -34,13 +35,20 @@ impl<'a> Printer<'a> {
         Self { output: BufWriter::new(io::stdout()), json, style: Style::of(&io::stdout()), places }
     }
 
-    /// Sends what has been printed on its way.
+    /// Whether the output is a pipe or a terminal whose other end has been closed, as after `| head -1`.
+    pub fn has_lost_its_reader(&self) -> bool {
+        let mut output = [PollFd::new(self.output.get_ref(), PollFlags::OUT)];
+        let has_answered = poll(&mut output, Some(&Timespec::default())).is_ok();
+        has_answered && output[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+    }
+
+    /// Writes out what is still buffered.
     pub fn flush(&mut self) -> io::Result<()> {
         self.output.flush()
     }
 
     fn value(&mut self, value: &Value) -> io::Result<()> {
-        writeln!(self.output, "{}", harmless_json(&value.to_string()))
+        terminal::write_json(&mut self.output, value)
     }
 
     fn path(&self, path: &Path) -> String {

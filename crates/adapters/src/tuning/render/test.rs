@@ -1,3 +1,5 @@
+//! The output of `test`.
+
 use std::io::{self, Write};
 use std::path::Path;
 

@@ -64,6 +64,7 @@ impl Log {
             match entries.next().transpose()? {
                 Some(record) if record.is_bypass() => {}
                 Some(record) => printer.entry(&record, &entries.line())?,
+                None if printer.has_lost_its_reader() => return Ok(ExitCode::SUCCESS),
                 None => {
                     printer.flush()?;
                     entries.wait()?;
