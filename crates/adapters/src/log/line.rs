@@ -216,7 +216,7 @@ impl Line {
 }
 
 impl StoredFinding {
-    fn new(finding: &Finding, redact: &FindingRedaction<'_>, places: &Places) -> Self {
+    fn new(finding: &Finding, redact: &FindingRedaction, places: &Places) -> Self {
         let Finding { about, check } = finding;
         Self {
             decision: check.decision.name().to_owned(),
@@ -235,7 +235,7 @@ impl StoredFinding {
 }
 
 /// A label that similar findings share, such as `run git commit *`, so that `log --summary` can count them together.
-fn cause(finding: &Finding, redact: &FindingRedaction<'_>, places: &Places) -> String {
+fn cause(finding: &Finding, redact: &FindingRedaction, places: &Places) -> String {
     let verb = finding.verb();
     let what = match (&finding.about.intent, &finding.about.grant) {
         (_, Some(grant @ Grant::CommandPrefix(_))) => grant.to_string(),

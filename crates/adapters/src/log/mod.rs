@@ -1,5 +1,6 @@
 //! The review log: every decision of every host, as JSON lines in the state folder.
 
+mod derived;
 mod files;
 mod line;
 mod reader;
@@ -15,6 +16,7 @@ use std::sync::{Arc, Mutex};
 use toolgate_domain::sync::lock;
 use toolgate_domain::{DecisionEvent, DecisionReporter, Places, PolicyView, ReviewEntry, ToolCallContext};
 
+pub use derived::Secrets;
 pub use files::LogFiles;
 use line::Line;
 pub use reader::LogReader;

@@ -2,12 +2,12 @@
 //! off the word that gives a secret away.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 use toolgate_domain::ToolCall;
 use toolgate_domain::shell::{ArgumentKind, ShellCommand};
 use toolgate_domain::text::truncate;
 
+use super::derived::Secrets;
 use super::secret_signs::{Next, names_secret};
 use super::secrets::{MASK, mask, mask_random, mask_value, speaks_of_secret};
 
@@ -94,20 +94,18 @@ impl Redaction {
     }
 
     /// The redactor for the rest of the entry. Call it after every field of the call has been redacted.
-    pub(super) fn for_findings(&self) -> FindingRedaction<'_> {
-        let words = self.shown.split(|character: char| !character.is_alphanumeric());
-        FindingRedaction { width: self.width, shown: self.masked.then(|| words.collect()) }
+    pub(super) fn for_findings(&self) -> FindingRedaction {
+        FindingRedaction { width: self.width, secrets: Secrets::beyond(self.masked.then_some(&self.shown)) }
     }
 }
 
 /// Redacts what the entry says about its call: findings, rules and reasons.
-pub(super) struct FindingRedaction<'r> {
+pub(super) struct FindingRedaction {
     width: usize,
-    /// If the call held a secret, the words of the call that were not masked.
-    shown: Option<HashSet<&'r str>>,
+    secrets: Secrets,
 }
 
-impl FindingRedaction<'_> {
+impl FindingRedaction {
     /// Text from the policy, such as a rule or its reason.
     pub(super) fn rule(&self, text: &str) -> String {
         truncate(&mask_random(text), self.width).into_owned()
@@ -119,28 +117,7 @@ impl FindingRedaction<'_> {
     }
 
     /// Text that the analysis worked out from the call.
-    ///
-    /// Expansion parts a secret from the name that gave it away: `TOKEN=abc; cat /var/$TOKEN` reads `/var/abc`. So if
-    /// the call held a secret, only words that the log shows anyway are kept.
     pub(super) fn derived(&self, text: &str) -> String {
-        let Some(shown) = &self.shown else { return self.rule(text) };
-        let mut kept = String::new();
-        // Where the last mask ends, while only punctuation has followed it.
-        let mut mask_end = None;
-        for piece in text.split_inclusive(|character: char| !character.is_alphanumeric()) {
-            let word = piece.trim_end_matches(|character: char| !character.is_alphanumeric());
-            if word.is_empty() || shown.contains(word) {
-                mask_end = mask_end.filter(|_| word.is_empty());
-                kept.push_str(piece);
-            } else {
-                match mask_end {
-                    Some(end) => kept.truncate(end),
-                    None => kept.push_str(MASK),
-                }
-                mask_end = Some(kept.len());
-                kept.push_str(&piece[word.len()..]);
-            }
-        }
-        truncate(&kept, self.width).into_owned()
+        truncate(&self.secrets.mask(text), self.width).into_owned()
     }
 }
