@@ -17,7 +17,7 @@ use clap::Parser;
 /// Development tasks for toolgate.
 #[derive(Parser)]
 enum Task {
-    /// Check the boundaries between the crates
+    /// Check the rules of the architecture: dependencies, I/O, host names, re-exports and cycles
     Lint,
     /// Lint and type-check the host shims
     Shims,

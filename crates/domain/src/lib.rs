@@ -38,6 +38,7 @@ mod fs;
 mod git;
 pub mod loading;
 mod pattern;
+mod places;
 mod policy;
 mod ports;
 mod protection;
@@ -66,12 +67,13 @@ pub use decision::{
 };
 pub use diagnostic::{Diagnostic, doctor};
 pub use fs::{
-    AgentVariables, Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, IgnoreDialect,
-    IgnoreMatch, IgnoreRules, MemoryFileSystem, PathSpellings, Places, Tracking, Tree, TreeFilter, TreeFolders,
-    WalkOptions, below, follow_links, follow_links_to_parent, normalise,
+    Direction, EntryKind, EntryTest, FileSystem, FileSystemError, Glob, GlobSyntax, IgnoreDialect, IgnoreMatch,
+    IgnoreRules, MemoryFileSystem, PathSpellings, Tracking, Tree, TreeFilter, TreeFolders, WalkOptions, below,
+    follow_links, follow_links_to_parent, normalise,
 };
 pub use git::{Checkout, GitError, GitState, Head, NoGit, Remote, Repository, TrackedFiles};
 pub use pattern::{fold_name, typography, wildcard};
+pub use places::{AgentVariables, Places};
 pub use policy::{
     CommandEffects, CommandWrapper, CompiledGroup, CompiledRule, CompiledRules, DEFAULT_PRESETS, Extension,
     OperandEffect, Policy, PolicyFile, PolicyFiles, Settings, ShellAlias, WrittenRule, restriction_matches,

@@ -1,5 +1,7 @@
-//! `cargo xtask lint`: the boundaries between the crates, which the compiler does not know of.
+//! `cargo xtask lint`: the rules of the architecture that the compiler cannot check.
 
+mod cycles;
+mod hosts;
 mod names;
 mod sources;
 #[cfg(test)]
@@ -12,6 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 
 use crate::workspace::{self, Metadata, Package};
+use names::Source;
 
 const DOMAIN: &str = "toolgate-domain";
 const INNER: [&str; 3] = [DOMAIN, "toolgate-gates", "toolgate-handlers"];
@@ -37,6 +40,28 @@ const PURE_LIBRARIES: [&str; 14] = [
     "url",
 ];
 
+/// One file of a crate's source.
+struct SourceFile {
+    /// Relative to the workspace.
+    path: String,
+    /// Its module's path below the crate's root, such as `["log", "reader"]`.
+    module: Vec<String>,
+    source: Source,
+}
+
+impl SourceFile {
+    /// Reads the file at `path`, which is in the `src` folder of a crate in the workspace at `root`.
+    fn read(path: &Path, src: &Path, root: &Path) -> Result<Self> {
+        let shown = path.strip_prefix(root)?.display().to_string();
+        let source = Source::parse(&fs::read_to_string(path)?).map_err(|error| anyhow!("{shown}: {error}"))?;
+        let inside = path.strip_prefix(src)?.with_extension("");
+        let mut module: Vec<String> = inside.iter().map(|part| part.to_string_lossy().into_owned()).collect();
+        let is_root = module == ["lib"] || module == ["main"];
+        module.pop_if(|last| is_root || *last == "mod");
+        Ok(Self { path: shown, module, source })
+    }
+}
+
 /// Prints the violations, and says whether there were none.
 pub(crate) fn run() -> Result<bool> {
     let violations = violations(workspace::root())?;
@@ -49,20 +74,24 @@ pub(crate) fn run() -> Result<bool> {
 /// A line for each violation in the workspace at `root`.
 fn violations(root: &Path) -> Result<Vec<String>> {
     let metadata = workspace::metadata_of(root)?;
+    let hosts = hosts::names(root)?;
     let mut violations = Vec::new();
     for package in &metadata.packages {
         violations.extend(dependency_violations(package, &metadata));
         if package.name == XTASK {
             continue;
         }
-        for file in product_sources(&package.manifest_path.with_file_name("src"))? {
-            let shown = file.strip_prefix(root).unwrap_or(&file).display();
-            let names = names::in_source(&fs::read_to_string(&file)?).map_err(|error| anyhow!("{shown}: {error}"))?;
-            violations.extend(names.iter().filter_map(|name| {
+        let folder = package.manifest_path.with_file_name("src");
+        let files = product_sources(&folder)?.into_iter().map(|path| SourceFile::read(&path, &folder, root));
+        let files = files.collect::<Result<Vec<_>>>()?;
+        for file in &files {
+            violations.extend(file.source.names.iter().filter_map(|name| {
                 let objection = sources::objection(&package.name, name)?;
-                Some(format!("{shown}:{}: `{}`: {objection}", name.line, name.path))
+                Some(format!("{}:{}: `{}`: {objection}", file.path, name.line, name.path))
             }));
+            violations.extend(hosts::violations(file, &hosts));
         }
+        violations.extend(cycles::violations(&files));
     }
     Ok(violations)
 }

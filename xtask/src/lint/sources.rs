@@ -1,6 +1,6 @@
 //! What each crate's source must not name.
 
-use super::names::Name;
+use super::names::{Name, Role};
 use super::{APP, DOMAIN, INNER};
 
 /// The standard library's ways to the disk, the network, other processes, the environment and the clock.
@@ -55,6 +55,8 @@ pub(super) fn objection(package: &str, name: &Name) -> Option<&'static str> {
     let is_path_query = |method: &&str| holds(&format!(".{method}()")) || holds(&format!("Path::{method}"));
     if holds("print!") || holds("println!") {
         Some("one stray line on stdout makes three hosts run a denied call; write through `io::Write`")
+    } else if name.role == Role::Reexport && holds("*") {
+        Some("re-export each name by itself, so that a reader can see what the module offers")
     } else if holds("PermissionSession") && ![DOMAIN, APP].contains(&package) {
         Some("name the narrowest role that is needed, never the concrete session")
     } else if INNER.contains(&package)

@@ -3,13 +3,11 @@
 mod file_system;
 mod memory;
 mod path;
-mod places;
 mod tree;
 mod walk;
 
 pub use file_system::{FileSystem, FileSystemError, follow_links, follow_links_to_parent};
 pub use memory::MemoryFileSystem;
 pub use path::{Direction, PathSpellings, below, normalise};
-pub use places::{AgentVariables, Places};
 pub use tree::{EntryTest, Glob, GlobSyntax, Tree, TreeFilter, TreeFolders};
 pub use walk::{EntryKind, IgnoreDialect, IgnoreMatch, IgnoreRules, Tracking, WalkOptions};

@@ -3,6 +3,7 @@
 //! [`SandboxPolicy`] answers for files, hosts and variables with the policy's own matcher. A mechanism behind the
 //! [`Sandbox`] port asks it about each access, and holds the command to its [floor](SandboxPolicy::floor) besides.
 
+mod access;
 mod files;
 mod git_config;
 mod git_files;
@@ -14,10 +15,11 @@ mod rules;
 #[cfg(test)]
 mod tests;
 mod toolchains;
+mod variables;
 mod writable;
 mod zones;
 
-pub use files::{Access, Operation, Permit};
+pub use access::{Access, Operation, Permit};
 pub use network::Destination;
 pub use policy::{SandboxPolicy, Surroundings, withholds_variable};
 #[cfg(feature = "mocks")]
@@ -25,5 +27,6 @@ pub use port::MockSandbox;
 pub use port::{ExitStatus, Finished, Grants, PathGrant, Sandbox, SandboxError, SandboxedCommand, Unavailable};
 pub use refusal::{Refusal, Refusals, Subject, review_entry};
 pub use toolchains::{SharedCache, cache_variables, shared_caches};
+pub use variables::Variables;
 pub use writable::WritablePlaces;
-pub use zones::{FloorEntry, PrivateFolders, Project, Variables};
+pub use zones::{FloorEntry, PrivateFolders, Project};

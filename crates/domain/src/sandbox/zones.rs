@@ -1,10 +1,11 @@
 //! The division of the disk into places that a command may write, may only read, or may not use.
 
 use std::cmp::Reverse;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
+use super::Variables;
 use super::toolchains::{
     BESIDE_BIN, CERTIFICATE_VARIABLES, CERTIFICATES, DEVICES, IN_HOME, SYSTEM, TEMP, TOOLCHAIN_VARIABLES, shared_caches,
 };
@@ -12,22 +13,6 @@ use crate::{EntryKind, FileSystem, Repository, below};
 
 /// How many links Linux follows in one path.
 const MAX_LINKS: usize = 40;
-
-/// The variables with which a command was started.
-#[derive(Debug, Clone, Default)]
-pub struct Variables(pub Vec<(OsString, OsString)>);
-
-impl Variables {
-    /// The value of `name`.
-    pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_os_str())
-    }
-
-    /// The value of `name`, if it is an absolute path.
-    pub fn path(&self, name: &str) -> Option<&Path> {
-        self.get(name).map(Path::new).filter(|path| path.is_absolute())
-    }
-}
 
 /// The folders of the project that a command works on. All are resolved.
 #[derive(Debug, Clone, PartialEq, Eq)]

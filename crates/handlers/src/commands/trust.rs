@@ -141,7 +141,7 @@ fn setting_changes(file: &PolicyFile) -> Vec<SettingChange> {
         });
     };
     for path in infrastructure_read_paths {
-        note("piInfrastructureReadPaths", true, format!("Pi may read {path} though it is outside the project"));
+        note("piInfrastructureReadPaths", true, format!("the agent may read {path} though it is outside the project"));
     }
     for (tool, alias) in shell_tools {
         note("shellTools", true, format!("{tool} is judged as bash, by its argument {}", alias.command_argument));

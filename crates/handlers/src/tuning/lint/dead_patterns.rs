@@ -40,8 +40,8 @@ fn command(pattern: &str, restricts: bool) -> Option<Cause> {
     };
     let is_redirect = |word: &&str| word.trim_start_matches(['1', '2', '&', '*']).starts_with(['>', '<']);
     if let Some(inner) = pattern.strip_prefix("Bash(").and_then(|rest| rest.strip_suffix(')')) {
-        Some(("this is Claude Code's syntax", write(&inner.replace(":*", " *"))))
-    } else if let Some(prefix) = pattern.strip_suffix(":*").filter(|prefix| is_claude_prefix(prefix)) {
+        Some(("this is a host's own syntax, not toolgate's", write(&inner.replace(":*", " *"))))
+    } else if let Some(prefix) = pattern.strip_suffix(":*").filter(|prefix| is_prefix_syntax(prefix)) {
         Some(("a colon is just a colon here", write(&format!("{prefix} *"))))
     } else if bare.contains("&&") || bare.contains("||") || (bare.contains("; ") && !bare.contains("\\;")) {
         Some(("each command of a chain is matched by itself", "write a rule for each command".to_owned()))
@@ -62,7 +62,7 @@ fn command(pattern: &str, restricts: bool) -> Option<Cause> {
 }
 
 /// `npm run test:*` and `rake db:*` name real scripts, while `git diff:*` names nothing.
-fn is_claude_prefix(prefix: &str) -> bool {
+fn is_prefix_syntax(prefix: &str) -> bool {
     const NO_SCRIPTS: [&str; 4] = ["git", "gh", "cargo", "go"];
     let words: Vec<&str> = prefix.split(' ').collect();
     match words[..] {
@@ -75,7 +75,7 @@ fn is_claude_prefix(prefix: &str) -> bool {
 
 fn url(pattern: &str) -> Option<Cause> {
     if let Some(host) = pattern.strip_prefix("domain:") {
-        return Some(("this is Claude Code's syntax", write(host)));
+        return Some(("this is a host's own syntax, not toolgate's", write(host)));
     }
     let has_path = !pattern.contains("://") && pattern.contains('/');
     has_path.then(|| ("without :// it is matched against the host alone", write(&format!("*://{pattern}"))))

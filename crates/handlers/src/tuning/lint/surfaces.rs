@@ -42,10 +42,10 @@ pub(super) fn misspelling(key: &str, file: &PolicyFile) -> Option<Flaw> {
         return Some(flaw(Flaw::warning, format!("the hosts' tool \"{key}\" is judged as \"{meant}\""), meant));
     }
     if let Some((tool, _)) = key.split_once('(') {
-        let help = format!("put the pattern in a map under \"{tool}\", or use `toolgate import claude`");
+        let help = format!("put the pattern in a map under \"{tool}\", or use `toolgate import`");
         return Some(Flaw::error(
             "misspelt-surface",
-            format!("\"{key}\" is a rule of Claude Code's, not a surface"),
+            format!("\"{key}\" is a rule in a host's own syntax, not a surface"),
             help,
         ));
     }

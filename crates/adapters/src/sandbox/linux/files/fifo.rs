@@ -14,7 +14,7 @@ use rustix::pipe::{PipeFlags, SpliceFlags, pipe_with, tee};
 
 use super::super::processes::Fields;
 use super::super::request::{Outcome, Reply, Request};
-use super::open::reply;
+use super::reply;
 use super::resolve::Pinned;
 
 const FIRST_PAUSE: Duration = Duration::from_micros(100);

@@ -12,7 +12,7 @@ use toolgate_domain::{Direction, EntryKind, normalise};
 
 use super::super::request::{Outcome, Reply, errno_of};
 use super::Caller;
-use super::open::reply;
+use super::reply;
 use super::resolve::Target;
 
 /// The most bytes of a configuration that are judged.

@@ -12,6 +12,7 @@ mod open;
 mod resolve;
 mod terminals;
 
+use std::os::fd::OwnedFd;
 use std::sync::{Once, PoisonError, RwLock};
 
 use rustix::fs::{Mode, OFlags};
@@ -23,7 +24,7 @@ pub(super) use self::resolve::{Target, resolve_path};
 use super::calls::{FileCall, Metadata};
 use super::context::Context;
 use super::processes::Fields;
-use super::request::Request;
+use super::request::{Reply, Request};
 
 /// Held for reading while a worker has a file open for writing. A program cannot run until the last writer has closed
 /// it, so `chmod +x` waits for the workers to let go.
@@ -84,4 +85,9 @@ impl Caller<'_> {
         let mask = Fields::read(self.request.thread(), "status")?.number("Umask", 8)? as u32;
         Ok(Mode::from_raw_mode(mode & 0o1777 & !mask))
     }
+}
+
+/// The answer that hands an opened file to the command.
+fn reply(file: OwnedFd, flags: OFlags) -> Reply {
+    Reply::Descriptor { file, closes_on_exec: flags.contains(OFlags::CLOEXEC) }
 }

@@ -13,7 +13,7 @@ use super::super::calls::Name;
 use super::super::processes::{self, Owner};
 use super::super::request::{Outcome, Reply};
 use super::resolve::{Given, Pinned, Target};
-use super::{Caller, fifo, git, terminals};
+use super::{Caller, fifo, git, reply, terminals};
 
 /// How often to start again when a file appears between finding its name free and creating it.
 const ATTEMPTS: usize = 8;
@@ -61,10 +61,6 @@ fn reads(flags: OFlags) -> bool {
 
 fn writes(flags: OFlags) -> bool {
     flags.intersects(OFlags::ACCMODE | OFlags::TRUNC)
-}
-
-pub(super) fn reply(file: OwnedFd, flags: OFlags) -> Reply {
-    Reply::Descriptor { file, closes_on_exec: flags.contains(OFlags::CLOEXEC) }
 }
 
 /// As [`reply`], for a regular file with this `mode`.

@@ -1,3 +1,5 @@
+//! The folders that the environment names: the user's, toolgate's and each host's.
+
 use std::path::{Path, PathBuf};
 
 use crate::Host;
