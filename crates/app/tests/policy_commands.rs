@@ -1,4 +1,5 @@
 //! `init`, `trust`, `grants` and `schema`, as a user runs them.
+#![allow(clippy::unwrap_used, reason = "a fixture that cannot be set up fails the test")]
 
 mod common;
 
@@ -189,4 +190,128 @@ fn damaged_state_is_reported() {
         assert!(ran.stdout.contains(&format!("{} is damaged and grants nothing", file.display())), "{ran:?}");
     }
     assert_eq!(skill(&sandbox, "a"), ASK);
+}
+
+#[test]
+fn init_prints_each_preset_and_refuses_an_unknown_name() {
+    let sandbox = Sandbox::new();
+    for preset in toolgate_adapters::config::Preset::all() {
+        assert_eq!(sandbox.run(&["init", "--print", preset.name()]), said(preset.text()));
+    }
+    let ran = sandbox.run(&["init", "--print", "secret"]);
+    assert!(ran.status == Some(2) && ran.stderr.contains("secrets") && !sandbox.home.join(POLICY).exists(), "{ran:?}");
+}
+
+#[test]
+fn trust_shows_what_has_changed_and_outlasts_a_tightening() {
+    let sandbox = Sandbox::new();
+    let write =
+        |rules: &str| sandbox.write(PROJECT, format!(r#"{{"permission": {{"skill": {{"a": "allow"{rules}}}}}}}"#));
+    write("");
+    sandbox.run(&["trust"]);
+    for (rules, state, answer) in
+        [(r#", "b": "deny""#, "still trusted", ALLOW), (r#", "b": "allow""#, "changed since", ASK)]
+    {
+        write(rules);
+        let shown = sandbox.run(&["trust", "--dry-run"]).stdout;
+        let change = format!(
+            "Changes since you trusted them:\n  added skill {} (.toolgate/config.json:1)\n",
+            rules[2..].replace(": \"", ": ").trim_end_matches('"')
+        );
+        assert!(shown.contains(state) && shown.contains(&change), "{shown}");
+        assert_eq!(skill(&sandbox, "a"), answer);
+    }
+}
+
+/// A repository in `project` that has the folders `web` and `api`, and the linked worktree `topic`.
+fn repository() -> Sandbox {
+    let sandbox = Sandbox::with_policy(r#"{"extends": [], "permission": {"*": "ask", "external_directory": "allow"}}"#);
+    for file in ["project/web/build", "project/api/build", "other/web/build"] {
+        sandbox.write(file, "");
+    }
+    for arguments in
+        ["init", "add -A", "-c user.name=a -c user.email=a@example.test commit -m a", "worktree add ../topic"]
+    {
+        assert!(sandbox.program("git").args(arguments.split(' ')).output().unwrap().status.success(), "{arguments}");
+    }
+    sandbox
+}
+
+/// Approves for always whatever `line` asks in the project at `root`.
+fn approve_always(sandbox: &Sandbox, root: &str, line: &str) {
+    let places = Arc::new(Places::under(&sandbox.home));
+    let session = HostContext::new(Host::Other, sandbox.home.join(root));
+    let engine = toolgate::EngineBuilder::new(Arc::clone(&places)).start(session.clone());
+    let verdict = engine.checks.check(ToolCall::shell(line), CallFacts::default()).unwrap();
+    let approvals: Vec<_> = verdict.findings.iter().filter_map(Finding::approval).collect();
+    ApprovalFiles::new(places).add(&session, line, &approvals, Lifetime::Project).unwrap();
+}
+
+#[test]
+fn an_approval_for_always_holds_in_the_whole_repository() {
+    let sandbox = repository();
+    ["cargo test", "rm -r build"].into_iter().for_each(|line| approve_always(&sandbox, "topic/web", line));
+    let roots = ["topic/web", "project/web", "project/api", "project", "other/web"];
+    let answers = |line| roots.map(|root| sandbox.run(&["check", "--cwd", &format!("../{root}"), line]).status);
+    assert_eq!(answers("cargo test --doc"), [ALLOW, ALLOW, ALLOW, ALLOW, ASK]);
+    // The same words remove another file anywhere but in `web`.
+    assert_eq!(answers("rm -r build"), [ALLOW, ALLOW, ASK, ASK, ASK]);
+
+    assert!(sandbox.run(&["grants", "--cwd", "api"]).stdout.contains("cargo test *"));
+    sandbox.run(&["grants", "--cwd", "api", "--revoke-all"]);
+    assert_eq!(answers("cargo test"), [ASK; 5]);
+}
+
+#[test]
+fn an_approval_that_is_stored_under_a_subfolder_still_holds_there() {
+    let sandbox = repository();
+    // Outside a repository, approvals are stored under the project root, as 0.1.0 stored them all.
+    fs::rename(sandbox.home.join("project/.git"), sandbox.home.join("git")).unwrap();
+    approve_always(&sandbox, "project/web", "rm -r build");
+    fs::rename(sandbox.home.join("git"), sandbox.home.join("project/.git")).unwrap();
+    assert_eq!(["web", "api"].map(|root| sandbox.run(&["check", "--cwd", root, "rm -r build"]).status), [ALLOW, ASK]);
+    assert!(sandbox.run(&["grants", "--cwd", "web"]).stdout.contains("rm -r build"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_administrators_file_binds_check_and_a_pinned_hook() {
+    let sandbox = Sandbox::with_policy(r#"{"yoloMode": true, "permission": {"bash": {"make *": "allow"}}}"#);
+    sandbox
+        .write("etc/toolgate/config.json", r#"{"permission": {"bash": {"make deploy": "deny", "make clean": "ask"}}}"#);
+    let run = |arguments: &[&str], input: &str| run_with_own_etc(&sandbox, arguments, input);
+    let answers = ["make deploy", "make clean", "make test"].map(|line| run(&["check", line], ""));
+    assert_eq!(answers.each_ref().map(|ran| ran.status), [DENY, ASK, ALLOW], "{answers:?}");
+    let event = serde_json::json!({
+        "hook_event_name": "PreToolUse", "session_id": "one", "cwd": sandbox.project,
+        "tool_name": "Bash", "tool_input": {"command": "make deploy"},
+    });
+    let ran = run(&["hook", "claude", "--pin", &format!("home={}", sandbox.home.display())], &event.to_string());
+    assert!(ran.stdout.contains(r#""permissionDecision":"deny""#), "{ran:?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_rule_of_the_users_gets_round_a_required_sandbox() {
+    let allows = r#""permission": {"bash": {"make *": "allow", "git fetch *": "allow", "gh pr view *": "allow"}}"#;
+    let sandbox =
+        Sandbox::with_policy(&format!(r#"{{"sandbox": {{"enabled": false, "outside": ["make *"]}}, {allows}}}"#));
+    sandbox.write("etc/toolgate/config.json", r#"{"sandbox": {"enabled": true, "outside": ["gh *"]}}"#);
+    let answer = |line| {
+        let json: serde_json::Value =
+            serde_json::from_str(&run_with_own_etc(&sandbox, &["check", "--json", line], "").stdout).unwrap();
+        (json["decision"].as_str().unwrap().to_owned(), json["sandboxed"] == true)
+    };
+    let expected =
+        [("allow", true), ("ask", false), ("allow", false)].map(|(decision, inside)| (decision.to_owned(), inside));
+    assert_eq!(["make test", "git fetch", "gh pr view 1"].map(answer), expected);
+}
+
+/// Runs toolgate in a mount namespace of its own, in which `~/etc` stands in for `/etc`.
+#[cfg(target_os = "linux")]
+fn run_with_own_etc(sandbox: &Sandbox, arguments: &[&str], input: &str) -> Ran {
+    let mut command = sandbox.program("unshare");
+    let script = r#"mount --bind "$HOME/etc" /etc && exec "$@""#;
+    command.args(["--map-root-user", "--mount", "sh", "-c", script, "sh", common::BINARY]).args(arguments);
+    common::run(command, input.as_bytes())
 }

@@ -52,8 +52,8 @@ pub mod trust;
 pub mod tuning;
 
 pub use approval::{
-    Approval, Approvals, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, MaskedPrefix, PendingAsk,
-    REQUEST_WORDS, Right, digest_of_words,
+    Approval, ApprovalScope, Approvals, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, MaskedPrefix,
+    PendingAsk, REQUEST_WORDS, Right, digest_of_words,
 };
 pub use call::{
     AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, Mentions, PathIntent,

@@ -139,8 +139,8 @@ impl PolicyFinder for PolicyLoader {
         ownership::account_home()
     }
 
-    fn working_trees(&self, folder: &Path) -> Vec<PathBuf> {
-        Repository::around(Disk.git(), folder, &resolved(&self.places.home)).map(|it| it.folders).unwrap_or_default()
+    fn repository(&self, folder: &Path) -> Option<Repository> {
+        Repository::around(Disk.git(), folder, &resolved(&self.places.home))
     }
 
     fn parse_as(&self, file: &PolicyFile, text: &str) -> PolicyFile {

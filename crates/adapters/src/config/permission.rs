@@ -46,6 +46,10 @@ pub(super) fn add_rules<'n>(
         };
         let entries: Vec<_> = members.map(read).collect();
         let is_path = surface::takes_paths(&key.to_lowercase());
+        for entry in &entries {
+            let checked = entry.except.iter().flat_map(|it| it.iter()).try_for_each(|it| check_typography(it, is_path));
+            checked.unwrap_or_else(|fault| faults.note(within(key, fault).at(entry.rule.line)));
+        }
         let rules = entries.iter().flat_map(Entry::rules).filter_map(|mut rule| {
             let checked = check_pattern(rule.pattern).and_then(|()| check_typography(rule.pattern, is_path));
             checked.map_err(|fault| faults.note(within(key, fault).at(rule.line))).ok()?;

@@ -1,4 +1,4 @@
-//! Approvals on the disk: one file for each project, one for each session, and one for the hosts of every project.
+//! Approvals on the disk: one file for each repository, one for each session, and one for the hosts of every project.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -8,8 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use toolgate_domain::text::sha256;
 use toolgate_domain::{
-    Approval, ApprovalStore, ExactCall, ExactCommand, FileSystem, Grant, Host, HostContext, Lifetime, PendingAsk,
-    PendingAsks, Places, StoreError, normalise,
+    Approval, ApprovalScope, ApprovalStore, ExactCall, ExactCommand, FileSystem, Grant, Host, HostContext, Lifetime,
+    PendingAsk, PendingAsks, Places, Repository, StoreError, normalise,
 };
 
 use super::approval_record::ApprovalRecord;
@@ -81,7 +81,16 @@ impl ApprovalFiles {
 
     /// The approvals of a session and its project.
     pub fn list(&self, session: &HostContext) -> Listing {
-        listing(LIFETIMES.into_iter().filter_map(|lifetime| Some((self.file(session, lifetime)?, lifetime))))
+        let of_repository =
+            self.scope(&session.project_root).keys().into_iter().map(|key| self.project_file(key)).collect::<Vec<_>>();
+        listing(of_repository.into_iter().map(|file| (file, Lifetime::Project)).chain(self.unscoped_files(session)))
+    }
+
+    /// The project at `root`, with the folders that share its approvals.
+    pub fn scope(&self, root: &Path) -> ApprovalScope {
+        let root = resolved(root);
+        let repository = Repository::around(Disk.git(), &root, &resolved(&self.places.home));
+        ApprovalScope::new(root, repository)
     }
 
     /// The approvals of every project and every living session, and each yes for once that is unused.
@@ -145,7 +154,7 @@ impl ApprovalFiles {
 
     fn file(&self, session: &HostContext, lifetime: Lifetime) -> Option<PathBuf> {
         let key = match lifetime {
-            Lifetime::Project => resolved(&session.project_root).into_os_string().into_encoded_bytes(),
+            Lifetime::Project => return Some(self.project_file(self.scope(&session.project_root).key())),
             Lifetime::Everywhere => Vec::new(),
             Lifetime::Session => {
                 let id = session.session_id.as_deref().filter(|id| !id.is_empty())?;
@@ -153,6 +162,16 @@ impl ApprovalFiles {
             }
         };
         Some(self.store(lifetime).file(&key))
+    }
+
+    fn project_file(&self, key: &Path) -> PathBuf {
+        self.store(Lifetime::Project).file(key.as_os_str().as_encoded_bytes())
+    }
+
+    /// The files of the approvals that are not tied to a repository.
+    fn unscoped_files(&self, session: &HostContext) -> impl Iterator<Item = (PathBuf, Lifetime)> {
+        let lifetimes = LIFETIMES.into_iter().filter(|&lifetime| lifetime != Lifetime::Project);
+        lifetimes.filter_map(|lifetime| Some((self.file(session, lifetime)?, lifetime)))
     }
 
     fn all_files(&self) -> impl Iterator<Item = (PathBuf, Lifetime)> {
@@ -170,11 +189,21 @@ impl ApprovalFiles {
 
 impl ApprovalStore for ApprovalFiles {
     fn load(&self, session: &HostContext) -> Vec<Approval> {
-        let records = LIFETIMES.into_iter().filter_map(|lifetime| {
-            let record = read(&self.file(session, lifetime)?, lifetime);
-            record.inspect_err(|error| tracing::warn!(%error, "cannot read approvals")).ok()?
-        });
-        records.flat_map(|record| record.approvals).map(Approval::from).collect()
+        let approvals_in = |file: &Path, lifetime| {
+            let record = read(file, lifetime).inspect_err(|error| tracing::warn!(%error, "cannot read approvals"));
+            record.ok().flatten().into_iter().flat_map(|record| record.approvals).map(Approval::from)
+        };
+        let mut approvals = Vec::new();
+        // A user who has never said "always" is spared the look at the repository.
+        if self.store(Lifetime::Project).0.exists() {
+            let scope = self.scope(&session.project_root);
+            for key in scope.keys() {
+                let stored = approvals_in(&self.project_file(key), Lifetime::Project);
+                approvals.extend(stored.flat_map(|approval| scope.in_force(key, approval)));
+            }
+        }
+        approvals.extend(self.unscoped_files(session).flat_map(|(file, lifetime)| approvals_in(&file, lifetime)));
+        approvals
     }
 
     fn add(
@@ -189,10 +218,15 @@ impl ApprovalStore for ApprovalFiles {
         if lifetime == Lifetime::Session {
             self.sweep(&writer);
         }
+        let scope = self.scope(&session.project_root);
+        let is_shared = lifetime == Lifetime::Project;
+        let approvals: Vec<_> =
+            approvals.iter().cloned().map(|it| if is_shared { scope.to_stored(it) } else { it }).collect();
+        let project = if is_shared { scope.key().to_path_buf() } else { resolved(&session.project_root) };
         let mut record = read_masked(&file, lifetime)?.unwrap_or_else(|| Record {
             project: match lifetime {
                 Lifetime::Everywhere => PathBuf::new(),
-                _ => resolved(&session.project_root).to_string_lossy().as_ref().into(),
+                _ => project.to_string_lossy().as_ref().into(),
             },
             session: (session.session_id.clone().filter(|_| lifetime == Lifetime::Session))
                 .map(|id| SessionRecord { host: session.host.name().to_owned(), id }),
@@ -200,7 +234,7 @@ impl ApprovalStore for ApprovalFiles {
         });
         let grants = record.approvals.iter().map(|old| old.grant().clone());
         let mut indices: HashMap<Grant, usize> = grants.zip(0..).collect();
-        for new in masked_approvals(approvals, call).iter().map(ApprovalRecord::from) {
+        for new in masked_approvals(&approvals, call).iter().map(ApprovalRecord::from) {
             let index = *indices.entry(new.grant().clone()).or_insert(record.approvals.len());
             match record.approvals.get_mut(index) {
                 Some(old) => old.absorb(new),

@@ -1,10 +1,9 @@
 //! What `toolgate grants` shows.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use serde_json::json;
-use toolgate_domain::{Places, StoreError};
+use toolgate_domain::{ApprovalScope, Places, StoreError};
 
 use super::{ApprovalRecord, DamagedFile, Listing, StoredApproval};
 use crate::terminal::{excerpt, visible};
@@ -24,10 +23,13 @@ pub struct Grants {
 }
 
 impl Grants {
-    /// The part of `listing` that was given in `project`, a resolved root, or else all of it.
-    pub fn new(listing: Listing, project: Option<&Path>) -> Self {
+    /// The part of `listing` that holds in `project`, or else all of it.
+    pub fn new(listing: Listing, project: Option<&ApprovalScope>) -> Self {
+        let keys = project.map(ApprovalScope::keys);
         let is_shown = |it: &StoredApproval| {
-            project.is_none_or(|root| it.is_for_every_project() || it.project == *root.to_string_lossy())
+            keys.as_ref().is_none_or(|keys| {
+                it.is_for_every_project() || keys.iter().any(|key| it.project == *key.to_string_lossy())
+            })
         };
         let (mut shown, others): (Vec<_>, Vec<_>) = listing.approvals.into_iter().partition(is_shown);
         shown.sort_by(|a, b| (&a.project, a.is_once, &a.session).cmp(&(&b.project, b.is_once, &b.session)));

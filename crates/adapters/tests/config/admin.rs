@@ -50,8 +50,8 @@ impl PolicyFinder for User<'_> {
     fn admin_file(&self) -> Option<Arc<LoadedFile>> {
         self.home.loader.admin_file()
     }
-    fn working_trees(&self, folder: &Path) -> Vec<PathBuf> {
-        self.home.loader.working_trees(folder)
+    fn repository(&self, folder: &Path) -> Option<Repository> {
+        self.home.loader.repository(folder)
     }
     fn parse_as(&self, file: &PolicyFile, text: &str) -> PolicyFile {
         self.home.loader.parse_as(file, text)

@@ -15,7 +15,8 @@ fn extending(names: &[&str]) -> String {
 #[test]
 fn only_toolgates_own_global_file_extends_presets_by_default() {
     let rules = r#"{"permission": {}}"#;
-    let cases: [(&[(&str, &str)], &[&str]); 6] = [
+    type Files<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(Files<'_>, &[&str]); 6] = [
         (&[(OWN, rules)], &["secrets", "guardrails", OWN]),
         (&[(OLD, rules)], &[OLD]),
         (&[(OLD, rules), (OWN, "{}")], &["secrets", "guardrails", OLD, OWN]),

@@ -140,7 +140,7 @@ impl ListGrants {
         let store = ApprovalFiles::new(Arc::clone(&places));
         let everywhere = self.all || !self.revoke.is_empty();
         let project = (!everywhere).then(|| super::project_root(self.cwd.as_deref())).transpose()?;
-        let grants = Grants::new(store.list_all(), project.as_deref());
+        let grants = Grants::new(store.list_all(), project.map(|root| store.scope(&root)).as_ref());
         if self.revoke_all || !self.revoke.is_empty() {
             let grants = if self.revoke_all { grants } else { grants.with_ids(&self.revoke)? };
             store.revoke_each(&grants.shown)?;

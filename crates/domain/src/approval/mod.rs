@@ -4,8 +4,10 @@ mod grant;
 mod index;
 mod pending;
 mod right;
+mod scope;
 
 pub use grant::{Approval, AskKey, ExactCall, ExactCommand, Grant, Lifetime, MaskedPrefix, digest_of_words};
 pub use index::Approvals;
 pub use pending::{Choice, PendingAsk};
 pub use right::{REQUEST_WORDS, Right};
+pub use scope::ApprovalScope;

@@ -25,6 +25,12 @@ impl Repository {
         Some(Self { main: folders.first()?.clone(), folders })
     }
 
+    /// The top of the working tree that the resolved `path` lies in. One tree can lie inside another.
+    pub fn tree_of(&self, path: &Path) -> Option<&Path> {
+        let tops = self.folders.iter().map(PathBuf::as_path).filter(|top| path.starts_with(top));
+        tops.max_by_key(|top| top.as_os_str().len())
+    }
+
     /// Whether the resolved `path` lies in one of the working trees.
     pub fn contains(&self, path: &Path) -> bool {
         self.folders.iter().any(|top| path.starts_with(top))

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::text::sha256;
 use crate::trust::Pin;
-use crate::{Diagnostic, PolicyFile};
+use crate::{Diagnostic, PolicyFile, Repository};
 
 /// One parsed file, with the bytes that it was parsed from.
 #[derive(Debug, Clone)]
@@ -56,8 +56,8 @@ pub trait PolicyFinder {
     /// The user's home folder as the system's accounts have it, which no variable moves.
     fn account_home(&self) -> Option<PathBuf>;
 
-    /// The top level of each working tree of the repository round `folder`.
-    fn working_trees(&self, folder: &Path) -> Vec<PathBuf>;
+    /// The repository round `folder`.
+    fn repository(&self, folder: &Path) -> Option<Repository>;
 
     /// What `file` would hold if this were its text.
     fn parse_as(&self, file: &PolicyFile, text: &str) -> PolicyFile;

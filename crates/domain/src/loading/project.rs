@@ -47,7 +47,7 @@ impl<'a> Project<'a> {
     /// The folder for which new trust is recorded, so that it holds wherever below it an agent starts: the one that holds
     /// `configs`, or else the top of the repository.
     pub(super) fn folder(&self) -> PathBuf {
-        let top = || innermost(&self.finder.working_trees(self.root), self.root).cloned();
+        let top = || Some(self.finder.repository(self.root)?.tree_of(self.root)?.to_path_buf());
         self.config_folder.map(Path::to_path_buf).or_else(top).unwrap_or_else(|| self.root.to_path_buf())
     }
 
@@ -59,10 +59,10 @@ impl<'a> Project<'a> {
         // Earlier versions recorded a project with only agents' files under its root.
         let under_root = (self.config_folder.is_none() && folder != self.root).then(|| own(self.root.to_path_buf()));
         let in_other_trees = std::iter::once(folder.clone()).flat_map(|folder| {
-            let trees = self.finder.working_trees(&folder);
-            let Some(here) = innermost(&trees, &folder).cloned() else { return Vec::new() };
+            let Some(repository) = self.finder.repository(&folder) else { return Vec::new() };
+            let Some(here) = repository.tree_of(&folder).map(Path::to_path_buf) else { return Vec::new() };
             let inside = folder.strip_prefix(&here).unwrap_or(&folder);
-            let others = trees.into_iter().filter(|top| *top != here);
+            let others = repository.folders.into_iter().filter(|top| *top != here);
             let record =
                 |top: PathBuf| Record { folder: top.iter().chain(inside).collect(), moved: Some((top, here.clone())) };
             others.map(record).collect()
@@ -84,11 +84,6 @@ impl Record {
         let moved = self.moved.as_ref().and_then(|(there, here)| Some(here.join(path.strip_prefix(there).ok()?)));
         moved.unwrap_or(path)
     }
-}
-
-/// One working tree can lie inside another.
-fn innermost<'t>(trees: &'t [PathBuf], folder: &Path) -> Option<&'t PathBuf> {
-    trees.iter().filter(|top| folder.starts_with(top)).max_by_key(|top| top.as_os_str().len())
 }
 
 /// Each folder at or above `root` that has files for `agent`, with those files. The nearest comes first.

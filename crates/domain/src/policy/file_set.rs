@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::file::PolicyFile;
 use super::settings::Settings;
-use crate::{Diagnostic, Layer, surface};
+use crate::{Diagnostic, Layer};
 
 /// Every file in force for one agent in one project. It is also a policy source that never changes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -33,22 +33,28 @@ impl PolicyFiles {
         self.project_trusted || !file.layer().needs_trust()
     }
 
-    /// The settings of the trusted files, merged.
+    /// Whether an administrator's file switches the sandbox on.
+    pub fn requires_sandbox(&self) -> bool {
+        let admins = self.files.iter().filter(|file| file.layer() == Layer::Admin);
+        admins.filter_map(|file| file.settings.sandbox_enabled).next_back() == Some(true)
+    }
+
+    /// The settings of the trusted files, merged. The administrator's come last.
     pub(super) fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
-        let (admins, others): (Vec<_>, Vec<_>) =
+        let (admins, users): (Vec<_>, Vec<_>) =
             self.files.iter().filter(|file| self.is_trusted(file)).partition(|file| file.layer() == Layer::Admin);
-        for (index, file) in others.iter().chain(&admins).enumerate() {
-            if index == others.len() {
-                keep_within(&mut settings, &admins);
-            }
-            let yolo_mode = settings.yolo_mode;
-            settings.overlay(&file.settings);
-            let turns_it_off = file.layer().is_constraint() && file.settings.yolo_mode == Some(false);
-            if !file.layer().holds_user_defaults() && !turns_it_off {
-                settings.yolo_mode = yolo_mode;
-            }
+        let mut settings = Settings::default();
+        users.iter().for_each(|file| settings.overlay(&file.settings));
+        keep_within(&mut settings, &admins);
+        if self.requires_sandbox() {
+            settings.sandbox_outside.clear();
         }
+        admins.iter().for_each(|file| settings.overlay(&file.settings));
+
+        let globals = users.iter().filter(|file| file.layer().holds_user_defaults());
+        let is_forbidden = admins.iter().any(|file| file.settings.yolo_mode == Some(false));
+        settings.yolo_mode =
+            globals.filter_map(|file| file.settings.yolo_mode).next_back().map(|on| on && !is_forbidden);
         settings
     }
 }
@@ -65,12 +71,10 @@ fn keep_within(settings: &mut Settings, admins: &[&Arc<PolicyFile>]) {
     }
     // A tool that is judged as a shell no longer meets the rules on its own name.
     settings.shell_tools.retain(|tool, _| {
-        let surfaces = [&tool.to_lowercase(), surface::MCP];
-        let surfaces = &surfaces[..if tool.to_lowercase().starts_with(surface::MCP) { 2 } else { 1 }];
-        admins.iter().all(|file| {
-            file.fallback().is_none_or(|rule| !rule.action.restricts())
-                && surfaces.iter().all(|surface| file.rules_on(surface).all(|(_, rule)| !rule.action.restricts()))
-        })
+        let tool = tool.to_lowercase();
+        let mut rules =
+            admins.iter().flat_map(|file| file.rules_on(&tool).map(|(_, rule)| rule).chain(file.fallback()));
+        !rules.any(|rule| rule.action.restricts())
     });
 }
 

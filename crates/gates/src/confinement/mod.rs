@@ -15,6 +15,7 @@ mod outside;
 mod outside_commands;
 mod planted;
 mod requests;
+mod required;
 
 use std::ffi::OsString;
 use std::sync::{Arc, OnceLock};
@@ -103,6 +104,10 @@ impl<'a> Plan<'a> {
         context: &GateContext<'_>,
     ) -> Vec<GateResult> {
         let Verdict { mut findings, bypasses, .. } = check_all(&|intent| context.check(intent), context.call, gates);
+        let leaving = match &self {
+            Self::Outside(gate) => Some(Line::new(effects, context, &*gate.view)),
+            Self::Inside(_) | Self::Unavailable(_) => None,
+        };
         let confinement = match self {
             Self::Inside(gate) => inside::adjust(&mut findings, &Line::new(effects, context, &*gate.view)),
             Self::Outside(gate) => {
@@ -117,6 +122,7 @@ impl<'a> Plan<'a> {
                 Confinement::Unavailable(reason)
             }
         };
+        findings.extend(required::question(&confinement, leaving, effects, context));
         let findings = findings.into_iter().map(|Finding { about, check }| GateResult::Decided(about, Box::new(check)));
         findings.chain(bypasses.into_iter().map(GateResult::Bypass)).chain([GateResult::Confine(confinement)]).collect()
     }
