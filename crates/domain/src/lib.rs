@@ -63,7 +63,7 @@ pub use call::{
 pub use decision::{
     Addition, Answer, Basis, Bypass, Check, Confinement, DecisionEvent, Evaluation, Finding, ForwardedAsk, Gate,
     GateDescriptor, GateError, GateResult, NonDefaultAsk, Outcome, OverridableBy, PendingCall, Prompt, Remedy,
-    Resolution, ReviewEntry, Settlement, Ticket, Verdict, describe,
+    Resolution, ReviewEntry, Settlement, Ticket, Verdict, describe, describe_to_user,
 };
 pub use diagnostic::{Diagnostic, doctor};
 pub use fs::{
@@ -81,8 +81,8 @@ pub use policy::{
 pub use ports::{
     ApprovalStore, Approver, AskRoute, Audience, BlockingPool, CheckCall, CodePrefix, CodeRoute, CurrentThread,
     DecisionReporter, GateHandlerSession, GatePipeline, GatePrompter, HandleCall, HandleForwardedAsk, HandleLifecycle,
-    HostDialog, PendingAsks, PermissionResolver, PolicySource, PolicyView, PrepareAgent, ProgramCatalog, RunGates,
-    SessionApprovalRecorder, StoreError, Tickets, ToolCallGateInputs, ToolRegistry, Verb,
+    HostDialog, PendingAsks, PermissionResolver, Pick, PolicySource, PolicyView, PrepareAgent, ProgramCatalog,
+    RunGates, SessionApprovalRecorder, StoreError, Tickets, ToolCallGateInputs, ToolRegistry, Verb,
 };
 #[cfg(feature = "mocks")]
 pub use ports::{

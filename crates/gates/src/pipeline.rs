@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use toolgate_domain::{
-    FileSystem, Gate, GateError, GatePipeline, GateResult, PermissionResolver, Places, Request, Settings, ToolCall,
-    ToolCallContext, ToolCallGateInputs,
+    Approval, AskKey, Direction, FileSystem, FileTool, Gate, GateError, GatePipeline, GateResult, Grant,
+    PermissionResolver, Places, Request, Settings, ToolCall, ToolCallContext, ToolCallGateInputs,
 };
 
 use crate::analysis::effects::CallEffects;
@@ -69,6 +69,7 @@ impl ToolCallPipeline {
                 None => all.extend(gates.into_iter().flatten()),
             }
         }
+        all.extend(all_edits(&request, &context).map(GateResult::AllEdits));
         Ok(all)
     }
 }
@@ -81,6 +82,17 @@ impl GatePipeline for ToolCallPipeline {
     fn gates_without_walks(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError> {
         self.run(call, false)
     }
+}
+
+/// For a file tool's change, the approval that answers the catch-alls of `write` and `edit` in the whole project. There
+/// is none if the agent was started in the home folder or above it.
+fn all_edits(request: &Request, context: &GateContext<'_>) -> Option<Approval> {
+    let changes_files = matches!(request, Request::Files(files) if files.iter().any(|it| it.tool.direction().writes()));
+    (changes_files && !context.home().starts_with(&context.root)).then(|| {
+        let catch_all = |tool: FileTool| AskKey { surface: tool.surface().to_owned(), pattern: "*".to_owned() };
+        let grant = Grant::Folder(context.root.to_path_buf(), Direction::Write);
+        Approval { grant, lifts: vec![catch_all(FileTool::Write), catch_all(FileTool::Edit)] }
+    })
 }
 
 /// What the call would do. A tool that `shellTools` names runs a command line.

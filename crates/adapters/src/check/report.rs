@@ -67,7 +67,10 @@ impl Report<'_> {
             let word = self.style.decision(decision, format!("{:5}", decision.without_host()));
             let value = self.style.bold(excerpt(&finding.about.value, VALUE_WIDTH));
             writeln!(output, "  {word}  {} {value}", finding.verb())?;
-            for line in [Some(finding.check.explain()), finding.about.note.clone()].into_iter().flatten() {
+            for line in [Some(finding.check.explain()), finding.about.note.clone(), finding.advice().map(str::to_owned)]
+                .into_iter()
+                .flatten()
+            {
                 writeln!(output, "         {}", self.style.dim(self.shorten(&line)))?;
             }
         }

@@ -26,6 +26,11 @@ pub(crate) trait HookProtocol: Sync {
     /// When an ask can be left to the host's own dialog.
     fn dialog(&self) -> Dialog;
 
+    /// Whether a person can be expected to see that dialog. If not, the host gives its text to the model.
+    fn is_attended(&self, _payload: &Payload<'_>) -> bool {
+        true
+    }
+
     /// What to print for `answer`. `None` prints nothing, which means no opinion.
     fn encode(&self, answer: &HookAnswer) -> Option<Value>;
 }

@@ -8,30 +8,7 @@ use std::borrow::Cow;
 use toolgate_domain::text::sha256;
 use toolgate_domain::{Approval, ExactCall, ExactCommand, Grant, MaskedPrefix, digest_of_words};
 
-use crate::log::mask;
-
-/// What is known to be no secret in one call.
-struct Secrets {
-    /// If the call holds a secret, the words that masking leaves of it.
-    harmless: Option<std::collections::HashSet<String>>,
-}
-
-impl Secrets {
-    fn of(call: &str) -> Self {
-        let words = |text: String| text.split(|it: char| !it.is_alphanumeric()).map(str::to_owned).collect();
-        Self { harmless: if let Cow::Owned(masked) = mask(call) { Some(words(masked)) } else { None } }
-    }
-
-    /// Text that was worked out from the call, with only its harmless words left.
-    fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let Some(harmless) = &self.harmless else { return text.into() };
-        let pieces = text.split_inclusive(|it: char| !it.is_alphanumeric()).flat_map(|piece| {
-            let (word, rest) = piece.split_at(piece.trim_end_matches(|it: char| !it.is_alphanumeric()).len());
-            [if word.is_empty() || harmless.contains(word) { word } else { "[masked]" }, rest]
-        });
-        pieces.collect::<String>().into()
-    }
-}
+use crate::log::{Secrets, mask};
 
 /// `approvals`, given for the call with this text, as they may be stored.
 pub(super) fn masked_approvals(approvals: &[Approval], call: &str) -> Vec<Approval> {

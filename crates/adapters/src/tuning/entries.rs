@@ -93,6 +93,9 @@ impl History for LogHistory {
             if record.opens_call() && self.filter.admits(&record) {
                 listener(Past::Call(&record.past));
             }
+            if record.resolution == Some(toolgate_domain::Resolution::SandboxRefused) && self.filter.admits(&record) {
+                listener(Past::SandboxRefusal(&record.past, &record.findings));
+            }
             if record.is_refusal() {
                 listener(Past::Refusal(&record.past, &record.findings));
             }

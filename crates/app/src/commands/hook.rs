@@ -17,13 +17,16 @@ use super::{Exit, Pins, host_parser, places};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Approve a call that is waiting under a code
+    /// Approve the calls that wait for you
     ///
-    /// Shows the call, and asks whether to approve it once, for the agent's session, or always in its project. It takes
-    /// a person at a terminal.
+    /// Lists the calls that wait, shows the one that you pick, and asks whether to approve it once, for the agent's
+    /// session, or always in its project. It takes a person at a terminal.
     Approve {
-        /// The code that the agent was given
-        code: String,
+        /// Only the call with the code that the agent was given
+        code: Option<String>,
+        /// Keep going, and show each new call as it comes
+        #[arg(long, conflicts_with = "code")]
+        watch: bool,
     },
     Hook(Hook),
 }
@@ -47,7 +50,7 @@ pub(crate) struct Hook {
 impl Command {
     pub(crate) fn run(self) -> Exit {
         match self {
-            Self::Approve { code } => approve(&code),
+            Self::Approve { code, watch } => approve(code.as_deref(), watch),
             Self::Hook(arguments) => Ok(hook(Ok(arguments.into()))),
         }
     }
@@ -78,14 +81,16 @@ fn hook(options: Result<HookOptions, String>) -> ExitCode {
     })
 }
 
-fn approve(code: &str) -> Exit {
+fn approve(code: Option<&str>, watch: bool) -> Exit {
     let (approver, places) = (TerminalApprover::open()?, places()?);
     let pending = Arc::new(CodeFiles::new(Arc::clone(&places)));
     let handler = ApproveHandler::new(pending, Arc::new(ApprovalFiles::new(places)), Arc::new(approver));
-    let (message, status) = match handler.approve(code)? {
-        Choice::Refuse => ("Not approved.", ExitCode::FAILURE),
-        Choice::Once | Choice::Remember(_) => ("Approved. Tell the agent to try again.", ExitCode::SUCCESS),
+    let Some(code) = code else {
+        if watch {
+            writeln!(io::stdout(), "Watching for calls that need your approval. Type quit, or press Ctrl-C, to stop.")?;
+        }
+        handler.approve_waiting(watch)?;
+        return Ok(ExitCode::SUCCESS);
     };
-    writeln!(io::stdout(), "{message}")?;
-    Ok(status)
+    Ok(if handler.approve(code)? == Choice::Refuse { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

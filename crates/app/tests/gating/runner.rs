@@ -21,7 +21,7 @@ fn before_activation_nobody_can_be_asked_and_prompting_is_an_error() {
             .with_prompter(Arc::new(prompter));
 
     assert!(!session.can_ask());
-    assert_eq!(block_on(session.ask(&call, &Prompt { asks: vec![], approvals: vec![] })), Err(GateError::NotActive));
+    assert_eq!(block_on(session.ask(&call, &Prompt::default())), Err(GateError::NotActive));
     session.activate(HostContext::new(hosts::named("pi"), ROOT));
     assert!(session.can_ask());
 }
@@ -124,7 +124,7 @@ fn the_unknowns_of_a_call_share_its_text_and_their_list_of_rules() {
     let fixture = Fixture::new(policy("path", [("*.env", Deny), ("*.key", Deny)])).answering([]);
     let line: String = (0..50).map(|number| format!("cat \"$F{number}\"\n")).collect();
     assert!(!runs(&fixture.call(ToolCall::shell(line))));
-    let Prompt { asks, approvals } = &fixture.record().prompts[0];
+    let Prompt { asks, approvals, .. } = &fixture.record().prompts[0];
     let shared = |ask: &Finding| match &ask.about.grant {
         Some(Grant::Call(exact)) => (exact.text.as_ptr(), ask.check.asks.as_ptr()),
         other => panic!("{other:?}"),

@@ -9,7 +9,7 @@ use toolgate_adapters::log::LogFiles;
 use toolgate_domain::Places;
 
 use crate::common::Sandbox;
-use crate::common::terminal::{approve, on_terminal};
+use crate::common::terminal::{Terminal, approve, on_terminal};
 use crate::hosts::Effect::{Asks, Denied, Passes};
 use crate::hosts::{HOOKED, SESSION, call, payload, send, shell, with, write};
 
@@ -224,13 +224,29 @@ fn a_yes_given_beside_an_open_dialog_ends_with_the_session() {
 }
 
 #[test]
-fn a_dialogs_text_guides_a_headless_model_and_offers_only_what_can_be_remembered() {
+fn a_dialog_speaks_to_the_person_and_offers_only_what_can_be_remembered() {
     let sandbox = Sandbox::with_policy(ASK);
     for (path, is_offered) in [("a.txt", true), (".toolgate/config.json", false)] {
         let heard = call(&sandbox, Claude, write(Claude, path, ""));
         assert_eq!(heard.reason().contains("remembered"), is_offered, "{heard:?}");
-        assert!(heard.reason().ends_with("repeat exactly this call. Do not run that command yourself."));
+        assert!(!heard.reason().contains("yourself"), "{heard:?}");
     }
+}
+
+#[test]
+fn advice_for_the_model_is_left_out_of_a_dialog_that_a_person_reads() {
+    let sandbox = Sandbox::with_policy(ASK);
+    sandbox.write("project/.env", "");
+    let attended = payload(&sandbox, Claude, shell(Claude, "grep -r TODO ."));
+    let mut headless = crate::hosts::hook(&sandbox, Claude);
+    headless.env("CLAUDE_CODE_SESSION_ATTENDED", "0");
+    let texts = [
+        send(&sandbox, Claude, &attended).reason().to_owned(),
+        send(&sandbox, Claude, &with(attended.clone(), "permission_mode", "dontAsk")).reason().to_owned(),
+        crate::common::run(headless, attended.to_string().as_bytes()).stdout,
+    ];
+    let has_advice = |text: &String| [text.contains("leave it out with"), text.contains("Do not run that command")];
+    assert_eq!(texts.each_ref().map(has_advice), [[false; 2], [true; 2], [true; 2]], "{texts:?}");
 }
 
 #[test]
@@ -300,4 +316,35 @@ fn an_approval_of_a_huge_call_is_small_and_covers_only_that_call() {
     approve(&sandbox, running("a").code(), "always");
     assert!(contents(&sandbox.home.join(".local/state/toolgate/approvals")).len() < 10_000);
     assert_eq!([running("a").effect(), running("b").effect()], [Passes, Asks]);
+}
+
+#[test]
+fn with_no_code_the_user_picks_from_what_waits() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let approving = |keys| on_terminal(sandbox.command(&["approve"]), keys);
+    assert_eq!(approving(""), (Some(0), "\nNo call is waiting.\n".to_owned()));
+
+    let running = |line| call(&sandbox, OpenCode, shell(OpenCode, line)).effect();
+    assert_eq!(["make one", "make two", "make three"].map(running), [Asks; 3]);
+    let (status, screen) = approving("9\n2\nonce\n1\nlater\nquit\n");
+    assert!(
+        status == Some(0) && screen.contains("  3  make three\n") && screen.contains("  2  make three\n"),
+        "{screen}"
+    );
+    assert_eq!(["make one", "make two", "make three"].map(running), [Asks, Passes, Asks]);
+}
+
+#[test]
+fn watching_shows_a_call_that_comes_later_and_ignores_what_was_typed_before_it() {
+    let sandbox = Sandbox::with_policy(ASK);
+    let running = || call(&sandbox, OpenCode, shell(OpenCode, "make all")).effect();
+    let mut terminal = Terminal::start(sandbox.command(&["approve", "--watch"]), "always\n");
+    terminal.wait_for("No call is waiting.");
+    assert_eq!(running(), Asks);
+    terminal.wait_for("Approve? [");
+    terminal.press("once\n");
+    terminal.wait_for("Approved.");
+    terminal.press("quit\n");
+    assert_eq!(terminal.finish().0, Some(0));
+    assert_eq!([running(), running()], [Passes, Asks]);
 }

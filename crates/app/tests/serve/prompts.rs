@@ -287,3 +287,21 @@ fn an_approval_that_cannot_be_stored_warns_and_lasts_for_the_process() {
     let notice = host.message("session/notice")["params"]["text"].to_string();
     assert!(notice.contains("was not stored") && notice.contains("approvals/projects"), "{notice}");
 }
+
+#[test]
+fn one_answer_accepts_every_edit_in_the_project_that_no_rule_names() {
+    let sandbox = crate::common::Sandbox::new();
+    sandbox.write("project/docs/guide.md", "");
+    let mut host = Host::with_user(&sandbox);
+    let change = |host: &mut Host, tool, path| host.send("tool/call", json!({"tool": tool, "input": {"path": path}}));
+    let first = change(&mut host, "write", "src/new.rs");
+    host.choose("approveAllEdits");
+    assert_eq!(host.outcome(first), "allow");
+    let second = change(&mut host, "edit", "docs/guide.md");
+    assert_eq!([host.outcome(second), host.unasked("echo hi > notes.txt")], ["allow", "allow"]);
+    for path in [".env", ".git/hooks/pre-commit", ".toolgate/config.json", "../other.txt"] {
+        let call = change(&mut host, "write", path);
+        assert!(!host.choose("deny")["choices"].to_string().contains("approveAllEdits"), "{path}");
+        assert_eq!(host.outcome(call), "block");
+    }
+}

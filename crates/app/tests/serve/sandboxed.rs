@@ -147,3 +147,17 @@ fn init_writes_the_preset_in_place_of_the_starter_but_leaves_any_other_policy() 
     assert_eq!(sandbox.run(&["init", "--preset", "auto"]).status, Some(2));
     assert_eq!(sandbox.read(common::POLICY), own);
 }
+
+#[test]
+fn suggest_turns_the_refusal_of_an_outside_folder_into_a_rule_but_not_that_of_a_secret() {
+    let sandbox = project();
+    sandbox.write("datasets/table.csv", "rows\n");
+    sandbox.write("project/load.sh", "cat .env ~/datasets/table.csv\n");
+    let mut host = client(&sandbox);
+    assert_eq!([(); 2].map(|()| output(&sandbox, &mut host, "sh load.sh", None)), ["", ""]);
+    let found: Value = serde_json::from_str(&sandbox.run(&["suggest", "--apply", "--json"]).stdout).unwrap();
+    let rules: Vec<_> =
+        found["rules"].as_array().unwrap().iter().map(|it| json!([it["pattern"], it["count"]])).collect();
+    assert_eq!(rules, [json!(["~/datasets/*", 2])], "{found}");
+    assert_eq!(output(&sandbox, &mut host, "sh load.sh", None), "rows\n");
+}

@@ -61,4 +61,6 @@ pub enum Choice {
     Remember(Lifetime),
     /// Drop the ask.
     Refuse,
+    /// Leave the ask waiting.
+    Later,
 }

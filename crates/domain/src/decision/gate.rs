@@ -1,7 +1,7 @@
 //! What a gate makes of a call, before the policy is consulted.
 
 use super::{Check, Confinement};
-use crate::{AccessIntent, FileSystemError};
+use crate::{AccessIntent, Approval, FileSystemError};
 
 /// The gates, in the order in which they report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +45,8 @@ pub enum GateResult {
     Decided(GateDescriptor, Box<Check>),
     /// Where the shell call runs, if it runs.
     Confine(Confinement),
+    /// The approval of every edit in the project, which the call's prompt may offer.
+    AllEdits(Approval),
 }
 
 /// A read of the host's own files, which the boundary lets pass. It is logged and emitted all the same.
@@ -65,8 +67,10 @@ pub struct GateDescriptor {
     pub intent: AccessIntent,
     /// The command, file or name in question, as people know it.
     pub value: String,
-    /// More about it: why it is unknown, or how to leave a file out.
+    /// More about it, such as why it is unknown or where a link leads.
     pub note: Option<String>,
+    /// How to write the call so that it need not ask. This is for whoever wrote it, so no dialog shows it.
+    pub advice: Option<String>,
     /// What a lasting yes would cover. A gate proposes one only for a path; the runner fills in the rest.
     pub grant: Option<crate::Grant>,
 }
@@ -74,12 +78,17 @@ pub struct GateDescriptor {
 impl GateDescriptor {
     /// A descriptor with no note, and no offer of the gate's own.
     pub fn new(gate: Gate, intent: AccessIntent, value: impl Into<String>) -> Self {
-        Self { gate, intent, value: value.into(), note: None, grant: None }
+        Self { gate, intent, value: value.into(), note: None, advice: None, grant: None }
     }
 
     /// Adds a note.
     pub fn noting(self, note: impl Into<String>) -> Self {
         Self { note: Some(note.into()), ..self }
+    }
+
+    /// Adds advice.
+    pub fn advising(self, advice: impl Into<String>) -> Self {
+        Self { advice: Some(advice.into()), ..self }
     }
 }
 

@@ -25,4 +25,4 @@ pub use prompt::{Answer, Prompt};
 pub use remedy::{Addition, Remedy};
 pub use report::{DecisionEvent, Resolution, ReviewEntry};
 pub use settlement::{Evaluation, PendingCall, Settlement};
-pub use verdict::{Finding, Outcome, Verdict, describe};
+pub use verdict::{Finding, Outcome, Verdict, describe, describe_to_user};

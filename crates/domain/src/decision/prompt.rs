@@ -3,15 +3,17 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Finding;
-use crate::{Approval, Lifetime};
+use crate::{Approval, Lifetime, ToolCall};
 
 /// All the asks of one call.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Prompt {
     /// What needs approval, strictest first.
     pub asks: Vec<Finding>,
     /// What a yes for the session or for always records. If empty, only once can be offered.
     pub approvals: Vec<Approval>,
+    /// What [`Answer::RememberAllEdits`] records, if that can be offered.
+    pub all_edits: Option<Approval>,
 }
 
 impl Prompt {
@@ -30,7 +32,18 @@ impl Prompt {
                 approvals[index].add_asks(check.asks.iter().cloned());
             }
         }
-        Self { asks, approvals }
+        Self { asks, approvals, all_edits: None }
+    }
+
+    /// Offers the approval of every edit in the project, if it would answer all that `call` asks. It does not answer a
+    /// rule that names a file, so those keep asking.
+    pub fn offering(self, all_edits: Option<Approval>, call: &ToolCall) -> Self {
+        let answers = |approval: &Approval, Finding { about, check }: &Finding| {
+            approval.grant.covers(call, &about.intent)
+                && !check.asks.is_empty()
+                && check.asks.iter().all(|ask| check.overridable_by().is_overridden(ask, approval))
+        };
+        Self { all_edits: all_edits.filter(|approval| self.asks.iter().all(|ask| answers(approval, ask))), ..self }
     }
 }
 
@@ -41,6 +54,8 @@ pub enum Answer {
     Once,
     /// Yes, and the session that made the call is to remember the prompt's approvals.
     Remember(Lifetime),
+    /// Yes, and let the agent edit any file of the project for the rest of the session.
+    RememberAllEdits,
     /// Yes to a subagent's call, and its parent session is to remember the approvals for all of its agents.
     RememberForEveryAgent,
     /// No.
@@ -58,13 +73,20 @@ pub enum Answer {
     Unanswered,
     /// Nobody could be asked. This tells the agent what can be done about it.
     Unavailable(String),
-    /// The host will ask in its own dialog, and add this to what it shows.
+    /// The host will ask in its own dialog, with this text.
     LeftToHost(String),
 }
 
 impl Answer {
     /// Whether it lets the call run.
     pub fn is_yes(&self) -> bool {
-        matches!(self, Self::Once | Self::Remember(_) | Self::RememberForEveryAgent | Self::AuthorizerAllowed)
+        matches!(
+            self,
+            Self::Once
+                | Self::Remember(_)
+                | Self::RememberAllEdits
+                | Self::RememberForEveryAgent
+                | Self::AuthorizerAllowed
+        )
     }
 }

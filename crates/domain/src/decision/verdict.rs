@@ -40,8 +40,24 @@ impl Finding {
         }
     }
 
-    /// Why, as a phrase for people and models.
+    /// Why, with any advice, as a phrase for whoever wrote the call.
     pub fn explain(&self) -> String {
+        match self.advice() {
+            Some(advice) => format!("{}; {advice}", self.explain_to_user()),
+            None => self.explain_to_user(),
+        }
+    }
+
+    /// How to write the call so that it need not ask.
+    pub fn advice(&self) -> Option<&str> {
+        let has_unknown_word =
+            matches!(self.about.intent, AccessIntent::Command(_)) && self.explain_unknown().is_some();
+        let advice = self.about.advice.as_deref().or(has_unknown_word.then_some("write its value out"));
+        advice.filter(|_| self.check.decision != Decision::Allow)
+    }
+
+    /// Why, as a phrase for the person who is asked.
+    pub fn explain_to_user(&self) -> String {
         let cause = self.explain_unknown().unwrap_or_else(|| self.check.explain());
         match &self.about.note {
             Some(note) => format!("{cause}; {note}"),
@@ -58,7 +74,7 @@ impl Finding {
             AccessIntent::Variable(None) => "some variables are restricted".into(),
             AccessIntent::Command(command) => {
                 let word = command.unknown_argument.as_ref()?;
-                format!("`{word}` is not known until the line runs, so {}; write its value out", self.check.explain())
+                format!("`{word}` is not known until the line runs, so {}", self.check.explain())
             }
             _ => return None,
         })
@@ -77,8 +93,12 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} `{}`: {}", self.verb(), truncate(&self.about.value, MAX_SHOWN_CHARS), self.explain())
+        f.write_str(&line(self, &self.explain()))
     }
+}
+
+fn line(finding: &Finding, explanation: &str) -> String {
+    format!("{} `{}`: {explanation}", finding.verb(), truncate(&finding.about.value, MAX_SHOWN_CHARS))
 }
 
 /// Everything that the gates found in a call, before anybody is asked.
@@ -91,6 +111,8 @@ pub struct Verdict {
     pub bypasses: Vec<Bypass>,
     /// Where it runs, if it is a shell call and the sandbox is on.
     pub confinement: Option<Confinement>,
+    /// If the call is a file tool's change, the approval of every edit in the project.
+    pub all_edits: Option<Approval>,
 }
 
 impl Verdict {
@@ -128,15 +150,25 @@ impl Verdict {
     }
 }
 
-/// Lists findings for a message, one a line and each once, up to a number that anybody will read.
+/// Lists findings for the model, with their advice.
 pub fn describe<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    list(findings, Finding::explain)
+}
+
+/// Lists findings for the person who is asked about them.
+pub fn describe_to_user<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    list(findings, Finding::explain_to_user)
+}
+
+/// One finding a line and each once, up to a number that anybody will read.
+fn list<'a>(findings: impl IntoIterator<Item = &'a Finding>, explain: fn(&Finding) -> String) -> String {
     const MAX_SHOWN: usize = 8;
     let mut lines: Vec<String> = Vec::new();
     let mut findings = findings.into_iter();
     for finding in findings.by_ref() {
         let line = match &finding.check.basis {
             Basis::Broken(_) => format!("- {}", finding.check.explain()),
-            _ => format!("- {finding}"),
+            _ => format!("- {}", line(finding, &explain(finding))),
         };
         if !lines.contains(&line) {
             lines.push(line);

@@ -14,7 +14,7 @@ mod programs;
 
 pub use driven::{
     ApprovalStore, Approver, AskRoute, Audience, BlockingPool, CodeRoute, CurrentThread, DecisionReporter,
-    GatePrompter, HostDialog, PendingAsks, PolicySource, StoreError, Tickets, ToolRegistry,
+    GatePrompter, HostDialog, PendingAsks, Pick, PolicySource, StoreError, Tickets, ToolRegistry,
 };
 #[cfg(feature = "mocks")]
 pub use driven::{

@@ -99,6 +99,8 @@ pub enum Past<'a> {
     Call(&'a PastCall),
     /// Somebody said no to a call, of which these parts were found at the time.
     Refusal(&'a PastCall, &'a [RecordedFinding]),
+    /// The sandbox refused these things to a command while it ran.
+    SandboxRefusal(&'a PastCall, &'a [RecordedFinding]),
 }
 
 /// Past calls, perhaps more than memory holds.

@@ -39,6 +39,8 @@ pub struct Suggestion {
     pub rule: NewRule,
     /// How many asks become allows by it. A call that needs two of the rules counts for both.
     pub count: u64,
+    /// Whether `count` is of commands that the sandbox refused something, and not of asks.
+    pub counts_refusals: bool,
     /// Some of those calls.
     pub examples: Vec<String>,
 }

@@ -210,6 +210,7 @@ impl Collector<'_> {
             target: PathTarget::InTree(PathSpellings::new(&stand_in, stand_in.clone())),
             shown: shown.to_string_lossy().into_owned(),
             note: Some("it is in a container or on another machine".to_owned()),
+            advice: None,
             grant: None,
             mode: AccessMode { checks_boundary: false, ..AccessMode::plain(direction) },
         };
@@ -255,7 +256,14 @@ impl Collector<'_> {
             _ if mode.is_mentioned => (leads_to, Some("the code names this file".to_owned())),
             _ => (leads_to, None),
         };
-        self.effects.accesses.push(FileAccess { target: PathTarget::Named(spellings), shown, note, grant, mode });
+        self.effects.accesses.push(FileAccess {
+            target: PathTarget::Named(spellings),
+            shown,
+            note,
+            advice: None,
+            grant,
+            mode,
+        });
         Ok(())
     }
 }

@@ -17,6 +17,8 @@ pub(crate) struct FileAccess {
     pub(crate) shown: String,
     /// More for the prompt to say, such as where a link leads.
     pub(crate) note: Option<String>,
+    /// How the agent can avoid the ask, such as by leaving a file out of a search.
+    pub(crate) advice: Option<String>,
     /// What an "always" answer would approve.
     pub(crate) grant: Option<Grant>,
     pub(crate) mode: AccessMode,
@@ -86,8 +88,7 @@ impl AccessMode {
 
 impl FileAccess {
     pub(crate) fn unknown(typed: String, help: &str, mode: AccessMode) -> Self {
-        let note = Some(help.to_owned());
-        Self { target: PathTarget::Unknown, shown: typed, note, grant: None, mode }
+        Self { target: PathTarget::Unknown, shown: typed, note: None, advice: Some(help.to_owned()), grant: None, mode }
     }
 
     pub(crate) fn resolved(&self) -> Option<&Path> {
@@ -110,6 +111,6 @@ impl FileAccess {
 
     pub(crate) fn descriptor(&self, gate: Gate, rules: PathRules) -> GateDescriptor {
         let (value, note, grant) = (self.shown.clone(), self.note.clone(), self.grant.clone());
-        GateDescriptor { gate, intent: self.intent(rules), value, note, grant }
+        GateDescriptor { gate, intent: self.intent(rules), value, note, advice: self.advice.clone(), grant }
     }
 }

@@ -21,7 +21,7 @@ pub(super) fn adjust(findings: &mut Vec<Finding>, line: &Line<'_>) -> Confinemen
     let mut rights = rights_of_named(findings, line);
     for finding in findings.iter_mut().filter(|finding| is_contained(finding, line.context)) {
         finding.check = Check::new(Decision::Allow, Basis::Sandboxed, finding.check.surface.clone());
-        (finding.about.grant, finding.about.note) = (None, None);
+        (finding.about.grant, finding.about.note, finding.about.advice) = (None, None, None);
     }
     rights.extend(requests::add_findings(findings, line));
     let mut seen = HashSet::new();

@@ -115,3 +115,9 @@ pub(super) fn is_default_defer(check: &Check) -> bool {
     };
     check.decision == Decision::Defer && check.rule.as_ref().is_none_or(is_default)
 }
+
+/// Whether an administrator's file switches the sandbox on.
+pub(super) fn is_required(context: &GateContext<'_>) -> bool {
+    let policy = context.inputs.policy(context.call);
+    policy.files().files.iter().any(|file| file.layer() == Layer::Admin && file.settings.sandbox_enabled == Some(true))
+}

@@ -21,9 +21,12 @@ use std::ffi::OsString;
 use std::sync::{Arc, OnceLock};
 
 use toolgate_domain::sandbox::{Sandbox, Unavailable};
-use toolgate_domain::{Basis, Confinement, Decision, Finding, GateResult, PolicyView, Request, Verdict, Wrapping};
+use toolgate_domain::{
+    AccessIntent, Basis, Confinement, Decision, Finding, Gate, GateDescriptor, GateResult, PolicyView, Request,
+    Verdict, Wrapping, surface,
+};
 
-use self::line::Line;
+use self::line::{Line, Question, is_required};
 use crate::analysis::effects::CallEffects;
 use crate::checks::check_all;
 use crate::context::GateContext;
@@ -118,6 +121,12 @@ impl<'a> Plan<'a> {
                 for finding in findings.iter_mut().filter(|finding| finding.check.decision == Decision::Defer) {
                     (finding.check.decision, finding.check.basis) = (Decision::Ask, Basis::Unsandboxed);
                     finding.about.note = Some(reason.clone());
+                }
+                if is_required(context) {
+                    let intent = AccessIntent::WholeSurface(surface::BASH.to_owned());
+                    let about = GateDescriptor::new(Gate::Sandbox, intent, &context.call.call.tool);
+                    let about = about.noting(format!("the administrator requires the sandbox, but {reason}"));
+                    findings.push(Question { about, basis: Basis::Outside, lasting: None }.into_finding(&[]));
                 }
                 Confinement::Unavailable(reason)
             }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use toolgate_domain::shell::ShellCommand;
 use toolgate_domain::{AccessIntent, AskKey, Basis, Confinement, Decision, Finding, Gate, GateDescriptor, Grant};
 
-use super::line::{Line, Question, is_default_defer, is_one_of};
+use super::line::{Line, Question, is_default_defer, is_one_of, is_required};
 use super::planted::Planted;
 use super::{outside_commands, requests};
 use crate::analysis::file_access::FileAccess;
@@ -79,13 +79,15 @@ fn whole_line(first: &Arc<ShellCommand>, is_requested: bool, line: &Line<'_>) ->
     let note = match is_requested {
         true => "the agent asks for that, and no rule on files or hosts is enforced there".to_owned(),
         false => format!(
-            "`{}` cannot work inside and takes the rest of the line with it; split the line to keep the rest inside",
+            "`{}` cannot work inside and takes the rest of the line with it",
             toolgate_domain::text::truncate(&first.typed, 60)
         ),
     };
     let about =
         GateDescriptor::new(Gate::Sandbox, AccessIntent::Command(Arc::clone(first)), line.context.call.call.text());
-    let lasting = Some((AskKey::of_sandbox(LINE_LEAVES), line.exact_grant(None)));
+    let about = if is_requested { about } else { about.advising("split the line, so that the rest runs inside") };
+    // No lasting approval loosens what an administrator requires.
+    let lasting = (!is_required(line.context)).then(|| (AskKey::of_sandbox(LINE_LEAVES), line.exact_grant(None)));
     Question { about: about.noting(note), basis: Basis::Outside, lasting }
 }
 

@@ -11,7 +11,8 @@ use crate::analysis::shell::VariableRead;
 pub(crate) fn gate(effects: &CallEffects) -> Vec<GateResult> {
     let any = |typed: &str| {
         GateDescriptor::new(Gate::Tool, AccessIntent::Variable(None), typed)
-            .noting("it can show any variable: name the ones that you need, as in `printenv NAME`")
+            .noting("it can show any variable")
+            .advising("name the ones that you need, as in `printenv NAME`")
     };
     let variables = effects.analyses.iter().flat_map(|analysis| &analysis.variables).map(|read| match read {
         VariableRead::Named(name) => {

@@ -68,7 +68,8 @@ fn commands(analysis: &Analysis) -> impl Iterator<Item = GateDescriptor> {
     });
     let unknown = analysis.unknowns.iter().map(|unknown| {
         GateDescriptor::new(Gate::Tool, AccessIntent::UnknownCommand, &unknown.typed)
-            .noting(format!("{}: {}", unknown.why, unknown.help))
+            .noting(unknown.why.clone())
+            .advising(unknown.help.to_string())
     });
     known.chain(pipelines).chain(unknown)
 }

@@ -50,7 +50,9 @@ impl Ending {
         };
         match answer {
             Answer::Once => allow(Resolution::UserApproved),
-            Answer::Remember(_) | Answer::RememberForEveryAgent => allow(Resolution::UserApprovedForSession),
+            Answer::Remember(_) | Answer::RememberAllEdits | Answer::RememberForEveryAgent => {
+                allow(Resolution::UserApprovedForSession)
+            }
             Answer::AuthorizerAllowed => allow(Resolution::AuthorizerAllowed),
             Answer::Refused { reason, .. } => {
                 block(Resolution::UserDenied, "The user refused this call:", reason, NO_WORKAROUND)
@@ -66,10 +68,7 @@ impl Ending {
                 let lead = "toolgate needs the user's approval for this call:";
                 block(Resolution::ConfirmationUnavailable, lead, &None, advice)
             }
-            Answer::LeftToHost(addition) => {
-                let outcome = Outcome::Ask(format!("toolgate asks:\n{}\n{addition}", describe(&prompt.asks)));
-                Self { outcome, resolution: None, detail: None }
-            }
+            Answer::LeftToHost(text) => Self { outcome: Outcome::Ask(text.clone()), resolution: None, detail: None },
         }
     }
 

@@ -92,13 +92,13 @@ impl GateRunner {
 
     fn record(&self, call: &ToolCallContext, prompt: &Prompt, answer: &Answer) {
         // A subagent keeps its own approvals, and its parent only those that are for every agent.
-        let lifetime = match (answer, &call.forwarded_from) {
-            (Answer::Remember(lifetime), None) => *lifetime,
-            (Answer::RememberForEveryAgent, Some(_)) => Lifetime::Session,
+        let (approvals, lifetime) = match (answer, &call.forwarded_from) {
+            (Answer::Remember(lifetime), None) => (Approval::to_keep(&prompt.approvals, *lifetime), *lifetime),
+            (Answer::RememberAllEdits, None) => (Vec::from_iter(prompt.all_edits.clone()), Lifetime::Session),
+            (Answer::RememberForEveryAgent, Some(_)) => (prompt.approvals.clone(), Lifetime::Session),
             _ => return,
         };
         let _span = debug_span!("record", ?lifetime).entered();
-        let approvals = Approval::to_keep(&prompt.approvals, lifetime);
         if let Err(error) = self.recorder.record(&call.call, &approvals, lifetime) {
             tracing::warn!(%error, "cannot store an approval");
             self.reporter
@@ -160,7 +160,8 @@ impl RunGates for GateRunner {
                 runner.report(&pending.call).waiting(&pending.verdict);
             }
             let asks = pending.verdict.at_least(least_that_asks(&pending.call));
-            Ok((Prompt::new(asks.into_iter().cloned().collect()), pending))
+            let prompt = Prompt::new(asks.into_iter().cloned().collect());
+            Ok((prompt.offering(pending.verdict.all_edits.clone(), &pending.call.call), pending))
         });
         let (prompt, pending) = announced.await?;
         let answer = match can_ask {

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use toolgate_domain::text::hex;
 use toolgate_domain::{
     AccessIntent, Answer, BlockingPool, CodeRoute, Finding, GateError, GatePrompter, HostContext, PendingAsk,
-    PendingAsks, Prompt, Source, StoreError, ToolCallContext, describe,
+    PendingAsks, Prompt, Source, StoreError, ToolCallContext, describe, describe_to_user,
 };
 
 /// How much of a call, and how much of its input, is kept to be shown.
@@ -36,44 +36,50 @@ impl GatePrompter for CodePrompter {
 
     async fn ask(&self, call: &ToolCallContext, prompt: &Prompt) -> Result<Answer, GateError> {
         let (codes, ask) = (Arc::clone(&self.codes), pending_ask(call, prompt, &self.route));
-        let (source, comes_again) = (call.source, self.route.comes_again);
+        let (instructions, comes_again) = (instructions(&ask, call.source, &self.route), self.route.comes_again);
         let rules = rules(prompt);
-        self.pool.run(move || Ok(answer(&*codes, &ask, &rules, source, comes_again))).await
+        let answer = self.pool.run(move || Ok(answer(&*codes, &ask, &rules, instructions, comes_again))).await?;
+        Ok(match answer {
+            Answer::Unavailable(advice) if self.route.has_dialog => {
+                let asks = if self.route.is_attended { describe_to_user(&prompt.asks) } else { describe(&prompt.asks) };
+                Answer::LeftToHost(format!("toolgate asks:\n{asks}\n{advice}"))
+            }
+            answer => answer,
+        })
     }
 }
 
 /// A yes if the user has given one for this very call, and otherwise a code to give it with.
-fn answer(codes: &dyn PendingAsks, ask: &PendingAsk, rules: &str, source: Source, comes_again: bool) -> Answer {
+fn answer(codes: &dyn PendingAsks, ask: &PendingAsk, rules: &str, instructions: String, comes_again: bool) -> Answer {
     let damage = match find_approval(codes, &ask.fingerprint, comes_again) {
         Ok(true) => return Answer::Once,
         Ok(false) => String::new(),
         Err(error) => format!("An earlier approval does not count: {error}.\n"),
     };
     let advice = match codes.add(ask, rules) {
-        Ok(()) => instructions(ask, source),
+        Ok(()) => instructions,
         Err(error) => format!("No approval code could be stored: {error}."),
     };
-    if ask.is_left_to_host { Answer::LeftToHost(damage + &advice) } else { Answer::Unavailable(damage + &advice) }
+    Answer::Unavailable(damage + &advice)
 }
 
 fn find_approval(codes: &dyn PendingAsks, fingerprint: &str, comes_again: bool) -> Result<bool, StoreError> {
     Ok(codes.is_approved(fingerprint)? && (comes_again || codes.take_approval(fingerprint)?))
 }
 
-fn instructions(ask: &PendingAsk, source: Source) -> String {
+/// What to do with the code, in words for whoever will read them: the user or the model.
+fn instructions(ask: &PendingAsk, source: Source, route: &CodeRoute) -> String {
     let (command, minutes) = (format!("`toolgate approve {}`", ask.code()), PendingAsk::LIFE.as_secs() / 60);
-    let to_agent = format!(
-        "the user to run {command} in their own terminal within {minutes} minutes. \
-         When they have, repeat exactly this call. Do not run that command yourself."
-    );
-    if ask.is_left_to_host {
-        // A person reads this in the dialog. With nobody there, it goes to the model.
-        let offer = format!("To have a yes remembered, the user can run {command}.\n");
-        format!("{}If no dialog was shown, ask {to_agent}", if ask.approvals.is_empty() { "" } else { &offer })
-    } else if source == Source::SkillInput {
-        format!("To go ahead, run {command} in a terminal within {minutes} minutes, then send it again.")
-    } else {
-        format!("Ask {to_agent}")
+    match (route.has_dialog && route.is_attended, source) {
+        (true, _) if ask.approvals.is_empty() => format!("You can also approve it with {command} in a terminal."),
+        (true, _) => format!("To have your yes remembered, run {command} in a terminal."),
+        (false, Source::SkillInput) => {
+            format!("To go ahead, run {command} in a terminal within {minutes} minutes, then send it again.")
+        }
+        (false, Source::ToolCall) => format!(
+            "Ask the user to run {command} in their own terminal within {minutes} minutes. \
+             When they have, repeat exactly this call. Do not run that command yourself."
+        ),
     }
 }
 
@@ -91,7 +97,7 @@ fn pending_ask(call: &ToolCallContext, prompt: &Prompt, route: &CodeRoute) -> Pe
         folder: call.folder.clone(),
         input: shortened(&rest.collect::<Vec<_>>().join("\n")),
         call: shortened(&text),
-        asks: describe(&prompt.asks),
+        asks: describe_to_user(&prompt.asks),
         approvals: if can_remember { prompt.approvals.clone() } else { Vec::new() },
         is_left_to_host: route.has_dialog,
         is_masked: false,

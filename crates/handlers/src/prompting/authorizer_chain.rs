@@ -47,7 +47,7 @@ impl AuthorizerChain {
         let shown: HashSet<_> = forwarded.shown_grants.iter().collect();
         match prompt.approvals.iter().all(|approval| shown.contains(&approval.to_string())) {
             true => Cow::Borrowed(prompt),
-            false => Cow::Owned(Prompt { asks: prompt.asks.clone(), approvals: Vec::new() }),
+            false => Cow::Owned(Prompt { asks: prompt.asks.clone(), ..Prompt::default() }),
         }
     }
 }

@@ -50,6 +50,12 @@ impl HookProtocol for Claude {
         Dialog::Always
     }
 
+    fn is_attended(&self, payload: &Payload<'_>) -> bool {
+        let refuses_asks =
+            payload.field::<String>("permission_mode").is_ok_and(|mode| mode.as_deref() == Some("dontAsk"));
+        !refuses_asks && std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|value| value != "0")
+    }
+
     fn encode(&self, answer: &HookAnswer) -> Option<Value> {
         let (decision, reason) = match answer {
             HookAnswer::Call(Outcome::Allow { explicitly_allowed: true }) => {

@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead, IsTerminal, Write};
 
-use toolgate_domain::{Approver, Choice, GateError, Lifetime, PendingAsk};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use toolgate_domain::{Approver, Choice, GateError, Lifetime, PendingAsk, Pick};
 
 use crate::hosts::{self, HostAdapter};
 use crate::terminal::{Style, excerpt, visible};
@@ -12,6 +13,9 @@ const OPEN_DIALOG: &str = "If the agent's dialog for this call is open, answer t
 
 const MASKED: &str = "Whatever could be a secret is shown as [masked], since toolgate stores none. Read the whole call on the \
                       agent's screen before you approve it.";
+
+/// How long to wait for a key before looking for new asks.
+const LIST_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 300_000_000 };
 
 /// Why `approve` will not ask here.
 #[derive(Debug, thiserror::Error)]
@@ -48,8 +52,54 @@ impl Approver for TerminalApprover {
         let mut screen = io::stdout().lock();
         let chosen = show(ask, choices, self.style, &mut screen)
             .and_then(|()| read_choice(choices, &mut io::stdin().lock(), &mut screen));
-        chosen.map_err(|error| GateError::Prompt(error.to_string()))
+        chosen.map_err(failed)
     }
+
+    fn confirm(&self, choice: Choice) -> Result<(), GateError> {
+        let message = if choice == Choice::Refuse { "Not approved." } else { "Approved. Tell the agent to try again." };
+        writeln!(io::stdout(), "{message}").map_err(failed)
+    }
+
+    fn list(&self, waiting: &[PendingAsk]) -> Result<(), GateError> {
+        list(waiting, self.style, &mut io::stdout().lock()).map_err(failed)
+    }
+
+    /// Reading every line here also keeps what is typed while nothing waits from answering the next ask unseen.
+    fn pick(&self, count: usize) -> Result<Pick, GateError> {
+        let mut line = String::new();
+        if poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&LIST_INTERVAL)).is_ok_and(|ready| ready > 0) {
+            if io::stdin().read_line(&mut line).map_err(failed)? == 0 || matches!(line.trim(), "q" | "quit") {
+                return Ok(Pick::Quit);
+            }
+            match line.trim().parse() {
+                Ok(number) if (1..=count).contains(&number) => return Ok(Pick::Ask(number - 1)),
+                _ => ask_which(count, &mut io::stdout()).map_err(failed)?,
+            }
+        }
+        Ok(Pick::NotYet)
+    }
+}
+
+fn failed(error: io::Error) -> GateError {
+    GateError::Prompt(error.to_string())
+}
+
+fn list(waiting: &[PendingAsk], style: Style, screen: &mut impl Write) -> io::Result<()> {
+    writeln!(screen, "\n{}", if waiting.is_empty() { "No call is waiting." } else { "These calls are waiting:" })?;
+    for (ask, number) in waiting.iter().zip(1..) {
+        let dialog = if ask.is_left_to_host { ", also asked in its own dialog" } else { "" };
+        let place = format!("{} in {}{dialog}", ask.session.host.title(), ask.folder.display());
+        writeln!(screen, "  {}  {}", style.bold(number), excerpt(&ask.call, 100))?;
+        writeln!(screen, "     {}", style.dim(visible(&place)))?;
+    }
+    ask_which(waiting.len(), screen)
+}
+
+fn ask_which(count: usize, screen: &mut impl Write) -> io::Result<()> {
+    if count > 0 {
+        write!(screen, "Which one? [1-{count}/quit] ")?;
+    }
+    screen.flush()
 }
 
 /// The word that picks a choice, and what it means.
@@ -60,6 +110,7 @@ fn wording(choice: Choice) -> (&'static str, &'static str) {
         Choice::Remember(Lifetime::Project) => ("always", "in this project"),
         Choice::Remember(Lifetime::Everywhere) => ("everywhere", "let any command in any project use these hosts"),
         Choice::Refuse => ("no", "drop the request"),
+        Choice::Later => ("later", "leave it waiting"),
     }
 }
 

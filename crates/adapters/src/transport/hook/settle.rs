@@ -36,6 +36,7 @@ pub(super) fn settle(
     let mut facts = payload.as_ref().map(|payload| payload.facts(&root)).unwrap_or_default();
     let session_id = payload.as_ref().ok().and_then(|payload| payload.session_id.clone());
     let context = HostContext { session_id, ..hosts::context(host, &root, &places) };
+    let is_attended = payload.as_ref().is_ok_and(|payload| protocol.is_attended(payload));
     let event = payload.and_then(|payload| read_event(protocol, &payload, &places));
     let places = Arc::new(places);
     let start = || {
@@ -50,7 +51,8 @@ pub(super) fn settle(
                 facts.folder = Some(normalise(&facts.folder.unwrap_or(root).join(subfolder)));
             }
             let has_dialog = attended || protocol.dialog() == Dialog::Always;
-            let route = |call: &ToolCall| CodeRoute { has_dialog, comes_again, ..code_route(call, &input) };
+            let route =
+                |call: &ToolCall| CodeRoute { has_dialog, is_attended, comes_again, ..code_route(call, &input) };
             let outcome = match decide(&*start().calls, call, facts, Source::ToolCall, route) {
                 Outcome::Allow { .. } if keeps_host_prompt => Outcome::Defer,
                 Outcome::Ask(reason) if has_dialog => Outcome::Ask(visible_lines(&reason)),

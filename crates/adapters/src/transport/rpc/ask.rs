@@ -166,6 +166,7 @@ pub(super) struct ParentAnswer(#[serde(with = "AnswerRecord")] pub Answer);
 enum AnswerRecord {
     Once,
     Remember(#[serde(with = "LifetimeRecord")] toolgate_domain::Lifetime),
+    RememberAllEdits,
     RememberForEveryAgent,
     Refused { reason: Option<String>, stop: bool },
     AuthorizerAllowed,

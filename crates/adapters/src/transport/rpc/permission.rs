@@ -11,10 +11,11 @@ use toolgate_domain::{
 use super::question::{Choice, Chosen, Kind, Point, Question};
 use super::wire::Call;
 
-// These are also the names in `permissionDialogKeys`.
+// All but `ALL_EDITS` and `EVERYWHERE` are also names in `permissionDialogKeys`.
 const ONCE: &str = "approve";
 const SESSION: &str = "approveSession";
 const EVERY_AGENT: &str = "approveEveryAgent";
+const ALL_EDITS: &str = "approveAllEdits";
 const ALWAYS: &str = "approveAlways";
 const EVERYWHERE: &str = "approveEverywhere";
 const DENY: &str = "deny";
@@ -52,7 +53,12 @@ pub(super) fn question(
         (None, _) => format!("Allow {tool}?"),
     };
     let are_hosts = !Approval::to_keep(&prompt.approvals, Lifetime::Everywhere).is_empty();
-    let offers = Offers { can_remember: !remembers.is_empty(), are_hosts, can_widen: None };
+    let offers = Offers {
+        can_remember: !remembers.is_empty(),
+        are_hosts,
+        are_edits: prompt.all_edits.is_some(),
+        can_widen: None,
+    };
     let question = Question::new(Kind::Permission, title, choices(offers));
     Question { points: points(&prompt.asks, places), body: body(&call.call, sent, line), remembers, ..question }
 }
@@ -63,6 +69,8 @@ pub(super) struct Offers {
     pub can_remember: bool,
     /// Whether it asks only for hosts, which can be kept for every project.
     pub are_hosts: bool,
+    /// Whether it asks only about edits in the project, which can all be accepted at once.
+    pub are_edits: bool,
     /// Set for a subagent's call: whether its approval can go to every agent.
     pub can_widen: Option<bool>,
 }
@@ -73,17 +81,19 @@ impl Offers {
         Self {
             can_remember: question.offers(ALWAYS),
             are_hosts: question.offers(EVERYWHERE),
+            are_edits: question.offers(ALL_EDITS),
             can_widen: Some(can_widen),
         }
     }
 }
 
 /// The choices, yeses first.
-pub(super) fn choices(Offers { can_remember, are_hosts, can_widen }: Offers) -> Vec<Choice> {
+pub(super) fn choices(Offers { can_remember, are_hosts, are_edits, can_widen }: Offers) -> Vec<Choice> {
     let mut choices = vec![Choice::new(ONCE, 'y', "Yes, once")];
     if can_remember {
         let for_whom = if can_widen.is_some() { "this subagent's session" } else { "this session" };
         choices.push(Choice::new(SESSION, 's', format!("Yes, for {for_whom}")));
+        choices.extend(are_edits.then(|| Choice::new(ALL_EDITS, 'w', "Yes, and all edits this session")));
         if can_widen == Some(true) {
             choices.push(Choice::new(EVERY_AGENT, 'e', "Yes, for every agent's session"));
         }
@@ -105,6 +115,7 @@ pub(super) fn answer(chosen: Chosen) -> Answer {
         Some(EVERY_AGENT) => Answer::RememberForEveryAgent,
         Some(SESSION) => Answer::Remember(Lifetime::Session),
         Some(EVERYWHERE) => Answer::Remember(Lifetime::Everywhere),
+        Some(ALL_EDITS) => Answer::RememberAllEdits,
         Some(ALWAYS) => Answer::Remember(Lifetime::Project),
         choice => Answer::Refused {
             reason: chosen.input.filter(|reason| !reason.trim().is_empty()),
@@ -131,7 +142,7 @@ fn points(asks: &[Finding], places: &Places) -> Vec<Point> {
     let mut indices = HashMap::new();
     for ask in asks {
         let (verb, subject) = (ask.verb(), &ask.about.value);
-        let reason = abbreviate(&ask.explain(), places);
+        let reason = abbreviate(&ask.explain_to_user(), places);
         let index = *indices.entry((verb, subject)).or_insert(points.len());
         match points.get_mut(index) {
             Some(point) if point.reasons.contains(&reason) => {}

@@ -24,7 +24,7 @@ impl Printer<'_> {
             let rules = rules.iter().map(|it| {
                 joined(
                     rule_json(&it.rule),
-                    json!({ "count": it.count, "examples": masked(&it.examples), "applied": is_applied(&it.rule) }),
+                    json!({ "count": it.count, "refusals": it.counts_refusals, "examples": masked(&it.examples), "applied": is_applied(&it.rule) }),
                 )
             });
             let withheld = withheld.iter().map(|it| joined(rule_json(&it.rule), json!({ "reason": it.reason })));
@@ -37,7 +37,11 @@ impl Printer<'_> {
         for (number, suggestion) in (1..).zip(rules) {
             let rule = self.style.bold(visible(&suggestion.rule.to_string()));
             let added = if is_applied(&suggestion.rule) { ", added" } else { "" };
-            writeln!(self.output, "{number:4}. {rule}  {}{added}", counted(suggestion.count, "ask"))?;
+            writeln!(
+                self.output,
+                "{number:4}. {rule}  {}{added}",
+                counted(suggestion.count, if suggestion.counts_refusals { "refusal" } else { "ask" })
+            )?;
             self.examples(&suggestion.examples)?;
         }
         if !withheld.is_empty() {
@@ -52,7 +56,8 @@ impl Printer<'_> {
         }
         let among = format!("{} among {}", counted(*asks, "ask"), counted(coverage.replayed, "call"));
         let gap = if rules.is_empty() && withheld.is_empty() { "" } else { "\n" };
-        match rules.len() {
+        match rules.iter().filter(|it| !it.counts_refusals).count() {
+            0 if !rules.is_empty() => writeln!(self.output, "{gap}These would open what the sandbox has refused.")?,
             0 if *asks == 0 => writeln!(self.output, "{gap}Nothing to suggest: {among}.")?,
             0 => writeln!(
                 self.output,

@@ -11,7 +11,7 @@ pub use blocking::{BlockingPool, CurrentThread};
 pub use host::{DecisionReporter, ToolRegistry};
 #[cfg(feature = "mocks")]
 pub use host::{MockDecisionReporter, MockToolRegistry};
-pub use prompting::{Approver, AskRoute, Audience, CodeRoute, GatePrompter, HostDialog};
+pub use prompting::{Approver, AskRoute, Audience, CodeRoute, GatePrompter, HostDialog, Pick};
 #[cfg(feature = "mocks")]
 pub use prompting::{MockApprover, MockGatePrompter, MockHostDialog};
 pub use stores::{ApprovalStore, PendingAsks, PolicySource, StoreError, Tickets};

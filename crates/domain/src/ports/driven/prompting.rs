@@ -44,6 +44,8 @@ pub struct CodeRoute {
     pub input: Vec<(String, String)>,
     /// Whether the host shows the ask in a dialog of its own as well.
     pub has_dialog: bool,
+    /// Whether a person is there to read that dialog. If not, the host gives its text to the model.
+    pub is_attended: bool,
     /// Whether the host will send this call again before it runs. If so, a yes for once is left for that second time.
     pub comes_again: bool,
 }
@@ -98,4 +100,24 @@ pub trait HostDialog: Send + Sync {
 pub trait Approver: Send + Sync {
     /// Shows the ask, and waits for one of `choices`. `None` if the person leaves without answering.
     fn choose(&self, ask: &PendingAsk, choices: &[Choice]) -> Result<Option<Choice>, GateError>;
+
+    /// Says that the choice has been recorded.
+    fn confirm(&self, choice: Choice) -> Result<(), GateError>;
+
+    /// Lists the asks that wait, which may be none.
+    fn list(&self, waiting: &[PendingAsk]) -> Result<(), GateError>;
+
+    /// Waits a moment for the person to pick one of the `count` asks that were last listed.
+    fn pick(&self, count: usize) -> Result<Pick, GateError>;
+}
+
+/// What a person does with a list of asks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pick {
+    /// They pick the ask at this index.
+    Ask(usize),
+    /// Nothing so far.
+    NotYet,
+    /// They leave.
+    Quit,
 }

@@ -69,6 +69,7 @@ fn take_content(root: &mut FileAccess) -> Option<FileAccess> {
         target: PathTarget::Named(content),
         shown: format!("{}/*", root.shown),
         note: root.note.clone(),
+        advice: None,
         grant: root.grant.clone(),
         mode,
     })

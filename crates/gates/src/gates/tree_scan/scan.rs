@@ -219,7 +219,8 @@ impl<'a> Scan<'a> {
         FileAccess {
             target: question.target.clone(),
             shown: self.context.show(path),
-            note: Some(format!("it lies in the tree at {}; {way_out}", self.root.shown)),
+            note: Some(format!("it lies in the tree at {}", self.root.shown)),
+            advice: Some(way_out),
             grant: self.root.grant.clone().filter(covers),
             mode: self.root.mode.only(question.rules),
         }

@@ -7,6 +7,7 @@ mod choice;
 mod demand;
 mod fingerprints;
 mod needs;
+mod sandbox;
 mod verbs;
 mod vetting;
 
@@ -19,6 +20,7 @@ use super::replay::{Memo, Replay, example, fingerprint};
 use super::{Draft, Tuning};
 use demand::Demand;
 use needs::Proposer;
+use sandbox::SandboxNeeds;
 use vetting::{Vetoes, Vetting};
 
 const MAX_EXAMPLES: usize = 3;
@@ -73,7 +75,9 @@ impl Tuning<'_> {
             standings: Memo::default(),
             report: Suggestions::default(),
         };
-        let (demand, vetoes) = run.survey(history)?;
+        let mut refused = SandboxNeeds::default();
+        let (demand, vetoes) = run.survey(history, &mut refused)?;
+        let for_sandbox = refused.suggestions(self, &*draft.edited(&[])?, &mut run.today, limits);
         let mut vetting = Vetting { tuning: self, draft, vetoes: &vetoes, replay: &mut run.today };
         let mut rules = choice::choose(&demand, limits, |rule| {
             let Some(reason) = vetting.objection(rule) else { return true };
@@ -90,20 +94,27 @@ impl Tuning<'_> {
             counted.retain(|suggestion| suggestion.count >= limits.least_count);
             if counted.len() == rules.len() {
                 counted.sort_by_key(|suggestion| Reverse(suggestion.count));
-                return Ok(Suggestions { rules: counted, removed, ..run.report });
+                (run.report.rules, run.report.removed) = (counted, removed);
+                break;
             }
             rules = counted.into_iter().map(|suggestion| suggestion.rule).collect();
         }
+        let room = limits.rules.saturating_sub(run.report.rules.len());
+        run.report.rules.extend(for_sandbox.into_iter().take(room));
         Ok(run.report)
     }
 }
 
 impl Suggesting<'_> {
-    fn survey(&mut self, history: &mut dyn History) -> Result<(Demand, Vetoes), TuningError> {
+    fn survey(
+        &mut self,
+        history: &mut dyn History,
+        refused: &mut SandboxNeeds,
+    ) -> Result<(Demand, Vetoes), TuningError> {
         let (mut demand, mut vetoes) = (Demand::default(), Vetoes::default());
         let mut refusals = Memo::<()>::default();
         let Self { proposer, today, standings, report } = self;
-        history.for_each(&mut |past| match past {
+        history.for_each(&mut |past| match refused.note(past) {
             Past::Refusal(past, parts) if past.is_whole() => {
                 refusals.get_or_insert_with(past, || vetoes.note_refusal(past, parts, today, proposer));
             }
@@ -124,7 +135,7 @@ impl Suggesting<'_> {
                     demand.count(group, || needs.or_else(|| proposer.needs(&today.judge(past), &past.project)));
                 }
             }
-            Past::Call(_) => {}
+            Past::Call(_) | Past::SandboxRefusal(..) => {}
         })?;
         Ok((demand, vetoes))
     }
@@ -136,7 +147,8 @@ impl Suggesting<'_> {
         rules: &[NewRule],
         mut tomorrow: Replay<'_>,
     ) -> Result<(Vec<Suggestion>, u64), TuningError> {
-        let new = |rule: &NewRule| Suggestion { rule: rule.clone(), count: 0, examples: Vec::new() };
+        let new =
+            |rule: &NewRule| Suggestion { rule: rule.clone(), count: 0, counts_refusals: false, examples: Vec::new() };
         let mut suggestions: Vec<Suggestion> = rules.iter().map(new).collect();
         let mut removed = 0;
         let mut memo = Memo::<u128>::default();
