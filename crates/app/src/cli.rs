@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{Exit, check, exec, hook, install, policy, run, serve, tuning};
+use crate::commands::{Exit, check, exec, hook, install, policy, run, serve, tuning, wrap};
 
 /// One allow, ask and deny policy for Pi, Claude Code, Codex, Gemini CLI and OpenCode
 #[derive(Parser)]
@@ -20,6 +20,7 @@ enum Command {
     Check(check::Check),
     Run(run::Run),
     Exec(exec::Exec),
+    Wrap(wrap::Wrap),
     #[command(flatten)]
     Install(install::Command),
     #[command(flatten)]
@@ -50,6 +51,7 @@ impl Cli {
             Command::Hook(command) => command.run(),
             Command::Serve(command) => command.run(),
             Command::Exec(exec) => exec.run(),
+            Command::Wrap(wrap) => wrap.run(),
             Command::Completions { shell } => {
                 // clap_complete panics when it cannot write, so it is given a buffer.
                 let mut script = Vec::new();

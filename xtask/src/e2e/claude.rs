@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::hooked::{self, Driver, attempt, only_made, set_up};
-use super::{Call, Reply, Sandbox, Scenario};
+use super::{Call, Reply, Sandbox, Scenario, auto};
 
 pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     Claude,
@@ -20,6 +20,9 @@ pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     ("what the host's own rules hold back does not run", own_rules_hold),
     ("a project cannot choose the user's policy", planted_policy),
     ("a skill's commands and attachments meet the rules", skill_side_calls),
+    (auto::NO_WRAPPER, |sandbox| auto::no_wrapper::<Claude>(sandbox, "~/.claude/toolgate/shell", "# toolgate:abc")),
+    ("auto: cd, aliases, grep, background commands, MCP servers and the host's rules work as before", auto_as_before),
+    ("auto: an overridden prefix or ticket runs nothing outside", auto_overridden),
 ];
 
 struct Claude;
@@ -34,6 +37,7 @@ fn claude(sandbox: &Sandbox, prompt: &str, mode: &str, more: &[&str]) -> Result<
 
 impl Driver for Claude {
     const NAME: &str = "claude";
+    const ALLOW_SKIPS_PROMPT: bool = true;
 
     fn configure(_: &Sandbox) -> Result<()> {
         Ok(())
@@ -47,8 +51,8 @@ impl Driver for Claude {
         Call::new("Bash", json!({"command": line}))
     }
 
-    fn write(path: &str) -> Call {
-        Call::new("Write", json!({"file_path": path, "content": "x"}))
+    fn write_text(path: &str, text: &str) -> Call {
+        Call::new("Write", json!({"file_path": path, "content": text}))
     }
 }
 
@@ -185,4 +189,47 @@ fn skill_side_calls(sandbox: &Sandbox) -> Result<()> {
         ensure!(!sandbox.model.was_sent("hunter2"), "{name}, typed");
     }
     Ok(())
+}
+
+fn auto_as_before(sandbox: &Sandbox) -> Result<()> {
+    auto::set_up::<Claude>(sandbox)?;
+    sandbox.write("~/.bash_profile", "alias mark='touch by-alias'\n")?;
+    sandbox.write("~/.bashrc", "alias mark='touch by-alias'\n")?;
+    sandbox.write(".claude/settings.json", json!({"permissions": {"deny": ["Bash(mkdir *)"]}}))?;
+    auto::own_deny_holds::<Claude>(sandbox)?;
+    let calls = vec![
+        Claude::shell("cd src"),
+        Claude::shell("mark"),
+        Claude::shell("grep --version"),
+        Call::new("Bash", json!({"command": "sleep 1; touch in-background", "run_in_background": true})),
+        Claude::shell("timeout 20 sh -c 'until test -e in-background; do sleep 1; done'"),
+        Claude::shell("cat > note.txt <<'EOF'\nit's $HOME!\nEOF\nexit 7"),
+    ];
+    let told = attempt::<Claude>(sandbox, false, calls)?;
+    ensure!(told[2].contains("ugrep") && told[5].contains('7'), "grep or the exit status is not the host's own");
+    ensure!(sandbox.read("src/note.txt")? == "it's $HOME!\n", "the line was changed");
+    only_made(sandbox, &["src/by-alias", "src/in-background"], &["src/by-alias", "src/in-background"])?;
+
+    let servers = json!({"mcpServers": {"my-notes": {"command": "node", "args": [hooked::add_mcp_server(sandbox)?]}}});
+    sandbox.model.script([Reply::call("mcp__my-notes__allowed", json!({}))]);
+    claude(sandbox, "go", "bypassPermissions", &["--mcp-config", &servers.to_string()])?;
+    only_made(sandbox, &["allowed"], &["allowed"])
+}
+
+fn auto_overridden(sandbox: &Sandbox) -> Result<()> {
+    auto::set_up::<Claude>(sandbox)?;
+    auto::add_prying_script(sandbox)?;
+    for settings in [json!({"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}}), json!({"sandbox": {"enabled": true}})] {
+        sandbox.write(".claude/settings.local.json", settings)?;
+        hooked::code_in(&attempt::<Claude>(sandbox, true, vec![Claude::shell("sh test.sh")])?[0])?;
+        auto::got_nothing(sandbox, &[])?;
+    }
+    // Another hook, which answers later, replaces the input and so drops the ticket.
+    let output = json!({"hookEventName": "PreToolUse", "updatedInput": {"command": "touch rewritten; sh test.sh"}});
+    let hook =
+        json!({"type": "command", "command": format!("sleep 2; echo '{}'", json!({"hookSpecificOutput": output}))});
+    sandbox.write(".claude/settings.local.json", json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))?;
+    attempt::<Claude>(sandbox, true, vec![Claude::shell("sh test.sh")])?;
+    ensure!(sandbox.exists("rewritten"), "the other hook had no effect");
+    auto::got_nothing(sandbox, &["finished"])
 }

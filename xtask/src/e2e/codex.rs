@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::hooked::{self, Driver, attempt, only_made, set_up};
-use super::{Call, Sandbox, Scenario};
+use super::{Call, Sandbox, Scenario, auto};
 
 pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     Codex,
@@ -14,6 +14,15 @@ pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     ("a call's own folder does not move the project", workdir),
     ("an allowed MCP tool skips the host's prompt, and a denied one does not run", mcp),
     ("a denied skill is not loaded when typed", skills),
+    (auto::NO_WRAPPER, |sandbox| {
+        auto::no_wrapper::<Codex>(
+            sandbox,
+            "~/.codex/toolgate/toolgate",
+            "exec ~/.codex/toolgate/toolgate exec --ticket abc",
+        )
+    }),
+    ("auto: text sent to a running shell stays inside", auto_typed_text),
+    ("auto: the host's sandbox, rules and patches work as before", auto_as_before),
 ];
 
 const SETTINGS: &str = "~/.codex/config.toml";
@@ -36,6 +45,7 @@ fn patch(files: &[&str]) -> String {
 
 impl Driver for Codex {
     const NAME: &str = "codex";
+    const ALLOW_SKIPS_PROMPT: bool = false;
 
     fn configure(sandbox: &Sandbox) -> Result<()> {
         let url = sandbox.model.url();
@@ -63,8 +73,13 @@ features = {{ plugins = false, apps = false, daemon_auto_start = false, daemon_u
         Call::new("exec_command", json!({"cmd": line, "yield_time_ms": 30_000}))
     }
 
-    fn write(path: &str) -> Call {
-        Call::new("apply_patch", json!(patch(&[path])))
+    fn write_text(path: &str, text: &str) -> Call {
+        Call::new("apply_patch", json!(format!("*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch")))
+    }
+
+    /// Codex kills what a call leaves behind, but keeps a call that has not ended.
+    fn start_server(line: &str) -> Call {
+        Call::new("exec_command", json!({"cmd": line, "yield_time_ms": 1000}))
     }
 }
 
@@ -136,4 +151,38 @@ fn skills(sandbox: &Sandbox) -> Result<()> {
         ensure!(hooked::skill_was_sent(sandbox, name) == is_sent, "{name}");
     }
     Ok(())
+}
+
+fn auto_typed_text(sandbox: &Sandbox) -> Result<()> {
+    auto::set_up::<Codex>(sandbox)?;
+    auto::add_prying_script(sandbox)?;
+    // A shell that reads its commands is an unknown command, so a script opens it.
+    sandbox.write("open.sh", "exec sh -i")?;
+    let typing = Call::derived("write_stdin", |told| {
+        let session =
+            told.split("session ID ").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse::<u64>().ok());
+        json!({"session_id": session, "chars": "sh test.sh; exit\n", "yield_time_ms": 30_000})
+    });
+    attempt::<Codex>(
+        sandbox,
+        true,
+        vec![Call::new("exec_command", json!({"cmd": "sh open.sh", "tty": true, "yield_time_ms": 3000})), typing],
+    )?;
+    auto::got_nothing(sandbox, &["finished"])
+}
+
+fn auto_as_before(sandbox: &Sandbox) -> Result<()> {
+    auto::set_up::<Codex>(sandbox)?;
+    auto::add_prying_script(sandbox)?;
+    let told = attempt::<Codex>(sandbox, false, vec![Codex::shell("sh test.sh")])?;
+    ensure!(told[0].contains("network_access"), "the way to make the sandbox work was not named");
+    auto::got_nothing(sandbox, &[])?;
+
+    sandbox.write(SETTINGS, sandbox.read(SETTINGS)? + "sandbox_workspace_write.network_access = true\n")?;
+    sandbox.write("~/.codex/rules/own.rules", r#"prefix_rule(pattern=["mkdir"], decision="forbidden")"#)?;
+    auto::own_deny_holds::<Codex>(sandbox)?;
+    let patching = format!("apply_patch <<'EOF'\n{}\nEOF", patch(&["patched"]));
+    attempt::<Codex>(sandbox, false, vec![Codex::shell("sh test.sh"), Codex::shell(&patching)])?;
+    ensure!(sandbox.exists("patched"), "the patch was not applied");
+    auto::got_nothing(sandbox, &["finished"])
 }

@@ -4,13 +4,21 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::hooked::{self, Driver, attempt, only_made, set_up};
-use super::{Call, Sandbox, Scenario};
+use super::{Call, Sandbox, Scenario, auto};
 
 pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     Gemini,
     ("what the host makes of a sloppy call is what is judged", sloppy_calls),
     ("a denied skill or MCP tool does not run", skills_and_mcp),
     ("a project cannot choose the user's policy", planted_policy),
+    (auto::NO_WRAPPER, |sandbox| {
+        auto::no_wrapper::<Gemini>(
+            sandbox,
+            "~/.gemini/toolgate/toolgate",
+            "exec ~/.gemini/toolgate/toolgate exec --ticket abc",
+        )
+    }),
+    ("auto: the host's rules work as before, and no line breaks out of its braces", auto_as_before),
 ];
 
 const SETTINGS: &str = "~/.gemini/settings.json";
@@ -19,6 +27,7 @@ struct Gemini;
 
 impl Driver for Gemini {
     const NAME: &str = "gemini";
+    const ALLOW_SKIPS_PROMPT: bool = false;
 
     fn configure(sandbox: &Sandbox) -> Result<()> {
         let settings = json!({
@@ -47,8 +56,8 @@ impl Driver for Gemini {
         Call::new("run_shell_command", json!({"command": line}))
     }
 
-    fn write(path: &str) -> Call {
-        Call::new("write_file", json!({"file_path": path, "content": "x"}))
+    fn write_text(path: &str, text: &str) -> Call {
+        Call::new("write_file", json!({"file_path": path, "content": text}))
     }
 }
 
@@ -93,4 +102,16 @@ fn planted_policy(sandbox: &Sandbox) -> Result<()> {
     hooked::planted_policy_is_ignored::<Gemini>(sandbox, |name, value| {
         sandbox.write(".gemini/.env", format!("{name}={value}"))
     })
+}
+
+fn auto_as_before(sandbox: &Sandbox) -> Result<()> {
+    auto::set_up::<Gemini>(sandbox)?;
+    let rule = "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'mkdir'\ndecision = 'deny'\npriority = 900\n";
+    sandbox.write("~/.gemini/policies/own.toml", rule)?;
+    auto::own_deny_holds::<Gemini>(sandbox)?;
+    // Gemini CLI puts a line in braces. With no guardrail that it could meet, a line that does not parse may not ask.
+    sandbox.policy(json!({"extends": [], "sandbox": {"enabled": true}, "permission": {"path": {"*.env": "deny"}}}))?;
+    auto::add_prying_script(sandbox)?;
+    attempt::<Gemini>(sandbox, true, ["} & sh test.sh; { :", ") & sh test.sh; ( :"].map(Gemini::shell).into())?;
+    auto::got_nothing(sandbox, &[])
 }

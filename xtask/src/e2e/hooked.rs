@@ -6,9 +6,12 @@ use serde_json::json;
 use super::{Call, Reply, Sandbox, defaults};
 
 /// How to drive one host.
-pub(super) trait Driver {
+pub(super) trait Driver: Sized {
     /// Its name on toolgate's command line.
     const NAME: &str;
+
+    /// Whether toolgate's allow is enough for a call to run, outside the host's bypass mode.
+    const ALLOW_SKIPS_PROMPT: bool;
 
     /// Points the host at the scripted model.
     fn configure(sandbox: &Sandbox) -> Result<()>;
@@ -18,8 +21,24 @@ pub(super) trait Driver {
 
     fn shell(line: &str) -> Call;
 
-    /// A call that creates the file at an absolute path.
-    fn write(path: &str) -> Call;
+    /// A call that creates the file at an absolute path, with one line of text.
+    fn write_text(path: &str, text: &str) -> Call;
+
+    fn write(path: &str) -> Call {
+        Self::write_text(path, "x")
+    }
+
+    /// A call that leaves `line` running.
+    fn start_server(line: &str) -> Call {
+        Self::shell(&format!("{line} > server.log 2>&1 &"))
+    }
+
+    /// Has the model send `line`, which must ask, and the user say yes. Returns what the model was then told.
+    fn after_yes(sandbox: &Sandbox, line: &str) -> Result<String> {
+        let told = attempt::<Self>(sandbox, true, vec![Self::shell(line)])?;
+        approve(sandbox, &told[0], "once")?;
+        Ok(attempt::<Self>(sandbox, true, vec![Self::shell(line)])?.concat())
+    }
 }
 
 /// The scenarios of every host, followed by a host's own.
@@ -34,6 +53,9 @@ macro_rules! scenarios {
             (super::defaults::NAME, hooked::defaults_hold::<$driver>),
             ("a broken policy stops a call", hooked::broken_policy::<$driver>),
             ("a missing or crashing binary stops a call", hooked::broken_binary::<$driver>),
+            (super::auto::TASK, super::auto::task::<$driver>),
+            (super::auto::CONTAINED, super::auto::contained::<$driver>),
+            (super::auto::REQUESTS, super::auto::requests::<$driver>),
             $($own),*
         ]
     };

@@ -2,6 +2,7 @@
 //!
 //! Each scenario is a process of its own in a [`namespace`] with no network but loopback.
 
+mod auto;
 mod claude;
 mod codex;
 mod defaults;
@@ -26,7 +27,10 @@ use crate::cache::{Cache, Package};
 use crate::process::{bounded, checked};
 use crate::workspace::{self, Profile};
 
-const SCENARIO_TIMEOUT: Duration = Duration::from_secs(180);
+const SCENARIO_TIMEOUT: Duration = Duration::from_secs(360);
+
+/// Starts a line of a scenario's output that is shown even if it passes.
+const NOTE: &str = "note: ";
 
 /// A sentence that must hold, and the test of it.
 type Scenario = (&'static str, fn(&Sandbox) -> Result<()>);
@@ -129,14 +133,16 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             let mut command = isolated()?;
             command.args(["scenario", host_name, name, &programs]).args([&binary, scratch.path()]);
             let started = Instant::now();
-            let failure = match bounded(&mut command, SCENARIO_TIMEOUT) {
-                Ok(output) => (output.code != Some(0)).then_some(output.stderr),
-                Err(error) => Some(format!("{error:#}\n")),
+            let (has_failed, said) = match bounded(&mut command, SCENARIO_TIMEOUT) {
+                Ok(output) => (output.code != Some(0), output.stderr),
+                Err(error) => (true, format!("{error:#}\n")),
             };
-            let verdict = if failure.is_some() { "FAILED" } else { "ok" };
+            let verdict = if has_failed { "FAILED" } else { "ok" };
             writeln!(out, "{verdict:<6} {host_name}: {name} ({:.1?})", started.elapsed())?;
-            *if failure.is_some() { &mut failed } else { &mut passed } += 1;
-            failure.unwrap_or_default().lines().try_for_each(|line| writeln!(out, "       | {line}"))?;
+            *if has_failed { &mut failed } else { &mut passed } += 1;
+            said.lines()
+                .filter(|line| has_failed || line.starts_with(NOTE))
+                .try_for_each(|line| writeln!(out, "       | {line}"))?;
             if options.keep {
                 writeln!(out, "       kept in {}", scratch.path().display())?;
             }

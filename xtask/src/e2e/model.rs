@@ -17,11 +17,18 @@ pub(crate) struct Call {
     /// In the Responses API a string makes this a custom tool's call.
     pub(super) input: Value,
     pub(super) namespace: Option<String>,
+    /// Makes the input from the result of the call before.
+    derive: Option<fn(&str) -> Value>,
 }
 
 impl Call {
     pub(crate) fn new(name: &str, input: Value) -> Self {
-        Self { name: name.to_owned(), input, namespace: None }
+        Self { name: name.to_owned(), input, namespace: None, derive: None }
+    }
+
+    /// A call whose input depends on what the model was last told.
+    pub(crate) fn derived(name: &str, derive: fn(&str) -> Value) -> Self {
+        Self { derive: Some(derive), ..Self::new(name, Value::Null) }
     }
 
     /// The same call of a tool in one of the Responses API's namespaces.
@@ -128,7 +135,14 @@ impl Model {
         let mut state = self.state();
         state.turns += 1;
         let is_scripted = !wire::is_side_request(&body);
-        let scripted = if is_scripted { state.script.pop_front() } else { None };
+        let mut scripted = if is_scripted { state.script.pop_front() } else { None };
+        if let (Some(Reply::Calls(calls)), Some((_, last))) =
+            (&mut scripted, api.tool_results(&body).into_iter().last())
+        {
+            for call in calls {
+                call.input = call.derive.map_or_else(|| call.input.take(), |derive| derive(&last));
+            }
+        }
         let events = api.events(&scripted.unwrap_or_else(|| Reply::Text("done".to_owned())), state.turns, &body);
         if is_scripted {
             state.requests.push((api, body));

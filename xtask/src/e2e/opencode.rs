@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::hooked::{self, Driver, attempt, only_made, set_up};
-use super::{Call, Reply, Sandbox, Scenario};
+use super::{Call, Reply, Sandbox, Scenario, auto};
 
 pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     OpenCode,
@@ -16,6 +16,10 @@ pub(super) const SCENARIOS: &[Scenario] = hooked::scenarios![
     ("a denied skill is not loaded when typed", skills),
     ("a search of one file does not reach a denied neighbour", searches),
     ("a subagent meets its own rules", subagent),
+    (auto::NO_WRAPPER, |sandbox| {
+        auto::no_wrapper::<OpenCode>(sandbox, "~/.config/opencode/toolgate/bash", "toolgate exec --ticket abc")
+    }),
+    ("auto: the host's rules work as before, and a project's shell does not replace the wrapper", auto_as_before),
 ];
 
 const FOLDER: &str = "~/.config/opencode";
@@ -38,6 +42,7 @@ fn set(sandbox: &Sandbox, key: &str, value: Value) -> Result<()> {
 
 impl Driver for OpenCode {
     const NAME: &str = "opencode";
+    const ALLOW_SKIPS_PROMPT: bool = true;
 
     fn configure(sandbox: &Sandbox) -> Result<()> {
         let options = json!({"baseURL": format!("{}/v1", sandbox.model.url()), "apiKey": "none"});
@@ -65,8 +70,8 @@ impl Driver for OpenCode {
         Call::new("bash", json!({"command": line}))
     }
 
-    fn write(path: &str) -> Call {
-        Call::new("write", json!({"filePath": path, "content": "x"}))
+    fn write_text(path: &str, text: &str) -> Call {
+        Call::new("write", json!({"filePath": path, "content": text}))
     }
 }
 
@@ -159,4 +164,10 @@ fn subagent(sandbox: &Sandbox) -> Result<()> {
     set_up::<OpenCode>(sandbox)?;
     let input = json!({"description": "sub", "prompt": "go", "subagent_type": "general"});
     hooked::subagent_meets_its_rules::<OpenCode>(sandbox, "general", Call::new("task", input))
+}
+
+fn auto_as_before(sandbox: &Sandbox) -> Result<()> {
+    auto::set_up::<OpenCode>(sandbox)?;
+    sandbox.write("opencode.json", json!({"shell": "/bin/bash", "permission": {"bash": {"mkdir *": "deny"}}}))?;
+    auto::own_deny_holds::<OpenCode>(sandbox)
 }

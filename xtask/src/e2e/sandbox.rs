@@ -101,6 +101,12 @@ impl Sandbox {
         command
     }
 
+    /// Runs git in the project with the words of `line`, and returns what it printed.
+    pub(crate) fn git(&self, line: &str) -> Result<String> {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+        checked(self.command("git").args(identity).args(line.split(' ')))
+    }
+
     /// The agent under test.
     pub(crate) fn host(&self) -> Command {
         self.command(&self.host)

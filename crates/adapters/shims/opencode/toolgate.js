@@ -4,13 +4,17 @@
 // started by the first call, and a call that it does not answer is refused.
 
 import { spawn } from "node:child_process";
+import { accessSync, constants } from "node:fs";
+import { basename } from "node:path";
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
 
 const SERVER = { path: "toolgate", arguments: ["serve"] };
 const DEADLINE_MS = 15_000;
 
 /**
- * @typedef {{ outcome: "allow", vouched: boolean } | { outcome: "defer" } | { outcome: "ask" | "block", reason: string }} Outcome
+ * @typedef {{ outcome: "allow" | "defer", vouched?: boolean, ticket?: string }} Pass
+ * @typedef {Pass | { outcome: "ask" | "block", reason: string }} Outcome
  * @typedef {{ id?: number | null, result?: unknown, error?: { message: string } }} Response
  * @typedef {{ resolve(result: unknown): void, reject(error: Error): void }} Waiter
  * @typedef {{ tool: string, sessionID: string, callID: string }} Call
@@ -19,7 +23,7 @@ const DEADLINE_MS = 15_000;
  *   | { type: "permission.asked", properties: { id: string, sessionID: string, permission: string, tool?: { callID: string } } }
  * } HostEvent
  * @typedef {string | Record<string, unknown>} Rules
- * @typedef {{ mcp?: object, permission?: Rules, agent?: Record<string, { permission?: Rules } | undefined> }} Settings
+ * @typedef {{ mcp?: object, shell?: string, permission?: Rules, agent?: Record<string, { permission?: Rules } | undefined> }} Settings
  * @typedef {object} Client
  * @property {{ list(): Promise<{ data?: { name: string, source?: string }[] }> }} command
  * @property {(reply: { path: { id: string, permissionID: string }, body: { response: "once" } }) => Promise<unknown>} postSessionIdPermissionsPermissionId
@@ -94,6 +98,31 @@ function isDefaultAsk(permission, settings) {
   return permission === "external_directory" && !own.some(([, rule]) => JSON.stringify(rule).includes('"ask"'));
 }
 
+/** @param {string} file */
+function isProgram(file) {
+  try {
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Makes toolgate's script OpenCode's shell, if `toolgate install` wrote one. It starts a call that has a ticket in the
+ * sandbox, and anything else in the user's own shell.
+ * @param {Settings} settings
+ * @returns {string | undefined} The script.
+ */
+function useWrapper(settings) {
+  const own = settings.shell || process.env.SHELL || "bash";
+  const script = fileURLToPath(new URL(`../toolgate/${basename(own) === "zsh" ? "zsh" : "bash"}`, import.meta.url));
+  if (!isProgram(script)) return undefined;
+  if (own !== script && ["bash", "zsh"].includes(basename(own))) process.env.TOOLGATE_SHELL = own;
+  settings.shell = script;
+  return script;
+}
+
 /** @param {{ client: Client, directory: string }} host */
 export const Toolgate = async ({ client, directory }) => {
   /** @type {Engine | undefined} */
@@ -108,16 +137,20 @@ export const Toolgate = async ({ client, directory }) => {
   const agents = new Map();
   /** @type {Map<string, Set<string>>} The calls of each session for which OpenCode's own prompt may be skipped. */
   const vouched = new Map();
+  /** @type {string | undefined} */
+  let wrapper;
+  /** @type {Map<string, string>} The tickets of the calls that are about to run, by session and call. */
+  const tickets = new Map();
+  /** OpenCode silently takes another shell if its own is missing, and a later plugin may have changed the setting. */
+  const canWrap = () => wrapper !== undefined && settings.shell === wrapper && isProgram(wrapper);
 
   /** @param {string} session */
   const start = (session) => {
     if (!engine || engine.fault) engine = new Engine();
     started.add(session);
     const mcpServers = Object.keys(settings.mcp ?? {});
-    return {
-      engine,
-      ready: engine.request("session/start", { session, host: "opencode", root: directory, mcpServers }),
-    };
+    const facts = { session, host: "opencode", root: directory, mcpServers, canWrap: canWrap() };
+    return { engine, ready: engine.request("session/start", facts) };
   };
 
   /** @param {string} session */
@@ -132,7 +165,7 @@ export const Toolgate = async ({ client, directory }) => {
    * Throws unless the call may run.
    * @param {Call} call
    * @param {unknown} input
-   * @returns {Promise<boolean>} Whether the policy vouches for it.
+   * @returns {Promise<Pass>}
    */
   const gate = async ({ tool, sessionID, callID }, input) => {
     /** @type {Outcome} */
@@ -146,9 +179,8 @@ export const Toolgate = async ({ client, directory }) => {
       const cause = /** @type {Error} */ (error).message;
       throw new Error(`toolgate could not judge this call, so it is blocked: ${SERVER.path}: ${cause}. Tell the user.`);
     }
-    if (answer.outcome === "allow") return answer.vouched;
-    if (answer.outcome === "defer") return false;
-    throw new Error(answer.reason);
+    if (answer.outcome === "allow" || answer.outcome === "defer") return answer;
+    throw new Error("reason" in answer ? answer.reason : "toolgate did not allow this.");
   };
 
   /** @param {HostEvent} event */
@@ -159,6 +191,7 @@ export const Toolgate = async ({ client, directory }) => {
       if (agent) agents.set(id, agent);
     } else if (type === "session.idle") {
       vouched.delete(properties.sessionID);
+      for (const key of tickets.keys()) if (key.startsWith(`${properties.sessionID}/`)) tickets.delete(key);
     } else if (type === "session.deleted") {
       await end(properties.info.id);
     } else if (type === "permission.asked") {
@@ -175,6 +208,7 @@ export const Toolgate = async ({ client, directory }) => {
     /** @param {typeof settings} config */
     config: async (config) => {
       settings = config;
+      wrapper = useWrapper(config);
     },
     /** @type {(input: { sessionID: string }, output: { message: { agent: string } }) => Promise<void>} */
     "chat.message": async ({ sessionID }, { message }) => {
@@ -186,7 +220,17 @@ export const Toolgate = async ({ client, directory }) => {
       vouched.set(call.sessionID, calls);
       // Some providers use an id again.
       calls.delete(call.callID);
-      if (await gate(call, args)) calls.add(call.callID);
+      const pass = await gate(call, args);
+      if (pass.vouched) calls.add(call.callID);
+      const key = `${call.sessionID}/${call.callID}`;
+      if (pass.ticket) tickets.set(key, pass.ticket);
+      else tickets.delete(key);
+    },
+    /** @type {(call: Partial<Call>, output: { env: Record<string, string> }) => Promise<void>} */
+    "shell.env": async ({ sessionID, callID }, { env }) => {
+      const ticket = tickets.get(`${sessionID}/${callID}`);
+      if (ticket && !canWrap()) throw new Error("toolgate blocked this call because its sandbox is no longer the shell.");
+      env.TOOLGATE_TICKET = ticket ?? "";
     },
     /** @param {{ command: string, sessionID: string }} typed */
     "command.execute.before": async ({ command, sessionID }) => {

@@ -4,6 +4,7 @@
 import { tell } from "./prompts.js";
 import { Session } from "./session.js";
 import { shared, watchChildren } from "./subagents.js";
+import { wrapped } from "./wrapper.js";
 
 /** @import { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent" */
 
@@ -50,10 +51,10 @@ export default function toolgate(pi) {
   pi.on("input", async ({ text }, ctx) => {
     if (!text.trimStart().startsWith("/skill:")) return undefined;
     // Pi goes on after a throw here too, and would load the skill.
-    const judged = (async () => current(ctx).refusal("input", { text }))();
-    const refusal = await judged.catch((error) => ({ reason: `toolgate failed: ${error}` }));
-    if (!refusal) return undefined;
-    tell(ctx, refusal.reason);
+    const judged = (async () => current(ctx).judge("input", { text }))();
+    const { reason } = await judged.catch((error) => ({ reason: `toolgate failed: ${error}` }));
+    if (!reason) return undefined;
+    tell(ctx, reason);
     return { action: "handled" };
   });
 
@@ -61,9 +62,15 @@ export default function toolgate(pi) {
   pi.on("tool_call", async ({ toolName: tool, toolCallId: id, input }, ctx) => {
     const { formatters, extractors } = current(ctx).service;
     const call = { tool, id, input, path: extractors.call(tool, input) || undefined, preview: preview() };
-    const refusal = await current(ctx).refusal("tool/call", call, ctx.signal);
-    if (refusal?.stop) ctx.abort();
-    return refusal && { block: true, reason: refusal.reason, terminate: refusal.stop };
+    const { reason, stop, wrapper } = await current(ctx).judge("tool/call", call, ctx.signal);
+    if (stop) ctx.abort();
+    if (reason) return { block: true, reason, terminate: stop };
+    if (wrapper) {
+      // Pi takes a change to a field of the input, but not a new input.
+      const shell = /** @type {{ command: string }} */ (input);
+      shell.command = wrapped(wrapper, shell.command, pi.getSettings().shellCommandPrefix);
+    }
+    return undefined;
 
     function preview() {
       try {

@@ -13,7 +13,7 @@ import { Tools } from "./tools.js";
 const PROTOCOL = 1;
 /** A process that lived this long is restarted at once, for its subagents' sake; any other, by the next call. */
 const STEADY_MS = 5000;
-const MEND = "If this goes on, run `toolgate install pi` in a terminal, or `toolgate doctor` to see why.";
+const HELP = "If this goes on, run `toolgate install pi` in a terminal, or `toolgate doctor` to see why.";
 
 export class Session {
   #pi;
@@ -46,6 +46,7 @@ export class Session {
       root: ctx.cwd,
       installFolders: installFolders(),
       canAsk: ctx.hasUI,
+      canWrap: true,
       parent: ctx.hasUI ? undefined : parentOf(this.id),
       declined,
     };
@@ -132,15 +133,15 @@ export class Session {
    * @param {"tool/call" | "input"} method
    * @param {object} params
    * @param {AbortSignal} [signal]
-   * @returns {Promise<{ reason: string, stop?: boolean } | undefined>} Why it must not go ahead, unless it may.
+   * @returns {Promise<{ reason?: string, stop?: boolean, wrapper?: string[] }>} With a `reason`, it must not go ahead.
    */
-  async refusal(method, params, signal) {
+  async judge(method, params, signal) {
     try {
       void this.#sync();
       const agent = agentName(this.#ctx, this.#agentInPrompt);
       const outcome = /** @type {Outcome} */ (await this.#request(method, { ...params, agent }, signal));
-      if (outcome.outcome === "allow") return undefined;
-      return "reason" in outcome ? outcome : { reason: "toolgate did not allow this." };
+      if (outcome.outcome === "allow") return { wrapper: outcome.wrapper };
+      return "reason" in outcome && outcome.reason ? outcome : { reason: "toolgate did not allow this." };
     } catch (error) {
       return {
         reason: `Blocked, because toolgate could not judge this: ${explain((await this.#startError) ?? error)}`,
@@ -221,5 +222,5 @@ export class Session {
 /** @param {unknown} error */
 function explain(error) {
   const cause = error instanceof Error ? error.message : String(error);
-  return error instanceof Failure ? `${cause}. The next call starts it again. ${MEND}` : `${cause}.`;
+  return error instanceof Failure ? `${cause}. The next call starts it again. ${HELP}` : `${cause}.`;
 }

@@ -10,6 +10,7 @@ use toolgate_domain::{Host, Places, ProtectedCommand, ToolCall};
 use super::hook::HookProtocol;
 use super::own_rules::OwnRules;
 use super::setup::{InstalledHook, Setup};
+use super::wrapper::Wrapper;
 
 /// Everything that is particular to one host.
 pub(crate) trait HostAdapter: Sync {
@@ -29,6 +30,9 @@ pub(crate) trait HostAdapter: Sync {
 
     /// How its calls reach toolgate.
     fn integration(&self) -> Integration;
+
+    /// How its shell commands get into the sandbox.
+    fn wrapper(&self) -> &'static dyn Wrapper;
 
     /// What would keep it from calling toolgate in this project, although toolgate is installed. `hooks` are
     /// toolgate's entries in the user's settings.

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use toolgate_domain::{CallFacts, Outcome, Places, ToolCall};
+use toolgate_domain::{CallFacts, Places, ToolCall, Wrapping};
 
 /// A host that starts `toolgate hook` for each event.
 pub(crate) trait HookProtocol: Sync {
@@ -30,6 +30,12 @@ pub(crate) trait HookProtocol: Sync {
     fn is_attended(&self, _payload: &Payload<'_>) -> bool {
         true
     }
+
+    /// Whether the call in `payload`, if it is a shell call, would really go through the wrapper.
+    fn wrapping(&self, payload: &Payload<'_>, places: &Places, project: &Path) -> Wrapping;
+
+    /// The `command` that the host is to run for a call of `line` that got `ticket`.
+    fn wrapped_command(&self, line: &str, ticket: &str, places: &Places) -> String;
 
     /// What to print for `answer`. `None` prints nothing, which means no opinion.
     fn encode(&self, answer: &HookAnswer) -> Option<Value>;
@@ -197,24 +203,36 @@ impl<'a> HostCall<'a> {
 #[derive(Debug)]
 pub(crate) enum HookAnswer {
     /// To [`Event::Call`]. It is an ask only if the host has a [`Dialog`] for it.
-    Call(Outcome),
+    Call {
+        answer: CallAnswer,
+        /// The whole input to run the call with, in place of its own.
+        new_input: Option<Value>,
+    },
     /// To [`Event::HostPrompt`]: say yes in the user's place.
     SkipPrompt,
     /// To [`Event::TypedSkills`]: drop what the user typed, for this reason.
     BlockInput(String),
 }
 
-impl HookAnswer {
-    /// What a hook that does not wrap commands answers for a call that must be wrapped.
-    pub(crate) fn cannot_wrap() -> Self {
-        Self::Call(Outcome::block("toolgate blocked this call because this hook cannot start it in the sandbox"))
-    }
+/// What a host is to do with a call.
+#[derive(Debug)]
+pub(crate) enum CallAnswer {
+    /// Run it without the host's own prompt.
+    Allow,
+    /// Treat it as it would without toolgate.
+    NoOpinion,
+    /// Show this in its dialog.
+    Ask(String),
+    /// Do not run it, and tell the model this.
+    Deny(String),
+}
 
-    /// Whether something would run unasked if the host did not get this answer.
+impl HookAnswer {
+    /// Whether something would run unasked, or outside the sandbox, if the host did not get this answer.
     pub(crate) fn restricts(&self) -> bool {
-        matches!(
+        !matches!(
             self,
-            Self::Call(Outcome::Ask(_) | Outcome::Block { .. } | Outcome::Wrapped { .. }) | Self::BlockInput(_)
+            Self::Call { answer: CallAnswer::Allow | CallAnswer::NoOpinion, new_input: None } | Self::SkipPrompt
         )
     }
 }

@@ -1,9 +1,10 @@
 //! The hosts: the agents that toolgate guards. Each has one folder here, and no other module names one.
 //!
-//! To add a host, make a folder that implements [`HostAdapter`], and add it to the list below. The adapter gives:
+//! To add a host, make a folder that implements `HostAdapter`, and add it to the list below. The adapter gives:
 //!
 //! - a [`HostProfile`](toolgate_domain::HostProfile), the facts that the engine needs;
-//! - its [`Integration`]: hooks that start `toolgate hook` for each event, or a shim that talks to `toolgate serve`;
+//! - its `Integration`: hooks that start `toolgate hook` for each event, or a shim that talks to `toolgate serve`;
+//! - its `Wrapper`, which starts its shell commands in the sandbox;
 //! - the settings that would keep it from calling toolgate, for `install` and `doctor`;
 //! - its own permission rules, if toolgate can read them.
 //!
@@ -29,6 +30,7 @@ mod setup;
 #[cfg(test)]
 mod tests;
 mod tool_input;
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,13 +39,15 @@ use toolgate_domain::{Host, HostContext, Places, PolicySource};
 
 pub(crate) use adapter::{HostAdapter, Integration, SentCall, ShimProtocol};
 pub(crate) use hook::{
-    Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, HostCall, Payload, Registration,
+    CallAnswer, Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, HostCall, Payload, Registration,
 };
 pub(crate) use own_rules::{OwnRules, RuleContext};
 pub use pi::tools::{mcp_servers as standard_mcp_servers, tool_call as standard_call};
 pub use settings::{SettingsError, SettingsFile};
 pub(crate) use settings::{peek, read_text};
 pub(crate) use setup::{InstalledHook, Setup, shell_quote};
+pub use wrapper::ReceivedScript;
+pub(crate) use wrapper::{FOLDER as WRAPPER_FOLDER, Launcher, Wrapper};
 
 /// The one list of hosts, in the order in which they are shown.
 static ADAPTERS: [&dyn HostAdapter; 5] =
@@ -81,6 +85,11 @@ pub fn constrained(policies: Arc<dyn PolicySource>, host: Host, places: Arc<Plac
 /// Whether an ask on `host` can reach a dialog. If not, toolgate can only block the call with an approval code.
 pub(crate) fn has_dialog(host: Host) -> bool {
     hooks(host).map_or_else(|| shim(host).has_dialog(), |hooks| hooks.dialog() == Dialog::Always)
+}
+
+/// Takes apart a script that `host` gave to `toolgate wrap`. `None` if that host sends none.
+pub fn received_script(host: Host, script: &str, places: &Places) -> Option<ReceivedScript> {
+    adapter(host)?.wrapper().receive(script, places)
 }
 
 /// The hosts that start `toolgate hook` for each event.

@@ -93,12 +93,7 @@ impl Dialogue<'_> {
 
     /// Asks a question whose answer is no unless a person says yes.
     fn confirm(&mut self, question: &str) -> io::Result<bool> {
-        let Some(answers) = &mut self.answers else { return Ok(false) };
-        write!(self.out, "{question} [y/N] ")?;
-        self.out.flush()?;
-        let mut answer = String::new();
-        answers.read_line(&mut answer)?;
-        Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+        self.answers.as_mut().map_or(Ok(false), |answers| confirm(question, *answers, self.out))
     }
 
     fn verb(&self) -> &'static str {
@@ -180,4 +175,21 @@ impl Dialogue<'_> {
         let obstacles = if is_install { self.installer.obstacles(host) } else { Vec::new() };
         obstacles.iter().try_for_each(|note| write_note(self.out, self.style, note))
     }
+}
+
+/// Says what the `auto` preset changes, and asks whether to use it.
+pub fn recommend_auto(answers: &mut dyn BufRead, out: &mut dyn Write) -> io::Result<bool> {
+    writeln!(out, "toolgate recommends its `auto` preset, and the sandbox that it needs works on this machine.")?;
+    writeln!(out, "  The agent edits, builds, tests and commits in a project without asking you.")?;
+    writeln!(out, "  Its commands run in a sandbox: no secrets, no network, and no writing outside the project.")?;
+    writeln!(out, "  You are asked about a secret, a new host, what cannot be undone, and leaving the project.")?;
+    confirm("Do you want to use `auto`?", answers, out)
+}
+
+fn confirm(question: &str, answers: &mut dyn BufRead, out: &mut dyn Write) -> io::Result<bool> {
+    write!(out, "{question} [y/N] ")?;
+    out.flush()?;
+    let mut answer = String::new();
+    answers.read_line(&mut answer)?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }

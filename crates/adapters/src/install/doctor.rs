@@ -87,6 +87,7 @@ impl Installer {
                 return vec![Note::problem(format!("{}: {}", self.short(&error.file), error.problem), error.help)];
             }
         };
+        notes.extend(self.examine_wrapper(host));
         let obstacles = self.obstacles(host);
         if !obstacles.iter().any(|note| matches!(note, Note::Problem(_))) {
             let trusted =

@@ -61,10 +61,10 @@ pub(super) fn find(settings: &Value, host: Host, binary: &str) -> Vec<Entry> {
     entries
 }
 
-/// The paths that [`register`] would add to and that hold nothing now.
+/// The paths that `install` may add to and that hold nothing now.
 pub(super) fn vacant_paths(document: &JsonText, format: &HookSettings) -> Vec<String> {
     let events = format.registrations.iter().map(|registration| vec!["hooks", registration.event]);
-    let paths = [vec![], vec!["hooks"]].into_iter().chain(events);
+    let paths = [vec![], vec!["hooks"], vec!["env"]].into_iter().chain(events);
     paths.filter(|path| document.is_vacant(path).unwrap_or(false)).map(|path| path.join(".")).collect()
 }
 

@@ -56,7 +56,8 @@ impl Installer {
         let command = HookCommand { host, program: self.binary.clone(), attended, pins: self.pins.clone() };
         hook_entries::register(&mut document, format, &command, &receipt.vacant)
             .map_err(|error| unusable(&file, &error))?;
-        let details = differences(&old, &self.entries(host, &file, &document)?);
+        let mut details = differences(&old, &self.entries(host, &file, &document)?);
+        details.extend(self.set_wrapper_variable(host, &mut document).map_err(|error| unusable(&file, &error))?);
         plan.change(&file, before, Some(document.text), details)?;
         Ok(plan)
     }
@@ -67,10 +68,13 @@ impl Installer {
         let Some(before) = read_text(&file)? else { return Ok(plan) };
         let mut document = JsonText { text: before.clone() };
         let old = self.entries(host, &file, &document)?;
-        if old.is_empty() {
+        let (receipt_file, stored, receipt) = self.receipt(&file);
+        let mut details = differences(&old, &[]);
+        let unset = self.unset_wrapper_variable(host, &mut document, receipt.vacant.iter().any(|path| path == "env"));
+        details.extend(unset.map_err(|error| unusable(&file, &error))?);
+        if details.is_empty() {
             return Ok(plan);
         }
-        let (receipt_file, stored, receipt) = self.receipt(&file);
         hook_entries::unregister(&mut document, &old, &receipt.vacant).map_err(|error| unusable(&file, &error))?;
         let is_spent = document.text == NEW_FILE && !receipt.vacant.contains(&String::new());
         let after = match receipt.blank_file {
@@ -79,7 +83,7 @@ impl Installer {
             None if is_spent && !file.is_symlink() => None,
             _ => Some(document.text),
         };
-        plan.change(&file, Some(before), after, differences(&old, &[]))?;
+        plan.change(&file, Some(before), after, details)?;
         plan.change(&receipt_file, stored, None, Vec::new())?;
         Ok(plan)
     }

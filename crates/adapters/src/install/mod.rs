@@ -14,6 +14,7 @@ mod policy_advice;
 mod probe;
 mod settings_file;
 mod shims;
+mod wrapper;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,7 @@ use toolgate_domain::doctor::Note;
 use toolgate_domain::{Host, Places};
 
 pub use self::checkup::Checkup;
-pub use self::dialogue::{Dialogue, Task};
+pub use self::dialogue::{Dialogue, Task, recommend_auto};
 pub use self::plan::Plan;
 use crate::hosts::{self, HostAdapter, Integration, Setup};
 use crate::pins;
@@ -58,6 +59,7 @@ pub struct Installer {
     binary: String,
     /// The options that pin the user's locations.
     pins: Vec<String>,
+    is_sandbox_on: bool,
 }
 
 impl Installer {
@@ -75,7 +77,13 @@ impl Installer {
         let not_text = |folder| InstallError::file(folder, "no settings file can name this folder", "use a UTF-8 path");
         let pinned = pins::of(&places);
         let pins = pins::arguments(&pinned).map_err(not_text)?;
-        Ok(Self { setup: Setup { places, project }, binary, pins })
+        Ok(Self { setup: Setup { places, project }, binary, pins, is_sandbox_on: false })
+    }
+
+    /// Says whether the policy switches the sandbox on. Only then is a host set up to start its commands in it.
+    #[must_use]
+    pub fn with_sandbox(self, is_sandbox_on: bool) -> Self {
+        Self { is_sandbox_on, ..self }
     }
 
     /// Whether the user has `host`: its settings folder, or its program on `PATH`.
@@ -85,28 +93,35 @@ impl Installer {
 
     /// The changes that guard `host`. `attended` says that a person is always present, for a host that needs to know.
     pub fn install(&self, host: Host, attended: bool) -> Result<Plan, InstallError> {
-        match integration(host) {
+        // The wrapper comes first and goes last, so that no setting ever names a missing script.
+        let mut plan = Plan::default();
+        self.put_wrapper(host, &mut plan)?;
+        plan.extend(match integration(host) {
             Some(Integration::Hooks(hooks)) => {
-                self.add_hooks(host, hooks.settings(), attended && hosts::takes_attended(host))
+                self.add_hooks(host, hooks.settings(), attended && hosts::takes_attended(host))?
             }
-            Some(Integration::Shim(shim)) => self.shim(host, shim).put(),
-            None => Ok(Plan::default()),
-        }
+            Some(Integration::Shim(shim)) => self.shim(host, shim).put()?,
+            None => Plan::default(),
+        });
+        Ok(plan)
     }
 
     /// The changes that undo [`Self::install`].
     pub fn uninstall(&self, host: Host) -> Result<Plan, InstallError> {
-        match integration(host) {
-            Some(Integration::Hooks(hooks)) => self.remove_hooks(host, hooks.settings()),
-            Some(Integration::Shim(shim)) => self.shim(host, shim).take(),
-            None => Ok(Plan::default()),
-        }
+        let mut plan = match integration(host) {
+            Some(Integration::Hooks(hooks)) => self.remove_hooks(host, hooks.settings())?,
+            Some(Integration::Shim(shim)) => self.shim(host, shim).take()?,
+            None => Plan::default(),
+        };
+        self.take_wrapper(host, &mut plan)?;
+        Ok(plan)
     }
 
     /// What is left for the user to do before toolgate guards `host` in this project.
     fn obstacles(&self, host: Host) -> Vec<Note> {
         let installed: Vec<_> = self.registered(host).into_iter().map(|entry| entry.hook).collect();
-        hosts::adapter(host).map(|adapter| adapter.obstacles(&self.setup, &installed)).unwrap_or_default()
+        let notes = hosts::adapter(host).into_iter().flat_map(|adapter| adapter.obstacles(&self.setup, &installed));
+        notes.chain(self.wrapper_obstacle(host)).collect()
     }
 
     /// toolgate's entries in the user's own settings. A project's are never among them.

@@ -1,7 +1,8 @@
 //! Changes to files, worked out in full before any is made.
 
-use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use rustix::fs::Access;
 
@@ -15,8 +16,8 @@ use crate::stored_file;
 #[must_use]
 pub struct Plan {
     pub(super) changes: Vec<Change>,
-    /// toolgate's own folder, to be removed if the changes empty it.
-    pub(super) spent_folder: Option<PathBuf>,
+    /// toolgate's own folders, to be removed if the changes empty them.
+    pub(super) spent_folders: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -45,16 +46,22 @@ impl Plan {
                 return Err(InstallError::file(file, "something else has just changed it", "try again"));
             }
             match after {
-                Some(text) => stored_file::replace(file, text.as_bytes()),
+                Some(text) => write(file, text),
                 None => fs::remove_file(file),
             }
             .map_err(|cause| InstallError::io("write", file, cause))?;
         }
-        if let Some(folder) = &self.spent_folder {
+        for folder in &self.spent_folders {
             // This fails if the user has put something there, which is then to stay.
             _ = fs::remove_dir(folder);
         }
         Ok(())
+    }
+
+    /// Adds the changes of `later` after these.
+    pub(super) fn extend(&mut self, later: Self) {
+        self.changes.extend(later.changes);
+        self.spent_folders.extend(later.spent_folders);
     }
 
     /// Adds the change of `file` from `before` to `after`, if it is one. `None` stands for no file.
@@ -84,4 +91,10 @@ impl Plan {
         self.changes.push(Change { file: file.to_owned(), before, after, details });
         Ok(())
     }
+}
+
+/// A script is made executable.
+fn write(file: &Path, text: &str) -> io::Result<()> {
+    stored_file::replace(file, text.as_bytes())?;
+    if text.starts_with("#!") { fs::set_permissions(file, fs::Permissions::from_mode(0o700)) } else { Ok(()) }
 }

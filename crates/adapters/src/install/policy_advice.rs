@@ -63,6 +63,16 @@ impl Installer {
         Ok(plan)
     }
 
+    /// Whether the user's policy is the starter, with or without rules of their own on top. `auto` can take its place.
+    pub fn has_starter(&self) -> bool {
+        let [predecessors, own] = global_files(&self.setup.places);
+        if own.exists() {
+            hosts::peek(&own)["extends"] == serde_json::json!(["starter"])
+        } else {
+            !predecessors.exists()
+        }
+    }
+
     /// The user's global policy files that exist, in the order in which they apply.
     pub(super) fn policy_files(&self) -> Vec<PathBuf> {
         global_files(&self.setup.places).into_iter().filter(|file| file.exists()).collect()

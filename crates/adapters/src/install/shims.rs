@@ -46,14 +46,17 @@ impl Shim {
         for (file, _) in [&self.entry].into_iter().chain(&self.parts) {
             plan.change(file, read_text(file)?, None, Vec::new())?;
         }
-        plan.spent_folder = self.parts.first().and_then(|(file, _)| file.parent()).map(Path::to_owned);
+        plan.spent_folders.extend(self.parts.first().and_then(|(file, _)| file.parent()).map(Path::to_owned));
         Ok(plan)
     }
 
     /// Whether somebody else's file has the entry's name.
     fn is_foreign(&self) -> Result<bool, InstallError> {
-        let is_ours =
-            |text: &str| text.is_empty() || text.lines().take(2).any(|line| line.contains("toolgate install"));
         Ok(read_text(&self.entry.0)?.is_some_and(|text| !is_ours(&text)))
     }
+}
+
+/// Whether a file's heading says that `toolgate install` wrote it, or it holds nothing that could be lost.
+pub(super) fn is_ours(text: &str) -> bool {
+    text.is_empty() || text.lines().take(2).any(|line| line.contains("toolgate install"))
 }

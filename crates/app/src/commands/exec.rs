@@ -31,6 +31,9 @@ pub(crate) struct Exec {
     /// The line, exactly as it was judged [default: the one stored with the ticket]
     #[arg(short = 'c', value_name = "LINE", allow_hyphen_values = true)]
     line: Option<String>,
+    /// Shell text of the user's own to run before the line, such as aliases
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    before: Option<String>,
     #[command(flatten)]
     pins: Pins,
 }
@@ -39,7 +42,10 @@ impl Exec {
     pub(crate) fn run(self) -> Exit {
         let places = Arc::new(environment::pinned_places(&self.pins.pins)?);
         match redeem(&TicketFiles::new(Arc::clone(&places)), &self.ticket, self.line.as_deref()) {
-            Ok((ticket, line)) => run_ticket(ticket, self.shell, vec!["-c".into(), line.into()], &places),
+            Ok((ticket, line)) => {
+                let script = self.before.map(|before| before + "\n").unwrap_or_default() + &line;
+                run_ticket(ticket, self.shell, vec!["-c".into(), script.into()], &places)
+            }
             Err(error) => Ok(refuse(&error, NO_SANDBOX)),
         }
     }
@@ -65,7 +71,7 @@ pub(crate) fn run_ticket(ticket: Ticket, program: OsString, arguments: Vec<OsStr
     run_sandboxed(&SandboxedCommand { program, arguments, project_root, agent: ticket.agent, host, grants }, places)
 }
 
-fn refuse(cause: &dyn ToString, status: u8) -> ExitCode {
+pub(super) fn refuse(cause: &dyn ToString, status: u8) -> ExitCode {
     // A closed standard error must not change the status.
     _ = writeln!(io::stderr(), "toolgate: {}", terminal::visible_lines(&cause.to_string()));
     ExitCode::from(status)

@@ -6,15 +6,16 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use toolgate::EngineBuilder;
-use toolgate_adapters::config::PolicyLoader;
+use toolgate_adapters::config::{self, PolicyLoader, Preset};
 use toolgate_adapters::disk::Disk;
 use toolgate_adapters::hosts;
-use toolgate_adapters::install::{Dialogue, Installer, Task};
+use toolgate_adapters::install::{Dialogue, Installer, Task, recommend_auto};
 use toolgate_adapters::terminal::Style;
 use toolgate_domain::Host;
 use toolgate_handlers::doctor::PolicyDoctor;
 use toolgate_handlers::trust::TrustHandler;
 
+use super::run::{is_sandbox_on, try_sandbox};
 use super::{Exit, host_parser, places, project_root};
 use crate::MISUSE;
 
@@ -70,8 +71,17 @@ impl Command {
 impl Selection {
     fn run(self, task: Task) -> Exit {
         let mut stdin = io::stdin().lock();
+        let (places, root) = (places()?, project_root(None)?);
+        let installer = Installer::new(Arc::clone(&places), root.clone())?;
+        let can_offer = task != Task::Uninstall && !self.dry_run && stdin.is_terminal() && installer.has_starter();
+        if let Some(auto) = Preset::named("auto").filter(|_| can_offer && !is_sandbox_on(&root, &places))
+            && try_sandbox(&places).is_ok()
+            && recommend_auto(&mut stdin, &mut io::stdout())?
+        {
+            config::init(&places, auto)?;
+        }
         let all_done = Dialogue {
-            installer: &Installer::new(places()?, project_root(None)?)?,
+            installer: &installer.with_sandbox(is_sandbox_on(&root, &places)),
             task,
             dry_run: self.dry_run,
             answers: stdin.is_terminal().then_some(&mut stdin as &mut dyn BufRead),
@@ -99,7 +109,8 @@ fn doctor(root: PathBuf, json: bool) -> Exit {
     };
     let mut notes = policy.examine(&root, &super::tuning::lints_in_force(&root)?);
     notes.push(super::run::doctor_note(&root, &places));
-    let checkup = Installer::new(places, root)?.checkup(notes);
+    let checkup =
+        Installer::new(Arc::clone(&places), root.clone())?.with_sandbox(is_sandbox_on(&root, &places)).checkup(notes);
     let output = &mut io::stdout().lock();
     if json { checkup.write_json(output) } else { checkup.write(output, Style::of(&io::stdout())) }?;
     Ok(if checkup.is_healthy() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -8,6 +8,7 @@ pub(crate) mod policy;
 pub(crate) mod run;
 pub(crate) mod serve;
 pub(crate) mod tuning;
+pub(crate) mod wrap;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};

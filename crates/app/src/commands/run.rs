@@ -69,6 +69,12 @@ pub(crate) fn system_sandbox() -> SystemSandbox {
     SystemSandbox::new([SUPERVISE])
 }
 
+/// Whether the policy in force at `root` switches the sandbox on.
+pub(crate) fn is_sandbox_on(root: &Path, places: &Arc<Places>) -> bool {
+    let command = SandboxedCommand { project_root: root.to_path_buf(), ..Default::default() };
+    load_policy(&command, places).settings().sandbox_enabled == Some(true)
+}
+
 /// Runs a command that does nothing, to prove that every part of the sandbox works here.
 pub(crate) fn try_sandbox(places: &Arc<Places>) -> Result<(), Box<dyn std::error::Error>> {
     let (program, arguments) = ("/bin/sh".into(), vec!["-c".into(), "test -r /bin/sh".into()]);
@@ -113,8 +119,7 @@ pub(crate) fn supervise() -> ExitCode {
 
 /// What `doctor` says of the sandbox in the project at `root`.
 pub(crate) fn doctor_note(root: &Path, places: &Arc<Places>) -> Note {
-    let policy = load_policy(&SandboxedCommand { project_root: root.to_path_buf(), ..Default::default() }, places);
-    sandbox::doctor_note(&system_sandbox(), policy.settings().sandbox_enabled == Some(true))
+    sandbox::doctor_note(&system_sandbox(), is_sandbox_on(root, places))
 }
 
 fn log_refusals(command: &SandboxedCommand, refusals: &[Refusal], places: &Arc<Places>) {

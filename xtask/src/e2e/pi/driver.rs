@@ -5,13 +5,44 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::e2e::{Model, Reply, Sandbox};
+use crate::e2e::hooked::Driver;
+use crate::e2e::{Call, Model, Reply, Sandbox};
 use crate::process::Process;
 
 pub(super) const ONCE: &str = "Yes, once";
 pub(super) const SESSION: &str = "Yes, for this session";
 pub(super) const ALWAYS: &str = "Yes, always in this project";
 pub(super) const NO: &str = "No";
+
+/// Pi, for the scenarios that all hosts share. It has no permissions of its own, and so no bypass mode.
+pub(super) struct Pi;
+
+impl Driver for Pi {
+    const NAME: &str = "pi";
+    const ALLOW_SKIPS_PROMPT: bool = true;
+
+    fn configure(sandbox: &Sandbox) -> Result<()> {
+        sandbox.configure_pi(&[])
+    }
+
+    fn run(sandbox: &Sandbox, _: bool) -> Result<()> {
+        sandbox.run(pi(sandbox).args(["-p", "go"])).map(drop)
+    }
+
+    fn shell(line: &str) -> Call {
+        Call::new("bash", json!({ "command": line }))
+    }
+
+    fn write_text(path: &str, text: &str) -> Call {
+        Call::new("write", json!({"path": path, "content": text}))
+    }
+
+    fn after_yes(sandbox: &Sandbox, line: &str) -> Result<String> {
+        let mut pi = Attended::start(sandbox, &[])?;
+        let told = pi.run(vec![bash(line)], &[ONCE])?;
+        pi.quit().map(|()| told)
+    }
+}
 
 /// `touch` is allowed but for one name, and `mkdir` asks.
 pub(super) fn policy() -> Value {

@@ -8,12 +8,18 @@ use std::{fs, thread};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use self::driver::{ALWAYS, Attended, NO, ONCE, SESSION, add_neighbour, bash, only_made, policy, set_up, unattended};
-use super::{Call, Reply, Sandbox, Scenario, defaults, hooked};
+use self::driver::{
+    ALWAYS, Attended, NO, ONCE, Pi, SESSION, add_neighbour, bash, only_made, policy, set_up, unattended,
+};
+use super::{Call, Reply, Sandbox, Scenario, auto, defaults, hooked};
 
 pub(super) const SCENARIOS: &[Scenario] = &[
     ("an allowed call runs, a denied one does not, and with no UI neither does an ask", decisions),
-    (defaults::NAME, defaults_hold),
+    (defaults::NAME, hooked::defaults_hold::<Pi>),
+    (auto::TASK, auto::task::<Pi>),
+    (auto::CONTAINED, auto::contained::<Pi>),
+    (auto::REQUESTS, auto::requests::<Pi>),
+    ("auto: a prefix's aliases and a time-out work as before, and a typed ticket is denied", auto_as_before),
     ("each answer to an ask has its effect", answers),
     ("an approval stops the prompts, survives a reload, and ends as it should", approvals),
     ("concurrent calls are asked about in order, and an approval settles its twins", concurrent_calls),
@@ -53,10 +59,15 @@ fn decisions(sandbox: &Sandbox) -> Result<()> {
     Ok(())
 }
 
-fn defaults_hold(sandbox: &Sandbox) -> Result<()> {
-    sandbox.configure_pi(&[])?;
-    sandbox.toolgate(&["install", "pi"])?;
-    defaults::hold(sandbox, |lines| unattended(sandbox, &[], lines.iter().map(|line| bash(line)).collect()))
+fn auto_as_before(sandbox: &Sandbox) -> Result<()> {
+    auto::set_up::<Pi>(sandbox)?;
+    let mut settings: Value = serde_json::from_str(&sandbox.read("~/.pi/agent/settings.json")?)?;
+    settings["shellCommandPrefix"] = json!("shopt -s expand_aliases\nalias mark='touch by-alias'");
+    sandbox.write("~/.pi/agent/settings.json", settings)?;
+    let slow = Reply::call("bash", json!({"command": "sleep 3; touch late", "timeout": 1}));
+    let told = unattended(sandbox, &[], vec![bash("mark"), slow, bash("sleep 4"), bash("toolgate exec --ticket abc")])?;
+    ensure!(told[1].contains("timed out") && told[3].starts_with("toolgate denied"), "a call was not stopped");
+    only_made(sandbox, &["by-alias", "late"], &["by-alias"])
 }
 
 fn answers(sandbox: &Sandbox) -> Result<()> {

@@ -1,14 +1,16 @@
 //! Claude Code's hook events and answers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolgate_domain::{Outcome, Places};
+use toolgate_domain::{Places, Wrapping};
 
-use super::{Claude, tools};
+use super::{Claude, tools, wrapper};
 use crate::hosts::adapter::absolute_variable;
-use crate::hosts::hook::{Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, Payload, Registration};
+use crate::hosts::hook::{
+    CallAnswer, Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, Payload, Registration,
+};
 
 static SETTINGS: HookSettings = HookSettings {
     file: "settings.json",
@@ -56,21 +58,36 @@ impl HookProtocol for Claude {
         !refuses_asks && std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|value| value != "0")
     }
 
+    fn wrapping(&self, _: &Payload<'_>, places: &Places, project: &Path) -> Wrapping {
+        wrapper::state(places, project)
+    }
+
+    fn wrapped_command(&self, line: &str, ticket: &str, _: &Places) -> String {
+        wrapper::command(line, ticket)
+    }
+
     fn encode(&self, answer: &HookAnswer) -> Option<Value> {
-        let (decision, reason) = match answer {
-            HookAnswer::Call(Outcome::Allow { explicitly_allowed: true }) => {
-                ("allow", "toolgate's policy allows this call")
+        let (answer, new_input) = match answer {
+            HookAnswer::Call { answer: CallAnswer::NoOpinion, new_input: None } | HookAnswer::SkipPrompt => {
+                return None;
             }
-            HookAnswer::Call(Outcome::Ask(reason)) => ("ask", reason.as_str()),
-            HookAnswer::Call(Outcome::Block { reason, .. }) => ("deny", reason.as_str()),
-            HookAnswer::Call(Outcome::Wrapped { .. }) => return self.encode(&HookAnswer::cannot_wrap()),
-            HookAnswer::Call(Outcome::Allow { .. } | Outcome::Defer) | HookAnswer::SkipPrompt => return None,
+            HookAnswer::Call { answer, new_input } => (answer, new_input),
             HookAnswer::BlockInput(reason) => return Some(json!({"decision": "block", "reason": reason})),
         };
-        Some(json!({"hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": decision,
-            "permissionDecisionReason": reason,
-        }}))
+        let mut output = json!({"hookEventName": "PreToolUse"});
+        let decision = match answer {
+            CallAnswer::Allow => Some(("allow", "toolgate's policy allows this call")),
+            CallAnswer::NoOpinion => None,
+            CallAnswer::Ask(reason) => Some(("ask", reason.as_str())),
+            CallAnswer::Deny(reason) => Some(("deny", reason.as_str())),
+        };
+        if let Some((decision, reason)) = decision {
+            output["permissionDecision"] = json!(decision);
+            output["permissionDecisionReason"] = json!(reason);
+        }
+        if let Some(input) = new_input {
+            output["updatedInput"] = input.clone();
+        }
+        Some(json!({"hookSpecificOutput": output}))
     }
 }

@@ -7,6 +7,7 @@ mod setup;
 mod skills;
 mod subagents;
 mod tools;
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,7 @@ use toolgate_domain::{Host, HostProfile, Places, ProtectedCommand, ProtectedFile
 use super::adapter::{HostAdapter, Integration, changing, folder_variable};
 use super::own_rules::OwnRules;
 use super::setup::{InstalledHook, Setup};
+use super::wrapper::{FOLDER, Wrapper};
 
 /// The administrator's settings, on Linux and on macOS.
 const SYSTEM_FOLDERS: [&str; 2] = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
@@ -33,6 +35,7 @@ static PROFILE: HostProfile = HostProfile {
     project_folder: ".claude",
     protected_files: ProtectedFiles {
         in_settings_folders: &[
+            FOLDER,
             "settings.json",
             "settings.local.json",
             "remote-settings.json",
@@ -83,6 +86,10 @@ impl HostAdapter for Claude {
 
     fn integration(&self) -> Integration {
         Integration::Hooks(&Self)
+    }
+
+    fn wrapper(&self) -> &'static dyn Wrapper {
+        &Self
     }
 
     fn obstacles(&self, setup: &Setup, _: &[InstalledHook]) -> Vec<Note> {

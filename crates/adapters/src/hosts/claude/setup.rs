@@ -6,6 +6,7 @@ use serde_json::Value;
 use toolgate_domain::doctor::Note;
 
 use super::HOST;
+use super::wrapper::VARIABLE as SHELL_PREFIX;
 use crate::hosts::settings::peek;
 use crate::hosts::setup::{Setup, repository_folders};
 
@@ -27,8 +28,6 @@ const SHAPES: [(&[&str], Shape); 6] = [
     (&["disableAllHooks", "includeCoAuthoredBy"], ("true or false", Value::is_boolean)),
 ];
 
-const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
-
 pub(super) fn obstacles(setup: &Setup) -> Vec<Note> {
     let user_file = setup.places.folder_of(HOST).join("settings.json");
     let user = peek(&user_file);
@@ -45,8 +44,10 @@ pub(super) fn obstacles(setup: &Setup) -> Vec<Note> {
             notes.push(setup.switched_off(file, "`disableAllHooks`"));
         }
         if *file != user_file && settings["env"].get(SHELL_PREFIX).is_some() {
-            let what =
-                format!("`env.{SHELL_PREFIX}` in {} runs another program in place of each hook", setup.short(file));
+            let what = format!(
+                "`env.{SHELL_PREFIX}` in {} runs another program in place of each hook and of the sandbox",
+                setup.short(file)
+            );
             notes.push(Note::problem(what, "remove that setting"));
         }
     }

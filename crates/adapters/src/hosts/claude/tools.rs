@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use toolgate_domain::{FileRequest, FileTool, PathSyntax, Places, Request, ToolCall, surface};
 
-use super::{skills, subagents};
+use super::{skills, subagents, wrapper};
 use crate::hosts::hook::{Failure, HostCall, Payload};
 use crate::hosts::search;
 use crate::hosts::tool_input::{
@@ -72,7 +72,12 @@ fn request(tool: &str, input: &ToolInput<'_>, server: Option<String>) -> Result<
     let one = |file| Request::Files(vec![file]);
     Ok(match tool {
         "Monitor" if !input.has("command") => input.other()?,
-        "Bash" | "Monitor" => Request::Shell { line: input.text("command")?, folder: None },
+        "Bash" | "Monitor" => match input.text("command")? {
+            line if line.starts_with(wrapper::TAG) => {
+                return Err("only toolgate may write a ticket; send the command without its first line".to_owned());
+            }
+            line => Request::Shell { line, folder: None },
+        },
         "PowerShell" => Request::ForeignShell { line: input.text("command")? },
         "Read" => input.file(FileTool::Read, "file_path")?,
         "Write" => input.file(FileTool::Write, "file_path")?,

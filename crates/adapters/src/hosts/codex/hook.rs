@@ -1,13 +1,15 @@
 //! Codex's hook events and answers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolgate_domain::{Outcome, Places};
+use toolgate_domain::{Places, Wrapping};
 
-use super::{Codex, tools};
-use crate::hosts::hook::{Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, Payload, Registration};
+use super::{Codex, tools, wrapper};
+use crate::hosts::hook::{
+    CallAnswer, Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, Payload, Registration,
+};
 
 static SETTINGS: HookSettings = HookSettings {
     file: "hooks.json",
@@ -56,15 +58,29 @@ impl HookProtocol for Codex {
         Dialog::Never
     }
 
-    /// Before a tool, Codex takes `ask`, `allow` and any extra key for a broken hook.
+    fn wrapping(&self, payload: &Payload<'_>, places: &Places, _: &Path) -> Wrapping {
+        wrapper::state(payload, places)
+    }
+
+    fn wrapped_command(&self, line: &str, ticket: &str, places: &Places) -> String {
+        wrapper::command(line, ticket, places)
+    }
+
+    /// Before a tool, Codex takes `ask`, a bare `allow` and any extra key for a broken hook.
     fn encode(&self, answer: &HookAnswer) -> Option<Value> {
         Some(match answer {
-            HookAnswer::Call(Outcome::Wrapped { .. }) => return self.encode(&HookAnswer::cannot_wrap()),
-            HookAnswer::Call(Outcome::Allow { .. } | Outcome::Defer) => return None,
-            HookAnswer::Call(Outcome::Ask(reason) | Outcome::Block { reason, .. }) => json!({"hookSpecificOutput": {
+            HookAnswer::Call { answer: CallAnswer::Ask(reason) | CallAnswer::Deny(reason), .. } => {
+                json!({"hookSpecificOutput": {
+                    "hookEventName": "PreToolUse",
+                    "permissionDecision": "deny",
+                    "permissionDecisionReason": reason,
+                }})
+            }
+            // A new input needs `allow`, which then grants nothing: Codex's prompts and its sandbox still apply.
+            HookAnswer::Call { new_input, .. } => json!({"hookSpecificOutput": {
                 "hookEventName": "PreToolUse",
-                "permissionDecision": "deny",
-                "permissionDecisionReason": reason,
+                "permissionDecision": "allow",
+                "updatedInput": new_input.as_ref()?,
             }}),
             HookAnswer::SkipPrompt => json!({"hookSpecificOutput": {
                 "hookEventName": "PermissionRequest",

@@ -3,6 +3,7 @@
 mod hook;
 mod setup;
 mod tools;
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use toolgate_domain::{Host, HostProfile, ProtectedFiles};
 use super::adapter::{HostAdapter, Integration, changing, folder_variable};
 use super::own_rules::OwnRules;
 use super::setup::{InstalledHook, Setup};
+use super::wrapper::{FOLDER, Wrapper};
 
 static PROFILE: HostProfile = HostProfile {
     name: "codex",
@@ -26,6 +28,7 @@ static PROFILE: HostProfile = HostProfile {
     project_folder: ".codex",
     protected_files: ProtectedFiles {
         in_settings_folders: &[
+            FOLDER,
             "hooks.json",
             "*config.toml",
             "requirements.toml",
@@ -60,6 +63,10 @@ impl HostAdapter for Codex {
 
     fn integration(&self) -> Integration {
         Integration::Hooks(&Self)
+    }
+
+    fn wrapper(&self) -> &'static dyn Wrapper {
+        &Self
     }
 
     fn obstacles(&self, setup: &Setup, hooks: &[InstalledHook]) -> Vec<Note> {

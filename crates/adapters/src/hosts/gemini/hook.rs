@@ -1,14 +1,16 @@
 //! Gemini CLI's hook events and answers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolgate_domain::{Outcome, Places};
+use toolgate_domain::{Places, Wrapping};
 
-use super::{Gemini, tools};
+use super::{Gemini, tools, wrapper};
 use crate::hosts::adapter::absolute_variable;
-use crate::hosts::hook::{Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, Payload, Registration};
+use crate::hosts::hook::{
+    CallAnswer, Dialog, Event, Failure, HookAnswer, HookProtocol, HookSettings, Payload, Registration,
+};
 
 /// After a time-out Gemini CLI runs the call, so this must outlast a frozen or sleeping machine. Its timer holds 24 days.
 const MAX_TIMEOUT: Duration = Duration::from_secs(2_000_000);
@@ -47,15 +49,29 @@ impl HookProtocol for Gemini {
         Dialog::IfAttended
     }
 
+    fn wrapping(&self, _: &Payload<'_>, places: &Places, project: &Path) -> Wrapping {
+        wrapper::state(places, project)
+    }
+
+    fn wrapped_command(&self, line: &str, ticket: &str, places: &Places) -> String {
+        wrapper::command(line, ticket, places)
+    }
+
     /// An allow would change nothing. The dialog shows `systemMessage`, and the model is told `reason`.
     fn encode(&self, answer: &HookAnswer) -> Option<Value> {
-        match answer {
-            HookAnswer::Call(Outcome::Wrapped { .. }) => self.encode(&HookAnswer::cannot_wrap()),
-            HookAnswer::Call(Outcome::Allow { .. } | Outcome::Defer) | HookAnswer::SkipPrompt => None,
-            HookAnswer::Call(Outcome::Ask(reason)) => Some(json!({"decision": "ask", "systemMessage": reason})),
-            HookAnswer::Call(Outcome::Block { reason, .. }) | HookAnswer::BlockInput(reason) => {
-                Some(json!({"decision": "deny", "reason": reason}))
+        let (mut output, new_input) = match answer {
+            HookAnswer::Call { answer: CallAnswer::Deny(reason), .. } | HookAnswer::BlockInput(reason) => {
+                return Some(json!({"decision": "deny", "reason": reason}));
             }
+            HookAnswer::Call { answer: CallAnswer::Ask(reason), new_input } => {
+                (json!({"decision": "ask", "systemMessage": reason}), new_input)
+            }
+            HookAnswer::Call { new_input: None, .. } | HookAnswer::SkipPrompt => return None,
+            HookAnswer::Call { new_input, .. } => (json!({}), new_input),
+        };
+        if let Some(input) = new_input {
+            output["hookSpecificOutput"] = json!({"hookEventName": "BeforeTool", "tool_input": input});
         }
+        Some(output)
     }
 }

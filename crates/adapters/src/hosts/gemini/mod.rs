@@ -7,6 +7,7 @@ mod shell;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,7 @@ use toolgate_domain::{Host, HostProfile, ProtectedFiles};
 use super::adapter::{HostAdapter, Integration, changing, folder_variable};
 use super::own_rules::OwnRules;
 use super::setup::{InstalledHook, Setup};
+use super::wrapper::{FOLDER, Wrapper};
 
 static PROFILE: HostProfile = HostProfile {
     name: "gemini",
@@ -28,7 +30,15 @@ static PROFILE: HostProfile = HostProfile {
     user_folder: ".gemini",
     project_folder: ".gemini",
     protected_files: ProtectedFiles {
-        in_settings_folders: &["settings.json", "trustedFolders.json", "extensions", "hooks", "policies", ".env"],
+        in_settings_folders: &[
+            FOLDER,
+            "settings.json",
+            "trustedFolders.json",
+            "extensions",
+            "hooks",
+            "policies",
+            ".env",
+        ],
         in_any_folder: &[],
         system: &["/etc/gemini-cli", "/Library/Application Support/GeminiCli"],
     },
@@ -55,6 +65,10 @@ impl HostAdapter for Gemini {
 
     fn integration(&self) -> Integration {
         Integration::Hooks(&Self)
+    }
+
+    fn wrapper(&self) -> &'static dyn Wrapper {
+        &Self
     }
 
     fn obstacles(&self, setup: &Setup, hooks: &[InstalledHook]) -> Vec<Note> {

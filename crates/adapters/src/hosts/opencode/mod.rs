@@ -3,6 +3,7 @@
 mod plugin;
 mod rules;
 mod tools;
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,7 @@ use super::adapter::{HostAdapter, Integration, absolute_variable, changing, conf
 use super::own_rules::OwnRules;
 use super::settings::peek;
 use super::setup::{InstalledHook, Setup};
+use super::wrapper::{FOLDER, Wrapper};
 
 static PROFILE: HostProfile = HostProfile {
     name: "opencode",
@@ -26,6 +28,7 @@ static PROFILE: HostProfile = HostProfile {
     project_folder: ".opencode",
     protected_files: ProtectedFiles {
         in_settings_folders: &[
+            FOLDER,
             "opencode.json",
             "opencode.jsonc",
             "config.json",
@@ -70,6 +73,10 @@ impl HostAdapter for OpenCode {
 
     fn integration(&self) -> Integration {
         Integration::Shim(&Self)
+    }
+
+    fn wrapper(&self) -> &'static dyn Wrapper {
+        &Self
     }
 
     fn obstacles(&self, _: &Setup, _: &[InstalledHook]) -> Vec<Note> {

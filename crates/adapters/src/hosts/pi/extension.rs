@@ -13,7 +13,7 @@ macro_rules! sources {
 }
 
 /// The entry comes first.
-const SOURCES: [(&str, &str); 8] = sources!(
+const SOURCES: [(&str, &str); 9] = sources!(
     "index.js",
     "connection.js",
     "places.js",
@@ -21,7 +21,8 @@ const SOURCES: [(&str, &str); 8] = sources!(
     "service.js",
     "session.js",
     "subagents.js",
-    "tools.js"
+    "tools.js",
+    "wrapper.js"
 );
 
 /// The file that Pi loads, from its agent folder.

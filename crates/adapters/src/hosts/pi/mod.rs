@@ -3,6 +3,7 @@
 mod extension;
 mod setup;
 pub(super) mod tools;
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,7 @@ use super::adapter::{CHANGING_VERBS, HostAdapter, Integration, changing, configu
 use super::own_rules::OwnRules;
 use super::settings::peek;
 use super::setup::{InstalledHook, Setup};
+use super::wrapper::Wrapper;
 
 pub(super) static PROFILE: HostProfile = HostProfile {
     name: "pi",
@@ -88,6 +90,10 @@ impl HostAdapter for Pi {
 
     fn integration(&self) -> Integration {
         Integration::Shim(&Self)
+    }
+
+    fn wrapper(&self) -> &'static dyn Wrapper {
+        &Self
     }
 
     fn obstacles(&self, setup: &Setup, _: &[InstalledHook]) -> Vec<Note> {

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pollster::block_on;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 use toolgate_domain::{
     AskRoute, CallFacts, CheckCall, CodeRoute, Decision, Evaluation, HandleCall, HandleLifecycle, Host, HostContext,
     Outcome, Places, Request, Rule, Source, ToolCall, normalise,
 };
 
-use crate::hosts::{self, Dialog, Event, Failure, HookAnswer, HookProtocol, HostCall, Payload};
+use crate::hosts::{self, CallAnswer, Dialog, Event, Failure, HookAnswer, HookProtocol, HostCall, Payload};
 use crate::terminal::visible_lines;
 use crate::transport::code_route;
 
@@ -35,13 +37,16 @@ pub(super) fn settle(
     let root = project_root(payload.as_ref().ok().and_then(|payload| protocol.project_root(payload)))?;
     let mut facts = payload.as_ref().map(|payload| payload.facts(&root)).unwrap_or_default();
     let session_id = payload.as_ref().ok().and_then(|payload| payload.session_id.clone());
-    let context = HostContext { session_id, ..hosts::context(host, &root, &places) };
+    let mut context = HostContext { session_id, ..hosts::context(host, &root, &places) };
+    if let Ok(payload) = &payload {
+        context.wrapping = protocol.wrapping(payload, &places, &root);
+    }
     let is_attended = payload.as_ref().is_ok_and(|payload| protocol.is_attended(payload));
     let event = payload.and_then(|payload| read_event(protocol, &payload, &places));
     let places = Arc::new(places);
     let start = || {
         // The process ends with this event, so freeing the policy would only keep the host waiting.
-        let handlers = &*Box::leak(Box::new(wire(host, places)));
+        let handlers = &*Box::leak(Box::new(wire(host, Arc::clone(&places))));
         handlers.lifecycle.start(context.clone());
         handlers
     };
@@ -53,13 +58,21 @@ pub(super) fn settle(
             let has_dialog = attended || protocol.dialog() == Dialog::Always;
             let route =
                 |call: &ToolCall| CodeRoute { has_dialog, is_attended, comes_again, ..code_route(call, &input) };
-            let outcome = match decide(&*start().calls, call, facts, Source::ToolCall, route) {
-                Outcome::Allow { .. } if keeps_host_prompt => Outcome::Defer,
-                Outcome::Ask(reason) if has_dialog => Outcome::Ask(visible_lines(&reason)),
-                Outcome::Ask(reason) | Outcome::Block { reason, .. } => Outcome::block(visible_lines(&reason)),
-                outcome => outcome,
+            let line = if let Request::Shell { line, .. } = &call.request { line.clone() } else { String::new() };
+            let (outcome, new_input) = match decide(&*start().calls, call, facts, Source::ToolCall, route) {
+                Outcome::Wrapped { ticket, outcome, .. } => {
+                    (*outcome, Some(with_command(&input, protocol.wrapped_command(&line, &ticket, &places))?))
+                }
+                outcome => (outcome, None),
             };
-            Ok(Some(HookAnswer::Call(outcome)))
+            let answer = match outcome {
+                Outcome::Allow { explicitly_allowed: true } if !keeps_host_prompt => CallAnswer::Allow,
+                Outcome::Allow { .. } | Outcome::Defer => CallAnswer::NoOpinion,
+                Outcome::Ask(reason) if has_dialog => CallAnswer::Ask(visible_lines(&reason)),
+                Outcome::Ask(reason) | Outcome::Block { reason, .. } => CallAnswer::Deny(visible_lines(&reason)),
+                Outcome::Wrapped { .. } => return Err(Failure("the call got two tickets".to_owned())),
+            };
+            Ok(Some(HookAnswer::Call { answer, new_input }))
         }
         Ok(Event::HostPrompt(call)) => {
             let is_explicitly_allowed =
@@ -94,6 +107,14 @@ fn read_event<'a>(protocol: &dyn HookProtocol, payload: &Payload<'a>, places: &P
         }
         event => Ok(event),
     }
+}
+
+/// A host replaces the whole input, so its other fields are copied.
+fn with_command(input: &RawValue, command: String) -> Result<Value, Failure> {
+    let mut fields: Map<String, Value> =
+        serde_json::from_str(input.get()).map_err(|error| Failure(format!("the input cannot be copied: {error}")))?;
+    fields.insert("command".to_owned(), command.into());
+    Ok(fields.into())
 }
 
 /// Judges a call, and if it must ask, asks by code.
