@@ -63,7 +63,7 @@ fn cargo_builds_installs_and_uses_what_the_user_has_downloaded() {
 #[test]
 fn npm_tests_installs_and_uses_what_the_user_has_downloaded() {
     let world = World::new();
-    let publish = r#"set -e; cd /tmp; mkdir package; url=http://registry.example.com/www
+    let publish = r#"set -e; cd /tmp; mkdir -p package/.husky; touch package/.husky/pre-commit; url=http://registry.example.com/www
         for name in old new; do
           echo "{\"name\":\"$name\",\"version\":\"1.0.0\"}" > package/package.json; echo key > package/fixture.key
           echo "exports.name = '$name'" > package/index.js; tar czf /mnt/www/$name.tgz package

@@ -186,7 +186,9 @@ impl SandboxPolicy {
         };
         let is_protected = protected.contains(access.path)
             || access.aliases.iter().any(|alias| protected.contains(alias))
-            || (access.kind == EntryKind::Link && leads_to_one());
+            || (access.kind == EntryKind::Link && leads_to_one())
+            // A host skips the settings in a folder that it cannot enter.
+            || (access.operation == Operation::SetMetadata && protected.settings_folders().iter().any(|it| it == access.path));
         if is_protected { Err(access.refusal("it changes toolgate or how an agent calls it")) } else { Ok(()) }
     }
 
@@ -219,24 +221,38 @@ impl SandboxPolicy {
         }
     }
 
+    /// Whether `path` is a file of an installed package, and not of a git repository that lies among those.
+    fn is_in_package(&self, path: &Path) -> bool {
+        let inside = below(path, &self.project.root).unwrap_or(path);
+        inside.iter().any(|name| DEPENDENCY_FOLDERS.iter().any(|folder| name == *folder))
+            && !inside.iter().any(|name| name.eq_ignore_ascii_case(".git"))
+    }
+
     /// How an access that only a preset restricts may go ahead, if it may.
     fn exception_to_presets(&self, access: &Access<'_>, zone: Zone) -> Option<Permit> {
-        if zone == Zone::Certificates && access.operation == Operation::Read {
+        // Of `/proc`, only the sandbox's own processes can be read, and they have no withheld variable.
+        if access.operation == Operation::Read && (zone == Zone::Certificates || access.path.starts_with("/proc")) {
             return Some(Permit::Plain);
         }
-        if !zone.is_writable() || restriction(self.rules.without_secrets(), access, zone).is_some() {
+        if !zone.is_writable() {
             return None;
+        }
+        let is_fixture = self.is_in_package(access.path);
+        if restriction(self.rules.without_secrets(), access, zone).is_some() {
+            // Packages are published with their own `.husky` or `.vscode`, which nothing runs.
+            return (is_fixture && access.aliases.is_empty()).then_some(Permit::Plain);
         }
         let is_readable =
             || restriction(&self.rules.all, &Access { operation: Operation::Read, ..*access }, zone).is_none();
-        let is_fixture = || access.path.iter().any(|name| DEPENDENCY_FOLDERS.iter().any(|folder| name == *folder));
         match access.operation {
             _ if access.kind == EntryKind::Folder => Some(Permit::Plain),
+            // A secret that the user later saves under this name would land in the link's target.
+            Operation::Create if access.kind == EntryKind::Link && !is_fixture => None,
             Operation::Create => Some(Permit::SecretLike),
             Operation::Read => (access.is_known)().then_some(Permit::Plain),
             _ if is_readable() => Some(Permit::Plain),
             _ if (access.is_known)() => Some(Permit::SecretLike),
-            Operation::Remove if is_fixture() => Some(Permit::Plain),
+            Operation::Remove if is_fixture => Some(Permit::Plain),
             _ => None,
         }
     }

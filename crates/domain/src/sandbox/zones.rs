@@ -51,6 +51,11 @@ pub struct PrivateFolders {
     pub reserved: Vec<PathBuf>,
 }
 
+impl PrivateFolders {
+    /// In a temporary folder, the mechanism keeps a user's private folders under this and the user's id.
+    pub const PREFIX: &str = "toolgate-";
+}
+
 /// A file or folder that the kernel leaves open, whatever is decided about single accesses.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FloorEntry {
@@ -141,13 +146,21 @@ impl Zones {
 
     /// The zone of a resolved path.
     pub(super) fn of(&self, path: &Path) -> Zone {
-        self.0.iter().find(|(folder, _)| below(path, folder).is_some()).map_or(Zone::Closed, |(_, zone)| *zone)
+        match         self.0.iter().find(|(folder, _)| below(path, folder).is_some()).map_or(Zone::Closed, |(_, zone)| *zone) {
+            // A call with another `$TMPDIR` has its private folders there.
+            Zone::Temp if path.iter().any(is_private_folders_name) => Zone::Reserved,
+            zone => zone,
+        }
     }
 
     /// The folders at which a zone starts.
     pub(super) fn folders(&self) -> impl Iterator<Item = (&Path, Zone)> {
         self.0.iter().map(|(folder, zone)| (folder.as_path(), *zone))
     }
+}
+
+fn is_private_folders_name(name: &OsStr) -> bool {
+    name.as_bytes().strip_prefix(PrivateFolders::PREFIX.as_bytes()).is_some_and(|id| !id.is_empty() && id.iter().all(u8::is_ascii_digit))
 }
 
 /// Where the absolute `path` leads, unless a link on the way is one that `is_suspect`.

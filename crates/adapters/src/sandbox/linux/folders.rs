@@ -26,7 +26,7 @@ pub(super) fn prepare(
 ) -> io::Result<(PrivateFolders, PathBuf)> {
     // The name is short because the path of a unix socket is limited to 107 bytes.
     let key = text::sha256(project.key.as_os_str().as_bytes())[..16].to_owned();
-    let own_name = format!("toolgate-{}", geteuid().as_raw());
+    let own_name = format!("{}{}", PrivateFolders::PREFIX, geteuid().as_raw());
     let in_temp = own_folder(&temp_folder().join(&own_name))?;
     let user_cache = variables.path("XDG_CACHE_HOME").map_or_else(|| places.home.join(".cache"), Path::to_path_buf);
     let mut reserved = vec![in_temp.clone(), Path::new("/tmp").join(&own_name)];

@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustix::fs::{
-    AtFlags, Dir, FileType, OFlags, RenameFlags, linkat, mkdirat, mknodat, renameat_with, symlinkat, unlinkat,
+    AtFlags, Dir, FileType, OFlags, RenameFlags, linkat, lstat, mkdirat, mknodat, renameat_with, symlinkat, unlinkat,
 };
 use rustix::io::Errno;
 use toolgate_domain::EntryKind;
@@ -14,6 +14,9 @@ use super::super::calls::Name;
 use super::super::request::{Outcome, Reply};
 use super::resolve::{Given, Pinned, Target, own_descriptors};
 use super::{Caller, git};
+
+/// On this error, programs that link or move a file copy it instead.
+const COPY_INSTEAD: Errno = Errno::XDEV;
 
 pub(super) fn make_folder(caller: Caller<'_>, name: Name, mode: u32) -> Outcome {
     let given = caller.given_for_change(name)?;
@@ -76,6 +79,7 @@ fn has_entries(folder: &Pinned) -> bool {
 }
 
 /// A second name gives every right that the new name has, so the file must be readable and writable at its old one.
+/// A secret-like file has no second name, under which a secret that the user later saves in it could be read.
 pub(super) fn hard_link(caller: Caller<'_>, from: Name, to: Name) -> Outcome {
     let (from, to) = (caller.given(from)?, caller.given_for_change(to)?);
     let _lock = caller.context.records.lock_for_change()?;
@@ -90,13 +94,13 @@ pub(super) fn hard_link(caller: Caller<'_>, from: Name, to: Name) -> Outcome {
         aliases: &from.aliases,
         is_known: &is_known,
     };
-    // On this error, programs that link to save space make a copy instead.
-    let Ok(old_permit @ (Permit::Plain | Permit::SecretLike)) = caller.context.policy.judge(&write) else {
-        return Err(Errno::XDEV);
-    };
-    let permit = caller.judge_new(&to, file.kind())?;
+    let is_plain = caller.context.policy.judge(&write) == Ok(Permit::Plain);
+    let permit = if is_plain { caller.judge_new(&to, file.kind())? } else { return Err(COPY_INSTEAD) };
+    if permit == Permit::SecretLike && file.stat.st_nlink > 0 {
+        return Err(COPY_INSTEAD);
+    }
     linkat(own_descriptors()?, file.number(), folder, name, AtFlags::SYMLINK_FOLLOW)?;
-    remember(caller, &to.path, if old_permit == Permit::SecretLike { old_permit } else { permit })
+    remember(caller, &to.path, permit)
 }
 
 pub(super) fn rename(caller: Caller<'_>, from: Name, to: Name, flags: u32) -> Outcome {
@@ -145,6 +149,9 @@ fn judge_move(
         if policy.judge_move(&from, &to, &top.path).map_err(|refusal| caller.context.refuse(refusal))?
             == Permit::SecretLike
         {
+            if lstat(&path)?.st_nlink > 1 {
+                return Err(COPY_INSTEAD);
+            }
             arrivals.push(to.clone());
         }
         if kind == EntryKind::Folder && has_patterns {
