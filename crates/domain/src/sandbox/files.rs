@@ -273,14 +273,15 @@ fn restriction(policy: &Policy, access: &Access<'_>, zone: Zone) -> Option<Rule>
     veto.or(rule).filter(|rule| !(rule.is_catch_all() && matches!(zone, Zone::System | Zone::Certificates)))
 }
 
-/// Programs look for optional settings all over the home folder, and Python tries to cache each module that it loads.
+/// Programs look for optional settings all over the home folder, Python tries to cache each module that it
+/// loads, and Go counts its own use.
 fn is_probe(access: &Access<'_>, zone: Zone) -> bool {
     match access.operation.direction() {
         Direction::Read => !zone.is_readable(),
         _ => {
             matches!(zone, Zone::Device)
                 || access.path.starts_with("/proc")
-                || access.path.iter().any(|it| it == "__pycache__")
+                || access.path.iter().any(|it| it == "__pycache__" || it == "telemetry")
         }
     }
 }

@@ -22,6 +22,9 @@ pub(super) fn overrides(
         ("no_proxy", LOOPBACK.into()),
         // For programs that ignore the proxy: the C library then asks for names over TCP, which the supervisor answers.
         ("RES_OPTIONS", "use-vc ndots:0".into()),
+        // These would contact a registry at any command, and each would be reported as refused.
+        ("npm_config_update_notifier", "false".into()),
+        ("PIP_DISABLE_PIP_VERSION_CHECK", "1".into()),
         ("TMPDIR", private.temp.clone().into()),
         // Where zsh keeps here-documents.
         ("TMPPREFIX", private.temp.join("zsh").into()),
