@@ -231,7 +231,10 @@ impl SandboxPolicy {
     /// How an access that only a preset restricts may go ahead, if it may.
     fn exception_to_presets(&self, access: &Access<'_>, zone: Zone) -> Option<Permit> {
         // Of `/proc`, only the sandbox's own processes can be read, and they have no withheld variable.
-        if access.operation == Operation::Read && (zone == Zone::Certificates || access.path.starts_with("/proc")) {
+        let is_public = zone == Zone::Certificates
+            || access.path.starts_with("/proc")
+            || (matches!(zone, Zone::System | Zone::Toolchain) && access.path.ends_with("go.env"));
+        if access.operation == Operation::Read && is_public {
             return Some(Permit::Plain);
         }
         if !zone.is_writable() {
