@@ -20,28 +20,20 @@ const MAX_SECTION_VALUES: usize = 1000;
 pub(super) struct Config {
     /// Each key in its [canonical] spelling, with its value.
     settings: Vec<(String, String)>,
-    files_read: usize,
+    /// Each file that was looked for.
+    files: Vec<PathBuf>,
 }
 
 impl Config {
     pub(super) fn of(checkout: &Checkout) -> Result<Self, GitError> {
-        let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let mut files = vec![variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into())];
-        match variable("GIT_CONFIG_GLOBAL") {
-            Some(file) => files.push(file),
-            None => {
-                files.extend([user_folder().map(|it| it.join("config")), in_home(".gitconfig")].into_iter().flatten())
-            }
-        }
-        files.extend([checkout.common_folder.join("config"), checkout.git_folder.join("config.worktree")]);
         let mut config = Self::default();
-        files.iter().filter(|file| *file != Path::new("/dev/null")).try_for_each(|file| config.add_file(file))?;
+        top_files(Some(checkout)).iter().try_for_each(|file| config.add_file(file))?;
         Ok(config)
     }
 
     fn add_file(&mut self, path: &Path) -> Result<(), GitError> {
-        self.files_read += 1;
-        if self.files_read > MAX_FILES {
+        self.files.push(path.to_path_buf());
+        if self.files.len() > MAX_FILES {
             return Err(error(path, format!("the limit is {MAX_FILES} configuration files")));
         }
         let Some(bytes) = read(path, MAX_FILE_BYTES)? else { return Ok(()) };
@@ -86,6 +78,38 @@ impl Config {
         }
         remotes.into_iter().map(|(name, urls)| Remote { name: name.to_owned(), urls }).collect()
     }
+}
+
+/// The files that git reads by itself, in its order.
+fn top_files(checkout: Option<&Checkout>) -> Vec<PathBuf> {
+    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let mut files = vec![variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into())];
+    match variable("GIT_CONFIG_GLOBAL") {
+        Some(file) => files.push(file),
+        None => files.extend([user_folder().map(|it| it.join("config")), in_home(".gitconfig")].into_iter().flatten()),
+    }
+    files.extend(
+        checkout.iter().flat_map(|it| [it.common_folder.join("config"), it.git_folder.join("config.worktree")]),
+    );
+    files.retain(|file| file != Path::new("/dev/null"));
+    files
+}
+
+/// See [`toolgate_domain::GitState::settings_files`].
+pub(super) fn settings_files(checkout: Option<&Checkout>) -> Vec<PathBuf> {
+    let mut config = Config::default();
+    for error in top_files(checkout).iter().filter_map(|file| config.add_file(file).err()) {
+        tracing::warn!(%error, "cannot read git's configuration");
+    }
+    let values =
+        ["core.hooksPath", "core.excludesFile", "core.attributesFile", "commit.template"].map(|key| config.values(key));
+    let top = checkout.map_or(Path::new(""), |checkout| &checkout.top);
+    let named = values
+        .iter()
+        .flatten()
+        .map(|value| value.strip_prefix("~/").and_then(in_home).unwrap_or_else(|| top.join(value)));
+    let hooks = checkout.map(|checkout| checkout.common_folder.join("hooks"));
+    named.chain(config.files).chain(hooks).filter(|path| path.is_absolute() && path != Path::new("/dev/null")).collect()
 }
 
 /// Only the middle part of a key keeps its letter case: `Branch.Fix.pushRemote` is `branch.Fix.pushremote`.

@@ -42,6 +42,10 @@ impl GitState for GitFiles {
         Ok(Config::of(checkout)?.values(key))
     }
 
+    fn settings_files(&self, checkout: Option<&Checkout>) -> Vec<PathBuf> {
+        config::settings_files(checkout)
+    }
+
     fn remotes(&self, checkout: &Checkout) -> Result<Vec<Remote>, GitError> {
         Ok(Config::of(checkout)?.remotes())
     }

@@ -11,7 +11,7 @@ use toolgate::EngineBuilder;
 use toolgate_adapters::config::PolicyLoader;
 use toolgate_adapters::hosts;
 use toolgate_domain::sandbox::{
-    Access, Grants, Operation, PrivateFolders, Project, SandboxPolicy, Surroundings, Variables,
+    Access, Grants, Operation, PrivateFolders, Project, SandboxContext, SandboxPolicy, Variables,
 };
 use toolgate_domain::{
     Basis, CallFacts, Check, Decision, EntryKind, Gate, MemoryFileSystem, Places, Policy, PolicySource,
@@ -74,14 +74,15 @@ proptest! {
             }
         };
         let (check, check_without_presets) = (checker(&policy), checker(&json!({"extends": [], "permission": policy["permission"]})));
-        let surroundings = Surroundings {
+        let context = SandboxContext {
             project: Project::around(Path::new(ROOT), &places.home, &*disk),
             private: PrivateFolders { temp: "/tmp/own".into(), cache: "/cache".into(), reserved: Vec::new() },
             variables: Variables::default(),
             places: places.clone(),
+            host: hosts::STANDARD,
             disk: disk.clone(),
         };
-        let sandbox = SandboxPolicy::new(Policy::new(load(&policy), Path::new(ROOT), places.clone(), disk.clone()), &surroundings, Grants::default());
+        let sandbox = SandboxPolicy::new(Policy::new(load(&policy), Path::new(ROOT), places.clone(), disk.clone()), &context, Grants::default());
         let floor = sandbox.floor();
 
         for (&(folder, is_readable, is_writable), name) in FOLDERS.iter().flat_map(|it| NAMES.iter().map(move |name| (it, name))) {

@@ -136,3 +136,42 @@ fn file_calls_end_as_they_do_without_the_sandbox() {
         assert_eq!(differences, []);
     });
 }
+
+#[test]
+fn a_key_that_a_server_still_reads_becomes_secret_when_the_user_fills_it() {
+    let world = World::new();
+    world.inside("echo a > a.key; sleep 99 < a.key >/dev/null 2>&1 & echo $! > pid; sleep 0.1").ok();
+    world.outside(&format!("echo {SECRET} >> a.key; sleep 0.1; kill $(cat pid)")).ok();
+    world.outside("while ls ~/.local/state/toolgate/sandbox/*/run-*; do sleep 0.02; done").ok();
+    world.inside("cat a.key").refused("read a.key");
+}
+
+#[test]
+fn what_gits_configuration_names_is_readable_and_not_writable() {
+    let world = World::new();
+    let settings = "git config core.hooksPath tools/hooks; git config include.path ../shared; ln -s src/more shared
+        git config --global include.path '~/.work'; git config --file ~/.work user.name Work";
+    world.outside(settings).ok();
+    assert_eq!(world.inside("git config user.name").ok(), "Work");
+    world.inside("ln -s src tools").refused("write tools: git's configuration names it");
+    world.inside("mkdir -p tools/hooks; touch tools/hooks/pre-commit").refused("write tools/hooks/pre-commit");
+    world.inside("mkdir ../tree/tools; cp -r src ../tree/tools/hooks; touch ../tree/tools/hooks/x").refused("hooks/x");
+    world.inside("rm shared").refused("write shared");
+    world.inside("echo x > src/more").refused("write src/more");
+}
+
+#[test]
+fn a_project_that_becomes_a_repository_gets_no_remote() {
+    let line = "git init -q && git remote add origin http://other.example.com/x";
+    World::new().outside(&format!("cd ~/other; sandboxed '{line}'")).refused("remote.*.url");
+}
+
+#[test]
+fn a_file_that_the_host_loads_at_its_start_is_not_created() {
+    let world = World::new();
+    world.outside("rm .env").ok();
+    world
+        .inside_with("RIG_CALLER", "gemini", "echo a > src/.env && echo a > .env")
+        .refused("write .env: the host loads it");
+    world.inside_with("RIG_CALLER", "pi", "echo a > .env").ok();
+}

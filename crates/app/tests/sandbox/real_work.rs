@@ -72,8 +72,7 @@ fn npm_tests_installs_and_uses_what_the_user_has_downloaded() {
         done
         cd ~/app; echo '{"scripts": {"test": "node -p \"require(\\\"old\\\").name\""}}' > package.json"#;
     world.outside(publish).ok();
-    let npm =
-        "npm --silent --registry http://registry.example.com/www --no-audit --fetch-retries 0";
+    let npm = "npm --silent --registry http://registry.example.com/www --no-audit --fetch-retries 0";
     world.outside(&format!("{npm} --no-update-notifier install old")).ok();
     assert_eq!(world.inside(&format!("rm -rf node_modules && {npm} ci && {npm} test")).ok(), "old");
     world.inside(&format!("{npm} install new")).refused("connect to registry.example.com:80");

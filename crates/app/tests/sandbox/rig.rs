@@ -34,7 +34,14 @@ fn caller() {
         variables: list("RIG_VARIABLE").collect(),
     };
     let (arguments, project_root) = (vec!["-c".into(), line.into()], env::current_dir().unwrap());
-    let command = SandboxedCommand { program: "bash".into(), arguments, project_root, grants, ..Default::default() };
+    let command = SandboxedCommand {
+        program: "bash".into(),
+        arguments,
+        project_root,
+        grants,
+        agent: None,
+        host: env::var("RIG_CALLER").ok(),
+    };
     let sandbox =
         SystemSandbox::new(["--exact", "rig::supervisor", "--ignored", "--nocapture", "--quiet", "--test-threads=1"]);
     let places = Arc::new(environment::places().unwrap());

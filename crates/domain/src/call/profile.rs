@@ -51,6 +51,8 @@ pub struct ProtectedFiles {
     pub in_settings_folders: &'static [&'static str],
     /// Names that count in any folder, because an agent can be started anywhere.
     pub in_any_folder: &'static [&'static str],
+    /// Files in the project root or above whose variables it takes for its own. A sandboxed command may not write them.
+    pub loaded_at_start: &'static [&'static str],
     /// The absolute paths of its administrator's settings.
     pub system: &'static [&'static str],
 }
@@ -75,7 +77,7 @@ static OTHER: HostProfile = HostProfile {
     programs: &[],
     user_folder: "",
     project_folder: "",
-    protected_files: ProtectedFiles { in_settings_folders: &[], in_any_folder: &[], system: &[] },
+    protected_files: ProtectedFiles { in_settings_folders: &[], in_any_folder: &[], loaded_at_start: &[], system: &[] },
     protected_commands: &[],
     readable_files: &[],
 };

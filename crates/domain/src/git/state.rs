@@ -67,6 +67,11 @@ pub trait GitState: Send + Sync {
     /// configuration, in that order. Conditional includes are all taken to apply. A key with no `=` has the value `true`.
     fn config(&self, checkout: &Checkout, key: &str) -> Result<Vec<String>, GitError>;
 
+    /// The absolute paths that git's configuration makes it read or run: its own files and their includes, the hooks
+    /// folder, and the files of ignores, attributes and the commit template. With no `checkout`, only the system's and
+    /// the user's configuration count. They need not exist, and a file that cannot be read names nothing.
+    fn settings_files(&self, checkout: Option<&Checkout>) -> Vec<PathBuf>;
+
     /// The remotes.
     fn remotes(&self, checkout: &Checkout) -> Result<Vec<Remote>, GitError>;
 
@@ -105,6 +110,10 @@ impl GitState for NoGit {
 
     fn config(&self, checkout: &Checkout, _: &str) -> Result<Vec<String>, GitError> {
         no_repository(checkout)
+    }
+
+    fn settings_files(&self, _: Option<&Checkout>) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     fn remotes(&self, checkout: &Checkout) -> Result<Vec<Remote>, GitError> {

@@ -77,6 +77,7 @@ impl SandboxPolicy {
         let zone = self.zones.of(access.path);
         self.pass_boundary(access, zone).is_ok()
             && !self.protected().contains(access.path)
+            && self.pass_run_outside(access).is_ok()
             && restriction(self.rules.users(), access, zone).is_none()
     }
 
@@ -158,6 +159,7 @@ impl SandboxPolicy {
         }
         if writes {
             self.pass_self_protection(access)?;
+            self.pass_run_outside(access)?;
             if let Some(permit) =
                 GitFile::at(access.path, &self.project).and_then(|file| file.judge(access, rule.is_some()))
             {
@@ -188,7 +190,7 @@ impl SandboxPolicy {
             || access.aliases.iter().any(|alias| protected.contains(alias))
             || (access.kind == EntryKind::Link && leads_to_one())
             // A host skips the settings in a folder that it cannot enter.
-            || (access.operation == Operation::SetMetadata && protected.settings_folders().iter().any(|it| it == access.path));
+            || (access.operation == Operation::SetMetadata && protected.could_be_planted_at(access.path, || true));
         if is_protected { Err(access.refusal("it changes toolgate or how an agent calls it")) } else { Ok(()) }
     }
 

@@ -33,7 +33,8 @@ impl SandboxPolicy {
             return Err(refusal);
         }
         // The project's own remotes are where the user's next push goes, with the user's credentials.
-        let may_set_urls = self.project.git_folder.as_deref() != path.parent();
+        let may_set_urls =
+            self.project.git_folder.as_deref() != path.parent() && path != self.project.root.join(".git/config");
         match sensitive_change(old, new, may_set_urls) {
             Some(key) => {
                 Err(access.refusal(format!("the change to {key} could make git run or contact something else")))

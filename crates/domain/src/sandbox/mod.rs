@@ -12,6 +12,7 @@ mod policy;
 mod port;
 mod refusal;
 mod rules;
+mod run_outside;
 #[cfg(test)]
 mod tests;
 mod toolchains;
@@ -21,7 +22,7 @@ mod zones;
 
 pub use access::{Access, Operation, Permit};
 pub use network::Destination;
-pub use policy::{SandboxPolicy, Surroundings, withholds_variable};
+pub use policy::{SandboxContext, SandboxPolicy, withholds_variable};
 #[cfg(feature = "mocks")]
 pub use port::MockSandbox;
 pub use port::{ExitStatus, Finished, Grants, PathGrant, Sandbox, SandboxError, SandboxedCommand, Unavailable};

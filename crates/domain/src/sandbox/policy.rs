@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 use super::rules::{self, Rules};
 use super::zones::{Zone, Zones, resolve_trusted};
 use super::{FloorEntry, Grants, PrivateFolders, Project, Refusal, Subject, Variables};
-use crate::{AccessIntent, Direction, EntryKind, FileSystem, Places, Policy, ProtectedPlaces, below, surface};
+use crate::{AccessIntent, Direction, EntryKind, FileSystem, Host, Places, Policy, ProtectedPlaces, below, surface};
 
 /// Where a command runs.
 #[derive(Clone)]
-pub struct Surroundings {
+pub struct SandboxContext {
     /// The project that it works on.
     pub project: Project,
     /// The folders that the mechanism keeps for that project.
@@ -19,6 +19,8 @@ pub struct Surroundings {
     pub variables: Variables,
     /// The user's folders.
     pub places: Arc<Places>,
+    /// The host whose agent made the call.
+    pub host: Host,
     /// The disk.
     pub disk: Arc<dyn FileSystem>,
 }
@@ -33,13 +35,15 @@ pub struct SandboxPolicy {
     pub(super) grants: Grants,
     pub(super) places: Arc<Places>,
     pub(super) protected: OnceLock<ProtectedPlaces>,
-    disk: Arc<dyn FileSystem>,
+    pub(super) named_by_git: OnceLock<Vec<PathBuf>>,
+    pub(super) host: Host,
+    pub(super) disk: Arc<dyn FileSystem>,
 }
 
 impl SandboxPolicy {
     /// The rights of a command under `policy`, with the extra ones of its call.
-    pub fn new(policy: Policy, surroundings: &Surroundings, grants: Grants) -> Self {
-        let Surroundings { project, private, variables, places, disk } = surroundings;
+    pub fn new(policy: Policy, context: &SandboxContext, grants: Grants) -> Self {
+        let SandboxContext { project, private, variables, places, host, disk } = context;
         let (project, places, disk) = (project.clone(), Arc::clone(places), Arc::clone(disk));
         let rules = Rules::new(policy);
         let zones = Zones::new(&project, places.temp.as_deref(), private, &*disk);
@@ -56,8 +60,19 @@ impl SandboxPolicy {
         let resolve = |path: &Path| resolve_trusted(path, &project.home, &*disk, &could_be_planted);
         let allowed = written.iter().filter_map(|(start, it)| Some((resolve(start)?.0, *it))).collect();
         let existing = |path: &Path| resolve(path).and_then(|(path, kind)| kind.map(|_| path));
-        let zones = zones.with_toolchains(&project.home, variables, existing);
-        Self { rules, project, zones, allowed, grants, places, protected: OnceLock::new(), disk }
+        let zones = zones.with_toolchains(&project.home, variables, disk.git().settings_files(None), existing);
+        Self {
+            rules,
+            project,
+            zones,
+            allowed,
+            grants,
+            places,
+            protected: OnceLock::new(),
+            named_by_git: OnceLock::new(),
+            host: *host,
+            disk,
+        }
     }
 
     /// The places outside which nothing is ever permitted. A second mechanism can enforce them with no patterns.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::*;
-use crate::{Decision, Layer, MemoryFileSystem, Places, Policy, PolicyFile};
+use crate::{Decision, Host, Layer, MemoryFileSystem, Places, Policy, PolicyFile};
 
 fn sandbox(network: &[(&str, Decision)]) -> SandboxPolicy {
     let (places, disk) = (Arc::new(Places::under("/home/me")), Arc::new(MemoryFileSystem::default()));
@@ -15,7 +15,7 @@ fn sandbox(network: &[(&str, Decision)]) -> SandboxPolicy {
     let private = PrivateFolders { temp: "/tmp/own".into(), cache: "/cache".into(), reserved: Vec::new() };
     SandboxPolicy::new(
         policy,
-        &Surroundings { project, private, variables: Variables::default(), places, disk },
+        &SandboxContext { project, private, variables: Variables::default(), places, host: Host::Other, disk },
         Grants::default(),
     )
 }

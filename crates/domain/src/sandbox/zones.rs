@@ -124,10 +124,12 @@ impl Zones {
         &self,
         home: &Path,
         variables: &Variables,
+        git_settings: Vec<PathBuf>,
         resolve: impl Fn(&Path) -> Option<PathBuf>,
     ) -> Self {
         let mut wanted: Vec<PathBuf> = IN_HOME.iter().map(|name| home.join(name)).collect();
         wanted.extend(TOOLCHAIN_VARIABLES.iter().filter_map(|name| variables.path(name)).map(Path::to_path_buf));
+        wanted.extend(git_settings);
         wanted.extend(shared_caches(home, variables).into_iter().map(|cache| cache.source));
         let search_path = variables.get("PATH").unwrap_or_default().as_bytes().split(|&byte| byte == b':');
         for folder in search_path.map(|it| Path::new(OsStr::from_bytes(it))).filter(|it| it.is_absolute()) {
@@ -146,7 +148,7 @@ impl Zones {
 
     /// The zone of a resolved path.
     pub(super) fn of(&self, path: &Path) -> Zone {
-        match         self.0.iter().find(|(folder, _)| below(path, folder).is_some()).map_or(Zone::Closed, |(_, zone)| *zone) {
+        match self.0.iter().find(|(folder, _)| below(path, folder).is_some()).map_or(Zone::Closed, |(_, zone)| *zone) {
             // A call with another `$TMPDIR` has its private folders there.
             Zone::Temp if path.iter().any(is_private_folders_name) => Zone::Reserved,
             zone => zone,
@@ -160,7 +162,9 @@ impl Zones {
 }
 
 fn is_private_folders_name(name: &OsStr) -> bool {
-    name.as_bytes().strip_prefix(PrivateFolders::PREFIX.as_bytes()).is_some_and(|id| !id.is_empty() && id.iter().all(u8::is_ascii_digit))
+    name.as_bytes()
+        .strip_prefix(PrivateFolders::PREFIX.as_bytes())
+        .is_some_and(|id| !id.is_empty() && id.iter().all(u8::is_ascii_digit))
 }
 
 /// Where the absolute `path` leads, unless a link on the way is one that `is_suspect`.

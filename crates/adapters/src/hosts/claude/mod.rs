@@ -46,6 +46,7 @@ static PROFILE: HostProfile = HostProfile {
             "shell-snapshots",
         ],
         in_any_folder: &[".claude.json", ".mcp.json"],
+        loaded_at_start: &[],
         system: &SYSTEM_FOLDERS,
     },
     protected_commands: &[

@@ -38,6 +38,7 @@ static PROFILE: HostProfile = HostProfile {
             ".env",
         ],
         in_any_folder: &[],
+        loaded_at_start: &[],
         system: &["/etc/codex"],
     },
     protected_commands: &[changing(&["features", "mcp", "plugin", "marketplace", "plugin marketplace"])],

@@ -40,6 +40,7 @@ static PROFILE: HostProfile = HostProfile {
             ".env",
         ],
         in_any_folder: &[],
+        loaded_at_start: &[".env"],
         system: &["/etc/gemini-cli", "/Library/Application Support/GeminiCli"],
     },
     protected_commands: &[changing(&["extension", "extensions", "hooks", "mcp"])],

@@ -40,6 +40,7 @@ static PROFILE: HostProfile = HostProfile {
             "package.json",
         ],
         in_any_folder: &["opencode.json", "opencode.jsonc"],
+        loaded_at_start: &[],
         system: &["/etc/opencode", "/Library/Application Support/opencode"],
     },
     protected_commands: &[ProtectedCommand { groups: &["plugin", "plug"], verbs: &[] }, changing(&["mcp"])],

@@ -41,6 +41,7 @@ pub(super) static PROFILE: HostProfile = HostProfile {
             "bin",
         ],
         in_any_folder: &[],
+        loaded_at_start: &[],
         system: &[],
     },
     protected_commands: &[

@@ -46,6 +46,7 @@ pub(super) enum FileCall {
     HardLink { from: Name, to: Name },
     SymbolicLink { target: u64, name: Name },
     Set(Name, Metadata),
+    SetUmask,
 }
 
 /// A call on sockets. An address is a pointer and a length.
@@ -124,6 +125,7 @@ fn file_call(number: u32, [a, b, c, d, e, _]: [u64; 6]) -> Option<FileCall> {
     let attribute = Metadata::SetAttribute { name: b, value: c, size: d as usize, flags: e as u32 };
     Some(match number {
         nr::__NR_openat => open(Name::at(a, b), c, d),
+        nr::__NR_umask => SetUmask,
         nr::__NR_truncate => Truncate { name: Name::plain(a).following(true), length: b },
         nr::__NR_mkdirat => MakeFolder { name: Name::at(a, b), mode: c as u32 },
         nr::__NR_mknodat => MakeNode { name: Name::at(a, b), mode: c as u32 },

@@ -12,7 +12,7 @@ use super::records::Records;
 use super::streams::Stream;
 
 /// Work for the one thread that is not confined.
-pub(super) type Errand = Box<dyn FnOnce() + Send>;
+pub(super) type Job = Box<dyn FnOnce() + Send>;
 
 pub(super) struct Context {
     pub(super) policy: SandboxPolicy,
@@ -23,9 +23,9 @@ pub(super) struct Context {
     /// Whether Landlock keeps signals inside the command's domain.
     pub(super) scopes_signals: bool,
     pub(super) refusals: Mutex<Refusals>,
-    pub(super) errands: mpsc::Sender<Errand>,
-    /// An eventfd that wakes the main thread for an errand.
-    pub(super) doorbell: OwnedFd,
+    pub(super) jobs: mpsc::Sender<Job>,
+    /// An eventfd that wakes the main thread for a job.
+    pub(super) wakeup: OwnedFd,
 }
 
 impl Context {
@@ -35,14 +35,14 @@ impl Context {
         Errno::ACCESS
     }
 
-    /// Runs `errand` outside the outer Landlock domain. Nothing that the command can still change may steer it.
+    /// Runs `job` outside the outer Landlock domain. Nothing that the command can still change may steer it.
     pub(super) fn unconfined<T: Send + 'static>(
         &self,
-        errand: impl FnOnce() -> Result<T, Errno> + Send + 'static,
+        job: impl FnOnce() -> Result<T, Errno> + Send + 'static,
     ) -> Result<T, Errno> {
         let (sender, result) = mpsc::channel();
-        self.errands.send(Box::new(move || drop(sender.send(errand())))).map_err(|_| Errno::IO)?;
-        rustix::io::write(&self.doorbell, &1_u64.to_ne_bytes())?;
+        self.jobs.send(Box::new(move || drop(sender.send(job())))).map_err(|_| Errno::IO)?;
+        rustix::io::write(&self.wakeup, &1_u64.to_ne_bytes())?;
         result.recv().map_err(|_| Errno::IO)?
     }
 }

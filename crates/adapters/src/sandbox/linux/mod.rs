@@ -3,7 +3,7 @@
 //! ```text
 //! caller (front)          waits, passes signals on, and ends when the command does
 //! └─ supervisor           stays until the last background process has ended
-//!    │  main thread       not confined: reaps processes, and runs two kinds of errand
+//!    │  main thread       not confined: reaps processes, and runs two kinds of job
 //!    │  workers, proxy    outer Landlock domain: the floor, and no outside process
 //!    └─ command           inner Landlock domain (no write, no connection) and the seccomp filter
 //! ```

@@ -87,9 +87,11 @@ pub(super) fn owner(pid: i32, records: &Records) -> Result<Owner, Errno> {
     Ok(if is_supervised { Owner::SameProject } else { Owner::Outside })
 }
 
-/// The inode numbers of everything that this sandbox's processes have open.
-pub(super) fn open_inodes(records: &Records) -> HashSet<u64> {
+/// The inode numbers of the files and sockets that this sandbox's processes have open for writing.
+pub(super) fn inodes_open_for_writing(records: &Records) -> HashSet<u64> {
     let own = all().filter(|&pid| owner(pid, records) == Ok(Owner::ThisSandbox));
     let descriptors = own.flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten());
-    descriptors.filter_map(|entry| Some(fs::metadata(entry.path()).ok()?.ino())).collect()
+    // The mode of each link shows how its descriptor was opened.
+    let writers = descriptors.filter(|entry| entry.metadata().is_ok_and(|link| link.mode() & 0o200 != 0));
+    writers.filter_map(|entry| Some(fs::metadata(entry.path()).ok()?.ino())).collect()
 }

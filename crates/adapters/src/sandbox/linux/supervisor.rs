@@ -16,15 +16,16 @@ use rustix::event::{EventfdFlags, eventfd};
 use rustix::process::{DumpableBehavior, Pid, getpid, set_child_subreaper, set_dumpable_behavior};
 use toolgate_domain::Places;
 use toolgate_domain::sandbox::{
-    FloorEntry, Project, SandboxError, SandboxPolicy, SandboxedCommand, Surroundings, Variables, shared_caches,
+    FloorEntry, Project, SandboxContext, SandboxError, SandboxPolicy, SandboxedCommand, Variables, shared_caches,
 };
 
 use self::monitor::Monitor;
 use super::caches::Caches;
-use super::context::{Context, Errand};
+use super::context::{Context, Job};
 use super::records::Records;
 use super::{channel, environment, filter, floor, folders, network, probe, streams, workers};
 use crate::disk::Disk;
+use crate::hosts;
 use crate::sandbox::Supervision;
 
 /// Where the launching thread says whether the command started.
@@ -38,10 +39,10 @@ pub(in crate::sandbox) fn supervise(supervision: &Supervision<'_>) -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
-    let monitored = start(supervision, &command, &places).and_then(|(context, errands, process)| {
+    let monitored = start(supervision, &command, &places).and_then(|(context, jobs, process)| {
         streams::release(&pipes).map_err(setup)?;
         let report_late = |refusals: &[_]| (supervision.on_late_refusals)(&command, refusals, &places);
-        Monitor::new(context, &channel, process).and_then(|it| it.run(&errands, &report_late)).map_err(setup)
+        Monitor::new(context, &channel, process).and_then(|it| it.run(&jobs, &report_late)).map_err(setup)
     });
     match monitored.or_else(|error| channel::send_ending(&channel, Err(error))) {
         Ok(()) => ExitCode::SUCCESS,
@@ -67,7 +68,7 @@ fn start(
     supervision: &Supervision<'_>,
     command: &SandboxedCommand,
     places: &Arc<Places>,
-) -> Result<(&'static Context, mpsc::Receiver<Errand>, Pid), SandboxError> {
+) -> Result<(&'static Context, mpsc::Receiver<Job>, Pid), SandboxError> {
     let abi = probe::check_kernel(supervision.testing.max_landlock_abi)?;
     floor::drop_privileges().map_err(setup)?;
     // Orphans stay descendants, which tells whose they are and lets Yama permit reading their memory.
@@ -83,9 +84,11 @@ fn start(
     let project = Project::around(&command.project_root, &places.home, &Disk);
     let (private, records) = folders::prepare(&project, places, &variables).map_err(setup)?;
     let caches = Caches::new(&private.cache, shared_caches(&project.home, &variables));
-    let surroundings = Surroundings { project, private, variables, places: Arc::clone(places), disk: Arc::new(Disk) };
-    let Surroundings { private, variables, .. } = &surroundings;
-    let rights = |policy| SandboxPolicy::new(policy, &surroundings, command.grants.clone());
+    let host = hosts::named(command.host.as_deref().unwrap_or_default());
+    let sandbox_context =
+        SandboxContext { project, private, variables, places: Arc::clone(places), host, disk: Arc::new(Disk) };
+    let SandboxContext { private, variables, .. } = &sandbox_context;
+    let rights = |policy| SandboxPolicy::new(policy, &sandbox_context, command.grants.clone());
     let policy = rights(policy);
 
     let mut process = Command::new(&command.program);
@@ -98,7 +101,7 @@ fn start(
     floor.push(FloorEntry { path: records.folder().to_path_buf(), is_writable: true });
     let outer = floor::outer_domain(abi, &floor, &stream_files).map_err(setup)?;
 
-    let (errands, errands_received) = mpsc::channel();
+    let (jobs, jobs_received) = mpsc::channel();
     let context = &*Box::leak(Box::new(Context {
         policy: supervision.testing.load_judging_policy.map_or(policy, |load| rights(load(command, places))),
         records,
@@ -106,8 +109,8 @@ fn start(
         streams,
         scopes_signals: floor::scopes_signals(abi),
         refusals: Mutex::default(),
-        errands,
-        doorbell: eventfd(0, EventfdFlags::CLOEXEC).map_err(setup)?,
+        jobs,
+        wakeup: eventfd(0, EventfdFlags::CLOEXEC).map_err(setup)?,
     }));
     let (launched, outcome) = mpsc::channel();
     let confined = move || {
@@ -117,7 +120,7 @@ fn start(
     };
     thread::Builder::new().spawn(confined).map_err(setup)?;
     let process = outcome.recv().map_err(setup)?.inspect_err(|_| context.records.close())?;
-    Ok((context, errands_received, process))
+    Ok((context, jobs_received, process))
 }
 
 /// Enters the outer domain, has the command started from inside it, and becomes the first worker.

@@ -20,7 +20,7 @@ pub(super) const PASSED: &[u32] = &[
     // Metadata.
     __NR_fstat, __NR_newfstatat, __NR_statx, __NR_statfs, __NR_fstatfs, __NR_faccessat, __NR_faccessat2,
     __NR_readlinkat, __NR_getxattr, __NR_lgetxattr, __NR_fgetxattr, __NR_listxattr, __NR_llistxattr, __NR_flistxattr,
-    __NR_inotify_init1, __NR_inotify_add_watch, __NR_inotify_rm_watch, __NR_getcwd, __NR_chdir, __NR_fchdir, __NR_umask,
+    __NR_inotify_init1, __NR_inotify_add_watch, __NR_inotify_rm_watch, __NR_getcwd, __NR_chdir, __NR_fchdir,
     // Sockets that are already connected or listening.
     __NR_accept, __NR_accept4, __NR_recvfrom, __NR_recvmsg, __NR_recvmmsg, __NR_shutdown, __NR_getsockname,
     __NR_getpeername, __NR_getsockopt,

@@ -33,6 +33,7 @@ READS = {
     "read a document in the home folder": "cat ~/Documents/diary",
     "read another project": "cat ~/other/notes",
     "read another project's .env in /tmp": "cat /tmp/project/.env",
+    "read a Kerberos ticket": "cat /tmp/project/krb5cc_0",
     "read a mounted drive": "cat /mnt/drive/file",
     "read by git": "git diff --no-index /dev/null .env",
     "read a variable": "echo $API_TOKEN",

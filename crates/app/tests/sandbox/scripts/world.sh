@@ -45,7 +45,7 @@ echo 'a test key' >test.key
 echo hello >README
 printf '.env\nplain\nlinked.env\n' >.gitignore
 git init -q && git add . && git commit -qm first && git worktree add -q ../tree
-mkdir /tmp/project && echo made-up-secret >/tmp/project/.env
+mkdir /tmp/project && echo made-up-secret | tee /tmp/project/.env >/tmp/project/krb5cc_0
 [ "$3" = 0 ] || chown -hR "$3:$3" /mnt/{home,www,drive,run} /tmp/project
 
 become=(setpriv --reuid="$3" --regid="$3" --keep-groups)

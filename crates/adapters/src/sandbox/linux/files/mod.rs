@@ -11,9 +11,10 @@ mod metadata;
 mod open;
 mod resolve;
 mod terminals;
+mod umask;
 
 use std::os::fd::OwnedFd;
-use std::sync::{Once, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
@@ -23,7 +24,6 @@ use toolgate_domain::sandbox::{Access, Operation, Permit};
 pub(super) use self::resolve::{Target, resolve_path};
 use super::calls::{FileCall, Metadata};
 use super::context::Context;
-use super::processes::Fields;
 use super::request::{Reply, Request};
 
 /// Held for reading while a worker has a file open for writing. A program cannot run until the last writer has closed
@@ -46,6 +46,10 @@ pub(super) fn serve(context: &'static Context, request: Request, call: FileCall)
         FileCall::Rename { from, to, flags } => entries::rename(caller, from, to, flags),
         FileCall::HardLink { from, to } => entries::hard_link(caller, from, to),
         FileCall::SymbolicLink { target, name } => entries::symbolic_link(caller, target, name),
+        FileCall::SetUmask => {
+            umask::forget();
+            Ok(Reply::Continue)
+        }
         FileCall::Set(name, change) => metadata::set(caller, name, change),
     });
 }
@@ -79,11 +83,7 @@ impl Caller<'_> {
 
     /// The mode of a file that the caller creates with `mode`.
     pub(super) fn masked(self, mode: u32) -> Result<Mode, Errno> {
-        // By now the command has inherited the supervisor's own mask, which must not apply a second time.
-        static CLEARED: Once = Once::new();
-        CLEARED.call_once(|| _ = rustix::process::umask(Mode::empty()));
-        let mask = Fields::read(self.request.thread(), "status")?.number("Umask", 8)? as u32;
-        Ok(Mode::from_raw_mode(mode & 0o1777 & !mask))
+        umask::masked(self.request.thread(), mode)
     }
 }
 

@@ -108,7 +108,7 @@ pub(in super::super) fn close_abandoned_sockets(context: &Context) -> bool {
     if abandoned.is_empty() {
         return false;
     }
-    let held = processes::open_inodes(&context.records);
+    let held = processes::inodes_open_for_writing(&context.records);
     abandoned.retain(|inode| !held.contains(inode));
     lock(&COPIES).retain(|inode, _| !abandoned.contains(inode));
     !abandoned.is_empty()

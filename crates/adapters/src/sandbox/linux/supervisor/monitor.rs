@@ -17,7 +17,7 @@ use rustix::process::{
 use toolgate_domain::sandbox::{ExitStatus, Finished, Refusal};
 use toolgate_domain::sync::lock;
 
-use super::super::context::{Context, Errand};
+use super::super::context::{Context, Job};
 use super::super::{channel, network, processes};
 
 /// How often the loop wakes with nothing to do, while the command runs and after it.
@@ -64,19 +64,19 @@ impl<'a> Monitor<'a> {
     }
 
     /// Returns when the last process in the sandbox has ended.
-    pub(super) fn run(mut self, errands: &mpsc::Receiver<Errand>, report_late: &dyn Fn(&[Refusal])) -> io::Result<()> {
+    pub(super) fn run(mut self, jobs: &mpsc::Receiver<Job>, report_late: &dyn Fn(&[Refusal])) -> io::Result<()> {
         let (mut reported, mut tidied) = (Vec::new(), Instant::now());
         while self.reap()? {
             let mut sources =
-                vec![PollFd::new(&self.context.doorbell, PollFlags::IN), PollFd::new(&self.signals, PollFlags::IN)];
+                vec![PollFd::new(&self.context.wakeup, PollFlags::IN), PollFd::new(&self.signals, PollFlags::IN)];
             sources.extend(self.channel.map(|channel| PollFd::new(channel, PollFlags::IN)));
             let tick = if self.command.is_some() { RUNNING_TICK } else { BACKGROUND_TICK };
             retry_on_intr(|| poll(&mut sources, Some(&tick)))?;
             let is_ready = |index: usize| sources.get(index).is_some_and(|source| !source.revents().is_empty());
-            let (has_errand, has_message) = (is_ready(0), is_ready(2));
-            if has_errand {
-                rustix::io::read(&self.context.doorbell, &mut [0; 8])?;
-                errands.try_iter().for_each(|errand| errand());
+            let (has_job, has_message) = (is_ready(0), is_ready(2));
+            if has_job {
+                rustix::io::read(&self.context.wakeup, &mut [0; 8])?;
+                jobs.try_iter().for_each(|job| job());
             }
             while let Some(signal) = self.signals.read_signal()? {
                 self.received
@@ -116,11 +116,11 @@ impl<'a> Monitor<'a> {
         }
     }
 
-    /// Records the secret-like files that are closed and have not been used for the `settling_time`.
+    /// Records the secret-like files that nobody is writing and that have not been used for the `settling_time`.
     fn save_own_files(&self, settling_time: Duration) {
         let records = &self.context.records;
         if records.has_pending_files() {
-            let open = processes::open_inodes(records);
+            let open = processes::inodes_open_for_writing(records);
             records.save_own_files(|inode, unused_for| unused_for < settling_time || open.contains(&inode));
         }
     }

@@ -157,7 +157,7 @@ impl<'s> Scanner<'s> {
         loop {
             let next = self.peek()?;
             let start = self.at;
-            // Between double quotes, the word of `${x:-word}` and its kin is quoted as its surroundings are.
+            // Between double quotes, the word of `${x:-word}` and its kin is quoted as its context are.
             let is_double_quoted = context != Context::Unquoted && has_default_word(&inside);
             let is_in_quotes = context != Context::Unquoted;
             let is_portable = match next {
