@@ -19,7 +19,7 @@ impl Invocation {
     /// Adds what the program does with `text` on its standard input, as from a here-document.
     pub(crate) fn read_input(&mut self, text: &Word) {
         match self.input_language {
-            Some(InputLanguage::Code) => self.files.extend(inline_code::mentioned_files(&text.text)),
+            Some(InputLanguage::Code) => inline_code::add_effects(&text.text, self),
             Some(InputLanguage::Sql) => {
                 if let Some(risk) = sql::in_statements(text) {
                     self.risks.push(risk);

@@ -176,7 +176,7 @@ fn add_inline_code(args: &ParsedArgs<'_>, invocation: &mut Invocation) {
     // Without a list of options, any word may be the code.
     let unlisted = args.words.iter().filter(|_| entry.guesses_every_word());
     for code in options.filter_map(|option| option.value.as_deref()).chain(operand).chain(unlisted) {
-        invocation.files.extend(inline_code::mentioned_files(&code.text));
+        inline_code::add_effects(&code.text, invocation);
     }
     if args.takes_code_from_input() {
         invocation.input_language = Some(InputLanguage::Code);

@@ -32,7 +32,7 @@ pub(crate) fn printed_variables(program: &str, arguments: &[Word], invocation: &
         "ps" => ps_shows_environment(arguments),
         _ => false,
     };
-    if prints_all { Printed::All } else { Printed::Named(Vec::new()) }
+    if prints_all { Printed::All } else { Printed::Named(invocation.variables_in_code.clone()) }
 }
 
 /// The command that a script amounts to when it takes these variables. It needs no allow, but restrictions see it.

@@ -36,6 +36,8 @@ pub(crate) struct Invocation {
     pub(crate) git_queries: Vec<GitQuery>,
     /// The hosts that its words tell it to contact, in lower case and without a port.
     pub(crate) hosts: Vec<Word>,
+    /// The variables that its inline code takes from the environment. An unknown word stands for all of them.
+    pub(super) variables_in_code: Vec<Word>,
     /// What it takes its standard input for, if that is more than data.
     pub(super) input_language: Option<InputLanguage>,
 }

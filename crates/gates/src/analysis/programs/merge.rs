@@ -22,6 +22,7 @@ impl Invocation {
         self.files.extend(files);
         self.risks.extend(other.risks);
         self.hosts.extend(other.hosts);
+        self.variables_in_code.extend(other.variables_in_code);
         self.git_queries.extend(other.git_queries);
         self.git_queries.dedup();
         for words in other.respellings {

@@ -80,13 +80,13 @@ pub(super) fn kubectl(args: &mut ParsedArgs<'_>) -> Invocation {
         let paths = list.text.split(',').filter(|path| *path != "-" && !path.contains("://"));
         invocation.files.extend(paths.map(|path| FileUse::new(derived(list, path), Role::Read)));
     }
+    let role =
+        if args.operand_words().next().is_some_and(|kind| kind.text == "secret") { Role::Load } else { Role::Read };
     for list in args.values("--from-file") {
         let paths = list.text.split(',').map(|item| derived(list, item.split_once('=').map_or(item, |(_, path)| path)));
         let mut tree = Tree::default();
         tree.walk.max_depth = Some(1);
-        invocation
-            .files
-            .extend(paths.map(|path| FileUse { tree: Some(tree.clone()), ..FileUse::new(path, Role::Read) }));
+        invocation.files.extend(paths.map(|path| FileUse { tree: Some(tree.clone()), ..FileUse::new(path, role) }));
     }
     invocation
 }
