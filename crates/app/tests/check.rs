@@ -9,7 +9,7 @@ use std::process::{Child, Stdio};
 use common::{POLICY, Sandbox};
 use serde_json::{Value, json};
 
-const RULES: &str = r#"{
+const RULES: &str = r#"{ "extends": [],
   "permission": {
     "*": "ask",
     "read": "allow",
@@ -295,4 +295,22 @@ fn a_link_that_is_made_between_two_calls_is_protected_by_the_second() {
     assert_eq!(batch.decide(&write), "allow");
     std::os::unix::fs::symlink(sandbox.project.join("dotfiles"), sandbox.home.join(".codex")).unwrap();
     assert_eq!(batch.decide(&write), "ask");
+}
+
+#[test]
+fn no_remedy_advises_opening_a_secret() {
+    let own_deny = r#"{"permission": {"*": "allow", "path": {"*.env": "deny"}}}"#;
+    let cases = [
+        ("{}", "cat .env", "would show a secret"),
+        ("{}", "node --env-file=.env a.js", "A yes at the prompt lends `.env`"),
+        (own_deny, "cat .env", "would show a secret"),
+        (own_deny, "grep -r KEY .", "would show a secret"),
+        (own_deny, "node --env-file=.env a.js", r#"give that rule "use": "ask""#),
+    ];
+    for (policy, line, advice) in cases {
+        let sandbox = Sandbox::with_policy(policy);
+        sandbox.write("project/.env", "");
+        let shown = sandbox.run(&["check", line]).stdout;
+        assert!(shown.contains(advice) && !shown.contains("To allow it"), "{shown}");
+    }
 }

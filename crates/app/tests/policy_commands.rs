@@ -315,3 +315,15 @@ fn run_with_own_etc(sandbox: &Sandbox, arguments: &[&str], input: &str) -> Ran {
     command.args(["--map-root-user", "--mount", "sh", "-c", script, "sh", common::BINARY]).args(arguments);
     common::run(command, input.as_bytes())
 }
+
+#[test]
+fn a_yes_to_the_use_of_a_secret_opens_nothing_else() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"*": "ask", "bash": {"cat *": "allow"}}}"#);
+    for file in ["keys/a.key", "keys/notes.txt"] {
+        sandbox.write(file, "");
+    }
+    let login = "ssh -i ../keys/a.key example.test uptime";
+    approve_always(&sandbox, "project", login);
+    let lines = [login, "ssh -i ../keys/a.key other.test uptime", "cat ../keys/a.key", "cat ../keys/notes.txt"];
+    assert_eq!(lines.map(|line| sandbox.run(&["check", line]).status), [ALLOW, ASK, DENY, ASK]);
+}

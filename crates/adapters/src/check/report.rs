@@ -4,7 +4,8 @@ use std::path::Path;
 
 use toolgate_domain::wildcard::has_wildcards;
 use toolgate_domain::{
-    AccessIntent, Addition, Basis, Confinement, Decision, Finding, Gate, Layer, Places, Remedy, Rule, Verdict,
+    AccessIntent, Addition, Basis, Confinement, Decision, Finding, Gate, Layer, PathIntent, PathRules, Places, Remedy,
+    Rule, Verdict,
 };
 
 use crate::terminal::{Style, excerpt, visible};
@@ -185,6 +186,14 @@ fn advice(Finding { about, check }: &Finding) -> String {
         }
         _ if check.rule.as_ref().is_some_and(|rule| rule.origin.layer == Layer::Admin) => {
             format!("Only your administrator can change the answer for `{value}`.")
+        }
+        (Basis::Rule, AccessIntent::Path(PathIntent { rules: PathRules::Use, .. }))
+            if check.decision == Decision::Deny =>
+        {
+            format!("To be asked when a program only loads `{value}`, give that rule \"use\": \"ask\".")
+        }
+        (Basis::Rule, AccessIntent::Path(PathIntent { rules: PathRules::Use, .. })) => {
+            format!("No rule is suggested for `{value}`, as it would open the file to every reader.")
         }
         (Basis::Unknown, _) | (_, AccessIntent::UnknownCommand) => {
             "No narrow rule allows what cannot be known. Spell it out with nothing computed, and check again."

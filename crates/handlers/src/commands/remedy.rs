@@ -6,8 +6,8 @@ use std::sync::Arc;
 use toolgate_domain::typography::{CURLY_QUOTES, is_false_space};
 use toolgate_domain::wildcard::{HOLE, MAX_PATTERN_LENGTH, has_wildcards};
 use toolgate_domain::{
-    AccessIntent, Addition, Basis, Decision, Finding, GateError, Grant, Layer, Origin, PathTarget, Places, PolicyFile,
-    PolicyFiles, Remedy, Rule, Verdict, surface,
+    AccessIntent, Addition, Basis, Decision, Finding, GateError, Grant, Layer, Origin, PathIntent, PathRules,
+    PathTarget, Places, PolicyFile, PolicyFiles, Remedy, Rule, Verdict, surface,
 };
 
 /// A step can uncover the next objection, such as the other direction of an access. There are never many.
@@ -32,7 +32,33 @@ impl RemedySearch<'_> {
         verdict: &Verdict,
         judge_under: impl Fn(PolicyFiles) -> Result<Verdict, GateError>,
     ) -> Result<Remedy, GateError> {
+        let obstacles = self.shown_secrets(verdict, &judge_under)?;
+        if !obstacles.is_empty() {
+            return Ok(Remedy { obstacles, ..Remedy::default() });
+        }
         RemedySearch { files: &self.with_own_file(), ..*self }.search(verdict, judge_under)
+    }
+
+    /// The secrets that the call would show, where a rule of the user's restricts them too. The verdict names that rule,
+    /// and overriding it would open the secret all the same.
+    fn shown_secrets(
+        &self,
+        verdict: &Verdict,
+        judge_under: &impl Fn(PolicyFiles) -> Result<Verdict, GateError>,
+    ) -> Result<Vec<Finding>, GateError> {
+        let is_users = |it: &&Finding| it.check.rule.as_ref().is_some_and(|rule| rule.origin.preset.is_none());
+        let restricted: Vec<_> = verdict.at_least(Decision::Ask).into_iter().filter(is_users).collect();
+        let files: Vec<_> = self.files.files.iter().filter(|file| file.preset().is_some()).cloned().collect();
+        if restricted.is_empty() || files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut secrets = judge_under(PolicyFiles { files, ..PolicyFiles::default() })?.findings;
+        secrets.retain(|Finding { about, check }| {
+            matches!(check.basis, Basis::Rule | Basis::Tree)
+                && check.rule.as_ref().is_some_and(Rule::guards_a_secret)
+                && restricted.iter().any(|it| it.about.intent == about.intent)
+        });
+        Ok(secrets)
     }
 
     fn search(
@@ -74,6 +100,12 @@ impl RemedySearch<'_> {
             check.basis,
             Basis::Rule | Basis::Fallback | Basis::Tree | Basis::Privileged | Basis::Outside | Basis::Unsandboxed
         ) {
+            return;
+        }
+        // An allow would open to every reader a file that is only to be loaded.
+        if check.decision.restricts()
+            && matches!(about.intent, AccessIntent::Path(PathIntent { rules: PathRules::Use, .. }))
+        {
             return;
         }
         let Some(file) = self.file_of(check.rule.as_ref()) else { return };
