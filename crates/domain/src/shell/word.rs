@@ -36,7 +36,7 @@ pub enum Uncertainty {
     None,
     /// A number, as from `$?` or `$((…))`.
     Number,
-    /// The name of a git branch or tag. It has no blanks or wildcards, and does not start with a hyphen.
+    /// A name, as of a git branch or a user. It has no blanks or wildcards, and does not start with a hyphen.
     Name,
     /// Any text, within this one word.
     Text,

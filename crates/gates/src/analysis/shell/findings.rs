@@ -19,6 +19,7 @@ pub(crate) struct Findings {
     /// The index of each command in the order of execution, with repeats.
     occurrences: Vec<usize>,
     pipelines: HashSet<Vec<Vec<usize>>>,
+    unknowns: HashSet<UnknownCommand>,
 }
 
 impl Findings {
@@ -76,7 +77,10 @@ impl Findings {
     }
 
     pub(crate) fn unknown(&mut self, typed: &str, Reason { why, help }: Reason) {
-        self.analysis.unknowns.push(UnknownCommand { typed: shown(typed), why, help });
+        let unknown = UnknownCommand { typed: shown(typed), why, help };
+        if self.unknowns.insert(unknown.clone()) {
+            self.analysis.unknowns.push(unknown);
+        }
     }
 
     pub(crate) fn variable(&mut self, read: VariableRead) {
@@ -89,7 +93,7 @@ impl Findings {
             commands,
             pipelines,
             accesses: without_repeats(accesses),
-            unknowns: without_repeats(unknowns),
+            unknowns,
             variables: without_repeats(variables),
             over_limit,
         }

@@ -160,7 +160,7 @@ impl<'a> Interpreter<'a> {
             states = self.list(line, states);
             // After an error bash goes on with the next line. zsh and dash leave the script, and ksh may do either.
             let is_aborted = |state: &AbstractState| state.flow == Flow::Abort;
-            if !self.is_bash() {
+            if !self.is_bash() && states.iter().any(is_aborted) {
                 failed.extend(states.iter().filter(|it| is_aborted(it)).map(|it| it.clone().with_flow(Flow::Next)));
                 failed = join(failed, &mut self.budget);
             }

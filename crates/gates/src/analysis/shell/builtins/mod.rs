@@ -1,5 +1,6 @@
 //! The commands that bash runs itself.
 
+mod conditions;
 mod declarations;
 mod flags;
 mod folders;
@@ -9,7 +10,7 @@ mod setup;
 use std::rc::Rc;
 
 use toolgate_domain::Direction;
-use toolgate_domain::shell::{RuleRequirement, Shell, Uncertainty, Word};
+use toolgate_domain::shell::{RuleRequirement, Uncertainty, Word};
 
 use super::exec::commands::Call;
 use super::exec::files::descriptor;
@@ -113,31 +114,6 @@ impl<'a> Interpreter<'a> {
         }
         self.expansion.may_abort |= may_abort;
         Some(states)
-    }
-
-    fn test_builtin(&mut self, call: Call<'_>, mut state: AbstractState) -> Vec<AbstractState> {
-        let words = call.arguments();
-        let text = |at: Option<usize>| at.and_then(|at| words.get(at)).map_or("", |word| word.text.as_str());
-        for (at, word) in words.iter().enumerate() {
-            let (before, after) = (text(at.checked_sub(1)), text(Some(at + 1)));
-            let is_first = at < 2 || matches!(text(Some(at - 2)), "!" | "(" | "-a" | "-o");
-            let is_file = match before.as_bytes() {
-                b"-a" => is_first,
-                [b'-', letter] => b"bcdefghkprsuwxGLNOS".contains(letter),
-                _ => false,
-            };
-            if call.name.text == "[" && at + 1 == words.len() {
-                break;
-            } else if is_file || [before, after].iter().any(|it| matches!(*it, "-nt" | "-ot" | "-ef")) {
-                self.record_stat(word, call.typed_argument(at).unwrap_or(&word.text), &state);
-            } else if before == "-v" {
-                self.variable_named(word, &mut state);
-            }
-            if self.shell() != Shell::Dash && may_test_subscript(&words[..at], word) {
-                self.findings.unknown(call.typed, reasons::SPLIT_TEST);
-            }
-        }
-        either(state)
     }
 
     /// A sourced file is judged as a read, and its content is not. Text from a here-document is analysed as a script.
@@ -250,14 +226,6 @@ impl<'a> Interpreter<'a> {
         };
         either(state)
     }
-}
-
-/// Whether unknown text could make `word` the operand of `-v`, as in `[ $(cat f) ]` where `f` holds `-v a[$(rm x)]`.
-fn may_test_subscript(before: &[Word], word: &Word) -> bool {
-    let is_open = |word: &Word| word.uncertainty >= Uncertainty::Text && word.names.is_none();
-    let follows_operator = before.last().is_some_and(|it| is_open(it) && it.could_be_option());
-    let may_split = is_open(word) && word.uncertainty == Uncertainty::Words;
-    may_split || (follows_operator && (is_open(word) || word.text.contains('[')))
 }
 
 fn either(state: AbstractState) -> Vec<AbstractState> {

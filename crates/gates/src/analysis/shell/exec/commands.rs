@@ -192,6 +192,11 @@ impl Interpreter<'_> {
         let only_tests = self.only_tests_for_values(name, items.clone().map(|(outline, _)| outline), state);
         for (outline, assignment) in [(name, None)].into_iter().chain(items) {
             let mut list = None;
+            // bash refuses `echo a=(b)`, and zsh takes it for a glob with a qualifier.
+            if !is_declaration(name) && assignment.is_some_and(|it| matches!(it.value, AssignmentValue::Array(_))) {
+                let typed = self.typed(outline);
+                self.findings.unknown(&typed, reasons::NOT_PARSED);
+            }
             match assignment.filter(|_| is_declaration(name)).map(|it| (it, &it.value)) {
                 Some((assignment, AssignmentValue::Array(elements))) => {
                     let is_associative = words.iter().any(|it| it.text.starts_with('-') && it.text.contains('A'));

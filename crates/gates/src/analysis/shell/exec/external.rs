@@ -87,9 +87,7 @@ impl Interpreter<'_> {
             (Output::RefName, _) => Stream::Lines([Word::unknown(Uncertainty::Name)].into()),
             (Output::Text(text), _) => Stream::Text(text.clone().into()),
             (Output::Number, _) => Stream::Lines([Word::unknown(Uncertainty::Number)].into()),
-            _ if is_genuine && let Some(text) = self.known_output(call, state) => {
-                Stream::Text(Word::known(text).into())
-            }
+            _ if is_genuine && let Some(known) = self.known_output(call, state) => known,
             _ => Stream::Unknown,
         };
         self.printed.push(printed);
@@ -289,7 +287,7 @@ impl Interpreter<'_> {
 
     /// Runs `text` in a child shell, once for each of the `shells` that it may be.
     fn new_shell(&mut self, text: &Word, shells: Shells, name: Value, arguments: Value, state: AbstractState) {
-        self.budget.spend(8 * state.weight());
+        self.budget.spend(32 * state.weight());
         let mut variables = state.env.variables.clone();
         variables.retain(|name, _| !matches!(&**name, "IFS" | "PWD"));
         for variable in variables.values_mut() {

@@ -1,21 +1,36 @@
-//! The output of `dirname`, `basename`, `realpath` and `mktemp`, where their arguments decide it.
+//! The output of small programs such as `dirname` and `mktemp`, where their arguments decide it.
 
-use toolgate_domain::shell::{Word, allowed_name};
+use toolgate_domain::shell::{Uncertainty, Word, allowed_name};
 
 use super::commands::Call;
 use super::files::absolute;
 use crate::analysis::shell::expand::globs::DISK_STEPS;
 use crate::analysis::shell::interpreter::Interpreter;
-use crate::analysis::shell::state::{AbstractState, Value};
+use crate::analysis::shell::state::{AbstractState, Stream, Value};
 
 /// Stands for the random part of a name from `mktemp`. Cutting text that holds it gives an unknown result.
 pub(crate) const RANDOM_NAME: &str = "XXXXXXXXXX";
 
 impl Interpreter<'_> {
-    /// The one line that `call` is sure to print, in both the GNU and the BSD version of its program.
-    pub(crate) fn known_output(&mut self, call: Call<'_>, state: &AbstractState) -> Option<String> {
+    /// What `call` is sure to print, in both the GNU and the BSD version of its program.
+    pub(crate) fn known_output(&mut self, call: Call<'_>, state: &AbstractState) -> Option<Stream> {
         let program = allowed_name(call.name.literal()?);
-        matches!(program, "dirname" | "basename" | "realpath" | "readlink" | "mktemp").then_some(())?;
+        let has_only = |options: &[&str]| {
+            call.arguments().len() < 2 && call.arguments().iter().all(|it| options.contains(&&*it.text))
+        };
+        let one_word = match program {
+            "basename" | "dirname" | "mktemp" | "readlink" | "realpath" => {
+                return Some(Stream::Text(Word::known(self.known_line(program, call, state)?).into()));
+            }
+            "id" if !call.arguments().is_empty() && has_only(&["-u", "-g"]) => Uncertainty::Number,
+            "uname" if has_only(&["-s", "-m", "-r"]) => Uncertainty::Name,
+            "arch" | "hostname" | "uuidgen" | "whoami" if has_only(&[]) => Uncertainty::Name,
+            _ => return None,
+        };
+        Some(Stream::Lines([Word::unknown(one_word)].into()))
+    }
+
+    fn known_line(&mut self, program: &str, call: Call<'_>, state: &AbstractState) -> Option<String> {
         let words = call.arguments().iter().map(Word::literal).collect::<Option<Vec<_>>>()?;
         let line = match (program, words.as_slice()) {
             ("mktemp", _) => self.temporary_file(&words, state)?,

@@ -27,7 +27,7 @@ const NUMBERS: [&str; 10] =
     ["BASHPID", "EPOCHSECONDS", "EUID", "LINENO", "PIPESTATUS", "PPID", "RANDOM", "SECONDS", "SRANDOM", "UID"];
 
 /// Whether bash sets the variable to text from the command line, as it does `$_`.
-pub(crate) fn is_set_by_bash(name: &str) -> bool {
+fn is_set_by_bash(name: &str) -> bool {
     matches!(name, "_" | "DIRSTACK" | "FUNCNAME" | "PWD") || name.starts_with("BASH_")
 }
 
@@ -79,6 +79,12 @@ impl Interpreter<'_> {
             (None, "IFS") => Value::known(" \t\n"),
             (None, _) => Value::Unknown,
         }
+    }
+
+    /// Whether `name` still has the value of the user's environment, which the line cannot have chosen.
+    pub(crate) fn is_inherited(&self, name: &str, state: &AbstractState) -> bool {
+        let is_untouched = !state.env.variables.contains_key(name) && !state.env.has_unknown_assignment;
+        is_untouched && is_name(name) && !is_set_by_bash(name) && !self.is_reserved(name)
     }
 
     /// The variable, which is added to those that the line has set if it is not among them.

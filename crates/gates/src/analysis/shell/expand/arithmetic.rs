@@ -6,7 +6,6 @@
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
 
-use crate::analysis::shell::exec::variables::is_set_by_bash;
 use crate::analysis::shell::interpreter::Interpreter;
 use crate::analysis::shell::reasons;
 use crate::analysis::shell::state::{AbstractState, Value};
@@ -77,10 +76,7 @@ impl Interpreter<'_> {
                 continue;
             }
             // What the line has not set comes from the user's environment, and is taken to be a number.
-            let is_inherited = !state.env.variables.contains_key(operand)
-                && !state.env.has_unknown_assignment
-                && !is_set_by_bash(operand)
-                && !self.is_reserved(operand);
+            let is_inherited = self.is_inherited(operand, state);
             if !is_replaced {
                 self.read_variable(operand, state);
             }

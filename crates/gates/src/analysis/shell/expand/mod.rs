@@ -9,4 +9,5 @@ pub(super) mod fields;
 pub(super) mod globs;
 mod parameters;
 pub(super) mod pattern;
+mod transforms;
 pub(super) mod words;
