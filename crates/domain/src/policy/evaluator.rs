@@ -206,7 +206,7 @@ impl<'p> Evaluator<'p> {
 
     fn command(&mut self, command: &ShellCommand) {
         let found = self.stack.look_up(surface::BASH, &CommandSubject::new(command, self.paths));
-        let scope = match command.standing {
+        let scope = match command.requirement {
             RuleRequirement::NoRuleNeeded if command.spelling_of.is_some() => RuleScope::Restrictions,
             RuleRequirement::NoRuleNeeded => RuleScope::Specific,
             _ => RuleScope::Whole,
@@ -214,7 +214,7 @@ impl<'p> Evaluator<'p> {
         self.record(surface::BASH.into(), &found, scope, Basis::Rule);
         let names_it =
             |rule: &Rule| rule.pattern.split([' ', '*']).next().is_some_and(|it| it.ends_with(command.base_name()));
-        if command.standing == RuleRequirement::Privileged {
+        if command.requirement == RuleRequirement::Privileged {
             let deciding = found.winner().or(self.stack.fallback());
             if deciding.is_some_and(|rule| rule.action == Decision::Allow && !names_it(rule)) {
                 self.answer(Decision::Ask, Basis::Privileged, surface::BASH);

@@ -24,7 +24,7 @@ pub struct ShellCommand {
     /// list`. A later allow of either spelling overrides the restriction.
     pub spelling_of: Option<Arc<ShellCommand>>,
     /// Whether it needs an allow.
-    pub standing: RuleRequirement,
+    pub requirement: RuleRequirement,
     /// The variable or option that can make it run other code, such as `PATH`. Specific allows then do not apply.
     pub hijacked_by: Option<String>,
     /// How much of it an approval remembers.

@@ -12,7 +12,7 @@ pub enum Shell {
     Bash3,
     /// zsh, with its default options.
     Zsh,
-    /// dash or BusyBox's ash.
+    /// dash 0.5.12, or another shell with only the syntax of POSIX.
     Dash,
     /// ksh93, mksh, or another shell of the Bourne family that has no variant of its own.
     Ksh,
@@ -87,9 +87,8 @@ impl Shells {
             "bash" | "rbash" => Self::SYSTEM_BASH,
             "sh" => Self::SH,
             "zsh" | "rzsh" => Shell::Zsh.into(),
-            "dash" => Shell::Dash.into(),
-            // BusyBox can be built with some of bash's syntax.
-            "ash" => Self::of(&[Shell::Dash, Shell::Bash]),
+            // BusyBox and the newest dash have some of bash's syntax.
+            "dash" | "ash" => Self::of(&[Shell::Dash, Shell::Bash]),
             "ksh" | "rksh" | "mksh" | "lksh" | "oksh" | "pdksh" | "posh" | "yash" => Shell::Ksh.into(),
             _ => return None,
         })

@@ -40,11 +40,11 @@ fn without_yolo(files: &[PolicyFile]) -> Vec<PolicyFile> {
     files
 }
 
-fn command(program: &str, word: Word, standing: RuleRequirement) -> AccessIntent {
+fn command(program: &str, word: Word, requirement: RuleRequirement) -> AccessIntent {
     let typed = format!("{program} {word}");
     let arguments = vec![Argument { word, kind: ArgumentKind::Operand, file: None }];
     AccessIntent::Command(
-        ShellCommand { typed, program: program.into(), arguments, standing, ..Default::default() }.into(),
+        ShellCommand { typed, program: program.into(), arguments, requirement, ..Default::default() }.into(),
     )
 }
 

@@ -43,12 +43,12 @@ impl<'a> Line<'a> {
 
     /// The commands that do more than filter text or wrap another command.
     pub(super) fn work(&self) -> impl Iterator<Item = &'a Arc<ShellCommand>> + use<'a> {
-        self.commands().filter(|it| it.standing != RuleRequirement::NoRuleNeeded && !is_one_of(FILTERS, it))
+        self.commands().filter(|it| it.requirement != RuleRequirement::NoRuleNeeded && !is_one_of(FILTERS, it))
     }
 
     /// The commands that need no rule of their own, but do work all the same, as `make` does in `sudo make`.
     pub(super) fn inner_work(&self) -> impl Iterator<Item = &'a Arc<ShellCommand>> + use<'a> {
-        let needs_no_rule = self.commands().filter(|it| it.standing == RuleRequirement::NoRuleNeeded);
+        let needs_no_rule = self.commands().filter(|it| it.requirement == RuleRequirement::NoRuleNeeded);
         needs_no_rule.filter(|it| !is_one_of(FILTERS, it) && !is_one_of(GLUE, it))
     }
 

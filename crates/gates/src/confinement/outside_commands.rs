@@ -56,7 +56,7 @@ fn is_built_in(command: &ShellCommand) -> bool {
         return false;
     }
     let uses = USES.iter().filter(|(program, _)| *program == name).flat_map(|(_, uses)| *uses);
-    command.standing == RuleRequirement::Privileged
+    command.requirement == RuleRequirement::Privileged
         || PROGRAMS.split(' ').any(|program| program == name)
         || uses.into_iter().any(|rest| restriction_matches(&format!("{name} {rest}"), command))
 }

@@ -34,7 +34,7 @@ pub(super) fn wrapper(program: &str, arguments: &[Word], settings: &Settings) ->
     invocation.files.retain(|file| file.argument.is_none_or(|at| !subcommands.contains(&at)));
     invocation.remembered = Remembered::Words;
     if is_transparent {
-        (invocation.standing, invocation.folder_use) = (RuleRequirement::NoRuleNeeded, None);
+        (invocation.requirement, invocation.folder_use) = (RuleRequirement::NoRuleNeeded, None);
     }
     if own.iter().any(splits) {
         invocation.unknown = Some("an unknown word comes before the command that it runs".into());

@@ -55,7 +55,7 @@ pub(super) fn with_trees(args: &ParsedArgs<'_>, tree: impl Fn(&Word) -> Option<T
     } else if entry.is(Property::RunsUnknown) {
         invocation.unknown = Some("what it runs is not known".into());
     }
-    invocation.standing = standing(args, !invocation.inner.is_empty());
+    invocation.requirement = requirement(args, !invocation.inner.is_empty());
     invocation.output = output(args);
     if !entry.alias_of.is_empty() {
         let usual = std::iter::once(args.program).chain(entry.alias_of.split(' ')).map(Word::known);
@@ -76,7 +76,7 @@ fn unvetted_option<'a, 'w>(args: &'a ParsedArgs<'w>) -> Option<&'a ParsedOption<
 }
 
 /// Which rules the command needs. A wrapper needs none of its own only if it really runs another command.
-pub(super) fn standing(args: &ParsedArgs<'_>, runs_another: bool) -> RuleRequirement {
+pub(super) fn requirement(args: &ParsedArgs<'_>, runs_another: bool) -> RuleRequirement {
     let entry = args.entry;
     let is_plain = || args.options.iter().all(|option| option.spec.is_some() && !option.has(OptionEffect::Hijacks));
     match () {

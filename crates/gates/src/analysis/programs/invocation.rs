@@ -18,7 +18,7 @@ pub(crate) struct Invocation {
     pub(crate) options: Vec<OptionUse>,
     /// Other spellings of the command, which restrictions see. Nothing more is run or touched for them.
     pub(crate) respellings: Vec<Vec<Word>>,
-    pub(crate) standing: RuleRequirement,
+    pub(crate) requirement: RuleRequirement,
     pub(crate) remembered: Remembered,
     /// The option that would make something else run under this name, such as `-c core.pager`.
     pub(crate) hijacked_by: Option<String>,

@@ -14,8 +14,8 @@ impl Invocation {
                 *kind = ArgumentKind::OperandOrValue;
             }
         }
-        if self.standing == RuleRequirement::NoRuleNeeded || other.standing == RuleRequirement::Privileged {
-            self.standing = other.standing;
+        if self.requirement == RuleRequirement::NoRuleNeeded || other.requirement == RuleRequirement::Privileged {
+            self.requirement = other.requirement;
         }
         let known: HashSet<&FileUse> = self.files.iter().collect();
         let files: Vec<FileUse> = other.files.into_iter().filter(|file| !known.contains(file)).collect();

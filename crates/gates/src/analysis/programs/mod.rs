@@ -106,8 +106,8 @@ pub(crate) fn is_interpreter(name: &str) -> bool {
 
 /// `./env` may be any program, so what is known of `env` is added to what is assumed of an unknown program.
 fn assume_impostor(invocation: &mut Invocation, entry: Entry, arguments: &[Word]) {
-    if invocation.standing == RuleRequirement::NoRuleNeeded {
-        invocation.standing = RuleRequirement::Ordinary;
+    if invocation.requirement == RuleRequirement::NoRuleNeeded {
+        invocation.requirement = RuleRequirement::Ordinary;
     }
     invocation.output = Output::Unknown;
     if entry.is_native || entry.is(Property::Wrapper) {

@@ -63,7 +63,7 @@ impl<'a> Proposer<'a> {
 
     fn patterns(&self, finding: &Finding, surface: &str, project: &Path) -> Vec<String> {
         match (&finding.about.intent, &finding.about.grant) {
-            (AccessIntent::Command(command), _) if command.standing == RuleRequirement::Privileged => Vec::new(),
+            (AccessIntent::Command(command), _) if command.requirement == RuleRequirement::Privileged => Vec::new(),
             (AccessIntent::Command(command), Some(Grant::CommandPrefix(words))) => {
                 let remembered = words.len().saturating_sub(1);
                 let more = command.plain_arguments().take(arguments_through_act(command, remembered)).skip(remembered);

@@ -95,7 +95,7 @@ pub(super) fn test(args: &mut ParsedArgs<'_>) -> Invocation {
     let files = files.map(|at| FileUse::new(words[at].clone(), Role::Stat).at(Some(at))).collect();
     Invocation {
         kinds: vec![ArgumentKind::PlainOperand; words.len()],
-        standing: RuleRequirement::NoRuleNeeded,
+        requirement: RuleRequirement::NoRuleNeeded,
         files,
         ..Invocation::default()
     }

@@ -173,7 +173,7 @@ pub(super) fn su(args: &mut ParsedArgs<'_>) -> Invocation {
 }
 
 fn run(args: &ParsedArgs<'_>, mut invocation: Invocation, inner: Inner) -> Invocation {
-    invocation.standing = effects::standing(args, true);
-    invocation.inner.push(Inner { in_runner: invocation.standing == RuleRequirement::Privileged, ..inner });
+    invocation.requirement = effects::requirement(args, true);
+    invocation.inner.push(Inner { in_runner: invocation.requirement == RuleRequirement::Privileged, ..inner });
     invocation
 }

@@ -12,7 +12,7 @@
 //! | --- | --- |
 //! | zsh | An unquoted `$x` is neither split nor globbed. `**/` descends. `2>&file` writes a file |
 //! | zsh, ksh | The last stage of a pipeline runs in the shell itself |
-//! | dash | Braces are text. `&>` is `&` followed by `>`. `time` is a program |
+//! | dash | Braces are text. `&>` is `&` followed by `>`. `time` is a program. `$'a\n'` is a `$` and quoted text |
 //! | dash, ksh | The target of a redirect is neither split nor globbed |
 //! | zsh, dash, ksh | An error in an expansion ends the script, and not only the line |
 //!

@@ -154,6 +154,11 @@ pub(crate) fn has_only_common_escapes(text: &str) -> bool {
     true
 }
 
+/// Whether the only escapes inside `$'…'` are for white space.
+pub(crate) fn has_only_blank_escapes(text: &str) -> bool {
+    text.split('\\').skip(1).all(|after| after.starts_with(['n', 'r', 't']))
+}
+
 /// Whether bash 3.2 passes over `text` inside `$(…)`. It looks for the closing parenthesis without knowing of
 /// here-documents, so in a body such as `1) run`, the substitution ends early and the rest is run.
 ///

@@ -89,8 +89,11 @@ impl Interpreter<'_> {
             _ => !next.is_ascii_digit() && (next.is_ascii() || !next.is_alphanumeric()),
         };
         if !is_known {
-            let typed = self.typed(&text[..text.find(char::is_whitespace).unwrap_or(text.len())]);
-            self.differs(&typed, "the text right after a variable without braces");
+            let shown = after.chars().take(20).take_while(|it| *it != MARK && !it.is_whitespace());
+            self.differs(
+                &taken.chars().chain(shown).collect::<String>(),
+                "the text right after a variable without braces",
+            );
         }
     }
 

@@ -116,7 +116,7 @@ impl<'c> Call<'c> {
             arguments: self.arguments().iter().zip(kinds).map(argument).collect(),
             options: std::mem::take(&mut invocation.options),
             spelling_of: None,
-            standing: invocation.standing,
+            requirement: invocation.requirement,
             hijacked_by: invocation.hijacked_by.take(),
             remembered: invocation.remembered,
             entered: None,
@@ -282,10 +282,15 @@ impl Interpreter<'_> {
     }
 
     /// Records a builtin or a function call. Variables such as `PATH` cannot hijack these.
-    pub(crate) fn record_builtin(&mut self, call: Call<'_>, standing: RuleRequirement, state: &AbstractState) -> usize {
+    pub(crate) fn record_builtin(
+        &mut self,
+        call: Call<'_>,
+        requirement: RuleRequirement,
+        state: &AbstractState,
+    ) -> usize {
         let mut invocation = self.describe(call);
-        let standing = if self.scope.in_runner { RuleRequirement::NoRuleNeeded } else { standing };
-        let mut command = ShellCommand { standing, hijacked_by: None, ..call.to_command(&mut invocation) };
+        let requirement = if self.scope.in_runner { RuleRequirement::NoRuleNeeded } else { requirement };
+        let mut command = ShellCommand { requirement, hijacked_by: None, ..call.to_command(&mut invocation) };
         self.bind_approval_to_folder(&mut command, state);
         let index = self.record(command);
         self.record_respellings(invocation.respellings, index, &state.env.folder);

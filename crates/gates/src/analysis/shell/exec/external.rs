@@ -38,10 +38,10 @@ impl Interpreter<'_> {
             let values = state.env.variables.iter().filter_map(|(name, it)| Some((&**name, it.value.words().first()?)));
             invocation.inner.extend(programs::helpers(values, &call.name.text, call.arguments()));
         }
-        command.standing = match command.standing {
+        command.requirement = match command.requirement {
             RuleRequirement::Privileged => RuleRequirement::Privileged,
             _ if self.scope.in_runner => RuleRequirement::NoRuleNeeded,
-            standing if is_genuine => standing,
+            requirement if is_genuine => requirement,
             _ => RuleRequirement::Ordinary,
         };
         self.bind_approval_to_folder(&mut command, state);
@@ -76,7 +76,7 @@ impl Interpreter<'_> {
                 self.findings.mark_remote_after(earlier);
             }
         }
-        let is_transparent = invocation.standing == RuleRequirement::NoRuleNeeded && inner_state.is_some();
+        let is_transparent = invocation.requirement == RuleRequirement::NoRuleNeeded && inner_state.is_some();
         let printed = match (&invocation.output, &state.input) {
             (Output::Unknown, _) if is_transparent && is_genuine => return,
             (Output::Names(listings), _) => Stream::Lines(listings.iter().map(|it| self.listed(it, &folder)).collect()),
@@ -101,11 +101,18 @@ impl Interpreter<'_> {
             let mut command = call.to_command(&mut invocation);
             self.program_accesses(call, &invocation, folder, &mut command);
             let (typed, entered) = (original.typed.clone(), original.entered.clone());
-            let (standing, remembered) = (
+            let (requirement, remembered) = (
                 RuleRequirement::NoRuleNeeded,
                 if original.remembered == Remembered::Line { Remembered::Line } else { command.remembered },
             );
-            self.record(ShellCommand { typed, entered, standing, remembered, spelling_of: Some(original), ..command });
+            self.record(ShellCommand {
+                typed,
+                entered,
+                requirement,
+                remembered,
+                spelling_of: Some(original),
+                ..command
+            });
         }
     }
 
@@ -176,10 +183,10 @@ impl Interpreter<'_> {
         let has = |name| command.options.iter().any(|option| is(option, name));
         let clears = match command.base_name() {
             "env" => has("-i") || has("-u") || command.words().any(|word| word == "-"),
-            _ => command.standing == RuleRequirement::Privileged,
+            _ => command.requirement == RuleRequirement::Privileged,
         };
         if clears {
-            if command.standing != RuleRequirement::Privileged {
+            if command.requirement != RuleRequirement::Privileged {
                 self.variable_mut("HOME", &mut state);
             }
             state.env_mut().variables.values_mut().for_each(|variable| variable.exported = false);

@@ -48,7 +48,7 @@ impl Interpreter<'_> {
             self.findings.command(ShellCommand {
                 typed,
                 program,
-                standing: RuleRequirement::NoRuleNeeded,
+                requirement: RuleRequirement::NoRuleNeeded,
                 ..ShellCommand::default()
             });
         }

@@ -173,7 +173,11 @@ impl Scanner<'_> {
         } else {
             self.word(out, nesting.next == Next::Regex)?;
         }
-        if self.pieces.shell == Shell::Dash && &out[start..] == "time" {
+        // Before a parenthesis it is a fatal error in dash, so there the reading of bash can stand.
+        if self.pieces.shell == Shell::Dash
+            && &out[start..] == "time"
+            && !self.rest().trim_start_matches(' ').starts_with('(')
+        {
             // Quoted, it is an ordinary word, as it always is to dash.
             out.truncate(start);
             self.set_aside(Piece::Quoted("time".to_owned()), typed_at, out)?;

@@ -1,11 +1,12 @@
 //! Finds where each quoted or nested part of a word ends.
 
 use brush_parser::word::{self, Parameter, ParameterExpr, SpecialParameter, WordPiece};
+use toolgate_domain::shell::Shell;
 use toolgate_domain::wildcard::HOLE;
 
 use super::outline::MAX_BRACKETS;
 use super::{MARK, MARK_END, OPTIONS, Piece, Scanner, decode_escapes, is_name, name_length};
-use crate::analysis::shell::dialects::syntax::{Syntax, has_only_common_escapes};
+use crate::analysis::shell::dialects::syntax::{Syntax, has_only_blank_escapes, has_only_common_escapes};
 
 impl<'s> Scanner<'s> {
     /// Moves one character or one piece to `out`, outside quotes.
@@ -23,8 +24,16 @@ impl<'s> Scanner<'s> {
             '\'' => Piece::Quoted(self.single_quoted()?.to_owned()),
             '$' if self.eat("$'") => {
                 let text = self.escaped_until('\'')?;
-                self.uses(if has_only_common_escapes(text) { Syntax::AnsiQuotes } else { Syntax::RareEscape }, start);
-                Piece::Quoted(decode_escapes(text))
+                if self.pieces.shell == Shell::Dash && has_only_blank_escapes(text) {
+                    // dash ends the quote at the same place, and keeps the `$` and the backslashes.
+                    Piece::Quoted(format!("${text}"))
+                } else {
+                    self.uses(
+                        if has_only_common_escapes(text) { Syntax::AnsiQuotes } else { Syntax::RareEscape },
+                        start,
+                    );
+                    Piece::Quoted(decode_escapes(text))
+                }
             }
             '"' | '$' if self.eat("\"") || self.eat("$\"") => {
                 if next == '$' {
