@@ -61,7 +61,7 @@ fn binary() -> Option<PathBuf> {
     started_as.filter(|name| name.canonicalize().is_ok_and(|real| real == running)).or(Some(running))
 }
 
-/// A start for request ids that no other run of toolgate shares.
+/// A prefix for request ids that no other run of toolgate shares.
 pub fn request_prefix() -> String {
     format!("{:x}-{:x}", jiff::Timestamp::now().as_millisecond(), std::process::id())
 }

@@ -70,7 +70,7 @@ impl FromStr for Pin {
     }
 }
 
-/// The pins that bring `places` back: its home folder, and whatever is not in its usual place.
+/// The pins that reproduce `places`: its home folder, and whatever is not in its usual place.
 pub(crate) fn of(places: &Places) -> Vec<Pin> {
     let usual = Places::under(&places.home);
     let folder = |location| match location {

@@ -45,7 +45,8 @@ fn draft(path: &Path, content: &[u8], old: Option<Metadata>) -> io::Result<tempf
     let mut draft = tempfile::Builder::new().prefix(".toolgate-").tempfile_in(folder)?;
     draft.write_all(content)?;
     if let Some(old) = &old {
-        // Under `sudo` the file would become root's. Anyone else may be refused, and then owns it rightly.
+        // Under `sudo` the file would become root's. Other users may not be allowed to change the owner, which is
+        // harmless.
         _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
     }
     draft.as_file().set_permissions(old.map_or(Permissions::from_mode(0o600), |old| old.permissions()))?;

@@ -1,8 +1,8 @@
 //! The gates and shell analysis of toolgate, a permission engine for AI coding agents.
 //!
-//! A pipeline turns a call into questions for the policy, and [`GateRunner`] settles them. Nothing here does I/O or
-//! needs a runtime. The `embed` example judges whole calls with this crate and `toolgate-domain` alone; the shell
-//! analysis is also useful by itself:
+//! A pipeline turns a call into questions for the policy, and [`GateRunner`] gets the answers, prompting if it must.
+//! Nothing here does I/O or needs a runtime. The `embed` example judges whole calls with this crate and
+//! `toolgate-domain` alone; the shell analysis is also useful by itself:
 //!
 //! ```
 //! use std::path::Path;

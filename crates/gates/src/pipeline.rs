@@ -26,7 +26,7 @@ pub struct ToolCallPipeline {
 }
 
 impl ToolCallPipeline {
-    /// The resolver is for what a gate must know to say what to check, such as which file of a tree is restricted.
+    /// Some gates need the resolver to choose what to check, such as which file of a tree is restricted.
     pub fn new(
         inputs: Arc<dyn ToolCallGateInputs>,
         resolver: Arc<dyn PermissionResolver>,

@@ -7,7 +7,7 @@ use toolgate_domain::PolicySource;
 
 use crate::terminal::visible;
 
-/// Any name is an agent's, so a misspelt one would be judged without its rules and without a word.
+/// Any name is accepted as an agent's, so without a warning a typo would silently drop that agent's rules.
 pub fn warn_if_without_file(agent: &str, policies: &dyn PolicySource, root: &Path) -> io::Result<()> {
     if policies.load(root, Some(agent)).files.iter().any(|file| file.layer().is_agent_scoped()) {
         return Ok(());

@@ -1,3 +1,5 @@
+//! The JSON form of the answers of `check`.
+
 use std::path::Path;
 
 use serde::Serialize;
@@ -7,7 +9,7 @@ use toolgate_domain::{Decision, Finding, Remedy, Rule, Verdict};
 #[derive(Debug, Serialize)]
 pub struct Answer<'a> {
     decision: &'static str,
-    /// Whether the ask is a defer, which a host with permissions of its own would settle.
+    /// Whether the ask is a defer, which a host with permissions of its own would decide.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     deferred: bool,
     /// Whether the call runs in the sandbox, if it runs.

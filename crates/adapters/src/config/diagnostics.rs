@@ -8,7 +8,7 @@ use toolgate_domain::Diagnostic;
 
 use crate::terminal;
 
-/// The problems of one file, up to a number that anybody will read.
+/// The problems of one file, capped so that the report stays readable.
 #[derive(Debug, Default)]
 pub(super) struct Diagnostics(Vec<Diagnostic>);
 
@@ -31,7 +31,7 @@ pub(super) fn within(key: &str, diagnostic: Diagnostic) -> Diagnostic {
     Diagnostic { problem: format!("in {}, {}", quoted(key), diagnostic.problem), ..diagnostic }
 }
 
-/// `found` is none of the `known` names of its `kind`.
+/// The error for a name, `found`, that is not among the `known` names of its `kind`.
 pub(super) fn unknown(kind: &str, found: &str, known: &[&str]) -> Diagnostic {
     let help = match nearest(found, known) {
         Some(name) => format!("did you mean \"{name}\"?"),

@@ -143,7 +143,7 @@ impl Draft {
         }
     }
 
-    /// Each setting is read alone, so that a bad one costs no other.
+    /// Each setting is read alone, so that an invalid one does not discard the others.
     fn add_setting(&mut self, member: &Member<'_>) {
         let (key, line) = (&*member.0, member.1.line);
         self.setting_lines.push((key.to_owned(), line));
@@ -154,7 +154,7 @@ impl Draft {
         }
         match Config::deserialize(MapAccessDeserializer::new(Members(std::slice::from_ref(member)))) {
             Ok(config) => self.file.settings.overlay(&config.into()),
-            // It may be a later version's, or another program's.
+            // An unknown key may belong to a later version, or to another program.
             Err(error) if error.is_foreign_key => self.warnings.note(error.diagnostic),
             Err(error) => self.notes.faults.note(error.diagnostic),
         }

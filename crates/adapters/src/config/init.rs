@@ -75,8 +75,8 @@ fn new_file(preset: &str) -> String {
         .replace(STARTER, preset)
 }
 
-/// The global file in which a new rule has the last word: the later one that is a policy, or else toolgate's own,
-/// which may not exist.
+/// The global file to add a rule to, so that the rule wins: the last one that holds a policy, or else toolgate's own,
+/// which may not exist yet.
 pub fn own_global_file(places: &Places) -> PathBuf {
     let has_rules =
         |path: &Path| document::read(path, Layer::Global).is_some_and(|it| it.is_policy() || it.file.broken);

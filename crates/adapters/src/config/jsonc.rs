@@ -132,7 +132,7 @@ impl<'t> Reader<'t, '_> {
                 Some(token) if discriminant(&token) == discriminant(&close) => break,
                 Some(Token::Comma) if unseparated.is_some() => unseparated = None,
                 Some(Token::Comma) => {
-                    self.notes.faults.note(Diagnostic::new("there is a comma too many", "remove it").at(self.line));
+                    self.notes.faults.note(Diagnostic::new("there is an extra comma", "remove it").at(self.line));
                 }
                 None | Some(Token::CloseBrace | Token::CloseBracket) => {
                     self.give_up(
@@ -184,7 +184,7 @@ fn explain(error: &ParseError, text: &str) -> (String, &'static str) {
         (ParseErrorKind::String(_), Some('\\')) => "write a backslash as \\\\",
         (ParseErrorKind::String(_), Some('\t')) => "write a tab as \\t",
         (ParseErrorKind::String(_), None | Some('"' | '\'' | '\r')) => {
-            return ("a text has no closing quote".to_owned(), "add one on the same line");
+            return ("a string has no closing quote".to_owned(), "add one on the same line");
         }
         (ParseErrorKind::UnterminatedCommentBlock, _) => "end the comment with */",
         (_, Some(quote)) if CURLY_QUOTES.contains(&quote) => USE_STRAIGHT_QUOTES,

@@ -99,7 +99,7 @@ impl Notes {
     }
 }
 
-/// Each later use of a key, with the place of its first.
+/// Each repeat of a key, with the index of its first use.
 fn repeats(members: &[Member<'_>]) -> Vec<(usize, usize)> {
     /// Up to here, comparing each pair is quicker than hashing.
     const FEW: usize = 8;
@@ -112,7 +112,7 @@ fn repeats(members: &[Member<'_>]) -> Vec<(usize, usize)> {
 }
 
 impl Value<'_> {
-    /// The problem of having this where `expected` belongs.
+    /// The error for finding this value where `expected` belongs.
     pub(super) fn instead_of(&self, expected: &str) -> Diagnostic {
         let found = match self {
             Self::Null => Unexpected::Unit,

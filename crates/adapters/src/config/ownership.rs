@@ -11,8 +11,8 @@ use toolgate_domain::FileSystem;
 
 use crate::disk::Disk;
 
-/// The file at `path`, or a folder on the way to it, if the user could change it. Root can change anything, and is not
-/// held to this.
+/// The file at `path`, or a folder on the way to it, if the user could change it. Root can change anything, so the
+/// check is skipped for root.
 pub(super) fn writable_part(path: &Path) -> Option<PathBuf> {
     let user = Uid::effective();
     if user.is_root() {

@@ -88,7 +88,7 @@ struct Entry<'n> {
 }
 
 impl<'n> Entry<'n> {
-    /// Reads as much of a member as can be read. One that has a fault at least asks.
+    /// Reads as much of a member as can be read. A member with an error gets at least an ask.
     fn read(key: &'n str, node: &'n Node<'_>, mut report: impl FnMut(Diagnostic)) -> Self {
         let rule = WrittenRule { line: node.line, ..WrittenRule::new(key, Decision::Ask) };
         let mut entry = Self { rule, patterns: None, except: None, on_write: None };
@@ -179,8 +179,8 @@ fn check_typography(text: &str, is_path: bool) -> Result<(), Diagnostic> {
     }
     match text.chars().find(|it| !is_path && is_false_space(*it)) {
         Some(space) => Err(Diagnostic::new(
-            format!("{} holds the unseen character U+{:04X}", quoted(text), u32::from(space)),
-            "type it anew, with plain spaces",
+            format!("{} contains the invisible character U+{:04X}", quoted(text), u32::from(space)),
+            "retype it with plain spaces",
         )),
         None => Ok(()),
     }

@@ -32,7 +32,7 @@ pub fn write_review(review: &TrustReview, places: &Places, output: &mut impl Wri
         faults.push(damage.clone());
     }
     if lines.is_empty() && settings.is_empty() && outer.is_empty() && project.faults.is_empty() {
-        writeln!(output, "\nThey only tighten your policy, which takes no trust.")?;
+        writeln!(output, "\nThey only tighten your policy, so they apply without being trusted.")?;
     }
     let sections = [
         ("Changes since you trusted them", review.change_lines()),

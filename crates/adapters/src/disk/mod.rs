@@ -92,7 +92,7 @@ pub struct RememberingDisk {
 }
 
 impl RememberingDisk {
-    /// Makes the next question go to the disk.
+    /// Clears the cache.
     pub fn forget(&self) {
         lock(&self.kinds).clear();
     }

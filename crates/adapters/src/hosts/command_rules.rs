@@ -1,11 +1,12 @@
-//! A host's rules on commands, which see a line of shell where ours see one command's words.
+//! Translates a host's rules on commands. Those match a whole line of shell, while toolgate's match one command's
+//! words.
 
 use toolgate_domain::tuning::Translation;
 use toolgate_domain::{Decision, surface};
 
 use super::own_rules::add;
 
-/// Adds a rule on commands, whose pattern is in our syntax but may speak of more than one command's words.
+/// Adds a rule on commands, whose pattern is in our syntax but may also hold separators or redirects.
 pub(super) fn add_command(translation: &mut Translation, written: &str, pattern: &str, action: Decision) {
     let allows = action == Decision::Allow;
     let is_separator = |word: &&str| matches!(*word, "&&" | "||" | ";" | "&");
@@ -23,7 +24,7 @@ pub(super) fn add_command(translation: &mut Translation, written: &str, pattern:
     if allows {
         return translation.omit(written, why);
     }
-    // Any one part of what is restricted is enough to stop all of it. The longest says most.
+    // Restricting one command of a chain stops the whole chain. The longest is the most specific.
     let command = |part: &[&str]| {
         let words: Vec<&str> =
             part.iter().copied().skip_while(is_assignment).take_while(|word| !is_redirect(word)).collect();

@@ -1,4 +1,4 @@
-//! The way in for the fuzz targets, which cannot start a process for each input.
+//! The entry point for the fuzz targets, which cannot start a process for each input.
 
 use std::path::Path;
 

@@ -179,7 +179,7 @@ pub(crate) enum Event<'a> {
     Ignored,
 }
 
-/// A call, with what the hook needs to know besides.
+/// A call, with the extra facts that the hook needs.
 #[derive(Debug)]
 pub(crate) struct HostCall<'a> {
     pub call: ToolCall,
@@ -202,15 +202,15 @@ impl<'a> HostCall<'a> {
 /// toolgate's answer to an event, before it is put in a host's own form.
 #[derive(Debug)]
 pub(crate) enum HookAnswer {
-    /// To [`Event::Call`]. It is an ask only if the host has a [`Dialog`] for it.
+    /// The answer to [`Event::Call`]. It is an ask only if the host has a [`Dialog`] for it.
     Call {
         answer: CallAnswer,
         /// The whole input to run the call with, in place of its own.
         new_input: Option<Value>,
     },
-    /// To [`Event::HostPrompt`]: say yes in the user's place.
+    /// The answer to [`Event::HostPrompt`]: say yes in the user's place.
     SkipPrompt,
-    /// To [`Event::TypedSkills`]: drop what the user typed, for this reason.
+    /// The answer to [`Event::TypedSkills`]: drop what the user typed, for this reason.
     BlockInput(String),
 }
 

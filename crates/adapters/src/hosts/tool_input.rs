@@ -156,7 +156,7 @@ impl<'a> ToolInput<'a> {
     }
 }
 
-/// `call` with what the host does besides. If that cannot be read, neither can the call.
+/// Adds to `call` the requests that the host makes on the side. If those are malformed, so is the call.
 pub(super) fn with_side_requests(call: ToolCall, side_requests: Result<Vec<Request>, Malformed>) -> ToolCall {
     match side_requests {
         Ok(side_requests) => ToolCall { side_requests, ..call },

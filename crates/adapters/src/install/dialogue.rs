@@ -52,7 +52,7 @@ impl Dialogue<'_> {
         let mut all_done = true;
         for (host, result) in results {
             match result {
-                Ok(plan) => self.tell(host, &plan)?,
+                Ok(plan) => self.print_plan(host, &plan)?,
                 Err(error) => {
                     all_done = false;
                     let (verb, error) = (self.verb(), error.to_string());
@@ -62,7 +62,7 @@ impl Dialogue<'_> {
         }
         if is_guarded && !self.dry_run {
             all_done &= self.offer_presets()?;
-            self.tell_policy()?;
+            self.print_policy()?;
         }
         Ok(all_done)
     }
@@ -81,7 +81,7 @@ impl Dialogue<'_> {
         }
     }
 
-    fn tell_policy(&mut self) -> io::Result<()> {
+    fn print_policy(&mut self) -> io::Result<()> {
         let files: Vec<String> = self.installer.policy_files().iter().map(|file| self.installer.short(file)).collect();
         let policy = match files.is_empty() {
             true => "the built-in starter. `toolgate init` makes a file of your own that extends it".to_owned(),
@@ -152,7 +152,7 @@ impl Dialogue<'_> {
         Ok(Some(chosen))
     }
 
-    fn tell(&mut self, host: Host, plan: &Plan) -> io::Result<()> {
+    fn print_plan(&mut self, host: Host, plan: &Plan) -> io::Result<()> {
         let is_install = self.task != Task::Uninstall;
         let result = match (plan.is_empty(), is_install) {
             (true, true) => "already installed; nothing changed",

@@ -151,7 +151,7 @@ impl Installer {
         if read_text(entry)?.is_none() {
             return Ok(None);
         }
-        // A shim that is what this binary writes also runs this binary.
+        // A shim that is identical to the one this binary would write also starts this binary.
         Ok(Some(match shim.put()?.changes.first() {
             None => vec![
                 Note::Fine(format!("installed in {}", self.short(entry))),

@@ -77,7 +77,7 @@ pub(super) fn register(
 ) -> Result<(), EditError> {
     let wanted = format.registrations;
     let entries = find(&document.value()?, command.host, &command.program);
-    // An entry is brought up to date where it stands, since a host may know the hooks that it trusts by their places.
+    // An entry is updated in place, since a host may identify the hooks that it trusts by their position.
     let reusable = |event: &str| entries.iter().position(|entry| entry.hook.event == event && entry.is_alone_in_group);
     for registration in wanted {
         let (event, group) = (registration.event, group(format, command, registration));
@@ -95,7 +95,7 @@ pub(super) fn register(
     spare.try_for_each(|(_, entry)| remove(document, entry, kept))
 }
 
-/// Takes out `entries`, and what held nothing else, unless its path is among `kept`.
+/// Removes `entries`, and each list or object that this leaves empty, unless its path is among `kept`.
 pub(super) fn unregister(document: &mut JsonText, entries: &[Entry], kept: &[String]) -> Result<(), EditError> {
     entries.iter().rev().try_for_each(|entry| remove(document, entry, kept))
 }

@@ -30,7 +30,7 @@ pub(super) struct Change {
 }
 
 impl Plan {
-    /// Whether all is as wanted already.
+    /// Whether there is nothing to change.
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }

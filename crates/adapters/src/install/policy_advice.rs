@@ -38,7 +38,7 @@ impl Installer {
         notes
     }
 
-    /// The predecessor's global file on its own means what it did, so it gets no preset unasked.
+    /// A global file of pi-permission-system keeps its old meaning, so presets are added only if the user agrees.
     pub(super) fn missing_presets(&self) -> Option<Note> {
         let [predecessors, own] = global_files(&self.setup.places);
         let settings = hosts::peek(&predecessors);

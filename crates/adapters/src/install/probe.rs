@@ -81,7 +81,7 @@ impl Installer {
         let mut child = command.spawn()?;
 
         let mut stdin = child.stdin.take();
-        // A program that has already ended is reported by its silence.
+        // If the program has already ended, the missing answer is reported instead.
         _ = stdin.iter_mut().try_for_each(|stdin| messages.iter().try_for_each(|message| writeln!(stdin, "{message}")));
         // A hook reads to the end of its input, where a server would stop.
         let _open_stdin = stdin.filter(|_| awaited.is_some());

@@ -45,7 +45,7 @@ pub(super) fn mask_random(text: &str) -> Cow<'_, str> {
     mask_words(text, |_| false)
 }
 
-/// Masks all that could be a secret in a value that is no command, when something else has spoken of one.
+/// Masks all that could be a secret in a value that is no command, when another part of the call mentions one.
 pub(super) fn mask_value(text: &str) -> Cow<'_, str> {
     mask_words(text, |word| word.could_be_secret())
 }

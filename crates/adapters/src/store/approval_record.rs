@@ -95,7 +95,7 @@ impl ApprovalRecord {
         &self.grant
     }
 
-    /// Takes in the asks of another approval of the same grant.
+    /// Merges in the asks of another approval of the same grant.
     pub(super) fn absorb(&mut self, other: Self) {
         let mut approval = Approval::from(self.clone());
         approval.add_asks(Approval::from(other).lifts);

@@ -33,7 +33,7 @@ pub struct StoredApproval {
     pub project: PathBuf,
     /// The session that it ends with. Without one it holds always in the project.
     pub session: Option<(Host, String)>,
-    /// Whether it is a yes for once that waits for its call, from any session.
+    /// Whether it is a one-time approval that waits for its call, from any session.
     pub is_once: bool,
 }
 
@@ -93,7 +93,7 @@ impl ApprovalFiles {
         ApprovalScope::new(root, repository)
     }
 
-    /// The approvals of every project and every living session, and each yes for once that is unused.
+    /// The approvals of every project and every living session, and each unused one-time approval.
     pub fn list_all(&self) -> Listing {
         let mut listing = listing(self.all_files());
         listing.approvals.extend(self.codes().approved().into_iter().map(waiting_yes));
@@ -123,7 +123,7 @@ impl ApprovalFiles {
                 continue;
             }
             let writer = self.store(lifetime).lock()?;
-            // It may have changed before the lock was ours.
+            // The file may have changed before the lock was taken.
             let Some(mut record) = read_masked(&file, lifetime)? else { continue };
             record.approvals.retain(|approval| !is_named(approval));
             if record.approvals.is_empty() {
@@ -194,7 +194,7 @@ impl ApprovalStore for ApprovalFiles {
             record.ok().flatten().into_iter().flat_map(|record| record.approvals).map(Approval::from)
         };
         let mut approvals = Vec::new();
-        // A user who has never said "always" is spared the look at the repository.
+        // Finding the repository is skipped for a user who has never answered "always".
         if self.store(Lifetime::Project).0.exists() {
             let scope = self.scope(&session.project_root);
             for key in scope.keys() {
@@ -271,7 +271,7 @@ fn read(file: &Path, lifetime: Lifetime) -> Result<Option<Record>, DamagedFile> 
     }
     match json_store::read::<Record>(file)? {
         Some(record) if record.approvals.iter().any(ApprovalRecord::is_boundless) => {
-            Err(DamagedFile { path: file.to_path_buf(), cause: "an approval in it has no bounds".to_owned() })
+            Err(DamagedFile { path: file.to_path_buf(), cause: "an approval in it would cover everything".to_owned() })
         }
         record => Ok(record),
     }

@@ -16,7 +16,7 @@ const WIDTH: usize = 200;
 pub struct Grants {
     /// Those to show, project by project.
     pub shown: Vec<StoredApproval>,
-    /// How many other projects have.
+    /// The number of approvals in other projects.
     pub elsewhere: usize,
     /// The files that cannot be read, whichever project's they were.
     pub damaged: Vec<DamagedFile>,

@@ -49,7 +49,7 @@ impl JsonStore {
         self.0.join(format!("{}.json", &sha256(key)[..32]))
     }
 
-    /// Every file, in a steady order.
+    /// Every file, in a stable order.
     pub(super) fn files(&self) -> Vec<PathBuf> {
         let mut files: Vec<_> = self.entries().filter(|path| path.extension().is_some_and(|it| it == "json")).collect();
         files.sort();
@@ -60,7 +60,7 @@ impl JsonStore {
         fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
-    /// Waits for the sole right to change the files.
+    /// Takes the exclusive lock that a change to the files needs.
     pub(super) fn lock(&self) -> Result<Writer, StoreError> {
         let lock = stored_file::lock(&self.0).map_err(|error| StoreError::io("lock", &self.0, error))?;
         // Nobody else is writing, so any draft was left by a process that was killed.
@@ -88,7 +88,7 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Damage
     }
 }
 
-/// The right to change a store's files.
+/// Changes a store's files while holding its lock.
 pub(super) struct Writer {
     _lock: File,
 }

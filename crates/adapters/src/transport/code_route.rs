@@ -1,4 +1,4 @@
-//! Describes a call's raw input for an approval code, on the hosts whose asks go by one.
+//! Describes a call's raw input for an approval code, on the hosts that use codes in place of a dialog.
 
 use std::collections::BTreeMap;
 

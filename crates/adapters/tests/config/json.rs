@@ -130,7 +130,7 @@ fn a_fault_names_its_line_and_its_fix() {
         (r#"{"permission": {"bash": deny}}"#, r#"1: "deny" has no quotes; put it in double quotes"#),
         ("{\"permission\": {\"a\": \"ask\"\n\"b\": \"ask\"}}", "1: a comma is missing; add one after the value"),
         ("{\n\"permission\": {\n\"a\": \"ask\"\n", "3: what opens on line 2 is not closed; add }"),
-        ("{\"permission\": {\"a\": \"ask\n}}", "1: a text has no closing quote; add one on the same line"),
+        ("{\"permission\": {\"a\": \"ask\n}}", "1: a string has no closing quote; add one on the same line"),
         ("{}\n{}", r#"2: "{" comes after the end of the policy; remove it, or the } that closes too early"#),
         ("{“a”: 1}", r#"1: unexpected token at "“a”: 1}"; use straight quotes"#),
         (r#"{"\.env": 1}"#, r#"1: invalid escape at "\.env": 1}"; write a backslash as \\"#),

@@ -33,14 +33,14 @@ pub struct PendingAsk {
     pub asks: String,
     /// What a yes for the session or for always records. If empty, only once can be offered.
     pub approvals: Vec<Approval>,
-    /// Whether the host may be showing it in a dialog too. A yes there does not use up a yes for once.
+    /// Whether the host may be showing it in a dialog too. A yes in that dialog does not use up a one-time approval.
     pub is_left_to_host: bool,
     /// Whether anything that could be a secret has been masked in its texts.
     pub is_masked: bool,
 }
 
 impl PendingAsk {
-    /// How long an ask waits for the user, and a yes for once waits for the retry.
+    /// How long an ask waits for the user, and a one-time approval waits for the retry.
     pub const LIFE: Duration = Duration::from_mins(30);
 
     /// What the user types to name this ask. The same call in the same session always has the same code.

@@ -1,4 +1,4 @@
-//! Makes an approval for always hold in every subfolder and worktree of a repository.
+//! Makes an "always" approval hold in every subfolder and worktree of a repository.
 //!
 //! Approvals are stored under the repository's main working tree, with their folders relative to the top of a working
 //! tree. One that was given for `make` in `~/app/web` has the folder `web`. An agent that starts in the worktree
@@ -44,8 +44,8 @@ impl ApprovalScope {
         approval
     }
 
-    /// What an approval that is stored under `key` comes to here. If it names paths in another working tree, it holds
-    /// both for those and for the same paths in this one.
+    /// Translates an approval that is stored under `key` to this project root. If it names paths in another working
+    /// tree, it holds both for those and for the same paths in this one.
     pub fn in_force(&self, key: &Path, mut approval: Approval) -> impl Iterator<Item = Approval> + use<> {
         if let Some(folder) = starting_folder(&mut approval.grant) {
             *folder = relative_to(&self.root, self.in_this_tree(key).join(&folder));

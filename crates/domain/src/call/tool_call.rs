@@ -21,7 +21,7 @@ pub struct ToolCall {
     pub arguments: BTreeMap<String, Option<String>>,
     /// The texts in the input of a tool that toolgate does not know, any of which may name a file.
     pub mentions: Mentions,
-    /// What the host does besides, with no call of its own, such as reading a file that a subagent's prompt names.
+    /// What the host does on the side, with no call of its own, such as reading a file that a subagent's prompt names.
     pub side_requests: Vec<Request>,
 }
 

@@ -11,7 +11,7 @@ use crate::{AskKey, Decision, Diagnostic, Rule};
 pub struct Check {
     /// Allow, defer, ask or deny.
     pub decision: Decision,
-    /// How it came about.
+    /// Why this is the decision.
     pub basis: Basis,
     /// The surface that gave it, with its direction.
     pub surface: Cow<'static, str>,
@@ -22,7 +22,7 @@ pub struct Check {
     pub asks: Arc<[AskKey]>,
 }
 
-/// How an answer came about.
+/// The reason for a decision.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Basis {
     /// No rule applies, and none is needed.
@@ -33,9 +33,9 @@ pub enum Basis {
     Fallback,
     /// MCP discovery is allowed because some `mcp` rule allows.
     Baseline,
-    /// Something is unknown, and could meet the rule.
+    /// Something is unknown, and could match the rule.
     Unknown,
-    /// A file in a tree meets the rule.
+    /// A file in a tree matches the rule.
     Tree,
     /// The rule matches a file that is loaded and not shown, and has a milder action for that.
     Use,
@@ -105,7 +105,7 @@ impl Check {
             (Basis::Baseline, _) => "MCP discovery is allowed once any mcp rule allows".to_owned(),
             (Basis::Unknown, _) => format!("it could meet {rule}"),
             (Basis::Tree, _) => format!("it meets {rule}"),
-            (Basis::Use, _) => format!("it is loaded and not shown, so {rule} comes to {}", self.decision),
+            (Basis::Use, _) => format!("it is loaded and not shown, so {rule} is lowered to {}", self.decision),
             (Basis::Privileged, _) => "only a rule that names this program can allow it".to_owned(),
             (Basis::Approval, _) => "approved earlier".to_owned(),
             (Basis::Yolo, _) => "yoloMode approves asks".to_owned(),

@@ -10,7 +10,7 @@ use crate::{Host, Right};
 pub enum Confinement {
     /// In the sandbox.
     Inside {
-        /// What this call may use besides.
+        /// The extra rights of this call.
         rights: Vec<Right>,
     },
     /// Outside the sandbox, with the user's own rights.

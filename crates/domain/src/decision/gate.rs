@@ -1,4 +1,4 @@
-//! What a gate makes of a call, before the policy is consulted.
+//! A gate's results for a call, before the policy is consulted.
 
 use super::{Check, Confinement};
 use crate::{AccessIntent, Approval, FileSystemError};
@@ -34,7 +34,7 @@ impl Gate {
     }
 }
 
-/// What a gate makes of one part of a call.
+/// A gate's result for one part of a call.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum GateResult {
     /// The gate lets it pass without consulting the policy.

@@ -65,7 +65,7 @@ impl Check {
     }
 
     /// Whether this asks only because no rule covers the access, or only the user's global catch-all does. A parent
-    /// agent's rules may settle such an ask of its subagent.
+    /// agent's rules may answer such an ask of its subagent.
     pub fn is_default_ask(&self) -> bool {
         matches!(self.basis, Basis::Rule | Basis::Fallback)
             && self.rule.as_ref().is_none_or(|rule| rule.is_catch_all() && rule.origin.layer.holds_user_defaults())

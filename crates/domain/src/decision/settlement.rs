@@ -1,11 +1,11 @@
-//! A call on its way from a verdict to an outcome.
+//! The states of a call between its verdict and its outcome: waiting for an answer, or finished.
 
 use std::sync::Arc;
 
 use super::{Answer, Outcome, Verdict};
 use crate::ToolCallContext;
 
-/// What judging a call came to.
+/// The result of judging a call.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]
 pub enum Evaluation<T> {

@@ -6,6 +6,7 @@ mod path;
 mod tree;
 mod walk;
 
+pub(crate) use file_system::MAX_LINKS;
 pub use file_system::{FileSystem, FileSystemError, follow_links, follow_links_to_parent};
 pub use memory::MemoryFileSystem;
 pub use path::{Direction, PathSpellings, below, normalise};

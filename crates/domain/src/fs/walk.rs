@@ -75,7 +75,7 @@ pub enum IgnoreMatch {
     Excepted,
 }
 
-/// The ignore rules in force in one folder. In doubt they ignore nothing.
+/// The ignore rules in force in one folder. Where they are uncertain, they ignore nothing.
 pub trait IgnoreRules {
     /// The answer for `path`, an entry of this folder.
     fn test(&self, path: &Path, is_folder: bool) -> IgnoreMatch;

@@ -79,7 +79,7 @@ pub trait GitState: Send + Sync {
     fn tracked(&self, checkout: &Checkout) -> Result<Arc<TrackedFiles>, GitError>;
 
     /// Whether the file at the resolved `path` has exactly the content that was last committed or staged, which anybody
-    /// who can read the repository can get from git. In doubt it has not.
+    /// who can read the repository can get from git. False if that cannot be determined.
     fn is_unmodified(&self, checkout: &Checkout, path: &Path) -> bool;
 }
 

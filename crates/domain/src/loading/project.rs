@@ -51,8 +51,8 @@ impl<'a> Project<'a> {
         self.config_folder.map(Path::to_path_buf).or_else(top).unwrap_or_else(|| self.root.to_path_buf())
     }
 
-    /// Every trust record that can speak for this project, its own first. The repository is looked at only on the way
-    /// to the others.
+    /// Every trust record that can cover this project, its own first. The repository is looked up only if the caller
+    /// goes past the first.
     pub(super) fn records(&self) -> impl Iterator<Item = Record> {
         let folder = self.folder();
         let own = |folder| Record { folder, moved: None };

@@ -20,8 +20,8 @@ pub(super) struct Trust {
     pub(super) superseded: Vec<Arc<PolicyFile>>,
 }
 
-/// The user's trust in `files`. Each trusted file that `is_expected` must still be among them: one that has gone may have
-/// held the others in check.
+/// The user's trust in `files`. Each trusted file that `is_expected` must still be among them: a deleted file may have
+/// held restrictions that overrode the others' allows.
 pub(super) fn check(project: &Project<'_>, files: &[Arc<LoadedFile>], is_expected: &dyn Fn(&Path) -> bool) -> Trust {
     if files.is_empty() {
         return Trust::default();

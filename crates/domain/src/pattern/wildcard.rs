@@ -40,7 +40,7 @@ pub fn includes(wide: &str, narrow: &str) -> bool {
         || (matches(wide, &with_holes(narrow)) && narrow.strip_suffix(" *").is_none_or(|bare| includes(wide, bare)))
 }
 
-/// Most rules miss most texts, and this tells so from a few bytes.
+/// A quick test of the first and last bytes, which rules out most patterns.
 fn could_start_and_end(pattern: &[u8], text: &[u8]) -> bool {
     let is_fixed = |(wanted, _): &(&u8, &u8)| !matches!(wanted, b'*' | b'?');
     let agree = |(wanted, found)| wanted == found;
@@ -126,7 +126,8 @@ fn overlaps(pattern: &str, text: &str) -> bool {
     let agree = |(wanted, found)| fits(wanted, found);
     let (is_fixed, is_known) = (|wanted: &char| *wanted != '*', |found: &char| *found != HOLE);
     if pattern.contains('*') {
-        // The star can take in the text's middle, and the hole the pattern's. Only their ends have to agree.
+        // The star can absorb the middle of the text, and the hole the middle of the pattern. So only the starts and
+        // the ends have to agree.
         return pattern.chars().take_while(is_fixed).zip(text.chars().take_while(is_known)).all(agree)
             && pattern.chars().rev().take_while(is_fixed).zip(text.chars().rev().take_while(is_known)).all(agree);
     }

@@ -9,8 +9,8 @@ use super::evaluator::RuleMatch;
 use super::matching::{PathResolver, grant_falls_under};
 use crate::{AccessIntent, Approval, AskKey, Basis, Check, Decision, Diagnostic, Grant, OverridableBy, surface};
 
-/// Turns into an allow each ask or defer that an approval or `yoloMode` overrides. Each is overridden by itself, so an
-/// approval of one ask leaves the others standing.
+/// Turns into an allow each ask or defer that an approval or `yoloMode` overrides. Each is overridden separately, so an
+/// approval of one ask does not affect the others.
 pub(super) fn override_asks(
     matches: &mut [RuleMatch<'_>],
     intent: &AccessIntent,

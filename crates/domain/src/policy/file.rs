@@ -214,7 +214,7 @@ impl PolicyFile {
         self.layer
     }
 
-    /// Where it lies on the disk. A preset lies nowhere.
+    /// Its path on the disk. A preset has none.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }

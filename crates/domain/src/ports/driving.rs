@@ -17,7 +17,7 @@ pub trait HandleCall: Send + Sync {
     /// Judges a call under the policy as it is now. A call that needs nobody's answer is logged, and is then over.
     fn evaluate(&self, call: ToolCall, facts: CallFacts, source: Source) -> Evaluation<Outcome>;
 
-    /// The same, unless that takes a walk through a tree: then nothing has happened. This lets a server keep slow calls
+    /// The same, but returns `None` and has no effect if judging needs a tree walk. This lets a server keep slow calls
     /// from holding up quick ones.
     fn evaluate_if_quick(&self, call: ToolCall, facts: CallFacts, source: Source) -> Option<Evaluation<Outcome>>;
 

@@ -84,7 +84,7 @@ pub trait PolicyView: Send + Sync {
 /// Puts a call through its gates.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 pub trait GatePipeline: Send + Sync {
-    /// What the gates make of the call. A gate that does not apply gives no result.
+    /// The gates' results for the call. A gate that does not apply gives no result.
     fn gates(&self, call: &ToolCallContext) -> Result<Vec<GateResult>, GateError>;
 
     /// The same, but fails with [`GateError::NeedsWalk`] rather than walk a tree.

@@ -42,7 +42,7 @@ pub struct Rule {
     pub reason: Option<Arc<str>>,
     /// The milder action for a file that a program only loads and does not print, as `ssh -i` does a key.
     pub on_use: Option<Decision>,
-    /// Patterns for what the rule does not match after all.
+    /// Exceptions: the rule does not apply to whatever matches one of these patterns.
     pub except: Option<Arc<[String]>>,
     /// Where it was written.
     pub origin: Origin,

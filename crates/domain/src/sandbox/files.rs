@@ -216,7 +216,7 @@ impl SandboxPolicy {
         let mut endings = self.rules.endings().iter();
         match endings.find_map(|ending| rule_on(access.path, ending).filter(|_| rule_on(&neutral, ending).is_none())) {
             Some(rule) => Err(Refusal {
-                reason: format!("a link here could lead round {}", rules::quote(&rule)),
+                reason: format!("a link here could bypass {}", rules::quote(&rule)),
                 ..access.refusal_by(&rule)
             }),
             None => Ok(()),

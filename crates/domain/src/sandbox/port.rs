@@ -32,7 +32,7 @@ pub struct SandboxedCommand {
     pub agent: Option<String>,
     /// The name of the host whose own denies apply.
     pub host: Option<String>,
-    /// What this one call may use besides.
+    /// The extra rights of this one call.
     pub grants: Grants,
 }
 
@@ -136,7 +136,7 @@ pub enum SandboxError {
     CannotStart {
         /// The program as it was named.
         program: String,
-        /// The system's words.
+        /// The operating system's error message.
         cause: String,
     },
     /// A part of the sandbox could not be set up.

@@ -1,4 +1,4 @@
-//! What the sandbox refused, and which refusals are worth telling.
+//! What the sandbox refused, and which refusals are worth reporting.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use crate::{
     PathSpellings, PathTarget, Resolution, ReviewEntry, surface,
 };
 
-/// How many different refusals of one command are kept, of probes and of the others each.
+/// How many different refusals of one command are kept, counting probes and the others separately.
 const MAX_KEPT: usize = 100;
 
 /// One thing that a command tried and was not allowed to do.
@@ -101,7 +101,7 @@ impl Refusals {
         }
     }
 
-    /// What to tell of a command that has ended. Probes come last, and only if it failed.
+    /// The refusals to report for a command that has ended. Probes come last, and only if it failed.
     pub fn worth_telling(mut self, has_succeeded: bool) -> Vec<Refusal> {
         if !has_succeeded {
             self.others.append(&mut self.probes);

@@ -9,10 +9,8 @@ use super::Variables;
 use super::toolchains::{
     BESIDE_BIN, CERTIFICATE_VARIABLES, CERTIFICATES, DEVICES, IN_HOME, SYSTEM, TEMP, TOOLCHAIN_VARIABLES, shared_caches,
 };
+use crate::fs::MAX_LINKS;
 use crate::{EntryKind, FileSystem, Repository, below};
-
-/// How many links Linux follows in one path.
-const MAX_LINKS: usize = 40;
 
 /// The folders of the project that a command works on. All are resolved.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -55,14 +55,14 @@ impl RiskKind {
 pub struct Risk {
     /// What is at stake.
     pub kind: RiskKind,
-    /// The words that make it so, as they were typed: `push` and `-f` for `git push -f origin`.
+    /// The words that cause the risk, as they were typed: `push` and `-f` for `git push -f origin`.
     pub words: Vec<String>,
     /// False if it depends on what an unknown word turns out to be.
     pub is_certain: bool,
 }
 
 impl Risk {
-    /// A certain risk, which these words bring about.
+    /// A risk that is certain, and is caused by these words.
     pub fn new(kind: RiskKind, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { kind, words: words.into_iter().map(Into::into).collect(), is_certain: true }
     }

@@ -1,4 +1,5 @@
-//! A call that runs in the sandbox: the doubts that the kernel settles, and the rights that the call is given.
+//! A call that runs in the sandbox: the asks that the kernel's enforcement makes unnecessary, and the rights that the
+//! call is given.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -14,7 +15,7 @@ use super::line::{Line, is_default_defer};
 use super::requests;
 use crate::context::GateContext;
 
-/// A name for a file or a program that no specific rule is about.
+/// A placeholder name for a file or a program, which no specific rule matches.
 const NO_NAME: &str = "-";
 
 pub(super) fn adjust(findings: &mut Vec<Finding>, line: &Line<'_>) -> Confinement {

@@ -105,7 +105,8 @@ fn intent(right: &Right, rules: PathRules) -> AccessIntent {
     }
 }
 
-/// What stands between a request and a lasting yes. The presets do not: opening a secret is what a request is for.
+/// Why a requested right cannot be approved for good. A preset's restriction is no such reason, since opening a secret
+/// is what a request is for.
 struct Limits {
     without_presets: Policy,
     protected: ProtectedPlaces,

@@ -3,8 +3,9 @@
 use std::cell::LazyCell;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use toolgate_domain::sync::lock;
 use toolgate_domain::{AccessIntent, Gate, GateDescriptor, PathTarget, ProtectedPlaces};
 
 use super::protected_commands;
@@ -18,14 +19,15 @@ use crate::context::GateContext;
 pub(crate) struct SelfProtection(Mutex<Option<Cached>>);
 
 struct Cached {
-    /// The session makes a new `Arc` whenever the disk may have changed, so its address dates the cache.
+    /// The session makes a new `Arc` whenever the disk may have changed, so a different address means that the cache is
+    /// stale.
     root: Arc<Path>,
     places: Arc<ProtectedPlaces>,
 }
 
 impl SelfProtection {
     fn protected(&self, context: &GateContext<'_>) -> Arc<ProtectedPlaces> {
-        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = lock(&self.0);
         cache.take_if(|cached| !Arc::ptr_eq(&cached.root, &context.root));
         let find = || {
             let policy_files = context.inputs.policy_files(context.call);

@@ -31,7 +31,7 @@ impl Report<'_> {
         for Finding { about, check } in verdict.non_silent() {
             let resolution = match check.decision {
                 Decision::Allow => allowed_by(&check.basis),
-                // The call was denied, so this was never put to anybody.
+                // The call was denied, so nobody was asked about this finding.
                 Decision::Defer | Decision::Ask if of_call == Resolution::PolicyDeny => continue,
                 Decision::Defer if self.call.session.host.can_defer() => Resolution::Deferred,
                 _ => of_call,

@@ -45,8 +45,8 @@ impl TrustProject for TrustHandler {
     }
 }
 
-/// The user's own files that one of the project's files overrides. In doubt a rule counts as loosening them: a line
-/// too many costs a glance, and one too few is trusted unseen.
+/// The user's own files that one of the project's files overrides. If it is uncertain whether a rule loosens them, it
+/// is listed: an extra line is harmless, while a missing one would be trusted without being seen.
 struct OwnRules<'f>(Vec<&'f PolicyFile>);
 
 impl<'f> OwnRules<'f> {
@@ -96,7 +96,8 @@ impl<'f> OwnRules<'f> {
     }
 }
 
-/// Only two patterns for different programs are surely apart: links, spellings and MCP's many targets can join others.
+/// Only patterns for two different programs are certain not to overlap. Any others may, through links, alternative
+/// spellings or MCP's several targets.
 fn could_overlap(name: &str, one: &str, other: &str) -> bool {
     fn program(pattern: &str) -> Option<&str> {
         let first = pattern.split(' ').next()?;

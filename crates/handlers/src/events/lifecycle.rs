@@ -8,7 +8,7 @@ use crate::prompting::withdraw_unused_approvals;
 
 /// Starts a session, and ends its approvals when it is really over.
 pub struct SessionLifecycleHandler {
-    /// The session whose life this is.
+    /// The session to start and end.
     pub session: Arc<dyn GateHandlerSession>,
     /// The approval codes, if the session's calls can be approved by code.
     pub codes: Option<Arc<dyn PendingAsks>>,

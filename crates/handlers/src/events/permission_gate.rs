@@ -28,13 +28,13 @@ pub struct PermissionGateHandler {
     pub skill_input: Arc<dyn GatePipeline>,
     /// Judges, prompts and records.
     pub runner: Arc<dyn RunGates>,
-    /// Is told of the calls that fail before the runner has reported them.
+    /// Reports the calls that fail before the runner has reported them.
     pub reporter: Arc<dyn DecisionReporter>,
     /// The approval codes, if calls can be approved by code.
     pub codes: Option<Arc<dyn PendingAsks>>,
     /// The sandbox's tickets, if the host can wrap commands.
     pub tickets: Option<Arc<dyn Tickets>>,
-    /// Where prompting does whatever blocks.
+    /// Runs the blocking work of prompting.
     pub pool: Arc<dyn BlockingPool>,
 }
 

@@ -49,7 +49,7 @@ impl GatePrompter for CodePrompter {
     }
 }
 
-/// A yes if the user has given one for this very call, and otherwise a code to give it with.
+/// Allows the call if the user has already approved exactly this one, and otherwise issues an approval code.
 fn answer(codes: &dyn PendingAsks, ask: &PendingAsk, rules: &str, instructions: String, comes_again: bool) -> Answer {
     let damage = match find_approval(codes, &ask.fingerprint, comes_again) {
         Ok(true) => return Answer::Once,
@@ -152,15 +152,15 @@ fn shortened(text: &str) -> String {
     if rest.is_empty() { shown.to_owned() } else { format!("{shown}\n… and {} more bytes, not shown", rest.len()) }
 }
 
-/// Drops each yes for once whose call was also shown in the dialog of the session that has `ended`. The user may have
-/// said yes there too, and the call must not run a second time in a later session.
+/// Drops each one-time approval whose call was also shown in the dialog of the session that has `ended`. The user may
+/// have said yes there too, and the call must not run a second time in a later session.
 pub(crate) fn withdraw_unused_approvals(codes: &dyn PendingAsks, ended: &HostContext) {
     let was_in_its_dialog = |ask: &PendingAsk| {
         ask.is_left_to_host && ask.session.host == ended.host && ask.session.session_id == ended.session_id
     };
     for ask in codes.approved().into_iter().filter(was_in_its_dialog) {
         if let Err(error) = codes.take_approval(&ask.fingerprint) {
-            tracing::warn!(%error, "cannot withdraw a yes for once");
+            tracing::warn!(%error, "cannot withdraw a one-time approval");
         }
     }
 }

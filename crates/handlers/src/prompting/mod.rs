@@ -1,4 +1,4 @@
-//! Who gets to answer an ask, and what their answer counts for. Adapters only carry prompts and answers.
+//! Who gets to answer an ask, and what effect their answer has. Adapters only carry prompts and answers.
 
 mod approval_codes;
 mod authorizer_chain;

@@ -30,7 +30,7 @@ pub(super) struct Changes<V, M> {
     pub(super) removed: BTreeSet<usize>,
     /// New values.
     pub(super) replaced: BTreeMap<usize, V>,
-    /// New members, by the member that they go before. The number of members stands for the end.
+    /// New members, by the member that they go before. An index equal to the number of members means the end.
     pub(super) inserted: BTreeMap<usize, Vec<M>>,
 }
 

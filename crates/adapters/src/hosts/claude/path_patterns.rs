@@ -1,10 +1,10 @@
 //! Claude Code's path patterns, which are those of `.gitignore`: a `*` stays within one name, `**` does not, a pattern
 //! without a slash is at any depth, and one that matches a folder matches all that is in it.
 
-/// Our patterns for one of Claude Code's.
+/// The toolgate patterns that one Claude Code pattern translates to.
 pub(super) struct Paths {
     pub(super) patterns: Vec<String>,
-    /// Whether they match just what it does.
+    /// Whether they match exactly the same paths as the original.
     pub(super) is_exact: bool,
 }
 

@@ -1,5 +1,5 @@
-//! Claude Code's `permissions`. There a deny beats an ask and an ask an allow, in whichever file and order, so ours are
-//! written loosest first.
+//! Translates Claude Code's `permissions`. In Claude Code a deny beats an ask and an ask beats an allow, whatever the
+//! file and the order. In toolgate the last match wins, so the translated rules are written loosest first.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ use crate::hosts::setup::repository_top;
 const READERS: &[&str] = &["read", "grep", "find", "ls"];
 const WRITERS: &[&str] = &["write", "edit"];
 
-/// The surfaces of each of Claude Code's tools that has another name here.
+/// The surfaces of each of Claude Code's tools that has another name in toolgate.
 const TOOLS: [(&str, &[&str]); 14] = [
     ("Bash", &[surface::BASH]),
     ("Read", READERS),
@@ -35,7 +35,7 @@ const TOOLS: [(&str, &[&str]); 14] = [
     ("mcp__", &[surface::MCP]),
 ];
 
-/// Tools whose surface here also stands for others, so that allowing the surface would allow more.
+/// Tools that share their toolgate surface with other tools, so that allowing the surface would allow more.
 const PART_OF_A_SURFACE: [&str; 2] = ["MultiEdit", "NotebookEdit"];
 
 /// The parameters that `Tool(parameter:value)` is known to name.
@@ -176,7 +176,7 @@ fn anchor(file: &Path, places: &Places, policy_base: Option<&Path>) -> Option<St
     })
 }
 
-/// One rule on its way into the translation.
+/// One Claude Code rule that is being translated.
 struct Rule<'a> {
     written: String,
     action: Decision,
@@ -231,7 +231,7 @@ impl Rule<'_> {
         }
     }
 
-    /// For a specifier that cannot be said here.
+    /// The fallback for a specifier, the `…` of `Tool(…)`, that toolgate's patterns cannot express.
     fn or_whole_tool(&mut self, tool: &str, why: &str) {
         if self.allows() {
             return self.omit(why);
@@ -270,7 +270,7 @@ impl Rule<'_> {
             Some(prefix) => format!("{} *", prefix.trim_end()),
             None => pattern,
         };
-        // Only a lone final ` *` may match nothing there, while here it always may.
+        // In Claude Code a final ` *` may match nothing only if it is the only star. In toolgate it always may.
         let has_other_stars = pattern.strip_suffix(" *").filter(|start| start.contains('*') && self.allows());
         let pattern = has_other_stars.map_or(pattern.clone(), |start| format!("{start} ?*"));
         add_command(self.translation, &self.written, &pattern, self.action);
@@ -292,7 +292,7 @@ impl Rule<'_> {
             return add(self.translation, &[boundary], &outside, self.action);
         }
         if pattern.starts_with('!') {
-            return self.omit("an exception to a restriction cannot be told apart here");
+            return self.omit("toolgate cannot import an exception to a restriction");
         }
         // A specific restriction on these surfaces holds for every tool and command. One on reading stops writes too.
         let surfaces: &[&str] = match (edits, self.action) {
@@ -311,7 +311,7 @@ impl Rule<'_> {
         }
         if !is_exact {
             self.translation
-                .widen(&*self.written, "toolgate's patterns cannot say just this, so it covers some more files");
+                .widen(&*self.written, "toolgate's patterns cannot express this exactly, so it covers some more files");
         }
     }
 

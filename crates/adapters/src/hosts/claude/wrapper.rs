@@ -73,7 +73,7 @@ impl Wrapper for Claude {
         let ticket = tagged.split_once('\n').map(|(ticket, _)| ticket.to_owned());
         let saved_in = script.rsplit_once(SAVE_FOLDER).and_then(|(_, file)| folder_file(file));
         let project_root = start_folder();
-        // Only the user can type this unasked: from an agent, the same line is a request that needs a yes.
+        // Only the user can run this without a prompt: from an agent, the same line is a request that needs a yes.
         let asks_to_leave = script.contains(&format!("eval '{} outside;", REQUEST_WORDS.join(" ")));
 
         // The snapshot holds the user's aliases, and functions that run Claude Code's binary as `grep` and `rg`.

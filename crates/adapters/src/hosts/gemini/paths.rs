@@ -1,4 +1,4 @@
-//! The files that Gemini CLI's tools may open for a path. They forgive much of what a model gets wrong.
+//! The files that Gemini CLI's tools may open for a path. They try several corrections of a mistyped path.
 
 use std::collections::HashMap;
 use std::ffi::OsString;

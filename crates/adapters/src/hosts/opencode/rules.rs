@@ -1,4 +1,5 @@
-//! OpenCode's `permission`. There, too, the last match wins, but across keys: a later `"*"` overrides an earlier `"bash"`.
+//! Translates OpenCode's `permission`. As in toolgate the last match wins, but across keys too: a later `"*"` overrides
+//! an earlier `"bash"`.
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,7 @@ enum Subject {
     Other,
 }
 
-/// OpenCode's keys, and their surfaces here.
+/// OpenCode's keys, and their surfaces in toolgate.
 const KEYS: [(&str, Subject, &[&str]); 12] = [
     ("bash", Subject::Command, &[surface::BASH]),
     ("read", Subject::File, &["read"]),
@@ -43,7 +44,8 @@ const KEYS: [(&str, Subject, &[&str]); 12] = [
     ("question", Subject::Other, &["question"]),
 ];
 
-/// The restrictions that come before the user's rules, the boundary's first. All else is allowed there, and is left to the policy here.
+/// OpenCode's built-in restrictions, which come before the user's rules. The one on the project's boundary is first.
+/// OpenCode allows everything else, which toolgate leaves to its own policy.
 const DEFAULTS: [(&str, &str, Decision); 4] = [
     ("external_directory", "*", Decision::Ask),
     ("read", "*.env", Decision::Ask),
@@ -182,11 +184,11 @@ fn rules_in(settings: &Map<String, Value>) -> Result<Vec<Rule>, String> {
     Ok(rules)
 }
 
-/// `strictest` is that of the earlier rules. A restriction that is widened must not come to loosen one of those.
+/// `strictest` is the strictest action of the earlier rules. Widening a restriction must not loosen one of those.
 fn carry(translation: &mut Translation, rule: &Rule, subject: Subject, surfaces: &[&str], strictest: Decision) {
     let pattern = rule.pattern.replace("**", "*");
     let is_absolute = pattern.starts_with(['/', '~']) || pattern.starts_with("$HOME");
-    let (pattern, doubt) = match subject {
+    let (pattern, mismatch) = match subject {
         _ if pattern == "*" => (pattern, None),
         _ if pattern.is_empty() => return translation.omit(rule.written(), "it matches nothing"),
         _ if pattern.contains("{env:") || pattern.contains("{file:") => {
@@ -207,10 +209,11 @@ fn carry(translation: &mut Translation, rule: &Rule, subject: Subject, surfaces:
         Subject::File if is_absolute || pattern.starts_with("./") => {
             (pattern, Some("OpenCode matches this key against plain paths from the project"))
         }
-        // Here a leading star also matches the folders above the project, so a rule that loosens starts from it.
+        // In toolgate a leading star also matches the folders above the project, so a rule that loosens is anchored at
+        // the project.
         Subject::File if pattern.starts_with('*') && (rule.allows() || rule.action < strictest) => {
             if !rule.allows() {
-                // There it also holds outside the project.
+                // In OpenCode the rule also applies outside the project.
                 add(translation, surfaces, std::slice::from_ref(&pattern), strictest);
             }
             (format!("./{pattern}"), None)
@@ -221,7 +224,7 @@ fn carry(translation: &mut Translation, rule: &Rule, subject: Subject, surfaces:
         Subject::File | Subject::Folder | Subject::Name => (pattern, None),
         Subject::Other => ("*".to_owned(), Some("toolgate does not match patterns against this tool's input")),
     };
-    match doubt {
+    match mismatch {
         None => add(translation, surfaces, &[pattern], rule.action),
         Some(why) if rule.allows() => translation.omit(rule.written(), why),
         Some(why) => {
@@ -246,7 +249,7 @@ fn other_tools(translation: &mut Translation, rules: &[Rule], servers: &[&String
             }
             continue;
         }
-        // Such a restriction is widened, or could meet tools here that it does not there.
+        // Such a restriction is widened, or could match tools in toolgate that it does not match in OpenCode.
         let action = if rule.pattern == "*" { rule.action } else { rule.action.max(strictest) };
         strictest = strictest.max(action);
         let is_odd = |character: char| !(character.is_ascii_alphanumeric() || character == '-');

@@ -1,5 +1,5 @@
-//! Starts Pi's commands in the sandbox. Pi has no rules of its own to keep in sight, so the extension simply quotes the
-//! line after the wrapper, and nothing more is installed.
+//! Starts Pi's commands in the sandbox. Pi has no rules of its own that need to see the line, so the extension simply
+//! quotes the line after the wrapper, and nothing more is installed.
 
 use std::path::PathBuf;
 

@@ -3,7 +3,7 @@
 //! At first `cargo/registry` in the project's cache is a link to `~/.cargo/registry`. When the command creates
 //! `cargo/registry/cache/new.crate`, that link is *unfolded*: it becomes a real folder of links, one for each entry of
 //! the user's folder. Then `cargo/registry/cache` is unfolded too, and the new file lands in the project's own cache.
-//! A linked file that is to be changed is copied. A link gives no right: what it leads to is judged as ever.
+//! A linked file that is to be changed is copied. A link gives no right: what it leads to is judged as usual.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};

@@ -10,7 +10,7 @@ use rustix::io::Errno;
 
 use super::records::Records;
 
-/// Whose a process is.
+/// Which sandbox a process belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Owner {
     /// It descends from this supervisor.
@@ -69,7 +69,8 @@ pub(super) fn all() -> impl Iterator<Item = i32> {
     fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
-/// Whose the process or thread `pid` is. Each supervisor is a subreaper, so no process can leave its line of descent.
+/// Which sandbox the process or thread `pid` belongs to. Each supervisor is a subreaper, so no process can leave its
+/// line of descent.
 pub(super) fn owner(pid: i32, records: &Records) -> Result<Owner, Errno> {
     let mut ancestors = vec![stat(pid)?.parent];
     while let Some(&ancestor) = ancestors.last().filter(|&&ancestor| ancestor > 1) {

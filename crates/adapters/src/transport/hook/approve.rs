@@ -8,8 +8,8 @@ use toolgate_domain::{Approver, Choice, GateError, Lifetime, PendingAsk, Pick};
 use crate::hosts::{self, HostAdapter};
 use crate::terminal::{Style, excerpt, visible};
 
-const OPEN_DIALOG: &str = "If the agent's dialog for this call is open, answer there. Once is for the call's next try, \
-                           so with a Yes in the dialog it could run twice.";
+const OPEN_DIALOG: &str = "If the agent's dialog for this call is open, answer there. Approving once here covers the \
+                           next attempt, so if you also say Yes in the dialog it could run twice.";
 
 const MASKED: &str = "Whatever could be a secret is shown as [masked], since toolgate stores none. Read the whole call on the \
                       agent's screen before you approve it.";

@@ -1,9 +1,9 @@
 //! `toolgate hook`: one process for each event of a host, and the dialog of `toolgate approve`.
 
 mod approve;
+mod dispatch;
 mod process;
-mod settle;
 
 pub use approve::{NoPerson, TerminalApprover};
+pub use dispatch::Handlers;
 pub use process::{HookOptions, run};
-pub use settle::Handlers;

@@ -13,7 +13,7 @@ use std::time::Duration;
 use rustix::fs::{FileType, fstat};
 use toolgate_domain::{Host, Places};
 
-use super::settle::{Handlers, settle};
+use super::dispatch::{Handlers, dispatch};
 use crate::environment;
 use crate::hosts::{self, Failure, Payload};
 use crate::pins::Pin;
@@ -57,7 +57,8 @@ fn answer(
     wire: impl FnOnce(Host, Arc<Places>) -> Handlers,
 ) -> Result<(), Failure> {
     arm_deadline()?;
-    // The payload is read even if the call is doomed: a host that cannot write it may never look at the status.
+    // The payload is read even if the call will be blocked anyway: a host that cannot write it may never look at the
+    // status.
     let payload = read_payload(io::stdin().lock()).and_then(|bytes| Payload::parse(bytes.leak()));
     let HookOptions { host, attended, pins } = options.map_err(Failure)?;
     let protocol = hosts::hooks(host).ok_or_else(|| Failure(format!("{} has no hooks", host.title())))?;
@@ -65,7 +66,7 @@ fn answer(
         return Err(Failure(format!("--attended is not for {}", host.title())));
     }
     let places = environment::pinned_places(&pins).map_err(|error| Failure(error.to_string()))?;
-    let Some(answer) = settle(host, protocol, attended, payload, places, wire)? else { return Ok(()) };
+    let Some(answer) = dispatch(host, protocol, attended, payload, places, wire)? else { return Ok(()) };
     let Some(json) = protocol.encode(&answer) else { return Ok(()) };
     if answer.restricts() && is_output_discarded() {
         return Err(Failure("cannot write the answer: standard output is closed".to_owned()));

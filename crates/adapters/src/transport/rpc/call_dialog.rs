@@ -27,7 +27,7 @@ pub(super) struct CallDialog {
 }
 
 enum Origin {
-    /// The session's own agent made the call, when the user had stopped it this many times.
+    /// The session's own agent made the call. The number counts how often the user had stopped it by then.
     Agent {
         sent: Arc<Call>,
         stops_before: usize,
@@ -36,7 +36,8 @@ enum Origin {
 }
 
 impl CallDialog {
-    /// For a call that the host `sent` when the user had said stop `stops_before` times.
+    /// The dialog for a call that the host `sent`. `stops_before` counts how often the user had stopped the agent by
+    /// then.
     pub(super) fn of_agent(
         session: Arc<Session>,
         sent: Arc<Call>,

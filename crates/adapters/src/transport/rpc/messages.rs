@@ -106,7 +106,7 @@ impl Message {
 
     fn parse(line: &[u8]) -> Self {
         let text = match str::from_utf8(line) {
-            // Some languages' text streams start with a byte-order mark.
+            // Some programming languages' text streams start with a byte-order mark.
             Ok(text) => text.trim_start_matches('\u{feff}'),
             Err(error) => return Self::invalid(None, RpcError::UNREADABLE, format!("the line is not UTF-8: {error}")),
         };
@@ -226,7 +226,7 @@ impl Peer {
 
     /// Asks the host something. If this future is dropped unanswered, the host is told to cancel.
     pub(super) async fn request(&self, method: &str, params: Value) -> Reply {
-        let gone = || RpcError::internal("the host has gone");
+        let gone = || RpcError::internal("the host has disconnected");
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let (sender, reply) = oneshot::channel();
         lock(&self.awaited).as_mut().ok_or_else(gone)?.insert(id, sender);

@@ -87,7 +87,7 @@ impl Offers {
     }
 }
 
-/// The choices, yeses first.
+/// The choices, with those that approve first.
 pub(super) fn choices(Offers { can_remember, are_hosts, are_edits, can_widen }: Offers) -> Vec<Choice> {
     let mut choices = vec![Choice::new(ONCE, 'y', "Yes, once")];
     if can_remember {
@@ -169,7 +169,7 @@ fn body(call: &ToolCall, sent: &Call, line: Option<&str>) -> String {
     if line.is_some_and(|line| line.len() <= MAX_COMMAND_LENGTH) { text } else { shorten(&text) }
 }
 
-/// The start of a text that nobody would read to its end.
+/// Truncates a text that is too long to show.
 pub(super) fn shorten(text: &str) -> String {
     match split_at_char(text, MAX_PREVIEW_CHARS) {
         (whole, "") => whole.to_owned(),

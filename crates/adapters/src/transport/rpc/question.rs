@@ -12,7 +12,7 @@ use crate::terminal;
 pub(super) enum Kind {
     Permission,
     Trust,
-    /// The user opened it, so it cannot have caught them typing.
+    /// The user opened this one, so it needs no guard against stray typing.
     Review,
 }
 
@@ -24,7 +24,7 @@ pub(super) struct Question {
     pub points: Vec<Point>,
     /// The whole of what is asked about.
     pub body: String,
-    /// What a yes for longer than once would cover.
+    /// What an approval for the session, or for always, would cover.
     pub remembers: Vec<String>,
     pub choices: Vec<Choice>,
 }
@@ -77,7 +77,7 @@ impl Question {
         }
     }
 
-    /// Turns every character that could deceive into one that shows.
+    /// Escapes control characters, invisible characters and direction marks.
     pub(super) fn make_visible(&mut self) {
         let points = self
             .points

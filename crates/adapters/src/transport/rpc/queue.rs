@@ -1,4 +1,4 @@
-//! The order in which a session's requests may put questions: that in which they came, however long each takes to judge.
+//! Makes a session's requests prompt in the order in which they arrived, however long each takes to judge.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -20,13 +20,13 @@ pub(super) struct Task {
 #[derive(Clone, Default)]
 pub(super) struct Queue(Arc<Mutex<BTreeMap<u64, watch::Sender<bool>>>>);
 
-/// Keeps later requests from their turns until it is dropped. One that asks nothing waits for nobody.
+/// A place in the queue. Later requests cannot prompt until it is dropped. A request that does not prompt never waits.
 pub(super) struct Place {
     queue: Queue,
     number: u64,
 }
 
-/// Comes when every earlier [`Place`] has been dropped.
+/// A request's turn to prompt, which comes when every earlier [`Place`] has been dropped.
 pub(super) struct Turn(watch::Receiver<bool>);
 
 impl Queue {
@@ -52,7 +52,7 @@ impl Drop for Place {
 impl Turn {
     pub(super) async fn come(&self) {
         if self.0.clone().wait_for(|is_first| *is_first).await.is_err() {
-            // Its place was given up, so it never will.
+            // The place was given up, so the turn never comes.
             std::future::pending::<()>().await;
         }
     }

@@ -18,8 +18,8 @@ use super::session::Session;
 use super::wire::{Cancel, OfSession, PROTOCOL, Start};
 use super::{calls, off_thread, query, review, subagents, trust};
 
-/// How long a call is judged alone before the next message is read. Nearly every call is settled or queued by then,
-/// so a flood of calls takes no more threads or memory than one; a slow one carries on beside the rest.
+/// How long a call is judged alone before the next message is read. Nearly every call is decided or queued by then, so
+/// a flood of calls takes no more threads or memory than one; a slow one carries on beside the rest.
 const HEAD_START: Duration = Duration::from_millis(25);
 /// How long the tasks that are under way have to finish, at the end of the input.
 const GRACE: Duration = Duration::from_secs(20);

@@ -53,7 +53,7 @@ pub(super) async fn connect(places: &Places, session: &str) -> io::Result<UnixSt
     own(UnixStream::connect(path(places, session)).await?)
 }
 
-/// `stream`, if this user is at its other end.
+/// Returns `stream` if its peer is the same user, and otherwise an error.
 pub(super) fn own(stream: UnixStream) -> io::Result<UnixStream> {
     match stream.peer_cred()?.uid() == rustix::process::geteuid().as_raw() {
         true => Ok(stream),

@@ -15,7 +15,7 @@ use super::queue::{Queue, Turn};
 use super::wire::Draw;
 
 const DEFAULT_FIELD_WIDTH: usize = 400;
-/// No screen is wider, and a width is a length to allocate.
+/// No screen is wider. The width comes from the host and sizes an allocation, so it needs a limit.
 const MAX_COLUMNS: usize = 2000;
 
 pub(super) struct User {
@@ -51,7 +51,7 @@ impl User {
         self.stops.fetch_add(1, Ordering::SeqCst);
     }
 
-    /// Waits until earlier questions are settled.
+    /// Waits until earlier questions are answered or withdrawn.
     pub(super) async fn wait_for(&self, turn: &Turn) {
         self.waiting.fetch_add(1, Ordering::SeqCst);
         self.announce_waiting();
@@ -123,7 +123,7 @@ impl User {
     }
 }
 
-/// What to write to a terminal to call the user to it. It holds nothing that a model wrote.
+/// What to write to a terminal to get the user's attention. It holds nothing that a model wrote.
 fn alert(question: &Question, settings: &Settings) -> String {
     let kinds = settings.prompt_notifications.iter().flatten().filter(|_| question.kind != Kind::Review);
     kinds

@@ -9,7 +9,7 @@ use toolgate_domain::{CallFacts, Host, HostContext, Outcome, Places, Skill, Wrap
 
 /// Goes up when a change to the protocol would break a client.
 pub(super) const PROTOCOL: u32 = 1;
-/// The most values in a call's input. Once it is read, a short one takes forty times the room of its text.
+/// The most values in a call's input. Once parsed, a short value takes forty times as much memory as its text.
 const MAX_VALUES: usize = 1_000_000;
 
 /// A path that does not depend on the server's own folder.
@@ -127,7 +127,7 @@ impl Call {
         Self { tool: tool.to_owned(), input, id: None, agent: None, cwd: None, path: None, preview: None }
     }
 
-    /// The input, or what it has that keeps it from being read.
+    /// The parsed input, or the reason why it cannot be parsed.
     pub(super) fn read_input(&self) -> Result<Value, String> {
         let json = self.input.get();
         if json.len() > MAX_VALUES && count_values(json) > MAX_VALUES {

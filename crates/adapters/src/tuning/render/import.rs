@@ -1,3 +1,5 @@
+//! The output of `import`.
+
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -44,7 +46,7 @@ impl Printer<'_> {
         for (fate, _, heading) in FATES.into_iter().filter(|(fate, ..)| notes(*fate).next().is_some()) {
             writeln!(self.output, "\n{}", self.style.bold(heading))?;
             for note in notes(fate) {
-                // The starter's allows are many, and anybody can see them again.
+                // The starter has many allows, and `toolgate init --print` shows them, so their text is cut short.
                 let width = if fate == Fate::Tightened && file.is_from_starter() { 100 } else { usize::MAX };
                 writeln!(
                     self.output,

@@ -1,6 +1,6 @@
 //! Whether one rule's pattern matches one command, path, name or URL.
 //!
-//! Matching is lopsided on purpose. An allow covers only what it names, while a restriction reaches every spelling.
+//! Matching is asymmetric on purpose. An allow covers only what it names, while a restriction reaches every spelling.
 
 mod allow_match;
 mod command_text;

@@ -1,4 +1,4 @@
-//! How the words of a restriction meet a command's operands, some of which may be unknown.
+//! How the words of a restriction are matched against a command's operands, some of which may be unknown.
 
 use super::subject::Match;
 use crate::shell::{Argument, ArgumentKind, Uncertainty};

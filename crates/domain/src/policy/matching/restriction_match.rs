@@ -20,7 +20,7 @@ pub fn restriction_matches(pattern: &str, command: &ShellCommand) -> bool {
     restriction_match(pattern, &CommandText::in_folders(command, "~", Path::new("/"))) > Match::No
 }
 
-/// Whether the restricting `pattern` reaches the command.
+/// Whether `pattern`, which is an ask's or a deny's, matches the command.
 pub(super) fn restriction_match(pattern: &str, text: &CommandText<'_>) -> Match {
     if let Some(kind) = RiskKind::from_pattern(pattern) {
         let risks = text.command.risks.iter().filter(|risk| risk.kind == kind);
@@ -73,7 +73,8 @@ fn reaches_named(pattern: &str, text: &CommandText<'_>) -> Match {
     }
     let mut tokens = expanded.split_whitespace();
     let program = tokens.next().unwrap_or_default();
-    // No unknown word is held against a pattern that names no program, such as `* --force *`, and none makes a pipe.
+    // An unknown word never counts as a possible match for a pattern that names no program, such as `* --force *`, and
+    // it cannot stand for a pipe.
     let meets_unknowns = !program.starts_with('*') && !pattern.contains('|');
     let by_syntax = match [command.base_name(), &command.program].iter().any(|name| wildcard::matches(program, name)) {
         true => by_syntax(&tokens.collect::<Vec<_>>(), text),
@@ -121,8 +122,8 @@ pub(super) fn pipeline_match(pattern: &str, stages: &[Vec<Arc<ShellCommand>>], p
     [Match::Yes, Match::Maybe].into_iter().find(|&least| found_with(least)).unwrap_or(Match::No)
 }
 
-/// As text, for patterns whose wildcards cross words. Those that name an option are settled by syntax alone, which
-/// knows that a message cannot turn into one.
+/// Matches as text, for patterns whose wildcards cross words. A pattern that names an option is left to the match by
+/// syntax, which knows that an option's value, such as a commit message, is never an option itself.
 fn could_match_words(pattern: &str, text: &str, command: &ShellCommand) -> bool {
     let has_free_text = command.arguments.iter().any(|it| it.word.uncertainty > Uncertainty::Number);
     has_free_text && !pattern.split(' ').any(is_option) && wildcard::could_match(pattern, text)

@@ -171,7 +171,7 @@ impl Subject for PipelineSubject<'_> {
     }
 }
 
-/// A value that could be anything. It could match any rule, and only an allow is given no benefit of that.
+/// A value that could be anything. It counts as a possible match for every rule except an allow.
 pub(crate) struct UnknownSubject;
 
 impl Subject for UnknownSubject {

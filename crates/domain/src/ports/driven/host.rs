@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{DecisionEvent, RegisteredTool, ReviewEntry, ToolCallContext};
 
-/// Tells the world about decisions. A failure to report changes no decision.
+/// Reports decisions to the log and to listeners. A failure to report changes no decision.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 pub trait DecisionReporter: Send + Sync {
     /// Writes to the review log.

@@ -1,6 +1,6 @@
 //! What the inner crates need from the outside world. Adapters and embedders implement these.
 //!
-//! The disk's own port, [`FileSystem`](crate::FileSystem), is beside the types that it speaks in.
+//! The disk's own port, [`FileSystem`](crate::FileSystem), is in `fs`, beside the types that it uses.
 
 mod blocking;
 mod host;

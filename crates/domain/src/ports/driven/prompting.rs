@@ -40,13 +40,14 @@ pub enum AskRoute {
 /// What an approval code needs to know about its call.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct CodeRoute {
-    /// The names and values of the call's whole input, judged or not. A yes for once covers no other input.
+    /// The names and values of the call's whole input, judged or not. A one-time approval covers no other input.
     pub input: Vec<(String, String)>,
     /// Whether the host shows the ask in a dialog of its own as well.
     pub has_dialog: bool,
     /// Whether a person is there to read that dialog. If not, the host gives its text to the model.
     pub is_attended: bool,
-    /// Whether the host will send this call again before it runs. If so, a yes for once is left for that second time.
+    /// Whether the host will send this call again before it runs. If so, a one-time approval is kept for that second
+    /// time.
     pub comes_again: bool,
 }
 

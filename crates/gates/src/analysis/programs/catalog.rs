@@ -72,7 +72,7 @@ fn code_options(entry: &Entry) -> Vec<&'static str> {
     names
 }
 
-/// Ways to go on from `prefix` that may be destructive, the most telling first.
+/// Continuations of `prefix` that may be destructive, the clearest example first.
 fn endings(prefix: &str) -> Vec<String> {
     let words: Vec<Word> = prefix.split(' ').map(Word::known).collect();
     let mut rest = &words[..];
@@ -95,7 +95,7 @@ fn endings(prefix: &str) -> Vec<String> {
     let below = format!("{} ", args.path);
     let subcommands = table::starting_with(&below).filter(|(_, entry)| entry.is(Property::ExactApproval));
     let subcommands: Vec<_> = subcommands.map(|(name, _)| format!("{} x", &name[below.len()..])).collect();
-    // Only a form that adds nothing but options goes on from a prefix that already has its subcommands.
+    // If the prefix already has its subcommands, only forms that add nothing but options can continue it.
     let mut endings: Vec<String> = risky.filter(|form| given.is_empty() || form.starts_with('-')).collect();
     endings.extend(options.chain(subcommands).chain(["delete x".to_owned()]));
     endings

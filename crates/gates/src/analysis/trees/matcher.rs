@@ -128,10 +128,10 @@ impl<'t> Matcher<'t> {
 
 /// The answers of `tests`, up to the first that is `decisive`.
 fn answers_until(tests: &[Matcher<'_>], entry: &Candidate<'_>, decisive: Answer) -> impl Iterator<Item = Answer> {
-    let mut is_settled = false;
+    let mut is_decided = false;
     tests.iter().map_while(move |test| {
-        let answer = (!is_settled).then(|| test.answer(entry))?;
-        is_settled = answer == decisive;
+        let answer = (!is_decided).then(|| test.answer(entry))?;
+        is_decided = answer == decisive;
         Some(answer)
     })
 }

@@ -1,4 +1,4 @@
-//! Finds the files of a tree that pass a command's own filters. In doubt, a file passes.
+//! Finds the files of a tree that pass a command's own filters. A file passes if a filter's answer is uncertain.
 
 mod matcher;
 pub(crate) mod ripgrep;

@@ -15,7 +15,7 @@ use crate::analysis::file_access::FileAccess;
 use crate::analysis::trees::{MAX_ENTRIES, Walker};
 use crate::context::GateContext;
 
-/// Adds an access for the first file of each tree that meets each restricting rule.
+/// For each tree and each ask or deny, adds an access to the first file that the rule matches.
 pub(crate) fn add_restricted_files(effects: &mut CallEffects, context: &GateContext<'_>) {
     if effects.accesses.iter().all(|access| access.mode.tree.is_none()) {
         return;

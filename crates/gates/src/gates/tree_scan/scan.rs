@@ -14,7 +14,7 @@ use crate::analysis::trees::Step;
 use crate::context::GateContext;
 use crate::gates::external_directory;
 
-/// A denied file settles the answer. The walk goes on for this many entries, so that the prompt for a tree of a usual
+/// One denied file decides the answer. The walk goes on for this many entries, so that the prompt for a tree of a usual
 /// size lists every rule that it meets.
 const ENTRIES_AFTER_A_DENY: usize = 10_000;
 
@@ -29,7 +29,7 @@ pub(super) struct Scan<'a> {
     rule_sets: Vec<PathRules>,
     /// The answers that are reported already, for the root or for an earlier file.
     reported: Vec<Check>,
-    /// The objections to a typical file that are not reported yet: see [`Self::is_typical_settled`].
+    /// The objections to a typical file that are not reported yet: see [`Self::can_skip_typical`].
     typical_objections: Option<Vec<Check>>,
     /// `None` unless the tree is removed or moved away.
     dependencies: Option<Dependencies>,
@@ -136,9 +136,9 @@ impl<'a> Scan<'a> {
         self.reported.iter().any(|earlier| earlier.rule == check.rule && earlier.asks == check.asks)
     }
 
-    /// Whether a file that no specific rule restricts can add nothing. That is learned from a made-up file of unknown
-    /// name, which only catch-alls and rules on the whole tree match.
-    fn is_typical_settled(&mut self) -> bool {
+    /// Whether files that no specific rule restricts can be skipped, because they would add no finding. This is learned
+    /// by checking a made-up file of unknown name, which only catch-alls and rules on the whole tree match.
+    fn can_skip_typical(&mut self) -> bool {
         let mut objections = self.typical_objections.take().unwrap_or_else(|| {
             let typical = PathSpellings { resolved: self.folder.resolved.join(HOLE.to_string()), unresolved: None };
             self.objections(&typical).into_iter().map(|(_, check)| check).collect()
@@ -147,10 +147,11 @@ impl<'a> Scan<'a> {
         self.typical_objections.insert(objections).is_empty()
     }
 
-    /// Whether `file` can add nothing, by a test that is much quicker than a check and does not grow with the rules.
+    /// Whether `file` can be skipped because it would add no finding, by a test that is much quicker than a check and
+    /// does not grow with the rules.
     fn is_screened_out(&mut self, file: &PathSpellings) -> bool {
         below(&file.resolved, &self.folder.resolved).is_some()
-            && self.is_typical_settled()
+            && self.can_skip_typical()
             && !self.could_restrict(file, |rule| self.reported.iter().all(|it| it.rule.as_ref() != Some(rule)))
     }
 
@@ -170,7 +171,7 @@ impl<'a> Scan<'a> {
         dependencies.holds_packages(holder, self.context.disk)
             && !self.tree.walk.follow_links
             && *self.only_presets_restrict.get_or_insert_with(|| only_presets_restrict(self.policy))
-            && self.is_typical_settled()
+            && self.can_skip_typical()
     }
 
     /// Whether the objection can be dropped: git would not stage the file, or it is committed and only may hold a
@@ -181,10 +182,10 @@ impl<'a> Scan<'a> {
             return true;
         }
         // A preset only asks for a name such as `.npmrc`, which many projects commit with no secret in it. Asking for
-        // every search of those projects would teach people to say yes unread.
-        let is_doubtful = |rule: &Rule| rule.guards_a_secret() && rule.action == Decision::Ask;
-        if check.rule.as_ref().is_some_and(is_doubtful)
-            && !self.could_restrict(file, |rule| !is_doubtful(rule))
+        // every search of those projects would teach people to approve without reading.
+        let is_possible_secret = |rule: &Rule| rule.guards_a_secret() && rule.action == Decision::Ask;
+        if check.rule.as_ref().is_some_and(is_possible_secret)
+            && !self.could_restrict(file, |rule| !is_possible_secret(rule))
             && disk.git().checkout(path).is_some_and(|it| disk.git().is_unmodified(&it, path))
         {
             return true;

@@ -62,7 +62,7 @@ pub(super) fn remove(caller: Caller<'_>, name: Name, flags: AtFlags) -> Outcome 
     match (kind == EntryKind::Folder, flags.contains(AtFlags::REMOVEDIR)) {
         (true, false) => return Err(Errno::ISDIR),
         (false, true) => return Err(Errno::NOTDIR),
-        // Programs remove each parent until one is not empty. That is no attempt on the parent.
+        // Programs remove each parent until one is not empty. That is not reported as a refusal.
         (true, true) if has_entries(target.existing()?) => return Err(Errno::NOTEMPTY),
         _ => caller.judge(Operation::Remove, &target, kind)?,
     };

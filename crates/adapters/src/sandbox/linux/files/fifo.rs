@@ -18,7 +18,7 @@ use super::reply;
 use super::resolve::Pinned;
 
 const FIRST_PAUSE: Duration = Duration::from_micros(100);
-const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+const MAX_PAUSE: Duration = Duration::from_millis(20);
 /// The kernel's own code for "run the signal's handler, then restart the call if the handler asks for that".
 const ERESTARTSYS: i32 = 512;
 
@@ -58,7 +58,7 @@ fn wait_for<T>(request: &Request, attempt: impl Fn() -> Result<Option<T>, Errno>
             return Err(Errno::from_raw_os_error(ERESTARTSYS));
         }
         sleep(pause);
-        pause = LONGEST_PAUSE.min(pause * 2);
+        pause = MAX_PAUSE.min(pause * 2);
     }
     Err(Errno::INTR)
 }

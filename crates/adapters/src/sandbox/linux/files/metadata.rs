@@ -1,4 +1,5 @@
-//! Changes a file's mode, owner, times and attributes. Landlock covers none of these, so only the judging holds them.
+//! Changes a file's mode, owner, times and attributes. Landlock covers none of these, so only the supervisor's check
+//! restricts them.
 
 use rustix::fs::{AtFlags, Gid, Mode, Timespec, Timestamps, UTIME_NOW, Uid, XattrFlags};
 use rustix::io::Errno;

@@ -86,8 +86,8 @@ fn start_listening(context: &Context, socket: &OwnedFd, backlog: i32) -> Outcome
         match context.policy.judge_listening(address) {
             Ok(()) if !ip.is_loopback() => {}
             Err(refusal) if !ip.is_loopback() && !ip.is_unspecified() => return Err(context.refuse(refusal)),
-            // The tie cannot be undone without a capability. It also holds if the address changes before the call
-            // below, as that of a socket that was never bound does when its attempt to connect fails.
+            // The binding to loopback cannot be undone without a capability. It also holds if the address changes
+            // before the call below, as that of a socket that was never bound does when its attempt to connect fails.
             _ if getsockopt(socket, sockopt::BindToDevice).is_ok_and(|device| device == "lo") => {}
             _ => setsockopt(socket, sockopt::BindToDevice, &"lo".into()).map_err(|_| Errno::ACCESS)?,
         }

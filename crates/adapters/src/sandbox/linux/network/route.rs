@@ -116,7 +116,7 @@ fn to_address(context: &Context, address: SocketAddr) -> Result<SocketAddr, NoRo
         return Ok(address);
     }
     match ip.is_loopback().then(|| servers::listening_at(address)) {
-        // Waiting for a server to come up is no attempt on anything.
+        // Polling for a server that has not started yet is not reported as a refusal.
         Some(listeners) if listeners.is_empty() => Err(NoRoute::NothingListens),
         Some(listeners) if context.records.has_sockets(&listeners) => Ok(address),
         _ => Err(NoRoute::Refused(refusal)),

@@ -57,7 +57,7 @@ impl Dialog {
         title.then(Tone::Frame, &rule).join(&count)
     }
 
-    /// Yeses beside noes where both fit, and otherwise a list that follows the selection.
+    /// Two columns, yes choices and no choices, if both fit. Otherwise one list that scrolls with the selection.
     fn choice_rows(&mut self, columns: usize, most: usize) -> Vec<Line> {
         let choices = &self.question.choices;
         let cells = choices.iter().enumerate().map(|(index, choice)| {
@@ -107,7 +107,7 @@ impl Dialog {
             None if self.double_press => "a letter twice, or ↑↓ and enter · esc no",
             None => "a letter, or ↑↓ and enter · esc no",
         };
-        // That there is more to read comes first, where no narrow screen cuts it off.
+        // The hint about further pages comes first, so that a narrow screen does not cut it off.
         let more = match self.page_count() {
             1 => Line::default(),
             count => Line::of(Tone::Accent, &format!("tab more ({}/{count})", self.page + 1)).then(Tone::Faint, " · "),

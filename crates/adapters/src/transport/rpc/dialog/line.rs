@@ -1,4 +1,4 @@
-//! Lines of toned text, and fitting them to a width.
+//! Lines of styled text, and fitting them to a width.
 
 use serde::Serialize;
 use unicode_width::UnicodeWidthChar;
@@ -13,7 +13,7 @@ pub(super) enum Tone {
     Title,
     /// What needs approval.
     Asked,
-    /// Keys, patterns and the choice in hand.
+    /// Keys, patterns and the selected choice.
     Accent,
     Added,
     Removed,
@@ -22,7 +22,7 @@ pub(super) enum Tone {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub(in crate::transport::rpc) struct Line(Vec<(Tone, String)>);
 
-/// Never less than a terminal or a host takes a character to need: Pi exits on a line that is too wide.
+/// A character's width must never be underestimated: Pi exits on a line that is too wide.
 fn columns(character: char) -> usize {
     match character {
         '\u{1f000}'.. => 2,

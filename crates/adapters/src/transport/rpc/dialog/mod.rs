@@ -30,9 +30,9 @@ pub(super) struct Dialog {
     shown_at: Option<Instant>,
     /// When the last key came that was taken for typing.
     typed_at: Option<Instant>,
-    /// The choice in hand. At first there is none, so an Enter meant for something else does nothing.
+    /// The selected choice. At first there is none, so an Enter meant for something else does nothing.
     selected: Option<usize>,
-    /// Whether the last key was that choice's own, so that the same again confirms it.
+    /// Whether the last key was the selected choice's shortcut, so that pressing it again confirms.
     armed: bool,
     /// The line being typed for that choice.
     input: Option<String>,

@@ -6,7 +6,7 @@ use crate::transport::rpc::question::{Kind, Point, Question};
 /// How many rows one subject, one reason or the list of patterns may take in the summary.
 const SUMMARY_FIELD_ROWS: usize = 2;
 /// The body's first row, the fold, and its last row.
-const LEAST_BODY_ROWS: usize = 3;
+const MIN_BODY_ROWS: usize = 3;
 const COVERS: &str = "Session and always cover  ";
 
 pub(super) struct Pages {
@@ -63,7 +63,7 @@ fn summary(question: &Question, body: Vec<Line>, (columns, rows): (usize, usize)
     let points = first_points(&question.points, columns, rest);
     let body = match rest.saturating_sub(with_gap(points.len())) {
         room if body.len() <= room => body,
-        room if room >= LEAST_BODY_ROWS => fold(body, room),
+        room if room >= MIN_BODY_ROWS => fold(body, room),
         _ => Vec::new(),
     };
     let mut lines = sections([points, body, patterns]);

@@ -16,7 +16,7 @@ pub(crate) fn effects(program: &str) -> Effects {
     let mut reader = Reader::default();
     (0..tokens.list.len()).for_each(|at| reader.token(&tokens.list[..at], &tokens.list[at..]));
     let mut effects = reader.effects;
-    if tokens.is_cut_short || tokens.doubtful.is_some_and(|rest| could_act(program, rest)) {
+    if tokens.is_cut_short || tokens.ambiguous.is_some_and(|rest| could_act(program, rest)) {
         effects.cannot_name(NOT_UNDERSTOOD);
     }
     // gawk hands a changed `ENVIRON` to what it runs.

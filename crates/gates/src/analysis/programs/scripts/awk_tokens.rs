@@ -33,7 +33,7 @@ impl Token<'_> {
 pub(super) struct Tokens<'s> {
     pub(super) list: Vec<Token<'s>>,
     /// The text from the first place at which awks may disagree on what is code.
-    pub(super) doubtful: Option<&'s str>,
+    pub(super) ambiguous: Option<&'s str>,
     /// Whether the list stops at something that is no token.
     pub(super) is_cut_short: bool,
     /// For each open parenthesis, whether it holds the condition of a statement.
@@ -69,7 +69,7 @@ impl<'s> Tokens<'s> {
             b'0'..=b'9' | b'.' => {
                 let length = run(|it| it.is_ascii_alphanumeric() || it == '.' || it == '_');
                 // A name may follow at once, and awks differ on where `0xAb` or `1e` ends.
-                self.doubt_if(text[..length].parse::<f64>().is_err(), text);
+                self.mark_ambiguous_if(text[..length].parse::<f64>().is_err(), text);
                 (Token::Number, length)
             }
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
@@ -95,12 +95,12 @@ impl<'s> Tokens<'s> {
 
     /// Some awks ask their grammar whether a slash divides, and others look only at the token before it.
     fn starts_regex(&mut self, text: &'s str, last: Token<'_>) -> bool {
-        let is_doubtful = match last {
+        let is_ambiguous = match last {
             Token::Name(name) => matches!(name, "length" | "getline" | "case"),
             Token::Regex | Token::Sign("++" | "--") => true,
             _ => self.follows_condition || (last.ends_value() && text.starts_with("/=")),
         };
-        self.doubt_if(is_doubtful, text);
+        self.mark_ambiguous_if(is_ambiguous, text);
         self.follows_condition || !last.ends_value()
     }
 
@@ -115,11 +115,11 @@ impl<'s> Tokens<'s> {
                 [b'[', b':', name @ ..] if in_class => {
                     let after =
                         name[name.iter().take_while(|it| it.is_ascii_alphabetic()).count()..].strip_prefix(b":]");
-                    self.doubt_if(after.is_none(), text);
+                    self.mark_ambiguous_if(after.is_none(), text);
                     after.unwrap_or(name)
                 }
                 [b'\\', b'[', after @ ..] | [b'[' | b'/', after @ ..] if in_class => {
-                    self.doubt_if(true, text);
+                    self.mark_ambiguous_if(true, text);
                     after
                 }
                 [b'[', b'^', b']', after @ ..] | [b'[', b']', after @ ..] | [b'[', after @ ..] => {
@@ -135,8 +135,8 @@ impl<'s> Tokens<'s> {
         }
     }
 
-    fn doubt_if(&mut self, is_doubtful: bool, text: &'s str) {
-        self.doubtful = self.doubtful.or(is_doubtful.then_some(text));
+    fn mark_ambiguous_if(&mut self, is_ambiguous: bool, text: &'s str) {
+        self.ambiguous = self.ambiguous.or(is_ambiguous.then_some(text));
     }
 }
 

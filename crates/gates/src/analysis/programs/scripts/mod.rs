@@ -26,7 +26,7 @@ pub(crate) struct Effects {
 }
 
 impl Effects {
-    /// What `read` finds in `script`, knowing that holes which are numbers, as in `"$((n + 5))p"`, add no command.
+    /// The effects that `read` finds in `script`. An unknown number, as in `"$((n + 5))p"`, cannot add a command.
     pub(crate) fn of(script: &Word, read: fn(&str) -> Self) -> Self {
         let is_harmless = || read(&script.text.replace(HOLE, "1")) == Self::default();
         if script.uncertainty == Uncertainty::Number && is_harmless() { Self::default() } else { read(&script.text) }

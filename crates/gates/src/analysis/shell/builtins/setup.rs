@@ -64,7 +64,7 @@ impl Interpreter<'_> {
         either(state)
     }
 
-    /// An option is followed, or is known to be harmless. Any other makes the line unknown.
+    /// An option is either modelled or known to be harmless. Any other makes the line unknown.
     fn set_option(&mut self, name: &Word, is_on: bool, state: &mut AbstractState) {
         let is_listed = |names: &str| names.split_ascii_whitespace().any(|it| it == name.text);
         self.set_tests.are_exposed |= is_on && name.text == "xtrace";

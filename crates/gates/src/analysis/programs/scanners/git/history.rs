@@ -29,8 +29,8 @@ fn is_among(option: &ParsedOption<'_>, lists: &[&str]) -> bool {
     lists.iter().flat_map(|list| list.split(' ')).any(|name| option.is(name))
 }
 
-/// The effects of a command that prints a patch, unless all of its options are known not to. `-S` is not among them:
-/// which commits it finds gives the content away.
+/// The effects of a command that prints a patch, unless all of its options are known not to print one. `-S` is not
+/// among them: which commits it finds gives the content away.
 fn showing(args: &mut ParsedArgs<'_>, has_patch_by_default: bool) -> Invocation {
     let is_safe = |option| is_among(option, &[CHOOSES_COMMITS, CHOOSES_FILES, REPLACES_PATCH, FORMATS]);
     let has_no_patch = !has_patch_by_default || args.own_options().any(|it| is_among(it, &[REPLACES_PATCH]));

@@ -17,16 +17,16 @@ use crate::transport::code_route;
 
 /// The handlers of one session.
 pub struct Handlers {
-    /// Settles calls and typed skills.
+    /// Decides calls and typed skills.
     pub calls: Arc<dyn HandleCall>,
-    /// Judges a call that has been settled already.
+    /// Checks a call again after it has been decided, without logging it.
     pub checks: Arc<dyn CheckCall>,
     /// Starts and ends the session.
     pub lifecycle: Arc<dyn HandleLifecycle>,
 }
 
 /// The answer to `payload`. `wire` builds the handlers, and is called only for an event that needs them.
-pub(super) fn settle(
+pub(super) fn dispatch(
     host: Host,
     protocol: &dyn HookProtocol,
     attended: bool,
@@ -117,7 +117,7 @@ fn with_command(input: &RawValue, command: String) -> Result<Value, Failure> {
     Ok(fields.into())
 }
 
-/// Judges a call, and if it must ask, asks by code.
+/// Judges a call. If it needs approval, the user gets an approval code.
 fn decide(
     calls: &dyn HandleCall,
     call: ToolCall,
