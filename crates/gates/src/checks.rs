@@ -19,7 +19,7 @@ pub(crate) fn check_all(resolve: Resolve<'_>, call: &ToolCallContext, gates: Vec
             GateResult::Bypass(bypass) => verdict.bypasses.push(bypass),
             // The first is about the call's own line. Any later one is about a command that the host runs on the side.
             GateResult::Confine(confinement) => _ = verdict.confinement.get_or_insert(confinement),
-            GateResult::AllEdits(approval) => verdict.all_edits = Some(approval),
+            GateResult::AllEdits(approval) => verdict.all_edits = Some(Box::new(approval)),
             GateResult::Decided(about, check) => verdict.findings.push(Finding { about, check: *check }),
             GateResult::Check(about) => {
                 let check = checks.check(&about.intent);

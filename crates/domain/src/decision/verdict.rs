@@ -112,7 +112,7 @@ pub struct Verdict {
     /// Where it runs, if it is a shell call and the sandbox is on.
     pub confinement: Option<Confinement>,
     /// If the call is a file tool's change, the approval of every edit in the project.
-    pub all_edits: Option<Approval>,
+    pub all_edits: Option<Box<Approval>>,
 }
 
 impl Verdict {

@@ -161,7 +161,7 @@ impl RunGates for GateRunner {
             }
             let asks = pending.verdict.at_least(least_that_asks(&pending.call));
             let prompt = Prompt::new(asks.into_iter().cloned().collect());
-            Ok((prompt.offering(pending.verdict.all_edits.clone(), &pending.call.call), pending))
+            Ok((prompt.offering(pending.verdict.all_edits.as_deref().cloned(), &pending.call.call), pending))
         });
         let (prompt, pending) = announced.await?;
         let answer = match can_ask {
