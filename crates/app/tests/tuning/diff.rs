@@ -33,7 +33,7 @@ Stricter: 3 calls
 #[test]
 fn masked_and_cut_entries_are_counted_and_not_replayed() {
     let sandbox = with_two_policies();
-    sandbox.work(&[bash("make a"), bash("make TOKEN=abc"), bash(&format!("make {}", "a".repeat(2000)))], "approve");
+    sandbox.work(&[bash("make a"), bash("make TOKEN=abc"), bash(&format!("make {}", "all ".repeat(500)))], "approve");
     let found = sandbox.json(&["diff", "old.json", "new.json"], "");
     assert_eq!(["replayed", "masked", "cut", "changed"].map(|field| &found[field]), [1, 1, 1, 1]);
     let shown = sandbox.run(&["diff", "old.json", "new.json"]).stdout;

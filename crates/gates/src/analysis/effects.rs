@@ -233,8 +233,9 @@ impl Collector<'_> {
         let resolved = match resolved {
             Ok(resolved) if !leads_through_process(path) => resolved,
             Ok(_) | Err(FileSystemError::LinkLoop(_)) => {
-                let help = "its links loop or lead through a process, so write the file's real path";
-                self.effects.accesses.push(FileAccess::unknown(context.show(path), help, mode));
+                let access = FileAccess::unknown(context.show(path), "write the file's real path", mode);
+                let note = Some("its links loop or lead through a process".to_owned());
+                self.effects.accesses.push(FileAccess { note, ..access });
                 return Ok(());
             }
             Err(error) => return Err(error.into()),
