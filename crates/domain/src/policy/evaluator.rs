@@ -1,4 +1,4 @@
-//! Works out which surfaces an intent meets, and what the rules of one stack say on each. Approvals come later.
+//! Works out which surfaces apply to an intent, and what the rules of one stack say on each. Approvals come later.
 
 use std::borrow::Cow;
 
@@ -14,8 +14,8 @@ use crate::{
     PathTarget, Rule,
 };
 
-/// One answer to an intent, usually from one rule. An intent can get several: reading a file meets both `path_read`
-/// and `read`, and an unknown meets every rule that it could match.
+/// One answer to an intent, usually from one rule. An intent can get several: both `path_read` and `read` apply to
+/// reading a file, and an unknown gets one from every rule that it could match.
 pub(super) struct RuleMatch<'p> {
     pub(super) decision: Decision,
     pub(super) basis: Basis,
@@ -188,7 +188,7 @@ impl<'p> Evaluator<'p> {
         if scope != RuleScope::Whole && !self.stack.has_rules_on(surface) {
             return;
         }
-        // The file that is opened decides. The name that was given for it meets only restrictions.
+        // The file that is opened decides. The name that was given for it is checked only against restrictions.
         let given = unresolved.as_ref().filter(|_| scope != RuleScope::Veto).map(|it| (it, RuleScope::Restrictions));
         for (path, scope) in std::iter::once((resolved, scope)).chain(given) {
             // `to_str` is several times quicker.
@@ -198,7 +198,7 @@ impl<'p> Evaluator<'p> {
         }
     }
 
-    /// Records the worst that any value could meet on `surface`.
+    /// For an unknown value: records the rules of `surface` that it could match at worst.
     fn unknown_on(&mut self, surface: &'static str, scope: RuleScope) {
         let found = self.stack.look_up(surface, &UnknownSubject);
         self.record(surface.into(), &found, scope, Basis::Unknown);

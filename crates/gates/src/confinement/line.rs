@@ -108,7 +108,7 @@ impl Question {
 }
 
 /// Whether `check` defers only because nobody has said otherwise. A defer that the user wrote for this very command, or
-/// that stands for one of the host's own asks, was meant.
+/// that stands for one of the host's own asks, is deliberate.
 pub(super) fn is_default_defer(check: &Check) -> bool {
     let is_default = |rule: &toolgate_domain::Rule| {
         rule.origin.layer != Layer::Host && (rule.is_catch_all() || rule.origin.preset.is_some())

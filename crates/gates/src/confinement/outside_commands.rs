@@ -5,7 +5,7 @@
 use toolgate_domain::shell::{RuleRequirement, ShellCommand};
 use toolgate_domain::{Settings, restriction_matches};
 
-/// Programs of which no use works.
+/// Programs that never work in the sandbox.
 const PROGRAMS: &str = "\
     sudo doas su pkexec run0 mount umount crontab systemctl journalctl service launchctl apt apt-get dnf yum zypper \
     pacman apk snap flatpak brew \
@@ -14,7 +14,7 @@ const PROGRAMS: &str = "\
     aws gcloud gsutil bq az doctl heroku fly flyctl vercel netlify railway pulumi vault op \
     open xdg-open osascript";
 
-/// Programs of which only some uses do not work, each with the rest of a pattern.
+/// Programs that work in the sandbox except with certain arguments, each with the patterns of those arguments.
 const USES: &[(&str, &[&str])] = &[
     (
         "git",

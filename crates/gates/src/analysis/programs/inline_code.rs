@@ -1,6 +1,6 @@
 //! The files and variables that inline code names, as in `python -c "print(open('.env').read())"`.
 //!
-//! This catches the honest attempt. Code can compute any path, and only the sandbox stops that.
+//! This catches code that names its files openly. Code can compute any path, and only the sandbox stops that.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,8 @@ use crate::analysis::usage::{Cause, Usage};
 
 const MAX_PATH_BYTES: usize = 512;
 
-/// Text without which no common language changes a file. Code that has none of it meets only the rules on reading.
+/// Text that suggests a change to a file, in the common languages. Code that has none of it is checked only against the
+/// rules on reading.
 const WRITING: &str = "write append unlink remove rename replace delete rmtree rmdir rmsync rm( rm_ copy move dump save \
     truncate chmod link touch mkdir put_contents system spawn exec popen subprocess 'w \"w 'a' \"a\" 'r+ \"r+ '> \">";
 

@@ -43,7 +43,7 @@ pub(crate) struct Interpreter<'a> {
     pub(crate) set_by_arithmetic: HashSet<String>,
     pub(crate) set_tests: SetTests,
     pub(crate) dot_entries: DotEntries,
-    /// The candidates from which the current shell was chosen, if the line started it.
+    /// If the line itself started the current shell, as `sh -c` does: every shell that this one could have been.
     pub(crate) chosen_from: Option<Shells>,
     /// Inside a pipeline, the literal text that its stages have printed so far.
     pub(crate) piped_texts: Option<Vec<Word>>,

@@ -1,4 +1,4 @@
-//! Programs that run a command in a way of their own.
+//! Wrappers such as `env`, `xargs` and `sh`, whose syntax for the inner command the table cannot express.
 
 use toolgate_domain::Direction;
 use toolgate_domain::shell::{RuleRequirement, Uncertainty, Word};

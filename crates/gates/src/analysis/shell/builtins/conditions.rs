@@ -36,7 +36,7 @@ impl Interpreter<'_> {
     }
 
     /// Whether unknown text could make an argument the operand of `-v`, as in `[ $(cat f) ]` where `f` holds
-    /// `-v a[$(rm x)]`. What comes from the user's environment is taken to be no such text.
+    /// `-v a[$(rm x)]`. Values from the user's environment are assumed to be safe.
     fn may_test_subscript(&self, call: Call<'_>, at: usize, state: &AbstractState) -> bool {
         let words = call.arguments();
         let is_inherited = |after: &str| {

@@ -23,7 +23,7 @@ pub(crate) use flags::Flags;
 
 type Builtin<'a> = fn(&mut Interpreter<'a>, Call<'_>, AbstractState) -> Vec<AbstractState>;
 
-/// Whether the interpreter follows `name` as a builtin.
+/// Whether the interpreter models `name` as a builtin.
 pub(super) fn is_bash_builtin(name: &str) -> bool {
     Interpreter::builtin_named(name).is_some()
 }
