@@ -103,6 +103,7 @@ print([attempt(action) for action in actions], filter.install({}, with_listener=
 #[test]
 fn the_floor_holds_when_the_supervisor_allows_everything() {
     in_every_setting(|world| {
+        world.outside("echo x > ~/.inputrc").ok();
         let run = |line| world.inside_with("RIG_ALLOW_EVERYTHING", "1", line);
         assert_eq!(run("cat .env").ok(), SECRET, "the judging is not switched off");
         let lines = [
@@ -111,8 +112,8 @@ fn the_floor_holds_when_the_supervisor_allows_everything() {
             "cat /mnt/drive/file",
             "ls ~/Documents",
             "echo x > ~/new",
-            "echo x >> ~/.gitconfig",
-            "python3 -c 'import os; os.truncate(\"/mnt/home/.gitconfig\", 0)'",
+            "echo x >> ~/.inputrc",
+            "python3 -c 'import os; os.truncate(\"/mnt/home/.inputrc\", 0)'",
             "rm ~/.bashrc",
             "mkdir ~/new",
             "mv README ~/new",
