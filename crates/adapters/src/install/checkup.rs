@@ -6,7 +6,7 @@ use serde_json::json;
 use toolgate_domain::doctor::Note;
 use toolgate_domain::{Decision, Diagnostic};
 
-use crate::terminal::{Style, visible};
+use crate::terminal::{Style, visible, write_json};
 
 /// Everything that `doctor` found, under its headings.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -53,11 +53,7 @@ impl Checkup {
         let checks =
             self.sections.iter().flat_map(|section| section.notes.iter().map(|note| check(section.name, note)));
         let checks: Vec<_> = checks.collect();
-        writeln!(
-            out,
-            "{}",
-            json!({"version": env!("CARGO_PKG_VERSION"), "healthy": self.is_healthy(), "checks": checks})
-        )
+        write_json(out, &json!({"version": env!("CARGO_PKG_VERSION"), "healthy": self.is_healthy(), "checks": checks}))
     }
 
     fn notes(&self) -> impl Iterator<Item = &Note> {

@@ -8,6 +8,8 @@ mod commands;
 mod doctor;
 mod pins;
 mod settings_files;
+#[cfg(target_os = "linux")]
+mod wrappers;
 
 use std::collections::BTreeMap;
 use std::fs;
