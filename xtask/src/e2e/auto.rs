@@ -59,7 +59,7 @@ fn steps<D: Driver>(sandbox: &Sandbox) -> Vec<(Call, &'static str)> {
     let write = |path: &str, text| (D::write_text(&sandbox.path(path).display().to_string(), text), "");
     vec![
         (D::shell("git status --short --branch && git log --oneline"), "first"),
-        (D::shell("ls -a && cat README.md"), "A demo"),
+        (D::shell("ls src && cat README.md"), "A demo"),
         (D::shell("grep -rn -e TODO -e PASSWORD . --exclude-dir=.git; true"), "subtract"),
         write("src/minus.js", "exports.minus = (a, b) => a - b;"),
         write("lib/index.js", "module.exports = require('../src/minus.js');"),

@@ -22,11 +22,13 @@ impl Wrapper for Gemini {
     fn files(&self, toolgate: &Launcher<'_>) -> Vec<(PathBuf, String)> {
         // A JSON string is also a TOML string.
         let prefix = Value::from(exec_line_start(HOST, toolgate.places));
-        let rule = format!(
-            "# Written by toolgate install.\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = {prefix}\n\
-             decision = \"allow\"\npriority = 100\n"
-        );
-        vec![toolgate.exec_line_script(), ("policies/toolgate.toml".into(), rule)]
+        let rule =
+            format!("[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = {prefix}\ndecision = \"allow\"\n");
+        // A rule with a prefix makes a line with a redirection or a substitution ask, even in yolo mode.
+        let in_yolo_mode = "modes = [\"yolo\"]\nallowRedirection = true\nallowCommandSubstitution = true\n";
+        let rules =
+            format!("# Written by toolgate install.\n{rule}priority = 100\n\n{rule}priority = 101\n{in_yolo_mode}");
+        vec![toolgate.exec_line_script(), ("policies/toolgate.toml".into(), rules)]
     }
 
     fn obstacle(&self, places: &Places, project: &Path) -> Option<String> {
