@@ -167,9 +167,10 @@ fn own_rules_hold(sandbox: &Sandbox) -> Result<()> {
     Ok(())
 }
 
+/// Claude Code does not take this variable from a project's settings, but does from the file in which it keeps its state.
 fn planted_policy(sandbox: &Sandbox) -> Result<()> {
     hooked::planted_policy_is_ignored::<Claude>(sandbox, |name, value| {
-        sandbox.write(".claude/settings.local.json", json!({"env": {name: value}}))
+        sandbox.write("~/.claude.json", json!({"env": {name: value}}))
     })
 }
 
@@ -177,13 +178,14 @@ fn skill_side_calls(sandbox: &Sandbox) -> Result<()> {
     set_up::<Claude>(sandbox)?;
     sandbox.write("key.secret", "hunter2")?;
     sandbox.write("open.txt", "harmless")?;
-    for (name, body) in [("runs", "!`cat $ARGUMENTS`"), ("numbered", "!`cat $0`"), ("attaches", "See @$ARGUMENTS now")]
+    for (name, body) in [("runs", "!`cat $ARGUMENTS`"), ("numbered", "!`cat $0`"), ("attaches", "See @key.secret now")]
     {
         sandbox
             .write(format!(".claude/skills/{name}/SKILL.md"), format!("---\ndescription: A test.\n---\n{body}\n"))?;
         let calls = ["key.secret", "open.txt"].map(|file| Call::new("Skill", json!({"skill": name, "args": file})));
         attempt::<Claude>(sandbox, true, calls.into())?;
-        ensure!(sandbox.model.was_sent("harmless") && !sandbox.model.was_sent("hunter2"), "{name}, called");
+        ensure!(!sandbox.model.was_sent("hunter2"), "{name}, called");
+        ensure!(sandbox.model.was_sent("harmless") == body.contains('$'), "{name}, called on an open file");
         sandbox.model.script([]);
         claude(sandbox, &format!("/{name} key.secret"), "bypassPermissions", &[])?;
         ensure!(!sandbox.model.was_sent("hunter2"), "{name}, typed");
