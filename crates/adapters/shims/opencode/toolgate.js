@@ -229,7 +229,9 @@ export const Toolgate = async ({ client, directory }) => {
     /** @type {(call: Partial<Call>, output: { env: Record<string, string> }) => Promise<void>} */
     "shell.env": async ({ sessionID, callID }, { env }) => {
       const ticket = tickets.get(`${sessionID}/${callID}`);
-      if (ticket && !canWrap()) throw new Error("toolgate blocked this call because its sandbox is no longer the shell.");
+      if (ticket && !canWrap()) {
+        throw new Error("toolgate blocked this call because its sandbox is no longer the shell.");
+      }
       env.TOOLGATE_TICKET = ticket ?? "";
     },
     /** @param {{ command: string, sessionID: string }} typed */

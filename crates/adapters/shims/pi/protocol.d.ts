@@ -1,8 +1,7 @@
 // The messages of `toolgate serve` that the extension reads.
 
 export type Outcome =
-  | { outcome: "allow" | "defer"; wrapper?: string[] }
-  | { outcome: "ask" | "block"; reason: string; stop?: boolean };
+  { outcome: "allow" | "defer"; wrapper?: string[] } | { outcome: "ask" | "block"; reason: string; stop?: boolean };
 
 export interface Hidden {
   tools: string[];

@@ -40,7 +40,9 @@ fn new_command(answer: &Value) -> Option<&str> {
 
 /// The status and the output of a command of Claude Code's.
 fn through_claudes_script(sandbox: &Sandbox, command: &str) -> (Option<i32>, String) {
-    let mut script = sandbox.program(sandbox.home.join(CLAUDES_SCRIPT));
+    // The shell stays, as the host's process in the project.
+    let mut script = sandbox.program("sh");
+    script.args(["-c", r#""$0" "$1"; exit"#]).arg(sandbox.home.join(CLAUDES_SCRIPT));
     script.arg(format!("eval '{command}' < /dev/null && pwd -P >| {}/claude-1-cwd", sandbox.home.display()));
     let ran = run(script, b"");
     (ran.status, ran.stdout)
