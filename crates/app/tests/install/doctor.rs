@@ -76,7 +76,9 @@ OpenCode
 
 0 problems, 1 warning
 ";
-    assert_eq!(said(&sandbox, &["doctor"]), expected);
+    // Whether the sandbox works depends on the machine.
+    let report = said(&sandbox, &["doctor"]);
+    assert_eq!(report.split_inclusive('\n').filter(|line| !line.contains("sandbox")).collect::<String>(), expected);
     assert_eq!(files(&sandbox.home), before);
 }
 
