@@ -96,8 +96,9 @@ pub(super) fn accesses(
     }
     let named: HashSet<&String> = named.iter().collect();
     for (field, text) in call.mentions.texts.iter().filter(|(_, text)| !named.contains(text)) {
-        let is_path_argument = purpose.takes_path_in(field) || text.starts_with("file://");
-        for path in candidates(text) {
+        let url = file_url(text);
+        let is_path_argument = purpose.takes_path_in(field) || url.is_some();
+        for path in candidates(url.as_deref().unwrap_or(text)) {
             let exists = context.disk.exists(&path) && path != Path::new("/");
             let may_write = is_path_argument && (purpose.writes || !purpose.reads);
             let direction = if may_write { Direction::Both } else { Direction::Read };
@@ -145,6 +146,13 @@ fn is_restricted(path: &Path, direction: Direction, context: &GateContext<'_>) -
 fn intent(path: &Path, rules: PathRules, direction: Direction, context: &GateContext<'_>) -> AccessIntent {
     let target = PathTarget::Named(PathSpellings::new(path, context.resolve_place(path)));
     AccessIntent::Path(PathIntent { rules, target, direction })
+}
+
+/// The `file://` URL that a browser takes `text` for. It also accepts `FILE:/path`, and `view-source:` in front.
+fn file_url(text: &str) -> Option<String> {
+    let starts = |text: &str, start: &str| text.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
+    let url = if starts(text, "view-source:") { text.split_once(':')?.1 } else { text };
+    starts(url, "file:/").then(|| url::Url::parse(url).ok().map(String::from))?
 }
 
 fn is_spelled_as_path(text: &str) -> bool {

@@ -38,7 +38,8 @@ pub(crate) fn add_risks(analysis: &mut Analysis, context: &GateContext<'_>) {
         };
         // git's own commands have their own risks: `git rm` refuses to lose changes.
         let is_marked = command.risks.iter().any(|risk| risk.kind == RiskKind::DiscardsWork);
-        if is_marked || command.base_name() == "git" || !removals.loses_work(index, path, tree) {
+        let is_wholesale = tree.is_some() || command.typed.contains('*');
+        if is_marked || command.base_name() == "git" || !removals.loses_work(index, path, tree, is_wholesale) {
             continue;
         }
         let operand = command.arguments.iter().find(|it| it.file.as_ref().is_some_and(|file| file.path == *path));
@@ -59,7 +60,7 @@ struct Removals<'a> {
 }
 
 impl Removals<'_> {
-    fn loses_work(&mut self, command: usize, path: &Path, tree: Option<&Tree>) -> bool {
+    fn loses_work(&mut self, command: usize, path: &Path, tree: Option<&Tree>, is_wholesale: bool) -> bool {
         let disk = self.context.disk;
         let Ok(path) = disk.resolve_parent(path) else { return false };
         let Ok(Some(kind)) = disk.kind(&path) else { return false };
@@ -70,8 +71,7 @@ impl Removals<'_> {
             Some(tree) if kind == EntryKind::Folder && !is_unfiltered(tree) => self.selects_work(&path, tree),
             _ if is_git_data(&path) => true,
             Some(_) if kind == EntryKind::Folder => self.holds_work(&path),
-            Some(_) => self.empties_folder(command, &path),
-            None => false,
+            _ => is_wholesale && self.empties_folder(command, &path),
         }
     }
 
@@ -97,7 +97,7 @@ impl Removals<'_> {
         disk.exists(&folder.join(".git")) || holds_tracked_files() || holds_project()
     }
 
-    /// Whether with this file, a recursive command has named all of several tracked files of a folder: `rm -r src/*`.
+    /// Whether with this file, a command has named all of several tracked files of a folder, as `rm src/*` does.
     fn empties_folder(&mut self, command: usize, file: &Path) -> bool {
         let git = self.context.disk.git();
         let Some((folder, checkout)) = file.parent().and_then(|it| Some((it, git.checkout(it)?))) else { return false };

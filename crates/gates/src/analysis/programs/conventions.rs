@@ -4,9 +4,9 @@ use toolgate_domain::Direction;
 use toolgate_domain::shell::{ArgumentKind, Word};
 
 use super::parsed_args::ParsedArgs;
-use super::table::{self, Property};
+use super::table::{self, Entry, Property};
 use super::words::{assignment, base_name, is_name};
-use super::{Inner, Invocation, Runs};
+use super::{Inner, Invocation, Runs, inline_code};
 use crate::analysis::usage::{Cause, Usage};
 
 /// Options that hand a program a credential to load.
@@ -44,11 +44,48 @@ pub(super) fn mark_loaded_files(words: &[Word], invocation: &mut Invocation) {
     }
 }
 
+/// Notes what the code given to a framework's console names, as in `rails runner CODE` and `artisan tinker`.
+pub(super) fn add_console_code(words: &[Word], invocation: &mut Invocation) {
+    let is_console = |word: &Word| matches!(&*word.text, "runner" | "shell" | "shell_plus" | "tinker" | "eval");
+    let Some(console) = words.iter().take(2).position(is_console) else { return };
+    for code in words[console..].iter().filter(|word| word.text.contains(['(', '['])) {
+        inline_code::add_effects(&code.text, invocation);
+    }
+}
+
+/// Programs whose operands name a command in order to look it up.
+const MANUALS: [&str; 9] = ["man", "tldr", "info", "help", "cheat", "whatis", "whereis", "apropos", "explain"];
+/// The frameworks' own programs, which development environments pass commands to.
+const FRAMEWORKS: [&str; 4] = ["artisan", "drush", "rails", "wp"];
+
+/// The command that an unknown program may pass on, as in `microk8s kubectl delete` and `ddev artisan db:wipe`.
+///
+/// Only a name that is unlikely to be an ordinary subcommand counts: a program with subcommands and risks of its own.
+fn passed_command(args: &ParsedArgs<'_>) -> Option<Inner> {
+    if args.program_entry != Entry::default() || MANUALS.contains(&args.program) {
+        return None;
+    }
+    let is_tool = |name: &str| {
+        let has_subcommands = table::program(name).is_some_and(|entry| entry.is(Property::Subcommands));
+        FRAMEWORKS.contains(&name) || (has_subcommands && table::risky_forms(name).next().is_some())
+    };
+    let is_operand = |at: &usize| matches!(args.kinds[*at], ArgumentKind::Operand | ArgumentKind::PlainOperand);
+    let first_operand = (0..args.words.len()).find(is_operand).unwrap_or(args.words.len());
+    let start = args.words.iter().take((first_operand + 1).min(8)).position(|word| is_tool(&word.text))?;
+    let (name, rest) = args.words[start..].split_first()?;
+    let rest = &rest[usize::from(rest.first()?.text == "--")..];
+    let words = std::iter::once(name).chain(rest).cloned().collect();
+    Some(Inner { in_runner: true, remote: true, ..Inner::new(Runs::Words(words)) })
+}
+
 /// The commands that may follow `PROGRAM run` or `PROGRAM exec`, as in `heroku run rails db:drop`. They meet only
 /// restrictions.
 ///
 /// The command may be the first operand, follow `--`, or be a known program after a name such as a container's.
 pub(super) fn commands_after_run(args: &ParsedArgs<'_>) -> Vec<Inner> {
+    if let Some(command) = passed_command(args) {
+        return vec![command];
+    }
     let (entry, words) = (args.entry, args.words);
     let is_operand = |at: &usize| {
         use ArgumentKind::{Operand, OperandOrValue, PlainOperand, Subcommand};

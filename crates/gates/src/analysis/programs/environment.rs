@@ -29,6 +29,10 @@ pub(crate) fn printed_variables(program: &str, arguments: &[Word], invocation: &
             }
             _ => !only_tells(),
         },
+        "yq" => {
+            let calls = arguments.iter().flat_map(|word| word.text.split("env(").skip(1));
+            return Printed::Named(calls.filter_map(|call| Some(Word::known(call.split_once(')')?.0))).collect());
+        }
         "ps" => ps_shows_environment(arguments),
         _ => false,
     };

@@ -90,6 +90,7 @@ pub(crate) fn describe(
     custom::apply_effects(program, arguments, settings, &mut invocation);
     if !entry.is_native {
         conventions::mark_loaded_files(arguments, &mut invocation);
+        conventions::add_console_code(arguments, &mut invocation);
     }
     invocation
 }

@@ -10,6 +10,7 @@ pub(super) fn by_name(name: &str, entry: &Entry, arguments: &[Word]) -> Vec<Vec<
     let is_same = |other: &&str| table::find(other) == Some(*entry) && entry.options != Default::default();
     let names = match name {
         "." => vec!["source"],
+        "hub" | "yadm" => vec!["git"],
         "docker-compose" => vec!["docker compose"],
         "podman-compose" => vec!["docker compose"],
         _ if entry.is(Property::Versioned) => {

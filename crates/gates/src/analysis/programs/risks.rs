@@ -50,7 +50,7 @@ fn find(program: &str, words: &[Word], invocation: &Invocation) -> Vec<Risk> {
         return Vec::new();
     }
     let command = Command::new(words, invocation);
-    if command.has_switch("--help") {
+    if command.only_explains() {
         return Vec::new();
     }
     let mut risks = Vec::new();
@@ -210,6 +210,21 @@ impl<'w> Command<'w> {
             None => text.strip_prefix("--no-") == Some(name.trim_start_matches('-')),
         };
         self.find_option(name).is_some_and(|(_, is_certain)| is_certain) && !self.option_words().any(turns_off)
+    }
+
+    /// Whether the program prints its usage or its version and stops. To many programs `-h` means something else.
+    fn only_explains(&self) -> bool {
+        let is_other_option = |option: &OptionUse| {
+            let has = |name: &str| option.spellings.iter().any(|it| it == name);
+            option.spellings.len() > 1 && has("-h") && !has("--help")
+        };
+        let last = self.option_words().last().filter(|(at, _)| at + 1 == self.words.len());
+        self.has_switch("--help")
+            || match last {
+                Some((_, "-help") | (0, "--version")) => true,
+                Some((_, "-h")) => !self.options.iter().any(is_other_option),
+                _ => false,
+            }
     }
 
     fn may_hide_option(&self) -> bool {

@@ -1,4 +1,5 @@
-//! Finds the statements that drop or empty a table, in SQL and in the MongoDB shell's JavaScript.
+//! Finds the statements that drop or empty a table, in SQL, in Cypher, and in the code that the MongoDB shell and
+//! the frameworks' consoles take.
 
 use toolgate_domain::shell::{Risk, RiskKind, Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
@@ -61,6 +62,14 @@ fn destructive_words(text: &str) -> Option<Vec<&str>> {
                 Some(vec![truncate])
             }
             [delete, from, ..] if is(delete, "delete") && is(from, "from") && takes_every_row(at) => Some(vec![delete]),
+            // To SQL Server, `FROM` is optional.
+            [delete, _] | [delete, _, ".", _] if at == 0 && is(delete, "delete") => Some(vec![delete]),
+            [find, "(", _, ")", detach, delete, ..] if is(find, "match") && is(detach, "detach") => Some(vec![delete]),
+            // After a bracket, as in `User.where(…).delete_all`, there is a condition.
+            [model, ".", call @ ("delete_all" | "destroy_all"), ..] if model != ")" => Some(vec![call]),
+            ["all", "(", ")", ".", call @ "delete", "(", ..] | [":", ":", call @ "truncate", "(", ..] => {
+                Some(vec![call])
+            }
             [update, _, ..]
                 if at == 0
                     && is(update, "update")

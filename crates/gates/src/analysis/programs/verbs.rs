@@ -49,5 +49,5 @@ pub(super) fn is_query(name: &str) -> bool {
 /// Whether a word is surely a command's verb, so that the words after it are its objects and no more groups.
 pub(super) fn ends_groups(name: &str) -> bool {
     is_query(name)
-        || is_listed(name, "add call cat cp create export import invoke read set ssh submit tail update view")
+        || is_listed(name, "add call cat cp create export help import invoke read set ssh submit tail update view")
 }

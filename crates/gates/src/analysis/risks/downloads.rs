@@ -26,6 +26,9 @@ pub(super) fn find(analysis: &Analysis) -> Vec<(usize, Risk)> {
     let saved = saved_names(analysis);
     let is_saved = |path: &str| Path::new(path).file_name().is_some_and(|name| saved.contains(name));
     let runs_download = |command: &Arc<ShellCommand>| {
+        if names_input_as_script(command) && after_download.contains(command) {
+            return true;
+        }
         if !runs_code(command) {
             return command.program.contains('/') && is_saved(&command.program);
         }
@@ -49,6 +52,16 @@ fn downloads(command: &ShellCommand) -> bool {
 
 fn runs_code(command: &ShellCommand) -> bool {
     matches!(command.base_name(), "eval" | "source" | ".") || programs::is_interpreter(command.base_name())
+}
+
+/// `deno run -`, `uv run -`, and `php -- ARGUMENTS`, whose script is its input.
+fn names_input_as_script(command: &ShellCommand) -> bool {
+    let words = command.arguments.iter().map(|argument| argument.word.text.as_str());
+    let mut operands = words.filter(|word| !word.starts_with('-') || matches!(*word, "-" | "--"));
+    match operands.next() {
+        Some("run") => operands.next() == Some("-"),
+        first => first == Some("--") && command.base_name().starts_with("php"),
+    }
 }
 
 /// The program that starts each substitution in `typed`.

@@ -1,6 +1,7 @@
 //! The risks of a command that its words alone do not show: they depend on where its paths lead, or on the other
 //! commands of the line.
 
+mod confirmations;
 mod downloads;
 mod outside;
 
@@ -14,6 +15,7 @@ use crate::context::GateContext;
 pub(super) fn add_to_commands(analysis: &mut Analysis, context: &GateContext<'_>) {
     let mut risks = outside::find(analysis, context);
     risks.extend(downloads::find(analysis));
+    risks.extend(confirmations::find(analysis));
     for (index, risk) in risks {
         let command = Arc::make_mut(&mut analysis.commands[index]);
         // A glob gives one risk for each of its files, and a few say enough.

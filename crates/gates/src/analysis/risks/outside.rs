@@ -1,4 +1,4 @@
-//! Finds recursive removals and changes outside the repository and the temporary folders.
+//! Finds recursive removals and changes outside the repository and the temporary folders, here or on another machine.
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,12 @@ const CHANGING: [&str; 9] = ["chmod", "chown", "chgrp", "chflags", "chattr", "sh
 /// Each risk, with the index of its command.
 pub(super) fn find(analysis: &Analysis, context: &GateContext<'_>) -> Vec<(usize, Risk)> {
     let places = LazyCell::new(|| SafePlaces::new(context));
+    // A container can be made again, but a machine that is logged in to cannot.
+    let logs_in = LazyCell::new(|| analysis.commands.iter().any(|it| matches!(it.base_name(), "ssh" | "autossh")));
     let risk = |access: &Access| {
+        if access.cause == Cause::Remote && *logs_in {
+            return remote_risk(access, analysis, context);
+        }
         let index = access.command.filter(|_| matches!(access.cause, Cause::Purpose | Cause::WritingOption(_)))?;
         let command = &analysis.commands[index];
         if !is_destructive(access, command) {
@@ -54,6 +59,17 @@ pub(super) fn find(analysis: &Analysis, context: &GateContext<'_>) -> Vec<(usize
     analysis.accesses.iter().filter_map(risk).collect()
 }
 
+/// The risk of a recursive removal or change on another machine. The paths that start in its working folder, which is
+/// not known, were joined to the project's, and are passed over like the project's own.
+fn remote_risk(access: &Access, analysis: &Analysis, context: &GateContext<'_>) -> Option<(usize, Risk)> {
+    let (index, Target::Path(path)) = (access.command?, &access.target) else { return None };
+    let command = &analysis.commands[index];
+    let is_temporary = |folder: &&str| path.starts_with(folder) && !path.starts_with(context.home());
+    let is_safe = path.starts_with(&context.root) || TEMPORARY.iter().any(is_temporary);
+    let risk = Risk::new(RiskKind::DamagesSystem, [command.base_name()].into_iter().chain(path.to_str()));
+    (is_destructive(access, command) && is_recursive(command) && !is_safe).then_some((index, risk))
+}
+
 fn is_destructive(access: &Access, command: &ShellCommand) -> bool {
     match access.usage {
         Usage::Remove => !MOVING.contains(&command.base_name()) && command.base_name() != "rmdir",
@@ -71,7 +87,7 @@ fn has_option(command: &ShellCommand, name: &str) -> bool {
 
 fn is_recursive(command: &ShellCommand) -> bool {
     ["--recursive", "--delete", "-delete"].iter().any(|name| has_option(command, name))
-        || command.base_name() == "rimraf"
+        || matches!(command.base_name(), "rimraf" | "del-cli")
 }
 
 /// The places beyond the project root in which trees may be removed.

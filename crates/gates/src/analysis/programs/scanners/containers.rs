@@ -7,9 +7,9 @@ use toolgate_domain::wildcard::HOLE;
 use super::remote::{expanding_home, remote_command};
 use super::tasks::take_command;
 use crate::analysis::programs::parsed_args::ParsedArgs;
-use crate::analysis::programs::table::Role;
+use crate::analysis::programs::table::{self, Role};
 use crate::analysis::programs::words::derived;
-use crate::analysis::programs::{FileUse, Invocation, Runs, effects};
+use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects};
 
 /// `docker run` and `docker exec`. A mounted folder is a tree that the container reads, and may change.
 pub(super) fn container(args: &mut ParsedArgs<'_>) -> Invocation {
@@ -20,6 +20,7 @@ pub(super) fn container(args: &mut ParsedArgs<'_>) -> Invocation {
             .inner
             .push(remote_command(Runs::Words(std::iter::once(program).chain(arguments).cloned().collect())));
     }
+    invocation.inner.extend(image_command(args));
     let mut mount = |source: Word, is_read_only: bool| {
         let role = if is_read_only { Role::Read } else { Role::Edit };
         invocation.files.push(FileUse { tree: Some(Tree::default()), ..FileUse::new(source, role) });
@@ -40,6 +41,14 @@ pub(super) fn container(args: &mut ParsedArgs<'_>) -> Invocation {
         sources(settings).filter(|source| !is_volume(source)).for_each(|source| mount(source, is_read_only));
     }
     invocation
+}
+
+/// A tool's image starts that tool, as in `docker run hashicorp/terraform destroy`.
+fn image_command(args: &ParsedArgs<'_>) -> Option<Inner> {
+    let image = args.operand_words().next().filter(|_| args.path.ends_with(" run") && !args.has("--entrypoint"))?;
+    let name = image.literal()?.rsplit('/').next()?.split([':', '@']).next()?;
+    let name = [name, name.trim_end_matches("-cli")].into_iter().find(|it| table::risky_forms(it).next().is_some())?;
+    Some(remote_command(Runs::Words([&[Word::known(name)], &args.words[args.command?..]].concat())))
 }
 
 /// The paths in a list such as `type=bind,src=PATH`.

@@ -7,7 +7,7 @@ use super::downloads::bounded;
 use crate::analysis::programs::parsed_args::ParsedArgs;
 use crate::analysis::programs::table::{OptionEffect, Role};
 use crate::analysis::programs::words::{derived, joined};
-use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects};
+use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects, inline_code};
 
 /// `python -m pip` is a runner of `pip`.
 pub(super) fn python(args: &mut ParsedArgs<'_>) -> Invocation {
@@ -52,6 +52,10 @@ pub(super) fn sqlite(args: &mut ParsedArgs<'_>) -> Invocation {
     for command in args.operand_words().skip(1).chain(args.values("-cmd")) {
         let Some(dotted) = command.text.strip_prefix('.') else {
             let lower = command.text.to_ascii_lowercase();
+            // DuckDB takes any quoted path for a table.
+            if args.program == "duckdb" {
+                inline_code::add_effects(&command.text, &mut invocation);
+            }
             if WITH_FILES.iter().any(|word| lower.contains(word)) {
                 invocation.files.push(FileUse::unknown(Role::Edit));
             }

@@ -29,6 +29,11 @@ pub(super) fn runner(args: &mut ParsedArgs<'_>) -> Invocation {
             invocation.respellings.push([&[Word::known(args.program)], &args.words[..start], words].concat());
         }
     }
+    // The package `@railway/cli` holds the program `railway`.
+    let package = args.words.get(start).and_then(|word| word.text.strip_prefix('@')?.split('@').next());
+    if let Some(program) = package.and_then(|name| name.strip_suffix("/cli")) {
+        invocation.inner.push(Inner { in_runner: true, ..also(&[program], &args.words[start + 1..]) });
+    }
     invocation
 }
 

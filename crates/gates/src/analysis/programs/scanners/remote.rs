@@ -2,7 +2,7 @@
 
 use toolgate_domain::shell::{Uncertainty, Word};
 use toolgate_domain::wildcard::HOLE;
-use toolgate_domain::{EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
+use toolgate_domain::{Direction, EntryTest, Glob, GlobSyntax, Tree, TreeFilter, WalkOptions};
 
 use super::downloads::bounded;
 use crate::analysis::programs::parsed_args::ParsedArgs;
@@ -10,6 +10,7 @@ use crate::analysis::programs::path_resolution::PathResolution;
 use crate::analysis::programs::table::Role;
 use crate::analysis::programs::words::{derived, joined, last_name, splits};
 use crate::analysis::programs::{FileUse, Inner, Invocation, Runs, effects};
+use crate::analysis::usage::{Cause, Usage};
 
 const MAX_EXCLUDED_BYTES: usize = 16 * 1024;
 
@@ -161,6 +162,10 @@ fn transfer(args: &mut ParsedArgs<'_>, tree: Tree) -> Invocation {
         invocation.files.push(file(source.at, Role::Read, tree.clone()));
         invocation.files.extend(moves.then(|| file(source.at, Role::Remove, tree.clone())));
     }
+    for source in sources.iter().map(|source| &args.words[source.at]) {
+        let path = remote_path(source).filter(|path| !path.is_empty() && !path.contains(HOLE)).map(Word::known);
+        invocation.files.extend(path.map(|it| FileUse::named(it, Usage::Content(Direction::Read), Cause::Remote)));
+    }
     if !is_local(&args.words[target.at]) {
         return invocation;
     }
@@ -172,17 +177,20 @@ fn transfer(args: &mut ParsedArgs<'_>, tree: Tree) -> Invocation {
     let landed =
         tree.map(|tree| Tree { filter: filter.unwrap_or_default(), leave_out: tree.leave_out, ..Tree::default() });
     let keeps_paths = args.has_any(&["--relative", "--files-from"]) || args.program == "aws" && landed.is_some();
+    let deletes = args.has_any(&["--delete", "--delete-excluded"]) && !args.has_any(&["--dry-run", "--dryrun"]);
     for source in sources.iter().map(|source| &args.words[source.at]) {
         let place = file(target.at, Role::Write, landed.clone());
         let path = remote_path(source).unwrap_or(&source.text);
-        invocation.files.push(match last_name(path).filter(|_| !keeps_paths && !path.ends_with('/')) {
+        let written = match last_name(path).filter(|_| !keeps_paths && !path.ends_with('/')) {
             // The other side expands patterns.
             Some(name) if name.contains(['*', '?', '[', '{', '$', HOLE]) => {
                 FileUse::new(joined([&place.path, &Word::unknown(Uncertainty::Text)], "/"), Role::Write)
             }
             Some(name) => place.with_resolution(PathResolution::Into(name.to_owned())),
             None => place,
-        });
+        };
+        let removed = (deletes && written.tree.is_some()).then(|| FileUse { usage: Usage::Remove, ..written.clone() });
+        invocation.files.extend(std::iter::once(written).chain(removed));
     }
     invocation
 }
