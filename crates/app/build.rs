@@ -11,6 +11,7 @@ fn main() {
         // The unwinder, which would otherwise be a shared library of its own.
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
         // The kernel maps code 64 KB at a time, so scattered functions would bring in most of the binary.
+        // Without this order a hook takes about a quarter longer.
         println!("cargo::rustc-link-arg-bins=-T{}/hook_order.ld", variable("CARGO_MANIFEST_DIR"));
     }
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod cache;
+mod dist;
 mod e2e;
 mod lint;
 mod order;
@@ -29,6 +30,8 @@ enum Task {
     Order(order::Options),
     /// Package the crates, install from the packages and from git, and try each binary
     Package(package::Options),
+    /// Make a tarball and an npm package of a static binary, and try each (Linux)
+    Dist(dist::Options),
     /// The measuring of `bench`, inside its namespace
     #[command(hide = true)]
     Measure { setup: String },
@@ -45,6 +48,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Bench(options) => bench::run(options)?,
         Task::Order(options) => order::run(&options)?,
         Task::Package(options) => package::run(&options)?,
+        Task::Dist(options) => dist::run(&options)?,
         Task::Measure { setup } => bench::run_inside(&serde_json::from_str(&setup)?)?,
         Task::Scenario(inside) => e2e::run_inside(&inside)?,
     };

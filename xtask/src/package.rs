@@ -98,8 +98,8 @@ fn unpack(metadata: &Metadata, archives: &Path, sources: &Path, install: &mut Co
     Ok(())
 }
 
-/// Uses the binary that was installed under `root`, as a new user.
-fn try_out(root: &Path) -> Result<()> {
+/// Uses the binary that was installed under `root`, as a new user, who is returned for further tests.
+pub(crate) fn try_out(root: &Path) -> Result<Sandbox> {
     let sandbox = Sandbox::new(&root.join("user"), &root.join("bin").join(APP), &Programs::default())?;
     let toolgate = || sandbox.command(&sandbox.binary);
     for (line, status) in [("git status", 0), ("cat .env", 1)] {
@@ -121,5 +121,5 @@ fn try_out(root: &Path) -> Result<()> {
         answer.contains(r#""permissionDecision":"deny""#) && answer.contains(".env"),
         "`hook claude` said: {answer}"
     );
-    Ok(())
+    Ok(sandbox)
 }

@@ -61,6 +61,8 @@ pub(crate) enum Profile {
     Debug,
     Release,
     ReleaseWithSymbols,
+    /// A release build that loads no shared library, and so runs on any Linux.
+    Static,
 }
 
 /// The binary that the user named, or else a fresh build.
@@ -69,10 +71,12 @@ pub(crate) fn binary(given: Option<&Path>, profile: Profile) -> Result<PathBuf> 
         return given.canonicalize().with_context(|| format!("cannot find {}", given.display()));
     }
     let (arguments, folder): (&[&str], _) = match profile {
-        Profile::Debug => (&[], "debug"),
-        Profile::Release => (&["--release"], "release"),
-        Profile::ReleaseWithSymbols => (&["--release", "--config", "profile.release.strip=false"], "release"),
+        Profile::Debug => (&["build"], "debug"),
+        Profile::Release => (&["build", "--release"], "release"),
+        Profile::ReleaseWithSymbols => (&["build", "--release", "--config", "profile.release.strip=false"], "release"),
+        // Only the last link differs, so the libraries of a release build are reused.
+        Profile::Static => (&["rustc", "--release", "--bin=toolgate", "--", "-Ctarget-feature=+crt-static"], "release"),
     };
-    checked(cargo().args(["build", "--package", "toolgate"]).args(arguments))?;
+    checked(cargo().args(arguments))?;
     Ok(metadata()?.target_directory.join(folder).join("toolgate"))
 }
