@@ -1,4 +1,4 @@
-//! The README's commands and examples do what it says.
+//! The commands and examples of the README and the guide do what those pages say.
 #![allow(clippy::unwrap_used, reason = "a fixture that cannot be set up fails the test")]
 
 mod common;
@@ -9,15 +9,12 @@ use std::path::Path;
 use common::{BINARY, POLICY, Sandbox};
 use serde_json::json;
 
-fn readme() -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../README.md")).unwrap()
-}
+const GUIDE: &str = "docs/guide.md";
 
-/// The code blocks in this language, from the heading on.
-fn blocks(heading: &str, language: &str) -> Vec<String> {
-    let readme = readme();
-    let section = readme.split_once(heading).unwrap().1.split("\n## ").next().unwrap();
-    let code = section.split("```").skip(1).step_by(2);
+/// The code blocks of a page that are in this language.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(page)).unwrap();
+    let code = text.split("```").skip(1).step_by(2);
     code.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(str::to_owned).collect()
 }
 
@@ -43,24 +40,21 @@ fn agent_calls(sandbox: &Sandbox, command: &str) -> String {
 }
 
 #[test]
-fn the_first_command_prints_what_is_shown() {
-    let command = &blocks("# toolgate", "sh")[0];
+fn the_readmes_check_prints_what_is_shown() {
+    let command = &blocks("README.md", "sh")[1];
     let line = command.strip_prefix("cargo run -q -- check '").unwrap().trim_end().trim_end_matches('\'');
-    assert_eq!(Sandbox::new().run(&["check", line]).stdout, blocks("# toolgate", "text")[0]);
+    assert_eq!(Sandbox::new().run(&["check", line]).stdout, blocks("README.md", "text")[0]);
 }
 
 #[test]
-fn the_walk_from_install_to_a_tuned_policy_removes_the_prompts_and_keeps_the_secrets() {
+fn suggested_rules_remove_the_starters_prompts_and_keep_the_secrets() {
     let sandbox = Sandbox::new();
-    let [setting_up, tuning] = &blocks("## From install to a tuned policy", "sh")[..] else { panic!("two blocks") };
-    type_in(&sandbox, setting_up);
-    assert!(sandbox.read(".claude/settings.json").contains("hook claude"));
-
+    type_in(&sandbox, "toolgate init");
     for command in ["cargo test", "cargo test -p app", "cargo test --doc", "git status"] {
         agent_calls(&sandbox, command);
     }
     assert_eq!(agent_calls(&sandbox, "cargo test --lib"), "");
-    let printed = type_in(&sandbox, tuning);
+    let printed = type_in(&sandbox, &blocks(GUIDE, "sh")[3]);
 
     assert!(printed[1].contains("cargo test *"), "{}", printed[1]);
     assert!(agent_calls(&sandbox, "cargo test --lib").contains(r#""permissionDecision":"allow""#));
@@ -68,9 +62,24 @@ fn the_walk_from_install_to_a_tuned_policy_removes_the_prompts_and_keeps_the_sec
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_guide_leads_from_installing_to_auto_to_a_teams_policy() {
+    let sandbox = Sandbox::new();
+    let printed: Vec<_> = blocks(GUIDE, "sh").iter().flat_map(|block| type_in(&sandbox, block)).collect();
+
+    assert!(sandbox.read(".claude/settings.json").contains("hook claude"));
+    assert!(printed[3].starts_with("allow") && printed[3].contains("sandbox"), "{}", printed[3]);
+    let lines = ["npm test", "npm run deploy", "cat customers/list.csv", "npm run db:reset"];
+    assert_eq!(lines.map(|line| sandbox.run(&["check", line]).status.unwrap()), [0, 3, 1, 1]);
+
+    sandbox.write(POLICY, &blocks(GUIDE, "jsonc")[0]);
+    assert_eq!(sandbox.run(&["check", "npm publish"]).status, Some(1));
+}
+
+#[test]
 fn the_example_policy_decides_as_it_reads() {
     let sandbox = Sandbox::new();
-    sandbox.write(POLICY, &blocks("## From install to a tuned policy", "jsonc")[0]);
+    sandbox.write(POLICY, &blocks("README.md", "jsonc")[0]);
     let lines = ["git log", "git push", "git -C . push origin -f", "git diff -- .env", "make"];
     let statuses = lines.map(|line| sandbox.run(&["check", line]).status.unwrap());
     assert_eq!(statuses, [0, 3, 1, 1, 3]);
