@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::builder::StyledStr;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{Exit, check, exec, hook, install, policy, run, serve, tuning, wrap};
 
@@ -40,7 +41,47 @@ enum Command {
     Man,
 }
 
+/// The headings of `--help`, each with its commands.
+const GROUPS: [(&str, &str); 7] = [
+    ("Set up", "install uninstall init import doctor"),
+    ("Answer and explain", "check approve grants log"),
+    ("Change the policy", "allow ask deny suggest trust"),
+    ("Review the policy", "policy lint diff test"),
+    ("Sandbox", "run"),
+    ("Run by the agents", "hook serve exec"),
+    ("Reference", "schema completions man"),
+];
+
+/// The list of commands for `--help`, in groups. clap has only one heading for them all.
+fn grouped_commands(toolgate: &clap::Command) -> StyledStr {
+    let (heading, name) = (toolgate.get_styles().get_header(), toolgate.get_styles().get_literal());
+    let mut rest: Vec<_> = toolgate.get_subcommands().filter(|command| !command.is_hide_set()).collect();
+    let mut text = String::new();
+    for (title, names) in GROUPS.into_iter().chain([("Other commands", "")]) {
+        let mut take = |wanted| rest.iter().position(|it| it.get_name() == wanted).map(|at| rest.remove(at));
+        let mut group: Vec<_> = names.split(' ').filter_map(&mut take).collect();
+        if names.is_empty() {
+            group.append(&mut rest);
+        }
+        if !group.is_empty() {
+            text += &format!("\n{heading}{title}:{heading:#}\n");
+        }
+        for command in group {
+            let about = command.get_about().map(ToString::to_string).unwrap_or_default();
+            text += &format!("  {name}{:12}{name:#} {about}\n", command.get_name());
+        }
+    }
+    format!("{{about}}\n\n{{usage-heading}} {{usage}}\n{text}\n{heading}Options:{heading:#}\n{{options}}").into()
+}
+
 impl Cli {
+    /// Reads the process's arguments, and exits if they are wrong or ask for help.
+    pub(crate) fn from_arguments() -> Self {
+        let toolgate = Self::command();
+        let template = grouped_commands(&toolgate);
+        Self::from_arg_matches(&toolgate.help_template(template).get_matches()).unwrap_or_else(|error| error.exit())
+    }
+
     pub(crate) fn run(self) -> Exit {
         match self.command {
             Command::Check(check) => check.run(),

@@ -12,7 +12,6 @@ mod commands;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
 use toolgate_adapters::terminal;
 
 /// The exit status for a command that could not do its work, which is also clap's for bad arguments.
@@ -26,7 +25,7 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|command| command == commands::run::SUPERVISE) {
         return commands::run::supervise();
     }
-    cli::Cli::parse().run().unwrap_or_else(|failure| {
+    cli::Cli::from_arguments().run().unwrap_or_else(|failure| {
         // A reader that has seen enough, as `head` has, needs no message.
         if failure.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
             let _ = writeln!(io::stderr(), "toolgate: {}", terminal::visible_lines(&failure.to_string()));

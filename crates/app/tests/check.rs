@@ -69,6 +69,9 @@ fn each_command_and_file_is_shown_with_its_rule_and_the_change_that_would_allow_
     To allow it, add to ~/.config/toolgate/config.json:
       last under "bash":  "make": "allow"
       last under "path_read":  "./.env": "allow"
+    Or run:
+      toolgate allow make
+      toolgate allow --surface path_read ./.env
     "#);
 }
 

@@ -31,6 +31,7 @@
 //! With the `mocks` feature, every role has a `mockall` mock named after it, such as `MockGatePrompter`.
 
 mod approval;
+mod breadth;
 mod call;
 mod decision;
 mod diagnostic;
@@ -55,6 +56,7 @@ pub use approval::{
     Approval, ApprovalScope, Approvals, AskKey, Choice, ExactCall, ExactCommand, Grant, Lifetime, MaskedPrefix,
     PendingAsk, REQUEST_WORDS, Right, digest_of_words,
 };
+pub use breadth::{Breadth, FolderBreadth, TooWide};
 pub use call::{
     AccessIntent, CallFacts, FileRequest, FileTool, Hidden, Host, HostContext, HostProfile, Mentions, PathIntent,
     PathRules, PathSyntax, PathTarget, ProtectedCommand, ProtectedFiles, RegisteredTool, Request, Requester, Search,

@@ -16,7 +16,7 @@ const MEGABYTES_IN_A_MEBIBYTE: f64 = 1.048_576;
 
 /// Each with what its output must hold.
 const COMMANDS: [(&[&str], &str); 3] = [
-    (&["log", "--summary"], "What prompts most"),
+    (&["log", "--summary"], "`toolgate suggest` proposes"),
     (&["suggest"], " 1. "),
     (&["diff", "starter", "new.json"], "would be decided differently"),
 ];

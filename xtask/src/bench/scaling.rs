@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::{Result, ensure};
+use serde_json::{Map, json};
 
 use super::measure::{Contender, compare};
 use super::{Report, Setup, corpus, hook};
@@ -65,6 +66,33 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
             let sandbox = setup.sandbox()?;
             let payload = hook::payload(&sandbox, &line(size));
             Contender::toolgate(sandbox, &["hook", "claude"], &payload, r#""permissionDecision":"ask""#)
+        })?;
+    }
+    measure_tuning(setup, report)
+}
+
+/// The commands that tune a policy, each with what its output must hold.
+const TUNING: [(&[&str], &str); 3] = [
+    (&["lint"], "0 errors"),
+    (&["import", "claude"], "Nothing has changed yet"),
+    (&["suggest", "--calls", "-"], "would remove"),
+];
+
+/// Grows the policy's rules, the host's rules and the calls together.
+fn measure_tuning(setup: &Setup, report: &mut Report) -> Result<()> {
+    let rounds = setup.times(5);
+    report.heading(format!("Ten times the rules and the calls, whole process, median of {rounds}"))?;
+    for (arguments, expected) in TUNING {
+        compare_sizes(report, &format!("of each, in `{}`", arguments[0]), 500, rounds, |size| {
+            let sandbox = setup.sandbox()?;
+            let action = |number: usize| ["allow", "ask", "deny"][number % 3];
+            let own: Map<_, _> = (0..size).map(|it| (format!("tool{it} build *"), json!(action(it)))).collect();
+            sandbox.policy(json!({"permission": {"bash": own}}))?;
+            let theirs = |first| (first..size).step_by(3).map(|it| format!("Bash(app{it} test *)")).collect::<Vec<_>>();
+            let permissions = json!({"allow": theirs(0), "ask": theirs(1), "deny": theirs(2)});
+            sandbox.write("~/.claude/settings.json", json!({"permissions": permissions}))?;
+            let commands: Vec<_> = (0..size).map(|it| format!("job{} list item{it}", it % 40)).collect();
+            Contender::toolgate(sandbox, arguments, &corpus::calls(&commands), expected)
         })?;
     }
     Ok(())

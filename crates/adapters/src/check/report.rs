@@ -5,9 +5,11 @@ use std::path::Path;
 use toolgate_domain::wildcard::has_wildcards;
 use toolgate_domain::{
     AccessIntent, Addition, Basis, Confinement, Decision, Finding, Gate, Layer, PathIntent, PathRules, Places, Remedy,
-    Rule, Verdict,
+    Rule, Verdict, surface,
 };
 
+use super::word::line_from_words;
+use crate::config::own_project_file;
 use crate::terminal::{Style, excerpt, visible};
 
 const VALUE_WIDTH: usize = 200;
@@ -136,6 +138,10 @@ impl Report<'_> {
                 visible(&self.places.abbreviate(self.root))
             )?;
         }
+        if let Some(commands) = self.commands().filter(|commands| !commands.is_empty()) {
+            writeln!(output, "Or run:")?;
+            commands.iter().try_for_each(|command| writeln!(output, "  {command}"))?;
+        }
         let mut said = HashSet::new();
         // A whole surface is denied only while no rule allows a part of it.
         let is_telling =
@@ -144,6 +150,28 @@ impl Report<'_> {
             writeln!(output, "\n{}", self.shorten(&advice))?;
         }
         Ok(())
+    }
+
+    /// The commands that carry out the remedy, if it only adds rules, and only to files that `toolgate allow` edits.
+    fn commands(&self) -> Option<Vec<String>> {
+        let command = |addition: &Addition| {
+            let mut words = vec!["toolgate", "allow"];
+            match addition.file.as_deref().unwrap_or(self.own_file) {
+                file if file == self.own_file && self.is_own_file_global => {}
+                file if file == self.own_file => words.extend(["--policy", file.to_str()?]),
+                file if file == own_project_file(self.root) => words.push("--project"),
+                _ => return None,
+            }
+            if addition.surface != surface::BASH {
+                words.extend(["--surface", &addition.surface]);
+            }
+            words.extend(addition.pattern.starts_with('-').then_some("--").into_iter().chain([&*addition.pattern]));
+            // With escapes in it, the text that is shown would add another rule.
+            Some(line_from_words(&words)).filter(|line| visible(line) == *line)
+        };
+        let Remedy { removals, additions, needs_trust, .. } = self.remedy;
+        let trust = (*needs_trust && !additions.is_empty()).then(|| Some("toolgate trust".to_owned()));
+        removals.is_empty().then(|| additions.iter().map(command).chain(trust).collect())?
     }
 
     fn shorten(&self, text: &str) -> String {

@@ -28,6 +28,15 @@ pub enum WordError {
     Output(#[from] io::Error),
 }
 
+/// The line of bash that has exactly these words, with quotes only where they are needed.
+pub fn line_from_words(words: &[impl AsRef<str>]) -> String {
+    let is_plain =
+        |word: &str| !word.is_empty() && word.chars().all(|it| it.is_alphanumeric() || "-_./:@=+,%".contains(it));
+    let quoted =
+        |word: &str| if is_plain(word) { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) };
+    words.iter().map(|word| quoted(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 /// The call of `tool` with `word`. A name that looks like a slip for a known tool gets a line on `warnings`.
 pub fn call_from_word(
     tool: &str,

@@ -26,6 +26,11 @@ pub(super) fn own_file(places: &Places) -> PathBuf {
     places.config.join(FILE_NAME)
 }
 
+/// toolgate's own policy file in the project at `root`.
+pub fn own_project_file(root: &Path) -> PathBuf {
+    root.join(PROJECT_FOLDER).join(FILE_NAME)
+}
+
 /// The file that `name` stands for in the `extends` of the file at `from`.
 pub(super) fn extended_file(name: &str, from: &Path, places: &Places) -> PathBuf {
     let joined = match name.strip_prefix("~/") {

@@ -41,3 +41,4 @@ pub use trust_dialog::{confirm_trust, write_review};
 
 /// The text of a new global file, which extends the starter.
 pub const NEW_FILE: &str = include_str!("new_file.jsonc");
+pub use locations::own_project_file;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::secrets::{MASK, mask, mask_random};
+use super::secrets::{MASK, mask};
 
 /// The secrets of one call.
 ///
@@ -31,14 +31,14 @@ impl Secrets {
         Self::beyond(Some(&*masked).filter(|masked| *masked != call_text))
     }
 
-    /// Takes every word that is not in `shown` for a secret. With `None`, only random-looking words are.
+    /// Takes every word that is not in `shown` for a secret. With `None`, there is no secret.
     pub(super) fn beyond(shown: Option<&str>) -> Self {
         Self { shown: shown.map(|text| text.split(is_punctuation).map(str::to_owned).collect()) }
     }
 
     /// `text` without the call's secrets. It is borrowed if nothing was masked.
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let Some(shown) = &self.shown else { return mask_random(text) };
+        let Some(shown) = &self.shown else { return text.into() };
         let mut kept = String::new();
         // Where the last mask ends, while only punctuation has followed it.
         let mut mask_end = None;

@@ -18,7 +18,7 @@ const VERSION: u32 = 1;
 /// A glob can give a call thousands of findings. The strictest come first.
 const MAX_FINDINGS: usize = 32;
 
-const RESOLUTIONS: [Resolution; 15] = {
+const RESOLUTIONS: [Resolution; 16] = {
     use Resolution::*;
     [
         PolicyAllow,
@@ -28,6 +28,7 @@ const RESOLUTIONS: [Resolution; 15] = {
         InfrastructureAutoAllowed,
         UserApproved,
         UserApprovedForSession,
+        UserApprovedAlways,
         UserDenied,
         AutoApproved,
         ConfirmationUnavailable,
@@ -166,9 +167,8 @@ impl Line {
         }
     }
 
-    /// A later entry for the same call, which says that the user refused it.
-    pub(super) fn refused(self) -> Self {
-        let resolution = Resolution::UserDenied;
+    /// A later entry for the same call, with the answer that the user has given since.
+    pub(super) fn answered(self, resolution: Resolution) -> Self {
         Self {
             timestamp: now(),
             event: event(Some(resolution)),
@@ -263,7 +263,7 @@ fn event(resolution: Option<Resolution>) -> String {
         None => "waiting",
         Some(PolicyAllow) => "allowed",
         Some(Deferred) => "deferred",
-        Some(UserApproved | UserApprovedForSession | AuthorizerAllowed) => "approved",
+        Some(UserApproved | UserApprovedForSession | UserApprovedAlways | AuthorizerAllowed) => "approved",
         Some(UserDenied | AuthorizerDenied | PromptUnanswered) => "denied",
         Some(PolicyDeny | ConfirmationUnavailable | GateError) => "blocked",
         Some(resolution @ (SessionApproved | AutoApproved | InfrastructureAutoAllowed | SandboxRefused)) => {

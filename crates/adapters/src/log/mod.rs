@@ -14,7 +14,7 @@ use std::io;
 use std::sync::{Arc, Mutex};
 
 use toolgate_domain::sync::lock;
-use toolgate_domain::{DecisionEvent, DecisionReporter, Places, PolicyView, ReviewEntry, ToolCallContext};
+use toolgate_domain::{DecisionEvent, DecisionReporter, Places, PolicyView, Resolution, ReviewEntry, ToolCallContext};
 
 pub use derived::Secrets;
 pub use files::LogFiles;
@@ -73,14 +73,14 @@ impl DecisionReporter for ReviewLog {
     fn emit(&self, _call: &ToolCallContext, _event: &DecisionEvent) {}
 }
 
-/// Logs a refusal that came after its call had ended, as in `toolgate approve`, so that `suggest` respects it. A call
-/// that is not in the log gets no entry.
-pub fn log_late_refusal(places: &Places, request_id: &str) -> io::Result<()> {
+/// Logs an answer that came after its call had ended, as in `toolgate approve`. A call that is not in the log gets no
+/// entry.
+pub fn log_late_answer(places: &Places, request_id: &str, resolution: Resolution) -> io::Result<()> {
     let log = LogFiles::of(places);
     let mut reader = LogReader::open(log.clone())?;
     while let Some(record) = reader.next_record()? {
         if record.request_id == request_id && record.opens_call() {
-            return log.append(&serde_json::from_slice::<Line>(reader.line())?.refused().to_bytes()?);
+            return log.append(&serde_json::from_slice::<Line>(reader.line())?.answered(resolution).to_bytes()?);
         }
     }
     Ok(())

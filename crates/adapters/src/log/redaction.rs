@@ -118,6 +118,6 @@ impl FindingRedaction {
 
     /// Text that the analysis worked out from the call.
     pub(super) fn derived(&self, text: &str) -> String {
-        truncate(&self.secrets.mask(text), self.width).into_owned()
+        self.rule(&self.secrets.mask(text))
     }
 }

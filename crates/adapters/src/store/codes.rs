@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use toolgate_domain::{Approval, HostContext, PendingAsk, PendingAsks, Places, StoreError};
+use toolgate_domain::{Approval, HostContext, Lifetime, PendingAsk, PendingAsks, Places, Resolution, StoreError};
 
 use super::expiring::ExpiringFiles;
 use super::masking::{masked_approvals, masked_input};
 use super::{ApprovalRecord, stored_path};
-use crate::log::{log_late_refusal, mask};
+use crate::log::{log_late_answer, mask};
 
 const ASK: &str = "json";
 const YES: &str = "once";
@@ -90,8 +90,14 @@ impl PendingAsks for CodeFiles {
     }
 
     fn refuse(&self, ask: &PendingAsk) -> Result<(), StoreError> {
-        let logged = log_late_refusal(&self.places, &ask.request_id);
+        let logged = log_late_answer(&self.places, &ask.request_id, Resolution::UserDenied);
         logged.map_err(|error| StoreError::io("log the refusal in", &self.places.state, error))
+    }
+
+    fn log_remembered(&self, ask: &PendingAsk, lifetime: Lifetime) {
+        if let Err(error) = log_late_answer(&self.places, &ask.request_id, Resolution::remembered_for(lifetime)) {
+            tracing::warn!(%error, "cannot log an approval");
+        }
     }
 
     fn approve_once(&self, ask: &PendingAsk) -> Result<(), StoreError> {

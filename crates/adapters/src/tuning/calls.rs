@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use toolgate_domain::tuning::{Expectation, History, Past, PastCall, TuningError};
-use toolgate_domain::{Decision, Places, Request};
+use toolgate_domain::tuning::{Attention, Expectation, History, Past, PastCall, TuningError};
+use toolgate_domain::{Decision, MemoryFileSystem, Places, Request};
 
-use super::cannot;
+use super::described_files::{self, DescribedFiles};
 use super::progress::Progress;
 use crate::check::batch;
 use crate::config::surface_meant_by;
@@ -23,12 +23,14 @@ pub struct CallFile {
     project: PathBuf,
     servers: Vec<String>,
     passes: usize,
+    /// The lines that describe files, as of the last pass.
+    described: Vec<DescribedFiles>,
 }
 
 impl CallFile {
     /// Opens `path`, where `-` is standard input.
     pub fn open(path: &Path, project: &Path, places: &Places) -> Result<Self, TuningError> {
-        // A pipe can be read only once, so it is kept in a file that has no name.
+        // A pipe can be read only once, so it is copied to a temporary file.
         let spool = |pipe: &mut dyn io::Read| {
             let mut copy = tempfile::tempfile()?;
             io::copy(pipe, &mut copy).map(|_| copy)
@@ -38,23 +40,25 @@ impl CallFile {
             false => File::open(path)
                 .and_then(|mut file| if file.metadata()?.is_file() { Ok(file) } else { spool(&mut file) }),
         };
-        let file = open().map_err(|error| cannot("read", path, error))?;
+        let file = open().map_err(|cause| TuningError::Unreadable { path: path.into(), cause })?;
         Ok(Self {
             path: path.into(),
             file,
             project: project.into(),
             servers: hosts::standard_mcp_servers(places, project),
             passes: 0,
+            described: Vec::new(),
         })
     }
 
     /// Gives each call with its line and the line's number. Blank lines and `//` comments are passed over.
     fn each(&mut self, mut take: impl FnMut(PastCall, &[u8], u64) -> Result<(), String>) -> Result<(), TuningError> {
-        let unreadable = |error| cannot("read", &self.path, error);
+        let unreadable = |cause| TuningError::Unreadable { path: self.path.clone(), cause };
         let size = self.file.rewind().and_then(|()| self.file.metadata()).map_err(unreadable)?.len();
         let mut input = BufReader::with_capacity(1 << 16, &self.file);
         let mut progress = Progress::of_pass(&mut self.passes);
         let (mut line, mut number, mut done) = (Vec::new(), 0, 0);
+        self.described.clear();
         while batch::read_line(&mut input, &mut line).map_err(unreadable)? {
             (number, done) = (number + 1, done + line.len() as u64);
             progress.show((done, size));
@@ -62,19 +66,32 @@ impl CallFile {
             if batch::is_blank_or_comment(text) {
                 continue;
             }
+            let bad_line = |problem| TuningError::BadLine { path: self.path.clone(), line: number, problem };
+            if describes_files(text) {
+                let files =
+                    serde_json::from_slice(text).map_err(|error| format!("the line does not describe files: {error}"));
+                self.described.push(files.map_err(bad_line)?);
+                continue;
+            }
             let past = |(call, facts)| PastCall { facts, host: hosts::STANDARD, ..PastCall::new(call, &self.project) };
             let taken =
                 batch::parse_line(text, &|| self.servers.clone()).and_then(|call| take(past(call), text, number));
-            taken.map_err(|problem| TuningError(format!("{}:{number}: {problem}", self.path.display())))?;
+            taken.map_err(bad_line)?;
         }
         Ok(())
     }
 }
 
+/// Whether the first key on a line is `files` or `links`.
+fn describes_files(line: &[u8]) -> bool {
+    let members = line.strip_prefix(b"{").unwrap_or_default().trim_ascii_start();
+    members.starts_with(br#""files""#) || members.starts_with(br#""links""#)
+}
+
 impl History for CallFile {
     fn for_each(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
         self.each(|past, _, _| {
-            listener(Past::Call(&past));
+            listener(Past::Call(&past, Attention::Prompted));
             Ok(())
         })
     }
@@ -91,8 +108,8 @@ struct Test {
 }
 
 impl Test {
-    /// A slip that would make it test another call than the one that was meant. Any other key is a remark.
-    fn slip(&self) -> Option<String> {
+    /// A typo that would make it test a different call from the one that was meant. Any other unknown key is ignored.
+    fn typo(&self) -> Option<String> {
         let key = self.others.keys().find_map(|key| {
             let is_near = |known: &&str| key != known && strsim::osa_distance(&key.to_lowercase(), known) <= 1;
             Some(("key", key, ["input", "agent"].into_iter().find(is_near)?))
@@ -109,13 +126,22 @@ enum Expected {
     Any(Vec<String>),
 }
 
-/// The tests in a file. One with none is an error, so that CI does not pass on nothing.
-pub fn expectations(mut file: CallFile) -> Result<Vec<Expectation>, TuningError> {
+/// What a file of tests holds.
+#[derive(Debug)]
+pub struct TestFile {
+    /// The calls, each with the decisions that are right.
+    pub tests: Vec<Expectation>,
+    /// The files to judge them among, if it describes any. Otherwise the real disk is used.
+    pub disk: Option<MemoryFileSystem>,
+}
+
+/// Reads a file of tests. One with no tests is an error, so that CI does not pass on nothing.
+pub fn read_tests(mut file: CallFile, places: &Places) -> Result<TestFile, TuningError> {
     let mut tests = Vec::new();
     file.each(|past, text, line| {
         let test: Test = serde_json::from_slice(text).map_err(|error| format!("the line is not a test: {error}"))?;
-        if let Some(slip) = test.slip() {
-            return Err(slip);
+        if let Some(typo) = test.typo() {
+            return Err(typo);
         }
         let Test { expect, name, .. } = test;
         // Such a call is denied, so a test with a misspelt field would pass without meeting any rule.
@@ -132,5 +158,6 @@ pub fn expectations(mut file: CallFile) -> Result<Vec<Expectation>, TuningError>
         tests.push(Expectation { line, name, past, expected: names.iter().map(named).collect::<Result<_, _>>()? });
         Ok(())
     })?;
-    if tests.is_empty() { Err(TuningError(format!("{} has no tests", file.path.display()))) } else { Ok(tests) }
+    let disk = (!file.described.is_empty()).then(|| described_files::disk(&file.described, &file.project, places));
+    if tests.is_empty() { Err(TuningError::NoTests(file.path)) } else { Ok(TestFile { tests, disk }) }
 }

@@ -1,16 +1,11 @@
 //! The review log as the tuning commands read it.
 
-use std::io;
 use std::time::Duration;
 
-use toolgate_domain::tuning::{History, LogFilter, Past, Record, TuningError};
+use toolgate_domain::tuning::{History, LogFilter, Past, Prompts, Record, TuningError};
 
 use super::progress::Progress;
 use crate::log::{LogFiles, LogReader};
-
-fn unreadable(error: io::Error) -> TuningError {
-    TuningError(format!("cannot read the review log: {error}"))
-}
 
 /// The entries that a filter admits, oldest first. After the last, [`wait`](Self::wait) brings more.
 pub struct Entries {
@@ -23,7 +18,7 @@ impl Entries {
     /// Starts at the oldest entry.
     pub fn open(log: LogFiles, filter: LogFilter) -> Result<Self, TuningError> {
         Ok(Self {
-            reader: LogReader::open(log).map_err(unreadable)?,
+            reader: LogReader::open(log).map_err(TuningError::UnreadableLog)?,
             filter,
             progress: Progress::new("Reading the log"),
         })
@@ -39,10 +34,10 @@ impl Entries {
         self.reader.torn()
     }
 
-    /// Gives the writers a moment.
+    /// Sleeps briefly, then looks for log files that a rotation has started.
     pub fn wait(&mut self) -> Result<(), TuningError> {
         std::thread::sleep(Duration::from_millis(100));
-        self.reader.look_for_newer_files().map_err(unreadable)
+        self.reader.look_for_newer_files().map_err(TuningError::UnreadableLog)
     }
 }
 
@@ -52,7 +47,7 @@ impl Iterator for Entries {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             self.progress.show(self.reader.position());
-            match self.reader.next_record().map_err(unreadable).transpose() {
+            match self.reader.next_record().map_err(TuningError::UnreadableLog).transpose() {
                 Some(Ok(record)) if !self.filter.admits(&record) => {}
                 None => {
                     self.progress.finish();
@@ -73,12 +68,12 @@ pub struct LogHistory {
 }
 
 impl LogHistory {
-    /// It is read anew for each telling.
+    /// The log is read afresh on each pass.
     pub fn new(log: LogFiles, filter: LogFilter) -> Self {
         Self { log, filter, passes: 0, torn: 0 }
     }
 
-    /// How many lines were skipped in the last telling.
+    /// How many lines were skipped in the last pass.
     pub fn torn(&self) -> u64 {
         self.torn
     }
@@ -88,10 +83,12 @@ impl History for LogHistory {
     fn for_each(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
         let mut entries = Entries::open(self.log.clone(), LogFilter::default())?;
         entries.progress = Progress::of_pass(&mut self.passes);
+        let mut prompts = Prompts::default();
         for record in entries.by_ref() {
             let record = record?;
+            let attention = prompts.attention(&record);
             if record.opens_call() && self.filter.admits(&record) {
-                listener(Past::Call(&record.past));
+                listener(Past::Call(&record.past, attention));
             }
             if record.resolution == Some(toolgate_domain::Resolution::SandboxRefused) && self.filter.admits(&record) {
                 listener(Past::SandboxRefusal(&record.past, &record.findings));

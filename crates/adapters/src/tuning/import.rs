@@ -6,7 +6,6 @@ use serde_json::Value;
 use toolgate_domain::tuning::{Fate, ImportNote, Translation, TuningError};
 use toolgate_domain::{Host, Layer, Places};
 
-use super::cannot;
 use crate::hosts::{self, OwnRules, RuleContext, SettingsError, SettingsFile};
 
 /// A host whose settings can be imported.
@@ -32,7 +31,7 @@ impl Source {
         of_project: bool,
     ) -> Result<Vec<SettingsFile>, TuningError> {
         if let Some(missing) = given.iter().find(|path| !path.exists()) {
-            return Err(cannot("read", missing, "there is no such file"));
+            return Err(TuningError::NoSuchFile(missing.clone()));
         }
         let wanted = match given {
             [] if of_project => self.rules.project_files(project),
@@ -45,11 +44,7 @@ impl Source {
             let names: Vec<String> = wanted.iter().map(|path| places.abbreviate(path)).collect();
             let hints =
                 self.unread(&[], places, project).into_iter().map(|note| format!("; {}: {}", note.rule, note.why));
-            return Err(TuningError(format!(
-                "there are no settings in {}{}",
-                names.join(" or "),
-                hints.collect::<String>()
-            )));
+            return Err(TuningError::NoSettings(names.join(" or ") + &hints.collect::<String>()));
         }
         Ok(files)
     }
@@ -71,11 +66,7 @@ impl Source {
                 .any(|path| path.canonicalize().is_ok_and(|path| file.path.canonicalize().is_ok_and(|it| it == path)))
         };
         match files.iter().find(is_personal).filter(|_| is_shared) {
-            Some(file) => Err(cannot(
-                "import",
-                &file.path,
-                "it is personal, and a project's policy is shared; import it into your global file",
-            )),
+            Some(file) => Err(TuningError::PersonalSettings(file.path.clone())),
             None => Ok(()),
         }
     }
@@ -120,7 +111,7 @@ impl Source {
 }
 
 fn failed(error: SettingsError) -> TuningError {
-    TuningError(error.to_string())
+    TuningError::File(error.into())
 }
 
 /// Whether a policy file accepts `name` as a key of `permission`.

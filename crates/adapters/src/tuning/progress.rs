@@ -3,10 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-/// Quick work shows nothing.
+/// The time between updates, and before the first, so that quick work shows nothing.
 const INTERVAL: Duration = Duration::from_millis(200);
 
-/// One line on standard error, if that is a terminal. It is wiped when dropped.
+/// One line on standard error, if that is a terminal. It is erased when dropped.
 pub(super) struct Progress {
     label: &'static str,
     /// `None` if nobody is watching.
@@ -32,7 +32,7 @@ impl Progress {
         }
     }
 
-    /// Wipes the line, for good.
+    /// Erases the line, and shows no more.
     pub(super) fn finish(&mut self) {
         self.last_shown = None;
         if std::mem::take(&mut self.is_visible) {

@@ -5,11 +5,10 @@ use std::path::Path;
 use toolgate_domain::tuning::{Repeat, TuningError, WrittenPolicy};
 use toolgate_domain::{Layer, Places};
 
-use super::cannot;
 use crate::config::{self, Parsed};
 use crate::hosts;
 
-/// Reads the file at `path`, which is absolute, as of the layer that its place suggests.
+/// Reads the file at `path`, which is absolute, as a file of the layer that its place suggests.
 pub fn written_policy(path: &Path, places: &Places) -> Result<WrittenPolicy, TuningError> {
     let is_users = path.starts_with(hosts::predecessor_folder(places)) || path.starts_with(&places.config);
     let is_projects =
@@ -20,7 +19,7 @@ pub fn written_policy(path: &Path, places: &Places) -> Result<WrittenPolicy, Tun
         (true, false) => Layer::Agent,
         (true, true) => Layer::ProjectAgent,
     };
-    config::read(path, layer).map(written).ok_or_else(|| cannot("read", path, "there is no such file"))
+    config::read(path, layer).map(written).ok_or_else(|| TuningError::NoSuchFile(path.into()))
 }
 
 fn written(Parsed { file, faults, repeated, setting_lines, .. }: Parsed) -> WrittenPolicy {

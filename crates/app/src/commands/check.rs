@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::{ArgAction, Args, FromArgMatches};
 use toolgate::EngineBuilder;
 use toolgate_adapters::check::batch::Batch;
-use toolgate_adapters::check::{Answer, Report, call_from_word, warn_if_without_file};
+use toolgate_adapters::check::{Answer, Report, call_from_word, line_from_words, warn_if_without_file};
 use toolgate_adapters::config::{PolicyLoader, own_global_file};
 use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::hosts;
 use toolgate_adapters::terminal::Style;
 use toolgate_domain::shell::Shell;
 use toolgate_domain::{CheckCall, Decision, Host, HostContext, Places, PolicySource, Wrapping};
+use toolgate_gates::ProgramTable;
 use toolgate_handlers::Explainer;
 
 use super::{Exit, host_parser};
@@ -25,9 +27,10 @@ use super::{Exit, host_parser};
 /// allow it. Exits 0 for allow, 1 for deny, 3 for ask and 2 for misuse.
 #[derive(clap::Args)]
 pub(crate) struct Check {
-    /// A line of bash; with --tool, that tool's path, name or URL, or all its input as a JSON object
-    #[arg(required_unless_present_any = ["batch", "tool"], conflicts_with = "batch")]
-    value: Option<String>,
+    /// A line of bash in quotes, or the words of one command; with --tool, that tool's path, name or URL, or all its
+    /// input as a JSON object
+    #[arg(required_unless_present_any = ["batch", "tool"], conflicts_with = "batch", trailing_var_arg = true)]
+    value: Vec<String>,
     /// The tool, by its standard name [default: bash]
     #[arg(long, conflicts_with = "batch")]
     tool: Option<String>,
@@ -56,6 +59,23 @@ pub(crate) struct Check {
 
 impl Check {
     pub(crate) fn run(self) -> Exit {
+        self.with_one_value().judge()
+    }
+
+    /// Decides what the words after the first are. In `check make --json` they are all toolgate's own options. In
+    /// `check git log --json` they are not, so they are the rest of the command.
+    fn with_one_value(self) -> Self {
+        let [first, _, ..] = &self.value[..] else { return self };
+        let strict = Self::augment_args(clap::Command::new("toolgate check"))
+            .mut_arg("value", |value| value.trailing_var_arg(false).num_args(1).action(ArgAction::Set));
+        match strict.try_get_matches_from(std::env::args_os().skip(1)).and_then(|it| Self::from_arg_matches(&it)) {
+            Ok(check) => check,
+            Err(error) if self.tool.is_some() || first.contains(char::is_whitespace) => error.exit(),
+            Err(_) => Self { value: vec![line_from_words(&self.value)], ..self },
+        }
+    }
+
+    fn judge(self) -> Exit {
         let places = super::places()?;
         let root = super::project_root(self.cwd.as_deref())?;
         let policies = self.policies(&places, &root)?;
@@ -75,11 +95,22 @@ impl Check {
             return Ok(ExitCode::SUCCESS);
         }
 
-        let call =
-            call_from_word(self.tool.as_deref().unwrap_or("bash"), self.value.as_deref(), &servers, &mut io::stderr())?;
+        let call = call_from_word(
+            self.tool.as_deref().unwrap_or("bash"),
+            self.value.first().map(String::as_str),
+            &servers,
+            &mut io::stderr(),
+        )?;
         let own_file = &self.policy.as_ref().map_or_else(|| Ok(own_global_file(&places)), std::path::absolute)?;
         let (files, root, places) = (policies.load(&root, self.agent.as_deref()), &*root, &*places);
-        let explainer = Explainer { files, checker_for: &|files| checker_for(files), own_file, root, places };
+        let explainer = Explainer {
+            files,
+            checker_for: &|files| checker_for(files),
+            own_file,
+            root,
+            places,
+            programs: &ProgramTable,
+        };
         let (verdict, remedy) = &explainer.explain(&call)?;
         if self.json {
             Answer::full(verdict).with_remedy(remedy, own_file).write_line(&mut output)?;

@@ -52,7 +52,7 @@ pub(crate) struct Trust {
     cwd: Option<PathBuf>,
 }
 
-/// List or revoke the approvals that you gave for a session or for always
+/// List your approvals, revoke them, or turn them into rules
 #[derive(clap::Args)]
 pub(crate) struct ListGrants {
     /// Those of every project
@@ -64,6 +64,12 @@ pub(crate) struct ListGrants {
     /// Revoke the approvals with these ids
     #[arg(long, value_name = "ID", num_args = 1.., conflicts_with = "revoke_all")]
     revoke: Vec<String>,
+    /// Turn the approvals with these ids into rules in your global file, which hold in every project
+    #[arg(long, value_name = "ID", num_args = 1.., conflicts_with_all = ["revoke", "revoke_all", "json"])]
+    to_rule: Vec<String>,
+    /// With --to-rule, use this project's .toolgate/config.json instead
+    #[arg(long, requires = "to_rule")]
+    project: bool,
     /// Revoke all that would be listed
     #[arg(long)]
     revoke_all: bool,
@@ -138,10 +144,19 @@ impl ListGrants {
     fn run(self, output: &mut impl Write) -> Exit {
         let places = super::places()?;
         let store = ApprovalFiles::new(Arc::clone(&places));
-        let everywhere = self.all || !self.revoke.is_empty();
+        let everywhere = self.all || !self.revoke.is_empty() || !self.to_rule.is_empty();
         let project = (!everywhere).then(|| super::project_root(self.cwd.as_deref())).transpose()?;
         let grants = Grants::new(store.list_all(), project.map(|root| store.scope(&root)).as_ref());
-        if self.revoke_all || !self.revoke.is_empty() {
+        if !self.to_rule.is_empty() {
+            let grants = grants.with_ids(&self.to_rule)?;
+            let approvals: Vec<_> = grants.shown.iter().map(|it| &it.approval).collect();
+            super::tuning::add_rules_for(&approvals, self.project, self.cwd.as_deref())?;
+            // A project's rule waits for trust, so until then the approval is still needed.
+            if !self.project {
+                store.revoke_each(&grants.shown)?;
+                grants.write_revoked(output)?;
+            }
+        } else if self.revoke_all || !self.revoke.is_empty() {
             let grants = if self.revoke_all { grants } else { grants.with_ids(&self.revoke)? };
             store.revoke_each(&grants.shown)?;
             grants.write_revoked(output)?;

@@ -1,6 +1,6 @@
 use super::*;
 
-/// The kind and the mend of each finding.
+/// The kind and the advice of each finding.
 fn findings(policy: &str) -> Vec<String> {
     let report = &parse_lines(&Sandbox::with_policy(policy).run(&["lint", "--json"]).stdout)[0];
     let line = |it: &Value| format!("{}: {}", it["kind"].as_str().unwrap(), it["mend"].as_str().unwrap());
@@ -19,7 +19,7 @@ fn the_presets_and_a_new_file_are_clean() {
 }
 
 #[test]
-fn each_kind_of_flaw_is_found_with_its_mend() {
+fn each_kind_of_flaw_is_found_with_its_advice() {
     let hands_over = "hands-over: name the scripts, modules or commands that may run";
     let cases = [
         (r#""bash": {"rm *": "deny", "*": "allow"}"#, r#"hidden: the last match wins, so move "*" above it"#),
@@ -37,12 +37,47 @@ fn each_kind_of_flaw_is_found_with_its_mend() {
         (r#""bassh": {"rm *": "deny", "mv *": "deny"}"#, r#"misspelt-surface: write "bash""#),
         (r#""glob": "allow""#, r#"misspelt-surface: write "find""#),
         (r#""bash": {"rm *": "deny", "rm *": "allow"}"#, "repeated-key: merge the two, or remove one"),
+        (r#""bash": {"ls * ": "allow"}"#, r#"never-matches: write "ls *""#),
+        (r#""bash": {"@destroy-data": "deny"}"#, "never-matches: `toolgate init --print guardrails` shows the names"),
         (r#""bash": "alow""#, r#"broken: did you mean "allow"?"#),
         (r#""bash": {"python *": "allow"}"#, hands_over),
         (r#""bash": {"bash *": "allow"}"#, hands_over),
     ];
     for (rules, finding) in cases {
         assert_eq!(findings(&format!(r#"{{"permission": {{{rules}}}}}"#)), [finding], "{rules}");
+    }
+}
+
+#[test]
+fn an_allow_is_reported_for_every_program_that_the_table_knows_to_run_code() {
+    let open = "lua *|luajit *|tclsh *|elixir *|docker run *|podman run *|poetry run *|pdm run *|pixi run *|sudo *|pkexec *|\
+                python3.12 -c *|python3*|.venv/bin/python *|uv *|npx -y tsx *|uv run python -c *";
+    let closed = "uv run pytest *|python -m pytest *|python --version|npx tsc *|./scripts/*|shasum *|* --help";
+    for (patterns, count) in [(open, 1), (closed, 0)] {
+        for pattern in patterns.split('|') {
+            let found = findings(&json!({"permission": {"bash": {pattern: "allow"}}}).to_string());
+            assert_eq!(found.iter().filter(|it| it.starts_with("hands-over")).count(), count, "{pattern}");
+        }
+    }
+}
+
+#[test]
+fn a_restriction_that_matches_despite_its_spaces_is_not_called_dead() {
+    for pattern in ["rm * ", "rm  *"] {
+        let policy = json!({"permission": {"bash": {pattern: "deny"}}}).to_string();
+        assert_eq!(Sandbox::with_policy(&policy).decisions(&[bash("rm a")]), [Decision::Deny]);
+        assert_eq!(findings(&policy), [""; 0], "{pattern}");
+    }
+}
+
+#[test]
+fn an_extends_that_breaks_the_policy_is_an_error() {
+    for name in ["secret", "./missing.json", "./config.json"] {
+        let sandbox = Sandbox::with_policy(&json!({"extends": [name]}).to_string());
+        for arguments in [&["lint"][..], &["lint", &format!("../{POLICY}")]] {
+            let ran = sandbox.run(arguments);
+            assert!(ran.status == Some(1) && ran.stdout.contains("[broken]"), "{name}: {ran:?}");
+        }
     }
 }
 

@@ -90,6 +90,38 @@ fn the_summary_counts_each_call_once() {
 }
 
 #[test]
+fn always_is_reported_as_always_and_its_prompt_counts_once() {
+    let sandbox = Sandbox::with_policy(RULES);
+    sandbox.work(&["git commit -m a", "git commit -m b", "git commit -m c"].map(bash), "approveAlways");
+    sandbox.work(&["git add a", "git add b"].map(bash), "approveSession");
+    let shown = sandbox.run(&["log"]).stdout;
+    assert!(
+        shown.contains("-m a  (approved always)") && shown.contains("add a  (approved for the session)"),
+        "{shown}"
+    );
+    let summary = sandbox.json(&["log", "--summary"], "");
+    assert_eq!(summary["answers"], json!({"user_approved_always": 1, "user_approved_for_session": 1}));
+    assert_eq!((&summary["prompts"], &sandbox.json(&["suggest"], "")["asks"]), (&json!(2), &json!(2)));
+}
+
+#[test]
+fn retries_under_one_code_are_one_prompt_and_a_defer_is_none() {
+    let sandbox = Sandbox::with_policy(r#"{"permission": {"bash": {"make *": "ask"}}}"#);
+    for command in ["make a", "make a", "make a", "cargo test"] {
+        let event = json!({
+            "session_id": "s", "cwd": sandbox.project, "hook_event_name": "BeforeTool",
+            "tool_name": "run_shell_command", "tool_input": {"command": command},
+        });
+        sandbox.run_with_input(&["hook", "gemini"], event.to_string());
+    }
+    let summary = sandbox.json(&["log", "--summary"], "");
+    assert_eq!((&summary["calls"], &summary["prompts"]), (&json!(4), &json!(1)), "{summary}");
+    assert_eq!(summary["deferredCauses"], json!([{"cause": "run cargo test *", "count": 1}]));
+    let found = sandbox.json(&["suggest"], "");
+    assert_eq!((&found["asks"], &found["deferred"]), (&json!(2), &json!(1)));
+}
+
+#[test]
 fn a_torn_line_is_skipped_and_counted_and_the_next_is_kept() {
     let sandbox = Sandbox::with_policy(RULES);
     sandbox.work(&[bash("ls")], "approve");

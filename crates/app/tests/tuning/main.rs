@@ -4,7 +4,9 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod breadth;
 mod diff;
+mod everyday;
 mod expectations;
 mod import;
 mod import_models;

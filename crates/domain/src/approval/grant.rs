@@ -177,14 +177,6 @@ impl ExactCommand {
 }
 
 impl Grant {
-    /// What to offer for a resolved path: its folder, but never all of `home` or of a folder above it.
-    pub fn for_path(path: &Path, is_folder: bool, direction: Direction, home: &Path) -> Self {
-        match if is_folder { Some(path) } else { path.parent() } {
-            Some(folder) if !home.starts_with(folder) => Self::Folder(folder.to_path_buf(), direction),
-            _ => Self::File(path.to_path_buf(), direction),
-        }
-    }
-
     /// Whether this is in force for calls that [start](ToolCallContext::starting_folder) in `starting_folder`.
     pub fn holds_in(&self, starting_folder: &Path) -> bool {
         match self {

@@ -1,6 +1,6 @@
 //! What the review log and a host's listeners are told about a call.
 
-use crate::{Decision, Finding};
+use crate::{Decision, Finding, Lifetime};
 
 /// How a request, or one gate of it, was settled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,8 +17,10 @@ pub enum Resolution {
     InfrastructureAutoAllowed,
     /// The user said yes, once.
     UserApproved,
-    /// The user said yes, for the session or for always.
+    /// The user said yes, for the session.
     UserApprovedForSession,
+    /// The user said yes, for always.
+    UserApprovedAlways,
     /// The user said no.
     UserDenied,
     /// `yoloMode` said yes.
@@ -38,7 +40,17 @@ pub enum Resolution {
 }
 
 impl Resolution {
-    /// Its name in events and logs.
+    /// The resolution for a yes that is remembered for `lifetime`.
+    pub fn remembered_for(lifetime: Lifetime) -> Self {
+        if lifetime == Lifetime::Session { Self::UserApprovedForSession } else { Self::UserApprovedAlways }
+    }
+
+    /// Its name in a decision event. The listeners of protocol 1 have one name for every yes that is remembered.
+    pub fn event_name(self) -> &'static str {
+        if self == Self::UserApprovedAlways { Self::UserApprovedForSession } else { self }.name()
+    }
+
+    /// Its name in the log.
     pub fn name(self) -> &'static str {
         match self {
             Self::PolicyAllow => "policy_allow",
@@ -48,6 +60,7 @@ impl Resolution {
             Self::InfrastructureAutoAllowed => "infrastructure_auto_allowed",
             Self::UserApproved => "user_approved",
             Self::UserApprovedForSession => "user_approved_for_session",
+            Self::UserApprovedAlways => "user_approved_always",
             Self::UserDenied => "user_denied",
             Self::AutoApproved => "auto_approved",
             Self::ConfirmationUnavailable => "confirmation_unavailable",

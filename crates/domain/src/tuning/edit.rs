@@ -1,3 +1,5 @@
+//! New rules, and changes to the rules of a policy file.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,9 +11,9 @@ use crate::{Decision, PolicyFile, Rule};
 pub struct NewRule {
     /// The surface's key, in lower case.
     pub surface: String,
-    /// The pattern.
+    /// The pattern, as the file will have it.
     pub pattern: String,
-    /// What to do.
+    /// What happens to a call that matches.
     pub action: Decision,
     /// What to tell the agent.
     pub reason: Option<String>,
@@ -44,15 +46,17 @@ impl fmt::Display for NewRule {
     }
 }
 
-/// One change to a policy file. A rule takes the place of any with its pattern on its surface.
+/// One change to a policy file. A new rule replaces any rule that has the same surface and pattern.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Edit {
     /// Changes the action of the rule with this pattern where it stands, or else puts the rule first.
     Set(NewRule),
-    /// Puts the rule after the surface's catch-all and defers, but before the asks and denies that follow those.
+    /// Puts the rule after the surface's catch-all and defers but before its asks and denies, which still override it.
     AddYielding(NewRule),
-    /// Puts the rule last, where it has the last word.
+    /// Puts the rule last, where it overrides all the others.
     AddLast(NewRule),
+    /// Puts the rule just before the one with this pattern, or last if there is none.
+    AddBefore(NewRule, String),
     /// Takes the rule out.
     Remove(NewRule),
 }
@@ -61,9 +65,22 @@ impl Edit {
     /// The rule that it is about.
     pub fn rule(&self) -> &NewRule {
         match self {
-            Self::Set(rule) | Self::AddYielding(rule) | Self::AddLast(rule) | Self::Remove(rule) => rule,
+            Self::Set(rule)
+            | Self::AddYielding(rule)
+            | Self::AddLast(rule)
+            | Self::AddBefore(rule, _)
+            | Self::Remove(rule) => rule,
         }
     }
+}
+
+/// How one rule is to be added to a policy file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RuleAddition {
+    /// The change to make.
+    pub edit: Edit,
+    /// What the user should know, such as that the rule is wide, or that another rule still wins.
+    pub warnings: Vec<String>,
 }
 
 /// The text of a policy file that is about to be changed.

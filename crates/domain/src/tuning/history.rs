@@ -1,3 +1,5 @@
+//! Past calls, as the review log or a file of calls holds them.
+
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -7,11 +9,11 @@ use crate::{CallFacts, Decision, Host, Resolution, ToolCall};
 /// A call that was made, or that somebody wants judged, with all that is needed to judge it again.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct PastCall {
-    /// The call.
+    /// The tool and its input.
     pub call: ToolCall,
     /// Its agent and folder.
     pub facts: CallFacts,
-    /// Where it came from.
+    /// The host that sent it.
     pub host: Host,
     /// Its project root.
     pub project: PathBuf,
@@ -28,7 +30,7 @@ impl PastCall {
         Self { call, facts, host: Host::Other, project: project.into(), masked: false, cut: false }
     }
 
-    /// Whether it is the call as it was made.
+    /// Whether nothing was masked or cut, so that it can be judged again.
     pub fn is_whole(&self) -> bool {
         !self.masked && !self.cut
     }
@@ -41,7 +43,7 @@ pub struct Record {
     pub time: SystemTime,
     /// The id that the entries of one call share.
     pub request_id: String,
-    /// The call.
+    /// The call that the entry is about.
     pub past: PastCall,
     /// What the policy said of it.
     pub decision: Decision,
@@ -66,12 +68,12 @@ impl Record {
         !self.waited && !self.is_bypass() && self.resolution != Some(Resolution::SandboxRefused)
     }
 
-    /// Whether it only notes that a gate let something pass.
+    /// Whether it only records that a read of the host's own files skipped a gate.
     pub fn is_bypass(&self) -> bool {
         self.resolution == Some(Resolution::InfrastructureAutoAllowed)
     }
 
-    /// Whether a person, or a judge that acts for one, said no.
+    /// Whether a person, or an authorizer that acts for one, said no.
     pub fn is_refusal(&self) -> bool {
         matches!(self.resolution, Some(Resolution::UserDenied | Resolution::AuthorizerDenied))
     }
@@ -80,38 +82,49 @@ impl Record {
 /// One part of a logged call, with the policy's answer at the time.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RecordedFinding {
-    /// The answer.
+    /// What the policy said of this part.
     pub decision: Decision,
-    /// The surface that gave it.
+    /// The surface whose rules decided.
     pub surface: String,
     /// The command, file or name.
     pub value: String,
     /// The pattern of the rule behind it.
     pub pattern: Option<String>,
-    /// What it has in common with others of its kind, such as `git commit *`. Only an ask or a deny has one.
+    /// A label that similar findings share, such as `run git commit *`. An allow has none.
     pub cause: Option<String>,
 }
 
-/// One thing that a [`History`] has to tell.
+/// What a call meant for the user when it was made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Attention {
+    /// A rule or an earlier answer settled it.
+    None,
+    /// toolgate asked.
+    Prompted,
+    /// It was left to the host, which does not say whether it asked.
+    Deferred,
+}
+
+/// One event in a [`History`].
 #[derive(Debug, Clone, Copy)]
 pub enum Past<'a> {
-    /// A call was made. Each is told once.
-    Call(&'a PastCall),
-    /// Somebody said no to a call, of which these parts were found at the time.
+    /// A call was made, and this is what it meant for the user. Each call comes once.
+    Call(&'a PastCall, Attention),
+    /// Somebody refused a call, which had these findings at the time.
     Refusal(&'a PastCall, &'a [RecordedFinding]),
     /// The sandbox refused these things to a command while it ran.
     SandboxRefusal(&'a PastCall, &'a [RecordedFinding]),
 }
 
-/// Past calls, perhaps more than memory holds.
+/// Past calls, perhaps more than fit in memory.
 pub trait History {
-    /// Tells all of it, from the start.
+    /// Calls `listener` with each event, oldest first. It can be called again for another pass.
     fn for_each(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError>;
 }
 
 impl History for Vec<PastCall> {
     fn for_each(&mut self, listener: &mut dyn FnMut(Past<'_>)) -> Result<(), TuningError> {
-        self.iter().map(Past::Call).for_each(listener);
+        self.iter().map(|call| Past::Call(call, Attention::Prompted)).for_each(listener);
         Ok(())
     }
 }

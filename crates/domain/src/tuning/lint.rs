@@ -1,11 +1,14 @@
+//! What `lint` reads and what it reports.
+
 use std::path::PathBuf;
 
+use super::Edit;
 use crate::{Diagnostic, PolicyFile};
 
 /// A policy file, with what its reader saw besides rules and settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct WrittenPolicy {
-    /// What it says.
+    /// Its rules and settings.
     pub file: PolicyFile,
     /// What is broken in it.
     pub faults: Vec<Diagnostic>,
@@ -15,14 +18,14 @@ pub struct WrittenPolicy {
     pub setting_lines: Vec<(String, u32)>,
 }
 
-/// A key that comes again.
+/// A key that one object has twice.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repeat {
-    /// The key.
+    /// The repeated key.
     pub key: String,
-    /// Where it came first.
+    /// The line of its first use.
     pub first_line: u32,
-    /// Where it comes again.
+    /// The line of the repeat.
     pub line: u32,
 }
 
@@ -48,11 +51,11 @@ impl Severity {
 /// One thing that is wrong with a policy file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Lint {
-    /// The file. The starter policy has none.
+    /// The file. A preset has none.
     pub file: Option<PathBuf>,
     /// The line, from 1.
     pub line: u32,
-    /// How bad it is.
+    /// Whether it fails the run.
     pub severity: Severity,
     /// Its kind, such as `hidden`.
     pub kind: &'static str,
@@ -60,4 +63,6 @@ pub struct Lint {
     pub problem: String,
     /// What to do about it.
     pub help: String,
+    /// The edits that put it right, if there is no doubt about what was meant. Otherwise it is empty.
+    pub fix: Vec<Edit>,
 }

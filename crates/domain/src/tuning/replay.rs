@@ -1,3 +1,5 @@
+//! What `suggest`, `diff` and `test` learn by judging calls again.
+
 use std::sync::Arc;
 
 use super::{NewRule, PastCall};
@@ -12,11 +14,11 @@ pub trait Engine {
 /// How much of a history could be judged again.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Coverage {
-    /// The calls that were.
+    /// The calls that were judged again.
     pub replayed: u64,
-    /// Those that had a secret taken out.
+    /// The calls that were skipped because a secret was taken out.
     pub masked: u64,
-    /// The others that were too long for the log.
+    /// The other calls that were skipped, because the log had cut them short.
     pub cut: u64,
 }
 
@@ -35,7 +37,7 @@ impl Coverage {
 /// A rule that would have spared the user some prompts.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Suggestion {
-    /// The rule.
+    /// The allow that would be added.
     pub rule: NewRule,
     /// How many asks become allows by it. A call that needs two of the rules counts for both.
     pub count: u64,
@@ -48,20 +50,22 @@ pub struct Suggestion {
 /// A rule that would have spared prompts, but is not proposed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Withheld {
-    /// The rule.
+    /// The allow that would be added.
     pub rule: NewRule,
-    /// Why not.
+    /// Why it is not proposed.
     pub reason: String,
 }
 
 /// What `suggest` found.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Suggestions {
-    /// What was judged.
+    /// How many calls could be judged again.
     pub coverage: Coverage,
-    /// How many of those calls the policy asks about or defers.
+    /// How many of those calls prompted or were left to the host when they were made, and still would be.
     pub asks: u64,
-    /// How many of them all the rules together turn into allows.
+    /// How many of the `asks` were left to the host, which may not have prompted.
+    pub deferred: u64,
+    /// How many of the `asks` all the rules together turn into allows.
     pub removed: u64,
     /// The rules, the most useful first.
     pub rules: Vec<Suggestion>,
@@ -78,7 +82,7 @@ pub struct Change {
     pub new: Decision,
     /// Why the new policy says so.
     pub reason: String,
-    /// How many calls.
+    /// How many calls change in this way.
     pub count: u64,
     /// Some of them, each once.
     pub examples: Vec<String>,
@@ -87,7 +91,7 @@ pub struct Change {
 /// What `diff` found.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Differences {
-    /// What was judged.
+    /// How many calls could be judged again.
     pub coverage: Coverage,
     /// What is newly allowed, then what else is looser, then what is stricter.
     pub changes: Vec<Change>,
@@ -100,7 +104,7 @@ pub struct Expectation {
     pub line: u64,
     /// What the file calls it.
     pub name: Option<String>,
-    /// The call.
+    /// The call to judge.
     pub past: PastCall,
     /// Every decision that is right. An ask is met by a defer too.
     pub expected: Vec<Decision>,
@@ -111,14 +115,14 @@ pub struct Expectation {
 pub struct TestResult {
     /// What was expected.
     pub expectation: Expectation,
-    /// The decision.
+    /// What the policy decided.
     pub decision: Decision,
-    /// Why.
+    /// The finding that decided, in words.
     pub reason: String,
 }
 
 impl TestResult {
-    /// Whether the decision is a right one.
+    /// Whether the decision is one of those expected.
     pub fn passed(&self) -> bool {
         [self.decision, self.decision.without_host()]
             .iter()

@@ -1,3 +1,5 @@
+//! Filters for the review log, and its summary.
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -5,12 +7,12 @@ use std::time::SystemTime;
 use super::Record;
 use crate::{Decision, Host};
 
-/// Which entries of the log are wanted. What is empty lets all through.
+/// Which entries of the log are wanted. An empty field admits every entry.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct LogFilter {
-    /// The [outcome](Record::outcome).
+    /// The [outcomes](Record::outcome) to keep.
     pub decisions: Vec<Decision>,
-    /// The host.
+    /// The hosts to keep.
     pub hosts: Vec<Host>,
     /// Folders at or below which the project lies.
     pub projects: Vec<PathBuf>,
@@ -31,15 +33,19 @@ impl LogFilter {
     }
 }
 
-/// The log in figures. Each call counts once.
+/// The counts of `log --summary`. Each call counts once.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Summary {
     /// The calls, by [outcome](Record::outcome).
     pub decisions: BTreeMap<Decision, u64>,
     /// The asks that were settled, by the name of their resolution.
     pub answers: BTreeMap<&'static str, u64>,
-    /// What most calls were asked about or deferred for, with their number.
+    /// How often toolgate put a question to the user. A retry after an approval code is not another question.
+    pub prompts: u64,
+    /// The commonest causes of those prompts, each with its count.
     pub causes: Vec<(String, u64)>,
+    /// The commonest causes for leaving a call to the host, each with its count.
+    pub deferred_causes: Vec<(String, u64)>,
     /// The times of the first and the last entry.
     pub period: Option<(SystemTime, SystemTime)>,
 }

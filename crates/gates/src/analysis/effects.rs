@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use toolgate_domain::shell::ShellCommand;
 use toolgate_domain::{
-    AccessIntent, Basis, Decision, Direction, EntryKind, FileRequest, FileSystemError, FileTool, GateError, Grant,
-    PathRules, PathSpellings, PathSyntax, PathTarget, Request, Settings, normalise,
+    AccessIntent, Basis, Decision, Direction, EntryKind, FileRequest, FileSystemError, FileTool, FolderBreadth,
+    GateError, PathRules, PathSpellings, PathSyntax, PathTarget, Request, Settings, normalise,
 };
 use url::Url;
 
@@ -248,7 +248,8 @@ impl Collector<'_> {
         mode.tree = mode.tree.filter(|_| is_folder);
         // Without a grant, a yes covers only this call, and opens the file to nothing else.
         let is_for_call = mode.is_loaded || mode.is_mentioned;
-        let grant = (!is_for_call).then(|| Grant::for_path(&resolved, is_folder, mode.direction, context.home()));
+        let breadth = FolderBreadth { home: context.home(), root: &context.root };
+        let grant = (!is_for_call).then(|| breadth.grant_for(&resolved, is_folder, mode.direction));
         let spellings = PathSpellings::new(path, resolved);
         let leads_to = context.show(&spellings.resolved);
         let (shown, note) = match spellings.unresolved.as_ref().map(|name| context.show(name)) {

@@ -9,12 +9,21 @@ use toolgate_domain::{AccessIntent, Gate, GateDescriptor, Places, restriction_ma
 const NAME: &str = "toolgate";
 
 /// toolgate's subcommands that change nothing, unless they are given one of [`CHANGING_OPTIONS`]. Any other is protected.
-const READING_COMMANDS: &str = "check completions diff doctor grants help import lint log man schema suggest test";
-const CHANGING_OPTIONS: [&str; 3] = ["suggest --apply*", "import --apply*", "grants --revoke*"];
+const READING_COMMANDS: &str =
+    "check completions diff doctor grants help import lint log man policy schema suggest test";
+const CHANGING_OPTIONS: [&str; 5] =
+    ["lint --fix*", "grants --to-rule*", "suggest --apply*", "import --apply*", "grants --revoke*"];
 
 /// Protected subcommands, each with the option that makes it only show what it would do.
-const PREVIEWS: [(&str, &str); 4] =
-    [("init", "--print"), ("install", "--dry-run"), ("trust", "--dry-run"), ("uninstall", "--dry-run")];
+const PREVIEWS: [(&str, &str); 7] = [
+    ("allow", "--dry-run"),
+    ("ask", "--dry-run"),
+    ("deny", "--dry-run"),
+    ("init", "--print"),
+    ("install", "--dry-run"),
+    ("trust", "--dry-run"),
+    ("uninstall", "--dry-run"),
+];
 
 /// Package managers, with their subcommands that replace or remove a package.
 const PACKAGE_MANAGERS: [(&str, &str); 2] = [
@@ -75,6 +84,11 @@ fn changes_itself(command: &ShellCommand) -> bool {
     if READING_COMMANDS.split(' ').any(|name| name == subcommand) {
         return CHANGING_OPTIONS.iter().any(|form| matches_named(&format!("{} {form}", command.base_name()), command));
     }
-    let mut options = command.arguments.iter().filter(|argument| argument.kind == ArgumentKind::Option);
+    // After `--`, the option would be a part of a rule's pattern.
+    let mut options = command
+        .arguments
+        .iter()
+        .take_while(|argument| argument.word.text != "--")
+        .filter(|argument| argument.kind == ArgumentKind::Option);
     !options.any(|option| PREVIEWS.contains(&(subcommand, &option.word.text)))
 }

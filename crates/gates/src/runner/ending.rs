@@ -50,9 +50,8 @@ impl Ending {
         };
         match answer {
             Answer::Once => allow(Resolution::UserApproved),
-            Answer::Remember(_) | Answer::RememberAllEdits | Answer::RememberForEveryAgent => {
-                allow(Resolution::UserApprovedForSession)
-            }
+            Answer::Remember(lifetime) => allow(Resolution::remembered_for(*lifetime)),
+            Answer::RememberAllEdits | Answer::RememberForEveryAgent => allow(Resolution::UserApprovedForSession),
             Answer::AuthorizerAllowed => allow(Resolution::AuthorizerAllowed),
             Answer::Refused { reason, .. } => {
                 block(Resolution::UserDenied, "The user refused this call:", reason, NO_WORKAROUND)

@@ -12,15 +12,16 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use toolgate_domain::{
-    Answer, Approval, BlockingPool, CurrentThread, Decision, DecisionReporter, Evaluation, GateError, GatePipeline,
-    GatePrompter, GateResult, Lifetime, PendingCall, PermissionResolver, Prompt, RunGates, SessionApprovalRecorder,
-    Settlement, ToolCallContext, Verdict,
+    Answer, Approval, BlockingPool, Breadth, CurrentThread, Decision, DecisionReporter, Evaluation, GateError,
+    GatePipeline, GatePrompter, GateResult, Lifetime, PendingCall, PermissionResolver, Prompt, RunGates,
+    SessionApprovalRecorder, Settlement, ToolCallContext, Verdict,
 };
 use tracing::{Instrument, debug_span};
 
 use ending::Ending;
 use report::Report;
 
+use crate::analysis::programs::ProgramTable;
 use crate::checks::check_all;
 
 const NOBODY_TO_ASK: &str = "Nobody can be asked in this session. Tell the user what you need.";
@@ -159,9 +160,12 @@ impl RunGates for GateRunner {
             if can_ask {
                 runner.report(&pending.call).waiting(&pending.verdict);
             }
-            let asks = pending.verdict.at_least(least_that_asks(&pending.call));
-            let prompt = Prompt::new(asks.into_iter().cloned().collect());
-            Ok((prompt.offering(pending.verdict.all_edits.as_deref().cloned(), &pending.call.call), pending))
+            let mut asks: Vec<_> =
+                pending.verdict.at_least(least_that_asks(&pending.call)).into_iter().cloned().collect();
+            // Only now, because most calls never prompt and this reads much of the table of programs.
+            let breadth = Breadth::new(&ProgramTable);
+            asks.iter_mut().for_each(|ask| breadth.narrow(ask, &pending.call));
+            Ok((Prompt::new(asks).offering(pending.verdict.all_edits.as_deref().cloned(), &pending.call.call), pending))
         });
         let (prompt, pending) = announced.await?;
         let answer = match can_ask {

@@ -87,6 +87,7 @@ impl ApproveHandler {
             Choice::Once => self.pending.approve_once(ask)?,
             Choice::Remember(lifetime) => {
                 self.approvals.add(&ask.session, &ask.call, &Approval::to_keep(&ask.approvals, lifetime), lifetime)?;
+                self.pending.log_remembered(ask, lifetime);
             }
             Choice::Refuse => self.pending.refuse(ask)?,
         }

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use toolgate_domain::{CallFacts, CheckCall, GateError, Places, PolicyFiles, Remedy, ToolCall, Verdict};
+use toolgate_domain::{
+    Breadth, CallFacts, CheckCall, GateError, Places, PolicyFiles, ProgramCatalog, Remedy, ToolCall, Verdict,
+};
 
 use super::remedy::RemedySearch;
 
@@ -19,6 +21,8 @@ pub struct Explainer<'a> {
     pub root: &'a Path,
     /// For writing `~` in a pattern.
     pub places: &'a Places,
+    /// Says which patterns would be too wide.
+    pub programs: &'a dyn ProgramCatalog,
 }
 
 impl Explainer<'_> {
@@ -26,7 +30,9 @@ impl Explainer<'_> {
     pub fn explain(&self, call: &ToolCall) -> Result<(Verdict, Remedy), GateError> {
         let judge_under = |files| (self.checker_for)(Arc::new(files)).check(call.clone(), CallFacts::default());
         let verdict = judge_under(self.files.clone())?;
-        let search = RemedySearch { files: &self.files, own_file: self.own_file, root: self.root, places: self.places };
+        let breadth = &Breadth::new(self.programs);
+        let search =
+            RemedySearch { files: &self.files, own_file: self.own_file, root: self.root, places: self.places, breadth };
         let remedy = search.smallest_change(&verdict, judge_under)?;
         Ok((verdict, remedy))
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use toolgate_domain::typography::{CURLY_QUOTES, is_false_space};
 use toolgate_domain::wildcard::{HOLE, MAX_PATTERN_LENGTH, has_wildcards};
 use toolgate_domain::{
-    AccessIntent, Addition, Basis, Decision, Finding, GateError, Grant, Layer, Origin, PathIntent, PathRules,
+    AccessIntent, Addition, Basis, Breadth, Decision, Finding, GateError, Grant, Layer, Origin, PathIntent, PathRules,
     PathTarget, Places, PolicyFile, PolicyFiles, Remedy, Rule, Verdict, surface,
 };
 
@@ -23,6 +23,8 @@ pub struct RemedySearch<'a> {
     pub root: &'a Path,
     /// For writing `~`.
     pub places: &'a Places,
+    /// Keeps the rules narrow.
+    pub breadth: &'a Breadth<'a>,
 }
 
 impl RemedySearch<'_> {
@@ -77,7 +79,13 @@ impl RemedySearch<'_> {
         let mut verdict = verdict.clone();
         for _ in 0..MAX_ROUNDS {
             let tried = remedy.clone();
-            verdict.at_least(Decision::Defer).into_iter().for_each(|it| self.step(it, &tried, &mut remedy));
+            // An allow for a command as it was typed also covers its other spellings, so those come last.
+            let (respelled, typed): (Vec<_>, Vec<_>) = verdict.at_least(Decision::Defer).into_iter().partition(
+                |it| matches!(&it.about.intent, AccessIntent::Command(command) if command.spelling_of.is_some()),
+            );
+            if typed.is_empty() { respelled } else { typed }
+                .into_iter()
+                .for_each(|it| self.step(it, &tried, &mut remedy));
             if remedy == tried {
                 break;
             }
@@ -124,6 +132,9 @@ impl RemedySearch<'_> {
             return remove(rule);
         }
         let Some(pattern) = self.pattern_for(finding, file) else { return };
+        if self.breadth.objection(&check.surface, &pattern).is_some() {
+            return;
+        }
         // A repeated pattern would keep its first place.
         let is_twin = |rule: &&Rule| *rule.surface == *check.surface && *rule.pattern == *pattern;
         if let Some(twin) = file.rules().iter().filter(is_twin).find(|rule| !tried.removals.contains(rule)) {
@@ -179,8 +190,10 @@ impl RemedySearch<'_> {
         let name = match (&about.intent, &about.grant) {
             (AccessIntent::Command(command), _) if command.hijacked_by.is_some() => return None,
             // An exception to a specific rule is kept to this very command.
-            (AccessIntent::Command(_), Some(prefix @ Grant::CommandPrefix(words))) if !is_restricted => {
-                return words.iter().all(|word| means_itself(word)).then(|| prefix.to_string());
+            (AccessIntent::Command(command), Some(Grant::CommandPrefix(_)))
+                if !is_restricted && let Some(words) = self.breadth.prefix_for(command) =>
+            {
+                return words.iter().all(|word| means_itself(word)).then(|| Grant::CommandPrefix(words).to_string());
             }
             (AccessIntent::Command(command), _) if command.is_literal() => {
                 command.words().collect::<Vec<_>>().join(" ")

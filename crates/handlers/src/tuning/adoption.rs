@@ -1,4 +1,4 @@
-//! Taking up the rules that `suggest` proposed.
+//! Turns the rules that `suggest` proposed into edits.
 
 use toolgate_domain::tuning::{Edit, Suggestion, TuningError};
 
@@ -6,7 +6,7 @@ use toolgate_domain::tuning::{Edit, Suggestion, TuningError};
 pub fn edits_to_adopt(proposed: &[Suggestion], numbers: &[usize]) -> Result<Vec<Edit>, TuningError> {
     let count = proposed.len();
     if let Some(number) = numbers.iter().find(|number| !(1..=count).contains(number)) {
-        return Err(TuningError(format!("there is no rule {number} among the {count} proposed; nothing was added")));
+        return Err(TuningError::NoSuchSuggestion { number: *number, count });
     }
     let chosen = (1..).zip(proposed).filter(|(number, _)| numbers.is_empty() || numbers.contains(number));
     Ok(chosen.map(|(_, suggestion)| Edit::AddYielding(suggestion.rule.clone())).collect())

@@ -11,13 +11,13 @@ use super::Tuning;
 use super::replay::{Judgement, Memo, Replay, example};
 
 impl Tuning<'_> {
-    /// Judges each call under both policies, and keeps up to `most_examples` calls of each kind of change.
+    /// Judges each call under both policies, and keeps up to `max_examples` calls of each kind of change.
     pub fn diff(
         self,
         history: &mut dyn History,
         old: Arc<dyn PolicySource>,
         new: Arc<dyn PolicySource>,
-        most_examples: usize,
+        max_examples: usize,
     ) -> Result<Differences, TuningError> {
         let (mut old, mut new) = (Replay::new(self, old)?, Replay::new(self, new)?);
         let mut coverage = Coverage::default();
@@ -25,7 +25,7 @@ impl Tuning<'_> {
         let mut places = HashMap::new();
         let mut memo = Memo::<Option<usize>>::default();
         history.for_each(&mut |past| {
-            let Past::Call(past) = past else { return };
+            let Past::Call(past, _) = past else { return };
             if !coverage.count(past) {
                 return;
             }
@@ -38,7 +38,7 @@ impl Tuning<'_> {
                     changes.len() - 1
                 });
                 let examples = &mut changes[place].examples;
-                if examples.len() < most_examples {
+                if examples.len() < max_examples {
                     examples.extend(Some(example(past)).filter(|text| !examples.contains(text)));
                 }
                 Some(place)
@@ -52,7 +52,7 @@ impl Tuning<'_> {
     }
 }
 
-/// What the new policy says where it differs: for a looser answer, about the part that used to decide.
+/// Why the new policy decides otherwise. For a looser answer, that is its view of the part that used to decide.
 fn reason(before: &Judgement, after: &Judgement) -> String {
     let explain = |finding: &Finding| finding.check.explain();
     let old = before.decision();

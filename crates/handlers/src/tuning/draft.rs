@@ -11,24 +11,35 @@ use toolgate_domain::{PolicyFile, PolicyFiles, PolicySource, Rule};
 pub struct Draft<'a> {
     /// The policy in force.
     pub policy: Arc<dyn PolicySource>,
-    /// The file. If it is a global one, it has a `permission`.
+    /// The text of the file to edit.
     pub document: &'a dyn PolicyDocument,
 }
 
 impl Draft<'_> {
+    /// The policy before any edit. It is an error if the file would hide a project's policy further up, since only the
+    /// nearest project files are read.
+    pub(super) fn unedited(&self, project_root: &Path) -> Result<Arc<Edited>, TuningError> {
+        let unedited = self.edited(&[])?;
+        let own = unedited.file.base.as_deref();
+        match unedited.stack(project_root).project_folders().find(|folder| own.is_some_and(|own| own != *folder)) {
+            Some(above) => Err(TuningError::PolicyAbove(above.into())),
+            None => Ok(unedited),
+        }
+    }
+
     pub(super) fn edited(&self, edits: &[Edit]) -> Result<Arc<Edited>, TuningError> {
         Ok(Arc::new(Edited { policy: Arc::clone(&self.policy), file: self.document.edited(edits)? }))
     }
 }
 
-/// The policy as it would be, and without `yoloMode`, which hides what the rules say.
+/// The policy as it would be after the edits, and without `yoloMode`, which hides what the rules say.
 pub(super) struct Edited {
     policy: Arc<dyn PolicySource>,
     pub(super) file: Arc<PolicyFile>,
 }
 
 impl Edited {
-    /// The files up to the edited one. Later ones have the last word whatever the edit is.
+    /// The files up to and including the edited one. Later files override it whatever the edit is.
     pub(super) fn stack(&self, project_root: &Path) -> Stack {
         let mut files = self.load(project_root, None).files;
         files.truncate(files.iter().position(|file| file.path() == self.file.path()).map_or(0, |at| at + 1));
@@ -90,8 +101,13 @@ impl Stack {
         self.0.iter().rev().find_map(|file| file.fallback())
     }
 
-    pub(super) fn project_folders(&self) -> impl Iterator<Item = &Path> {
+    fn project_folders(&self) -> impl Iterator<Item = &Path> {
         self.0.iter().filter_map(|file| file.base.as_deref())
+    }
+
+    /// The rules that people wrote, without those of the presets.
+    pub(super) fn written_rules(&self) -> impl Iterator<Item = &Rule> {
+        self.0.iter().filter(|file| file.preset().is_none()).flat_map(|file| file.rules())
     }
 
     pub(super) fn rules(&self) -> impl Iterator<Item = &Rule> {

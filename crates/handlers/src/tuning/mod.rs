@@ -1,11 +1,12 @@
-//! The use cases that make a policy better: reviewing the log, suggesting, comparing, linting, testing and importing.
+//! The use cases that make a policy better: adding a rule, reviewing the log, suggesting, comparing, linting, testing and importing.
 
+mod addition;
 mod adoption;
 mod diff;
 mod draft;
 mod expectations;
-mod handover;
 mod import;
+mod index;
 mod lint;
 mod patterns;
 mod replay;
@@ -15,7 +16,7 @@ mod suggest;
 use std::path::Path;
 
 use toolgate_domain::tuning::Engine;
-use toolgate_domain::{FileSystem, Places};
+use toolgate_domain::{Breadth, FileSystem, Places};
 
 pub use adoption::edits_to_adopt;
 pub use draft::Draft;
@@ -27,10 +28,12 @@ pub use suggest::SuggestLimits;
 pub struct Tuning<'a> {
     /// Judges calls.
     pub engine: &'a dyn Engine,
-    /// Says where patterns lead.
+    /// Resolves the links in path patterns.
     pub disk: &'a dyn FileSystem,
+    /// Says which patterns are too wide.
+    pub breadth: &'a Breadth<'a>,
     /// The folders that the environment names.
     pub places: &'a Places,
-    /// The project in which the user stands.
+    /// The root of the project in which the command was run.
     pub project: &'a Path,
 }

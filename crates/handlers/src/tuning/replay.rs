@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use toolgate_domain::text::truncate;
 use toolgate_domain::tuning::{Engine, PastCall, TuningError};
-use toolgate_domain::{CheckCall, Decision, Finding, GateError, Host, HostContext, PolicySource, Verdict};
+use toolgate_domain::{CheckCall, Decision, Diagnostic, Finding, GateError, Host, HostContext, PolicySource, Verdict};
 
 use super::Tuning;
 
@@ -21,7 +22,7 @@ impl<'a> Replay<'a> {
     /// A broken policy asks about everything, which would teach nothing, so it is an error.
     pub(super) fn new(tuning: Tuning<'a>, policy: Arc<dyn PolicySource>) -> Result<Self, TuningError> {
         match policy.load(tuning.project, None).faults.first() {
-            Some(fault) => Err(TuningError(fault.to_string())),
+            Some(fault) => Err(TuningError::BrokenPolicy(Diagnostic::clone(fault))),
             None => Ok(Self { engine: tuning.engine, policy, checkers: HashMap::new() }),
         }
     }
@@ -31,7 +32,7 @@ impl<'a> Replay<'a> {
         if self.checkers.len() > MAX_CHECKERS {
             self.checkers.clear();
         }
-        // A checker keeps a policy for each agent that it has met, so each agent gets its own, and the bound holds.
+        // A checker caches a policy for every agent that it meets. One checker for each agent keeps that bounded too.
         let place = (past.host, past.project.clone(), past.facts.agent.clone());
         let checker = self.checkers.entry(place).or_insert_with(|| {
             self.engine.checker(Arc::clone(&self.policy), HostContext::new(past.host, &past.project))
@@ -57,7 +58,7 @@ impl Judgement {
         self.findings().iter().filter(|finding| finding.check.decision != Decision::Allow)
     }
 
-    /// The first finding that is as strict as the verdict, as `say` puts it.
+    /// The first finding that is as strict as the verdict, described by `say`.
     pub(super) fn reason(&self, say: impl Fn(&Finding) -> String) -> String {
         match &self.0 {
             Ok(verdict) => {
@@ -74,7 +75,7 @@ pub(super) fn fingerprint(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// What was worked out for each call, by its fingerprint. Agents repeat themselves, so most are judged once.
+/// A cache of one result for each call, keyed by the call's hash. Agents repeat themselves, so most are judged once.
 #[derive(Default)]
 pub(super) struct Memo<V>(HashMap<u64, V>);
 
@@ -94,7 +95,6 @@ impl<V: Copy> Memo<V> {
 
 /// The text of a call, short enough to keep many of.
 pub(super) fn example(past: &PastCall) -> String {
-    const LENGTH: usize = 1000;
-    let text = past.call.text();
-    text.char_indices().nth(LENGTH).map_or_else(|| text.to_string(), |(end, _)| format!("{}…", &text[..end]))
+    const MAX_CHARS: usize = 1000;
+    truncate(&past.call.text(), MAX_CHARS).into_owned()
 }

@@ -1,38 +1,38 @@
-//! `log`: the latest calls, and all of them in figures.
+//! `log`: the latest calls, and counts of all of them.
 
 use std::collections::{HashMap, VecDeque};
 
 use toolgate_domain::Decision;
-use toolgate_domain::tuning::{Record, Summary};
+use toolgate_domain::tuning::{Attention, Prompts, Record, Summary};
 
 /// The latest calls, each by its last entry. `T` is whatever the caller wants back with it.
 #[derive(Debug)]
 pub struct Recent<T> {
-    most: usize,
+    max_calls: usize,
     entries: VecDeque<(Record, T)>,
 }
 
 impl<T> Recent<T> {
-    /// Keeps the last `most` calls.
-    pub fn new(most: usize) -> Self {
-        Self { most, entries: VecDeque::new() }
+    /// Keeps the last `max_calls` calls.
+    pub fn new(max_calls: usize) -> Self {
+        Self { max_calls, entries: VecDeque::new() }
     }
 
     /// Takes the log's next entry.
     pub fn add(&mut self, record: Record, extra: T) {
         /// How many calls may come between a question and its answer for the two to be joined.
-        const REACH: usize = 1000;
+        const MAX_DISTANCE: usize = 1000;
         if record.is_bypass() {
             return;
         }
         if record.waited {
             let is_its_question = |(earlier, _): &(Record, T)| earlier.request_id == record.request_id;
-            if let Some(back) = self.entries.iter().rev().take(REACH).position(is_its_question) {
+            if let Some(back) = self.entries.iter().rev().take(MAX_DISTANCE).position(is_its_question) {
                 self.entries.remove(self.entries.len() - 1 - back);
             }
         }
         self.entries.push_back((record, extra));
-        if self.entries.len() > self.most {
+        if self.entries.len() > self.max_calls {
             self.entries.pop_front();
         }
     }
@@ -47,10 +47,10 @@ impl<T> IntoIterator for Recent<T> {
     }
 }
 
-/// Counts the calls among `records`, and names the `most_causes` things that prompt most.
-pub fn summarise<E>(records: impl Iterator<Item = Result<Record, E>>, most_causes: usize) -> Result<Summary, E> {
+/// Counts the calls among `records`, and names the `max_causes` things that prompt most.
+pub fn summarise<E>(records: impl Iterator<Item = Result<Record, E>>, max_causes: usize) -> Result<Summary, E> {
     let mut summary = Summary { decisions: Decision::ALL.map(|decision| (decision, 0)).into(), ..Summary::default() };
-    let mut causes = Causes::default();
+    let (mut prompts, mut asked, mut deferred) = (Prompts::default(), Causes::default(), Causes::default());
     for record in records {
         let record = record?;
         let (first, last) = summary.period.unwrap_or((record.time, record.time));
@@ -58,20 +58,19 @@ pub fn summarise<E>(records: impl Iterator<Item = Result<Record, E>>, most_cause
         if let Some(resolution) = record.resolution.filter(|_| record.waited || record.outcome() == Decision::Ask) {
             *summary.answers.entry(resolution.name()).or_default() += 1;
         }
-        if !record.opens_call() {
-            continue;
+        if record.opens_call() {
+            *summary.decisions.entry(record.outcome()).or_default() += 1;
         }
-        *summary.decisions.entry(record.outcome()).or_default() += 1;
-        if record.decision.without_host() == Decision::Ask {
-            let mut named: Vec<String> = record.findings.into_iter().filter_map(|finding| finding.cause).collect();
-            named.sort_unstable();
-            named.dedup();
-            named.into_iter().for_each(|cause| causes.count(cause));
+        match prompts.attention(&record) {
+            Attention::Prompted => {
+                summary.prompts += 1;
+                asked.count_those_of(record);
+            }
+            Attention::Deferred => deferred.count_those_of(record),
+            Attention::None => {}
         }
     }
-    summary.causes = causes.counts.into_iter().collect();
-    summary.causes.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-    summary.causes.truncate(most_causes);
+    (summary.causes, summary.deferred_causes) = (asked.commonest(max_causes), deferred.commonest(max_causes));
     Ok(summary)
 }
 
@@ -85,6 +84,23 @@ struct Causes {
 impl Causes {
     const MAX_BYTES: usize = 32 << 20;
     const BYTES_OF_AN_ENTRY: usize = 80;
+
+    /// Counts each cause of the call once. Where the call asks, a part that is only deferred is not why.
+    fn count_those_of(&mut self, record: Record) {
+        let least = if record.past.host.can_defer() { record.decision } else { Decision::Defer };
+        let findings = record.findings.into_iter().filter(|finding| finding.decision >= least);
+        let mut named: Vec<String> = findings.filter_map(|finding| finding.cause).collect();
+        named.sort_unstable();
+        named.dedup();
+        named.into_iter().for_each(|cause| self.count(cause));
+    }
+
+    fn commonest(self, max_causes: usize) -> Vec<(String, u64)> {
+        let mut causes: Vec<_> = self.counts.into_iter().collect();
+        causes.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        causes.truncate(max_causes);
+        causes
+    }
 
     fn count(&mut self, cause: String) {
         let bytes = cause.len() + Self::BYTES_OF_AN_ENTRY;

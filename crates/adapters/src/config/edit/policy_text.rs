@@ -43,7 +43,7 @@ pub enum PolicyEditError {
 
 impl From<PolicyEditError> for TuningError {
     fn from(error: PolicyEditError) -> Self {
-        Self(error.to_string())
+        Self::File(error.into())
     }
 }
 

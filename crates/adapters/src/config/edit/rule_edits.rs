@@ -71,6 +71,12 @@ struct Entry {
 }
 
 impl Entry {
+    /// Whether this is the rule for `pattern`, or a group that lists it.
+    fn holds(&self, pattern: &str) -> bool {
+        let group = self.value.get("patterns").and_then(Value::as_array);
+        self.pattern == pattern || group.is_some_and(|patterns| patterns.iter().any(|other| other == pattern))
+    }
+
     fn remove_from_group(&mut self, pattern: &str) {
         if let Some(Value::Array(patterns)) = self.value.get_mut("patterns") {
             self.is_changed |= patterns.extract_if(.., |other| other == pattern).count() > 0;
@@ -109,6 +115,7 @@ impl Rules {
             Edit::Remove(_) => return,
             Edit::Set(_) => 0,
             Edit::AddLast(_) => self.0.len(),
+            Edit::AddBefore(_, other) => self.0.iter().position(|entry| entry.holds(other)).unwrap_or(self.0.len()),
             Edit::AddYielding(_) => {
                 let is_default =
                     |it: &Entry| it.action.is_some_and(|action| it.pattern == "*" || action == Decision::Defer);

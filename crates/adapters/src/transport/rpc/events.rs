@@ -47,7 +47,7 @@ impl Events {
             "surface": event.surface,
             "value": permission::shorten(&event.value),
             "result": if event.resolution.blocks() { "deny" } else { "allow" },
-            "resolution": event.resolution.name(),
+            "resolution": event.resolution.event_name(),
             "origin": event.origin,
             "agentName": agent,
             "matchedPattern": event.matched_pattern,

@@ -140,9 +140,8 @@ fn resolution(answer: &Result<Answer, GateError>) -> Resolution {
     match answer {
         Err(_) => Resolution::GateError,
         Ok(Answer::Once) => Resolution::UserApproved,
-        Ok(Answer::Remember(_) | Answer::RememberAllEdits | Answer::RememberForEveryAgent) => {
-            Resolution::UserApprovedForSession
-        }
+        Ok(Answer::Remember(lifetime)) => Resolution::remembered_for(*lifetime),
+        Ok(Answer::RememberAllEdits | Answer::RememberForEveryAgent) => Resolution::UserApprovedForSession,
         Ok(Answer::Refused { .. }) => Resolution::UserDenied,
         // The user said yes, but the policy had come to deny the call meanwhile.
         Ok(Answer::AuthorizerDenied(_)) => Resolution::PolicyDeny,

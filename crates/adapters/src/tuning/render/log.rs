@@ -28,7 +28,8 @@ fn ending(resolution: Resolution) -> Option<&'static str> {
         | Resolution::InfrastructureAutoAllowed => return None,
         Resolution::SessionApproved => "approved earlier",
         Resolution::UserApproved => "approved",
-        Resolution::UserApprovedForSession => "approved and remembered",
+        Resolution::UserApprovedForSession => "approved for the session",
+        Resolution::UserApprovedAlways => "approved always",
         Resolution::UserDenied => "refused",
         Resolution::AutoApproved => "yoloMode",
         Resolution::ConfirmationUnavailable => "blocked, nobody to ask",
@@ -76,16 +77,18 @@ impl Printer<'_> {
 
     /// The counts of `log --summary`.
     pub fn summary(&mut self, summary: &Summary, torn: u64) -> io::Result<()> {
-        let Summary { decisions, answers, causes, period } = summary;
+        let Summary { decisions, answers, prompts, causes, deferred_causes, period } = summary;
         let calls: u64 = decisions.values().sum();
         if self.json {
             let stamp = |time| Timestamp::try_from(time).ok().map(|time| time.to_string());
             let decisions: Map<_, _> =
                 decisions.iter().map(|(it, count)| (it.name().to_owned(), json!(count))).collect();
-            let causes: Vec<Value> =
-                causes.iter().map(|(cause, count)| json!({ "cause": cause, "count": count })).collect();
+            let listed = |causes: &[(String, u64)]| -> Value {
+                causes.iter().map(|(cause, count)| json!({ "cause": cause, "count": count })).collect()
+            };
             return self.value(&json!({
-                "calls": calls, "decisions": decisions, "answers": answers, "causes": causes,
+                "calls": calls, "decisions": decisions, "answers": answers, "prompts": prompts,
+                "causes": listed(causes), "deferredCauses": listed(deferred_causes),
                 "first": period.and_then(|it| stamp(it.0)), "last": period.and_then(|it| stamp(it.1)), "torn": torn,
             }));
         }
@@ -100,15 +103,20 @@ impl Printer<'_> {
             };
             writeln!(self.output, "{count:9} {:>6}  {}", percent(count, calls), self.style.decision(decision, name))?;
         }
+        writeln!(self.output, "toolgate put {} to you.", counted(*prompts, "question"))?;
         if !answers.is_empty() {
             writeln!(self.output, "\n{}", self.style.bold("How the asks ended"))?;
             answers
                 .iter()
                 .try_for_each(|(name, count)| writeln!(self.output, "{count:9}  {}", name.replace('_', " ")))?;
         }
-        if !causes.is_empty() {
-            writeln!(self.output, "\n{}", self.style.bold("What prompts most"))?;
+        let lists =
+            [("What prompts most", causes), ("What is left to the host most, which may ask too", deferred_causes)];
+        for (title, causes) in lists.iter().filter(|(_, causes)| !causes.is_empty()) {
+            writeln!(self.output, "\n{}", self.style.bold(title))?;
             causes.iter().try_for_each(|(cause, count)| writeln!(self.output, "{count:9}  {}", visible(cause)))?;
+        }
+        if !causes.is_empty() || !deferred_causes.is_empty() {
             writeln!(self.output, "\n`toolgate suggest` proposes rules for these.")?;
         }
         self.gaps(Default::default(), torn)

@@ -1,9 +1,11 @@
 //! What the tuning commands print, for people or as JSON. Text from the log or from a file is always escaped.
 
 mod diff;
+mod edits;
 mod import;
 mod lint;
 mod log;
+mod policy;
 mod suggest;
 mod test;
 

@@ -18,7 +18,7 @@ impl Printer<'_> {
         file: &PolicyText,
         applied: &[Edit],
     ) -> io::Result<()> {
-        let Suggestions { coverage, asks, removed, rules, withheld } = found;
+        let Suggestions { coverage, asks, deferred, removed, rules, withheld } = found;
         let is_applied = |rule| applied.iter().any(|edit| edit.rule() == rule);
         if self.json {
             let rules = rules.iter().map(|it| {
@@ -29,7 +29,7 @@ impl Printer<'_> {
             });
             let withheld = withheld.iter().map(|it| joined(rule_json(&it.rule), json!({ "reason": it.reason })));
             let found = json!({
-                "asks": asks, "removed": removed, "rules": Value::from_iter(rules), "withheld": Value::from_iter(withheld),
+                "asks": asks, "deferred": deferred, "removed": removed, "rules": Value::from_iter(rules), "withheld": Value::from_iter(withheld),
                 "file": file.path().to_string_lossy(),
             });
             return self.value(&joined(coverage_json(*coverage, torn), found));
@@ -69,6 +69,9 @@ impl Printer<'_> {
                 counted(count, "rule"),
                 percent(*removed, *asks)
             )?,
+        }
+        if *deferred > 0 {
+            writeln!(self.output, "{deferred} of them went to the host, which does not say whether it prompted.")?;
         }
         self.gaps(*coverage, torn)?;
         let path = self.path(file.path());

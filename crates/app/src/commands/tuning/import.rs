@@ -1,8 +1,9 @@
+//! `toolgate import`.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use toolgate_adapters::config::PolicyText;
-use toolgate_adapters::config::own_global_file;
+use toolgate_adapters::config::{PolicyText, own_global_file, own_project_file};
 use toolgate_adapters::hosts;
 use toolgate_adapters::tuning::import::Source;
 use toolgate_adapters::tuning::render::Printer;
@@ -49,7 +50,7 @@ impl Import {
         let mut translation = source.translate(&settings, places, self.project.then_some(project))?;
         translation.notes.extend(source.unread(&settings, places, project));
         let file = match self.project {
-            true => PolicyText::open(&project.join(".toolgate/config.json"), Layer::Project),
+            true => PolicyText::open(&own_project_file(project), Layer::Project),
             false => PolicyText::open(&self.policy.clone().unwrap_or_else(|| own_global_file(places)), Layer::Global),
         }?;
         source.ensure_private(&settings, file.path(), places, project)?;

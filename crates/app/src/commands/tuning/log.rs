@@ -1,3 +1,5 @@
+//! `toolgate log`.
+
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};

@@ -4,6 +4,7 @@ mod import;
 mod lint;
 mod log;
 mod replays;
+mod rules;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -16,14 +17,27 @@ use toolgate_adapters::disk::RememberingDisk;
 use toolgate_adapters::hosts;
 use toolgate_adapters::tuning::parse_moment;
 use toolgate_domain::tuning::{Engine, LogFilter};
-use toolgate_domain::{CheckCall, Host, HostContext, Places, PolicySource, Wrapping, normalise};
+use toolgate_domain::{
+    Breadth, CheckCall, Decision, FileSystem, Host, HostContext, Places, PolicySource, Wrapping, normalise,
+};
+use toolgate_gates::ProgramTable;
 use toolgate_handlers::tuning::Tuning;
 
 pub(super) use self::lint::lints_in_force;
 use super::{Exit, host_parser};
+pub(super) use rules::add_rules_for;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Add a rule that allows a command, or something on another surface
+    ///
+    /// The rule goes where it takes effect, but before your narrower asks and denies. Comments are kept.
+    Allow(rules::AddRule),
+    /// Add a rule that asks first
+    Ask(rules::AddRule),
+    /// Add a rule that denies
+    Deny(rules::AddRule),
+    Policy(rules::ShowPolicy),
     Log(log::Log),
     Suggest(replays::Suggest),
     Diff(replays::Diff),
@@ -35,6 +49,10 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> Exit {
         match self {
+            Self::Allow(rule) => rule.run(Decision::Allow),
+            Self::Ask(rule) => rule.run(Decision::Ask),
+            Self::Deny(rule) => rule.run(Decision::Deny),
+            Self::Policy(policy) => policy.run(),
             Self::Log(log) => log.run(),
             Self::Suggest(suggest) => suggest.run(),
             Self::Diff(diff) => diff.run(),
@@ -84,17 +102,23 @@ impl Filter {
 /// The real engine and disk, in one project.
 struct Workbench {
     places: Arc<Places>,
-    disk: Arc<RememberingDisk>,
+    disk: Arc<dyn FileSystem>,
     project: PathBuf,
+    breadth: Breadth<'static>,
 }
 
 impl Workbench {
     fn new(cwd: Option<&Path>) -> Result<Self, Box<dyn Error>> {
-        Ok(Self { places: super::places()?, disk: Arc::default(), project: super::project_root(cwd)? })
+        Ok(Self {
+            places: super::places()?,
+            disk: Arc::new(RememberingDisk::default()),
+            project: super::project_root(cwd)?,
+            breadth: Breadth::new(&ProgramTable),
+        })
     }
 
     fn tuning(&self) -> Tuning<'_> {
-        Tuning { engine: self, disk: &*self.disk, places: &self.places, project: &self.project }
+        Tuning { engine: self, disk: &*self.disk, breadth: &self.breadth, places: &self.places, project: &self.project }
     }
 
     /// The policy in force, or `file` in its place.

@@ -11,7 +11,7 @@ use toolgate_adapters::config::own_global_file;
 use toolgate_adapters::config::{PolicyLoader, PolicyText};
 use toolgate_adapters::log::LogFiles;
 use toolgate_adapters::tuning::render::Printer;
-use toolgate_adapters::tuning::{CallFile, LogHistory, expectations};
+use toolgate_adapters::tuning::{CallFile, LogHistory, TestFile, read_tests};
 use toolgate_domain::tuning::{History, TestResult, TuningError};
 use toolgate_domain::{Layer, PolicySource};
 use toolgate_handlers::tuning::{Draft, SuggestLimits, edits_to_adopt};
@@ -82,7 +82,7 @@ impl Suggest {
         let file =
             PolicyText::open(&self.policy.clone().unwrap_or_else(|| own_global_file(&bench.places)), Layer::Global)?;
         let draft = Draft { policy: bench.policy(self.policy.as_deref()), document: &file };
-        let limits = SuggestLimits { rules: self.limit, least_count: self.min_count };
+        let limits = SuggestLimits { rules: self.limit, min_count: self.min_count };
         let (found, torn) = self.calls.replay(&bench, |history| bench.tuning().suggest(history, &draft, limits))?;
         let edits = if self.apply { edits_to_adopt(&found.rules, &self.only)? } else { Vec::new() };
         if !edits.is_empty() {
@@ -139,7 +139,8 @@ impl Diff {
 /// Check a list of calls against the decisions that you expect
 ///
 /// Each line is {"tool", "input", "expect", "agent"?, "name"?}, where "expect" is a decision or a list of them. The
-/// project's policy files count as trusted. Exits 1 if a test fails.
+/// project's policy files count as trusted. A line such as {"files": [".env", "src/"]} replaces the disk with just those
+/// files. Exits 1 if a test fails.
 #[derive(clap::Args)]
 pub(crate) struct Test {
     /// The tests, or - for standard input
@@ -157,8 +158,12 @@ pub(crate) struct Test {
 
 impl Test {
     pub(super) fn run(self) -> Exit {
-        let bench = Workbench::new(self.cwd.as_deref())?;
-        let tests = expectations(CallFile::open(&self.file, &bench.project, &bench.places)?)?;
+        let mut bench = Workbench::new(self.cwd.as_deref())?;
+        let file = CallFile::open(&self.file, &bench.project, &bench.places)?;
+        let TestFile { tests, disk } = read_tests(file, &bench.places)?;
+        if let Some(disk) = disk {
+            bench.disk = Arc::new(disk);
+        }
         let policy = bench.policy(self.policy.as_deref());
         let agents: BTreeSet<&str> = tests.iter().filter_map(|test| test.past.facts.agent.as_deref()).collect();
         agents.into_iter().try_for_each(|agent| warn_if_without_file(agent, &*policy, &bench.project))?;

@@ -100,6 +100,9 @@ pub trait PendingAsks: Send + Sync {
     /// Notes that the user said no, so that no rule is suggested for the call.
     fn refuse(&self, ask: &PendingAsk) -> Result<(), StoreError>;
 
+    /// Logs that the user said yes to `ask`, for `lifetime`. The approval itself is stored elsewhere.
+    fn log_remembered(&self, ask: &PendingAsk, lifetime: Lifetime);
+
     /// Stores a yes for once.
     fn approve_once(&self, ask: &PendingAsk) -> Result<(), StoreError>;
 

@@ -8,32 +8,29 @@ mod presets;
 mod reach;
 mod witness;
 
+use std::collections::{HashMap, HashSet};
+
 use toolgate_domain::tuning::{Edit, Fate, Import, ImportNote, NewRule, Translation, TuningError};
-use toolgate_domain::wildcard::has_wildcards;
+use toolgate_domain::wildcard::{has_wildcards, includes};
 use toolgate_domain::{Decision, Rule, surface};
 
 use super::draft::Stack;
-use super::patterns::covers;
+use super::index::CoverIndex;
+use super::patterns::Overlaps;
 use super::{Draft, Tuning};
 
 struct Merge<'a> {
     tuning: Tuning<'a>,
     /// The policy before the import.
-    base: Stack,
+    base: &'a Stack,
     import: Import,
 }
 
 impl Tuning<'_> {
     /// The edits that bring `translation` into the draft's file, checked on the engine.
     pub fn import(self, mut translation: Translation, draft: &Draft<'_>) -> Result<Import, TuningError> {
-        let unedited = draft.edited(&[])?;
+        let unedited = draft.unedited(self.project)?;
         let base = unedited.stack(self.project);
-        // Only the nearest project files are read, so a new one would take those above it out of force.
-        if let Some(above) =
-            base.project_folders().find(|folder| unedited.file.base.as_deref().is_some_and(|own| own != *folder))
-        {
-            return Err(TuningError(format!("this project's policy lies in {}; import from there", above.display())));
-        }
         asks::drop_asking_fallback(&mut translation);
         let mut source = by_surface(&translation, &base);
         asks::drop_asking_catch_alls(&mut source, &mut translation);
@@ -44,7 +41,8 @@ impl Tuning<'_> {
             asks::defer(&mut source);
         }
         presets::keep_restrictions(self, draft, &mut source, &mut translation)?;
-        let mut merge = Merge { tuning: self, base, import: Import { notes: translation.notes, ..Import::default() } };
+        let mut merge =
+            Merge { tuning: self, base: &base, import: Import { notes: translation.notes, ..Import::default() } };
         translation.fallback.inspect(|&action| merge.fallback(action));
         for (surface, rules) in &source {
             merge.surface(surface, rules);
@@ -69,16 +67,19 @@ fn by_surface(translation: &Translation, base: &Stack) -> Vec<(String, Vec<NewRu
             surfaces.len() - 1
         });
         let rules = &mut surfaces[at].1;
-        rules.retain(|earlier| earlier.pattern != rule.pattern);
         if rule.is_catch_all() {
+            drop_repeats(rules);
             // A specific restriction also holds for other tools, so the catch-all does not make it needless.
-            rules.retain(|earlier| earlier.action.restricts() && earlier.action <= rule.action);
+            rules.retain(|earlier| {
+                !earlier.is_catch_all() && earlier.action.restricts() && earlier.action <= rule.action
+            });
             rules.iter_mut().for_each(|earlier| earlier.action = rule.action);
             rules.insert(0, rule.clone());
         } else {
             rules.push(rule.clone());
         }
     }
+    surfaces.iter_mut().for_each(|(_, rules)| drop_repeats(rules));
     // The host's fallback must also hold where the policy has rules of its own.
     if let Some(action) = translation.fallback.filter(|action| action.restricts()) {
         for name in base.rules().map(|rule| &*rule.surface).filter(|name| !has_wildcards(name)) {
@@ -95,6 +96,19 @@ fn by_surface(translation: &Translation, base: &Stack) -> Vec<(String, Vec<NewRu
         }
     }
     surfaces
+}
+
+/// Of the rules that share a pattern, keeps only the last.
+fn drop_repeats(rules: &mut Vec<NewRule>) {
+    let mut seen = HashSet::new();
+    rules.reverse();
+    rules.retain(|rule| seen.insert(rule.pattern.clone()));
+    rules.reverse();
+}
+
+/// The last position of each pattern in `rules`.
+fn last_positions<'r>(rules: &[&'r Rule]) -> HashMap<&'r str, usize> {
+    rules.iter().enumerate().map(|(at, rule)| (&*rule.pattern, at)).collect()
 }
 
 impl Merge<'_> {
@@ -117,10 +131,21 @@ impl Merge<'_> {
         let floor =
             source.first().filter(|rule| rule.is_catch_all() && rule.action.restricts()).map(|rule| rule.action);
         floor.inspect(|&floor| self.raise_to(floor, surface, source));
+        let base = self.base;
+        let own = base.rules_on(surface);
+        let (positions, default) = (last_positions(&own), base.catch_all(surface).or(base.fallback()));
+        let in_file: HashSet<*const Rule> = base.section(surface).map(std::ptr::from_ref).collect();
+        let is_allowed_anyway = floor.is_none()
+            && own.iter().all(|it| it.action != Decision::Defer)
+            && default.is_some_and(|it| it.action == Decision::Allow);
+        let mut earlier_restrictions = Overlaps::new(self.tuning, surface, []);
         for (at, rule) in source.iter().enumerate() {
-            let own = self.base.rules_on(surface);
-            let twin = own.iter().rfind(|own| *own.pattern == *rule.pattern).copied();
-            let default = self.base.catch_all(surface).or(self.base.fallback());
+            let is_exception =
+                rule.action == Decision::Allow && earlier_restrictions.with(&rule.pattern).next().is_some();
+            if !rule.is_catch_all() && rule.action != Decision::Allow {
+                earlier_restrictions.insert(at, &rule.pattern);
+            }
+            let twin = positions.get(&*rule.pattern).map(|&at| own[at]);
             let stricter = twin
                 .filter(|twin| twin.action.restricts())
                 .into_iter()
@@ -137,12 +162,7 @@ impl Merge<'_> {
                 }
                 continue;
             }
-            let is_exception = source[..at].iter().any(|earlier| {
-                !earlier.is_catch_all()
-                    && earlier.action != Decision::Allow
-                    && self.tuning.overlap(surface, &earlier.pattern, &rule.pattern)
-            });
-            let is_there = self.base.section(surface).any(|it| Some(it) == twin && it.action == rule.action);
+            let is_there = twin.is_some_and(|it| it.action == rule.action && in_file.contains(&std::ptr::from_ref(it)));
             let rule = NewRule {
                 reason: twin.filter(|it| it.action == rule.action).and_then(|it| NewRule::from(it).reason),
                 ..rule.clone()
@@ -150,14 +170,7 @@ impl Merge<'_> {
             let edit = match rule.action != Decision::Allow || is_exception {
                 _ if rule.is_catch_all() => Some(Edit::Set(rule.clone())),
                 true => Some(Edit::AddLast(rule.clone())),
-                false if is_there => None,
-                false
-                    if floor.is_none()
-                        && own.iter().all(|it| it.action != Decision::Defer)
-                        && default.is_some_and(|it| it.action == Decision::Allow) =>
-                {
-                    None
-                }
+                false if is_there || is_allowed_anyway => None,
                 false => Some(Edit::AddYielding(rule.clone())),
             };
             self.import.edits.extend(edit);
@@ -167,8 +180,11 @@ impl Merge<'_> {
 
     /// Where the host denies by default, the policy's looser rules must go.
     fn raise_to(&mut self, floor: Decision, surface: &str, source: &[NewRule]) {
-        let is_granted =
-            |own: &Rule| source.iter().any(|rule| rule.action <= own.action && covers(&rule.pattern, &own.pattern));
+        let index = CoverIndex::new(source.iter().map(|rule| &*rule.pattern));
+        let is_granted = |own: &Rule| {
+            let mut candidates = index.candidates(&own.pattern).into_iter().map(|at| &source[at]);
+            candidates.any(|rule| rule.action <= own.action && includes(&rule.pattern, &own.pattern))
+        };
         let looser = self.base.section(surface).filter(|own| own.action < floor && !is_granted(own));
         let looser: Vec<NewRule> = looser.map(NewRule::from).collect();
         if looser.is_empty() {
@@ -189,44 +205,53 @@ impl Merge<'_> {
 
     /// Repeats a restriction of the policy's at the end, if an imported rule after it would override it.
     fn restate(&mut self, surface: &str, source: &[NewRule], merged: &Stack) {
-        let now = merged.rules_on(surface);
-        let overlap = |one: &str, other: &str| self.tuning.overlap(surface, one, other);
-        let before = self.base.rules_on(surface);
+        let (before, now) = (self.base.rules_on(surface), merged.rules_on(surface));
+        let (was_at, is_at) = (last_positions(&before), last_positions(&now));
+        let in_source: HashSet<_> = source.iter().map(|rule| (&*rule.pattern, rule.action)).collect();
+        let imported = now.iter().enumerate().filter(|(_, it)| {
+            !it.is_catch_all() && it.action != Decision::Deny && in_source.contains(&(&*it.pattern, it.action))
+        });
+        let imported = Overlaps::new(self.tuning, surface, imported.map(|(at, rule)| (at, &*rule.pattern)));
+        // An exception that the policy already made is no loss.
         let came_after = |later: &Rule, own: &NewRule| {
-            let mut after = before.iter().rev().take_while(|it| *it.pattern != *own.pattern);
-            after.any(|it| it.pattern == later.pattern && it.action == later.action)
+            let earlier_place = was_at.get(&*later.pattern).filter(|&&at| before[at].action == later.action);
+            earlier_place > was_at.get(&*own.pattern)
         };
         let is_lifted = |own: &NewRule| {
-            let Some(at) = now.iter().rposition(|it| *it.pattern == *own.pattern && it.action >= own.action) else {
+            let Some(&place) = is_at.get(&*own.pattern).filter(|&&at| now[at].action >= own.action) else {
                 return true;
             };
-            let imported = now[at + 1..]
-                .iter()
-                .filter(|it| !it.is_catch_all() && source.contains(&NewRule { reason: None, ..NewRule::from(**it) }));
-            let mut new = imported.filter(|later| !came_after(later, own));
-            new.any(|later| later.action < own.action && overlap(&later.pattern, &own.pattern))
+            imported.with(&own.pattern).any(|at| at > place && now[at].action < own.action && !came_after(now[at], own))
         };
         let floor = source.first().filter(|rule| rule.is_catch_all()).map_or(Decision::Allow, |rule| rule.action);
         let own = before.iter().copied().filter(|rule| rule.is_restriction() && !rule.is_preset_restriction());
         let own: Vec<NewRule> = own.map(|rule| NewRule { surface: surface.to_owned(), ..rule.into() }).collect();
         let asks = own.iter().filter(|rule| rule.action == Decision::Ask && is_lifted(rule));
         let asks: Vec<NewRule> = asks.map(|ask| NewRule { action: ask.action.max(floor), ..ask.clone() }).collect();
-        let meets_an_ask =
-            |deny: &NewRule| asks.iter().any(|ask| ask.action == Decision::Ask && overlap(&ask.pattern, &deny.pattern));
+        let repeated_asks = asks.iter().filter(|ask| ask.action == Decision::Ask).map(|ask| &*ask.pattern);
+        let repeated_asks = Overlaps::new(self.tuning, surface, repeated_asks.enumerate());
+        let meets_an_ask = |deny: &NewRule| repeated_asks.with(&deny.pattern).next().is_some();
         let theirs = source.iter().filter(|rule| !rule.is_catch_all() && meets_an_ask(rule));
         let ours = own.iter().filter(|rule| is_lifted(rule) || meets_an_ask(rule));
         let denies: Vec<NewRule> = theirs.chain(ours).filter(|rule| rule.action == Decision::Deny).cloned().collect();
-        self.import.edits.extend(asks.into_iter().chain(denies).map(Edit::AddLast));
+        self.import.edits.extend(asks.iter().cloned().chain(denies).map(Edit::AddLast));
     }
 
     /// Lists as omitted each imported rule that a later restriction of the policy's wholly overrides.
     fn note_overridden(&mut self, result: &Stack) {
+        let mut surfaces = HashMap::new();
         for rule in std::mem::take(&mut self.import.carried) {
-            let rules = result.rules_on(&rule.surface);
-            let place = rules.iter().rposition(|it| *it.pattern == *rule.pattern).map_or(rules.len(), |at| at + 1);
-            match rules[place..].iter().find(|later| {
-                later.is_restriction() && later.action > rule.action && covers(&later.pattern, &rule.pattern)
-            }) {
+            let (rules, positions, index) = surfaces.entry(rule.surface.clone()).or_insert_with(|| {
+                let rules = result.rules_on(&rule.surface);
+                let (positions, index) =
+                    (last_positions(&rules), CoverIndex::new(rules.iter().map(|&it| &*it.pattern)));
+                (rules, positions, index)
+            });
+            let place = positions.get(&*rule.pattern).copied().unwrap_or(rules.len());
+            let mut later = index.candidates(&rule.pattern).into_iter().filter(|&at| at > place).map(|at| rules[at]);
+            match later
+                .find(|it| it.is_restriction() && it.action > rule.action && includes(&it.pattern, &rule.pattern))
+            {
                 Some(later) => self.note(Fate::Omitted, &rule, format!("{later} overrides it")),
                 None => self.import.carried.push(rule),
             }

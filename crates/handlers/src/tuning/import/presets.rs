@@ -4,7 +4,7 @@
 use toolgate_domain::tuning::{Edit, NewRule, PastCall, Translation, TuningError};
 use toolgate_domain::{Decision, Rule};
 
-use super::witness::call_matching;
+use crate::tuning::patterns::call_matching;
 use crate::tuning::replay::Replay;
 use crate::tuning::{Draft, Tuning};
 

@@ -8,6 +8,7 @@ use toolgate_domain::tuning::{NewRule, PastCall, Translation, TuningError};
 use toolgate_domain::{AccessIntent, Decision, PolicyFiles, ToolCall, surface};
 
 use crate::tuning::Tuning;
+use crate::tuning::patterns::Overlaps;
 use crate::tuning::replay::Replay;
 
 /// Turns into a deny each ask on commands that would lift more of an earlier deny than the host's did.
@@ -17,17 +18,21 @@ pub(super) fn keep_denies(
     translation: &mut Translation,
 ) -> Result<(), TuningError> {
     let mut replay = Replay::new(tuning, Arc::new(PolicyFiles::default()))?;
-    for at in 0..rules.len() {
-        let (earlier, ask) = (&rules[..at], &rules[at]);
-        let meets = |deny: &&NewRule| {
-            deny.action == Decision::Deny && tuning.overlap(surface::BASH, &deny.pattern, &ask.pattern)
-        };
-        let Some(deny) = earlier.iter().rfind(meets).filter(|_| ask.action == Decision::Ask) else { continue };
-        if !names_a_whole_command(&ask.pattern, tuning, &mut replay) {
+    let patterns: Vec<String> = rules.iter().map(|rule| rule.pattern.clone()).collect();
+    let mut denies = Overlaps::new(tuning, surface::BASH, []);
+    for (at, pattern) in patterns.iter().enumerate() {
+        let ask = &rules[at];
+        let last_deny = (ask.action == Decision::Ask).then(|| denies.with(pattern).max()).flatten();
+        if let Some(deny) = last_deny.map(|at| &rules[at])
+            && !names_a_whole_command(pattern, tuning, &mut replay)
+        {
             let why =
                 format!("here an ask also matches with more options, and would lift more of {deny}, so it denies");
             translation.widen(ask.to_string(), why);
             rules[at].action = Decision::Deny;
+        }
+        if rules[at].action == Decision::Deny {
+            denies.insert(at, pattern);
         }
     }
     Ok(())

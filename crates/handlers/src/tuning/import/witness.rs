@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use toolgate_domain::tuning::{NewRule, PastCall, TuningError};
-use toolgate_domain::{Basis, Decision, FileTool, Layer, PolicyFile, PolicyFiles, Request, ToolCall, surface};
+use toolgate_domain::{Basis, Decision, Layer, PolicyFile, PolicyFiles};
 
 use crate::tuning::Tuning;
 use crate::tuning::draft::Edited;
+use crate::tuning::patterns::call_matching;
 use crate::tuning::replay::{Judgement, Replay};
 
 /// Fails if `result` is looser than the host's rules alone, or lifts a restriction of `base`.
@@ -20,19 +21,19 @@ pub(super) fn verify(
     for (surface, rules) in source {
         alone = alone.with(surface, rules.iter().map(|rule| (&*rule.pattern, rule.action)));
     }
-    let own: Vec<NewRule> = base.stack(tuning.project).rules().map(NewRule::from).collect();
+    // Only a rule that spells it out lifts a preset's restriction, and such rules have been left out already.
+    let own: Vec<NewRule> = base.stack(tuning.project).written_rules().map(NewRule::from).collect();
     let mut alone = Replay::new(tuning, Arc::new(PolicyFiles::from_iter([alone])))?;
     let (mut base, mut result) = (Replay::new(tuning, base)?, Replay::new(tuning, result)?);
     for rule in source.iter().flat_map(|(_, rules)| rules).chain(&own) {
         let past = PastCall::new(call_matching(rule, "x"), tuning.project);
-        let least = restriction(&alone.judge(&past), true).max(restriction(&base.judge(&past), false));
         let decision = result.judge(&past).decision();
-        if decision < least {
-            return Err(TuningError(format!(
-                "the rules cannot be merged into this policy: `{}` would get {decision} instead of {least}; import them \
-                 into a new file with --policy, and merge the two yourself",
-                past.call.text(),
-            )));
+        if decision == Decision::Deny {
+            continue;
+        }
+        let needed = restriction(&alone.judge(&past), true).max(restriction(&base.judge(&past), false));
+        if decision < needed {
+            return Err(TuningError::Unmergeable { call: past.call.text().into_owned(), decision, needed });
         }
     }
     Ok(())
@@ -47,23 +48,4 @@ fn restriction(judgement: &Judgement, keeps_catch_all: bool) -> Decision {
             || (check.basis == Basis::Rule && check.decision.restricts() && (is_specific || keeps_catch_all))
     });
     kept.map(|check| check.decision).max().unwrap_or(Decision::Allow)
-}
-
-/// A call that the rule is about, with `filler` for each star.
-pub(super) fn call_matching(rule: &NewRule, filler: &str) -> ToolCall {
-    let text = rule.pattern.replace('*', filler).replace('?', "x");
-    let request = match &*rule.surface {
-        surface::BASH => return ToolCall::shell(text),
-        surface::PATH_WRITE | surface::EXTERNAL_WRITE => return ToolCall::file(FileTool::Write, text),
-        name if surface::takes_paths(name) => {
-            return ToolCall::file(FileTool::named(name).unwrap_or(FileTool::Read), text);
-        }
-        surface::MCP => Request::Mcp { targets: vec![text, "mcp_call".to_owned()], paths: Vec::new() },
-        surface::SKILL => Request::Skill(text),
-        surface::TASK => Request::Task(text),
-        surface::WEBFETCH if text.contains("://") => Request::WebFetch(vec![text]),
-        surface::WEBFETCH => Request::WebFetch(vec![format!("https://{text}/")]),
-        _ => Request::Other { paths: Vec::new() },
-    };
-    ToolCall::new(rule.surface.replace(['*', '?'], "x"), request)
 }

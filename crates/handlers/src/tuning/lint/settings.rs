@@ -10,9 +10,6 @@ pub(super) fn flaw(key: &str, file: &PolicyFile) -> Option<Flaw> {
             format!("{key} is retired and has no effect"),
             "remove it; promptFieldMaxWidth sets how much a prompt shows",
         ),
-        "debugLog" => {
-            (format!("{key} has no effect"), "remove it; `toolgate log` and `toolgate check` explain decisions")
-        }
         "yoloMode" if file.layer() != Layer::Global => {
             (format!("{key} has no effect outside a global file"), "remove it, or move it to your global file")
         }

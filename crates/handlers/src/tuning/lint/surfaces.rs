@@ -38,7 +38,7 @@ pub(super) fn misspelling(key: &str, file: &PolicyFile) -> Option<Flaw> {
         flaw("misspelt-surface", problem, format!("write \"{meant}\""))
     };
     if let Some((_, meant)) = OTHER_NAMES.iter().find(|(name, _)| *name == key) {
-        // An extension of Pi's may really have a tool of this name.
+        // A host's extension may really have a tool of this name.
         return Some(flaw(Flaw::warning, format!("the hosts' tool \"{key}\" is judged as \"{meant}\""), meant));
     }
     if let Some((tool, _)) = key.split_once('(') {

@@ -1,4 +1,8 @@
 //! Picks the fewest rules that lift the most calls. A call may need several, so rules are weighed in bundles.
+//!
+//! This is greedy set cover. Say that 10 calls need `cargo test *`, 8 need both `git add *` and `git commit *`, and 3 need
+//! `make *`. Each step takes the bundle that lifts the most calls for each rule: first `cargo test *` (10), then the two
+//! git rules (4 each, though neither lifts anything alone), then `make *` (3).
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -11,10 +15,10 @@ use super::demand::Demand;
 /// Only this many rules are weighed, which bounds the work however long the history is.
 const MAX_CANDIDATES: usize = 1000;
 /// The most rules that are taken in one step.
-const LARGEST_BUNDLE: usize = 4;
+const MAX_BUNDLE_SIZE: usize = 4;
 /// How many bundles are weighed exactly in one step.
 const SHORTLIST: usize = 12;
-/// Every size of bundle divides this, so worth is a whole number.
+/// Every size of bundle divides this, so the calls for each rule come to a whole number.
 const WHOLE: u64 = 12;
 
 type RuleId = usize;
@@ -34,7 +38,7 @@ enum Status {
 
 struct Choice<'d> {
     rules: Vec<&'d NewRule>,
-    /// The best place that each rule has in a need.
+    /// For each rule, its best position in any list of alternatives. 0 means that it is some call's first choice.
     ranks: Vec<usize>,
     statuses: Vec<Status>,
     groups: Vec<Group>,
@@ -48,7 +52,7 @@ pub(super) fn choose(
 ) -> Vec<NewRule> {
     let mut choice = Choice::new(demand);
     let mut chosen: Vec<RuleId> = Vec::new();
-    while let Some(bundle) = choice.best_bundle(limits.rules - chosen.len(), limits.least_count, &mut is_safe) {
+    while let Some(bundle) = choice.best_bundle(limits.rules - chosen.len(), limits.min_count, &mut is_safe) {
         bundle.iter().for_each(|&id| choice.statuses[id] = Status::Chosen);
         chosen.extend(bundle);
         chosen.retain(|&id| choice.keep_if_needed(id));
@@ -116,7 +120,7 @@ impl<'d> Choice<'d> {
         let shortlist = loop {
             let mut shortlist = Vec::new();
             let mut has_found_unsafe = false;
-            for bundle in self.bundles(room.min(LARGEST_BUNDLE), least) {
+            for bundle in self.bundles(room.min(MAX_BUNDLE_SIZE), least) {
                 for &id in &bundle {
                     if self.statuses[id] == Status::Unvetted {
                         self.statuses[id] = if is_safe(self.rules[id]) { Status::Safe } else { Status::Unsafe };

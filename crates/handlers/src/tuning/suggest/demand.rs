@@ -18,7 +18,7 @@ pub(super) struct Demand {
     rules: usize,
     /// A new group is kept once in two to the power of this.
     thinning: u32,
-    throws: u64,
+    draws: u64,
 }
 
 impl Demand {
@@ -28,7 +28,7 @@ impl Demand {
             *calls += 1;
             return;
         }
-        if !survives(1, 1 << self.thinning, &mut self.throws) {
+        if !survives(1, 1 << self.thinning, &mut self.draws) {
             return;
         }
         let Some(needs) = needs() else { return };
@@ -38,7 +38,7 @@ impl Demand {
             self.thinning += 1;
             let least = 1 << self.thinning;
             self.groups
-                .retain(|_, (_, calls)| survives(std::mem::replace(calls, least.max(*calls)), least, &mut self.throws));
+                .retain(|_, (_, calls)| survives(std::mem::replace(calls, least.max(*calls)), least, &mut self.draws));
             self.rules = self.groups.values().map(|(needs, _)| size(needs)).sum();
         }
     }
@@ -52,10 +52,10 @@ fn size(needs: &[Need]) -> usize {
     needs.iter().map(|need| need.len() + 1).sum()
 }
 
-/// True `calls` times in `least`, by a die that falls the same way on every run.
-fn survives(calls: u64, least: u64, throws: &mut u64) -> bool {
-    *throws += 1;
-    fingerprint(*throws) % least < calls
+/// True `calls` times in `least`, by a pseudo-random draw that is the same on every run.
+fn survives(calls: u64, least: u64, draws: &mut u64) -> bool {
+    *draws += 1;
+    fingerprint(*draws) % least < calls
 }
 
 #[cfg(test)]

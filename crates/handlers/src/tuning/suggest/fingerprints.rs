@@ -1,10 +1,10 @@
 //! A set whose memory does not grow: a Bloom filter.
 
-/// 16 MB. With five million members, about one stranger in 2,000 passes for one.
+/// 16 MB. With five million members, about one lookup in 2,000 is a false positive.
 const BITS: u64 = 1 << 27;
 const PROBES: u64 = 4;
 
-/// It never forgets a member, so where members are forbidden its only mistake is on the safe side.
+/// It has no false negatives. The members are forbidden patterns, so its only mistake is to withhold a safe rule.
 pub(super) struct Fingerprints(Vec<u8>);
 
 impl Default for Fingerprints {

@@ -8,13 +8,14 @@ mod demand;
 mod fingerprints;
 mod needs;
 mod sandbox;
-mod verbs;
 mod vetting;
 
 use std::cmp::Reverse;
 
 use toolgate_domain::Decision;
-use toolgate_domain::tuning::{Edit, History, NewRule, Past, PastCall, Suggestion, Suggestions, TuningError, Withheld};
+use toolgate_domain::tuning::{
+    Attention, Edit, History, NewRule, Past, PastCall, Suggestion, Suggestions, TuningError, Withheld,
+};
 
 use super::replay::{Memo, Replay, example, fingerprint};
 use super::{Draft, Tuning};
@@ -32,7 +33,7 @@ pub struct SuggestLimits {
     /// At most this many, and never more than [`Self::MAX_RULES`].
     pub rules: usize,
     /// Each must remove at least this many asks.
-    pub least_count: u64,
+    pub min_count: u64,
 }
 
 impl SuggestLimits {
@@ -40,12 +41,13 @@ impl SuggestLimits {
     pub const MAX_RULES: usize = u128::BITS as usize;
 }
 
-/// What the policy makes of a call today.
+/// What the current policy makes of a call.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Standing {
+enum CallStatus {
+    /// It is allowed or denied.
     #[default]
     Settled,
-    /// It asks, and no rule is to lift that.
+    /// It asks, and no rule should lift that.
     Asks,
     /// It asks, and has the needs with this fingerprint.
     Needs(u64),
@@ -53,8 +55,8 @@ enum Standing {
 
 struct Suggesting<'a> {
     proposer: Proposer<'a>,
-    today: Replay<'a>,
-    standings: Memo<Standing>,
+    current: Replay<'a>,
+    statuses: Memo<CallStatus>,
     report: Suggestions,
 }
 
@@ -67,18 +69,18 @@ impl Tuning<'_> {
         limits: SuggestLimits,
     ) -> Result<Suggestions, TuningError> {
         let limits =
-            SuggestLimits { rules: limits.rules.min(SuggestLimits::MAX_RULES), least_count: limits.least_count.max(1) };
-        let today = Replay::new(self, draft.edited(&[])?)?;
+            SuggestLimits { rules: limits.rules.min(SuggestLimits::MAX_RULES), min_count: limits.min_count.max(1) };
+        let current = Replay::new(self, draft.edited(&[])?)?;
         let mut run = Suggesting {
             proposer: Proposer::new(self),
-            today,
-            standings: Memo::default(),
+            current,
+            statuses: Memo::default(),
             report: Suggestions::default(),
         };
         let mut refused = SandboxNeeds::default();
-        let (demand, vetoes) = run.survey(history, &mut refused)?;
-        let for_sandbox = refused.suggestions(self, &*draft.edited(&[])?, &mut run.today, limits);
-        let mut vetting = Vetting { tuning: self, draft, vetoes: &vetoes, replay: &mut run.today };
+        let (demand, vetoes) = run.collect_demand(history, &mut refused)?;
+        let for_sandbox = refused.suggestions(self, &*draft.edited(&[])?, &mut run.current, limits);
+        let mut vetting = Vetting::new(self, draft, &vetoes)?;
         let mut rules = choice::choose(&demand, limits, |rule| {
             let Some(reason) = vetting.objection(rule) else { return true };
             if run.report.withheld.len() < MAX_WITHHELD {
@@ -86,12 +88,13 @@ impl Tuning<'_> {
             }
             false
         });
+        drop(vetting);
         drop((demand, vetoes));
         // A rule can turn out to do less than it promised, as when a project's own catch-all comes after it.
         while !rules.is_empty() {
             let edits: Vec<Edit> = rules.iter().cloned().map(Edit::AddYielding).collect();
             let (mut counted, removed) = run.count(history, &rules, Replay::new(self, draft.edited(&edits)?)?)?;
-            counted.retain(|suggestion| suggestion.count >= limits.least_count);
+            counted.retain(|suggestion| suggestion.count >= limits.min_count);
             if counted.len() == rules.len() {
                 counted.sort_by_key(|suggestion| Reverse(suggestion.count));
                 (run.report.rules, run.report.removed) = (counted, removed);
@@ -106,36 +109,37 @@ impl Tuning<'_> {
 }
 
 impl Suggesting<'_> {
-    fn survey(
+    fn collect_demand(
         &mut self,
         history: &mut dyn History,
         refused: &mut SandboxNeeds,
     ) -> Result<(Demand, Vetoes), TuningError> {
         let (mut demand, mut vetoes) = (Demand::default(), Vetoes::default());
         let mut refusals = Memo::<()>::default();
-        let Self { proposer, today, standings, report } = self;
+        let Self { proposer, current, statuses, report } = self;
         history.for_each(&mut |past| match refused.note(past) {
             Past::Refusal(past, parts) if past.is_whole() => {
-                refusals.get_or_insert_with(past, || vetoes.note_refusal(past, parts, today, proposer));
+                refusals.get_or_insert_with(past, || vetoes.note_refusal(past, parts, current, proposer));
             }
-            Past::Refusal(past, parts) => vetoes.note_refusal(past, parts, today, proposer),
-            Past::Call(past) if report.coverage.count(past) => {
+            Past::Refusal(past, parts) => vetoes.note_refusal(past, parts, current, proposer),
+            Past::Call(past, attention) if report.coverage.count(past) && attention != Attention::None => {
                 let mut needs = None;
-                let standing = standings.get_or_insert_with(past, || {
-                    let judgement = today.judge(past);
+                let status = statuses.get_or_insert_with(past, || {
+                    let judgement = current.judge(past);
                     if judgement.decision().without_host() != Decision::Ask {
-                        return Standing::Settled;
+                        return CallStatus::Settled;
                     }
                     vetoes.note_call(&judgement, proposer);
                     needs = proposer.needs(&judgement, &past.project);
-                    needs.as_ref().map_or(Standing::Asks, |needs| Standing::Needs(fingerprint(needs)))
+                    needs.as_ref().map_or(CallStatus::Asks, |needs| CallStatus::Needs(fingerprint(needs)))
                 });
-                report.asks += u64::from(standing != Standing::Settled);
-                if let Standing::Needs(group) = standing {
-                    demand.count(group, || needs.or_else(|| proposer.needs(&today.judge(past), &past.project)));
+                report.asks += u64::from(status != CallStatus::Settled);
+                report.deferred += u64::from(status != CallStatus::Settled && attention == Attention::Deferred);
+                if let CallStatus::Needs(group) = status {
+                    demand.count(group, || needs.or_else(|| proposer.needs(&current.judge(past), &past.project)));
                 }
             }
-            Past::Call(_) | Past::SandboxRefusal(..) => {}
+            Past::Call(..) | Past::SandboxRefusal(..) => {}
         })?;
         Ok((demand, vetoes))
     }
@@ -145,7 +149,7 @@ impl Suggesting<'_> {
         &mut self,
         history: &mut dyn History,
         rules: &[NewRule],
-        mut tomorrow: Replay<'_>,
+        mut proposed: Replay<'_>,
     ) -> Result<(Vec<Suggestion>, u64), TuningError> {
         let new =
             |rule: &NewRule| Suggestion { rule: rule.clone(), count: 0, counts_refusals: false, examples: Vec::new() };
@@ -153,14 +157,14 @@ impl Suggesting<'_> {
         let mut removed = 0;
         let mut memo = Memo::<u128>::default();
         history.for_each(&mut |past| {
-            let Past::Call(past) = past else { return };
-            if !past.is_whole() || self.standings.get(past) == Some(Standing::Settled) {
+            let Past::Call(past, Attention::Prompted | Attention::Deferred) = past else { return };
+            if !past.is_whole() || self.statuses.get(past) == Some(CallStatus::Settled) {
                 return;
             }
             let mut is_new = false;
             let used = memo.get_or_insert_with(past, || {
                 is_new = true;
-                self.rules_that_lift(past, rules, &mut tomorrow)
+                self.rules_that_lift(past, rules, &mut proposed)
             });
             removed += u64::from(used != 0);
             for (_, suggestion) in suggestions.iter_mut().enumerate().filter(|(at, _)| used >> at & 1 == 1) {
@@ -174,12 +178,12 @@ impl Suggesting<'_> {
     }
 
     /// One bit for each rule that has a part in turning the call's ask into an allow.
-    fn rules_that_lift(&mut self, past: &PastCall, rules: &[NewRule], tomorrow: &mut Replay<'_>) -> u128 {
-        let after = tomorrow.judge(past);
+    fn rules_that_lift(&mut self, past: &PastCall, rules: &[NewRule], proposed: &mut Replay<'_>) -> u128 {
+        let after = proposed.judge(past);
         if after.decision() != Decision::Allow {
             return 0;
         }
-        let before = self.today.judge(past);
+        let before = self.current.judge(past);
         if before.decision() == Decision::Allow {
             return 0;
         }

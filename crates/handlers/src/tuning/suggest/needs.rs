@@ -1,42 +1,39 @@
 //! Which rules would turn one call's ask into an allow.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use toolgate_domain::shell::{RuleRequirement, ShellCommand};
 use toolgate_domain::tuning::NewRule;
 use toolgate_domain::wildcard::has_wildcards;
-use toolgate_domain::{AccessIntent, Basis, Decision, Finding, Grant, PathTarget, surface};
+use toolgate_domain::{AccessIntent, Basis, Decision, EntryKind, Finding, FolderBreadth, Grant, PathTarget, surface};
 
-use super::verbs::arguments_through_act;
 use crate::tuning::Tuning;
 use crate::tuning::replay::Judgement;
 
 /// A longer pattern is a one-off.
 const MAX_PATTERN_LENGTH: usize = 160;
-/// A call that needs more is not worth them.
+/// A call that needs more rules than this is not worth them.
 const MAX_NEEDS: usize = 12;
 /// How many folders above a file are considered.
 const MAX_FOLDERS: usize = 5;
 
-/// Rules of which any one lifts an ask, the one to prefer first.
+/// The rules of which any one would lift an ask, the best first.
 pub(super) type Need = Vec<NewRule>;
 
-/// Knows how wide a rule for a file may be.
+/// Writes the patterns that would allow a finding.
 pub(super) struct Proposer<'a> {
-    tuning: Tuning<'a>,
-    /// Resolved, as the temporary folders are.
+    pub(super) tuning: Tuning<'a>,
+    /// The home folder, resolved.
     home: PathBuf,
-    temps: Vec<PathBuf>,
 }
 
 impl<'a> Proposer<'a> {
     pub(super) fn new(tuning: Tuning<'a>) -> Self {
-        let resolve = |path: &Path| tuning.disk.resolve(path).unwrap_or_else(|_| path.to_path_buf());
-        let temps = tuning.places.temp.as_deref().into_iter().chain([Path::new("/tmp")]).map(resolve).collect();
-        Self { tuning, home: resolve(&tuning.places.home), temps }
+        let home = &tuning.places.home;
+        Self { tuning, home: tuning.disk.resolve(home).unwrap_or_else(|_| home.clone()) }
     }
 
-    /// All that the call needs, or `None` if some ask of it is not one to lift.
+    /// Everything that the call needs in order to be allowed, or `None` if one of its asks was written on purpose.
     pub(super) fn needs(&self, judgement: &Judgement, project: &Path) -> Option<Vec<Need>> {
         let mut needs = Vec::new();
         for finding in judgement.objections() {
@@ -64,19 +61,20 @@ impl<'a> Proposer<'a> {
     fn patterns(&self, finding: &Finding, surface: &str, project: &Path) -> Vec<String> {
         match (&finding.about.intent, &finding.about.grant) {
             (AccessIntent::Command(command), _) if command.requirement == RuleRequirement::Privileged => Vec::new(),
-            (AccessIntent::Command(command), Some(Grant::CommandPrefix(words))) => {
-                let remembered = words.len().saturating_sub(1);
-                let more = command.plain_arguments().take(arguments_through_act(command, remembered)).skip(remembered);
-                let words = words.iter().chain(more.map(|argument| &argument.word.text));
-                self.prefix(words.map(String::as_str)).into_iter().chain(self.exact(command)).collect()
+            (AccessIntent::Command(command), Some(Grant::CommandPrefix(_))) => {
+                // Whether the prefix is safe is asked later, and only of the rules that would be useful.
+                let words = self.tuning.breadth.words_through_action(command);
+                let prefix = words.and_then(|words| self.prefix(words.iter().map(String::as_str)));
+                prefix.into_iter().chain(self.exact(command)).collect()
             }
             (AccessIntent::Command(command), Some(Grant::Command(_))) => self.exact(command).into_iter().collect(),
             (AccessIntent::Path(path), Some(Grant::Folder(nearest, _) | Grant::File(nearest, _))) => {
                 let PathTarget::Named(file) = &path.target else { return Vec::new() };
                 let is_in_folder = matches!(finding.about.grant, Some(Grant::Folder(..)));
                 let root = self.tuning.disk.resolve(project).unwrap_or_default();
+                let breadth = FolderBreadth { home: &self.home, root: &root };
                 let is_narrow =
-                    |folder: &&Path| self.is_narrow(folder, &root, is_write(surface), *folder == nearest.as_path());
+                    |folder: &&Path| breadth.is_narrow(folder, is_write(surface), *folder == nearest.as_path());
                 let mut folders: Vec<&Path> =
                     nearest.ancestors().take_while(|it| is_in_folder && is_narrow(it)).collect();
                 // The middle of a deep tree makes for neither a narrow rule nor a useful one.
@@ -85,7 +83,8 @@ impl<'a> Proposer<'a> {
                 }
                 // One file at the top of a project is no reason to open all of it.
                 let is_alone = folders.is_empty() || *nearest == root;
-                let is_written_folder = is_in_folder && file.resolved == *nearest && is_write(surface);
+                let is_written_folder =
+                    is_write(surface) && self.tuning.disk.kind(&file.resolved) == Ok(Some(EntryKind::Folder));
                 let alone = self.path(&file.resolved).filter(|_| is_alone && !is_written_folder);
                 alone.into_iter().chain(folders.into_iter().filter_map(|folder| self.folder(folder))).collect()
             }
@@ -97,36 +96,6 @@ impl<'a> Proposer<'a> {
             }
             (_, Some(Grant::Value { value, .. })) if !has_wildcards(value) && !value.is_empty() => vec![value.clone()],
             _ => Vec::new(),
-        }
-    }
-
-    /// Whether everything in `folder` is still one thing: at most a project, never everybody's settings or the system.
-    fn is_narrow(&self, folder: &Path, root: &Path, writes: bool, is_nearest: bool) -> bool {
-        let is_hidden = |part: Component<'_>| part.as_os_str().as_encoded_bytes().starts_with(b".");
-        if self.home.starts_with(folder) || (root.starts_with(folder) && root != folder) {
-            return false;
-        }
-        if let Some(inside) = folder.strip_prefix(root).ok().filter(|_| !self.home.starts_with(root)) {
-            return !(writes && inside.components().any(is_hidden));
-        }
-        match folder.strip_prefix(&self.home) {
-            // What lies in a hidden folder there is read or run by some other program.
-            Ok(inside) if inside.components().any(is_hidden) => {
-                let is_shared = matches!(inside.to_str(), Some(".local/share" | ".local/state"));
-                !writes && inside.components().count() > 1 && !is_shared
-            }
-            Ok(inside) => !writes || (is_nearest && inside != Path::new("bin")),
-            Err(_) if self.temps.iter().any(|temp| folder.starts_with(temp)) => true,
-            Err(_) => {
-                let is_system =
-                    ["/etc", "/usr", "/bin", "/sbin", "/lib", "/var/spool"].iter().any(|it| folder.starts_with(it));
-                let is_somebody_s_home = matches!(folder.parent().and_then(Path::to_str), Some("/home" | "/Users"));
-                let is_live = ["/dev", "/proc", "/sys"].iter().any(|it| folder.starts_with(it));
-                folder.components().count() > 2
-                    && !is_somebody_s_home
-                    && !is_live
-                    && (!writes || (is_nearest && !is_system))
-            }
         }
     }
 

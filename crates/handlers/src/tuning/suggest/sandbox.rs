@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use toolgate_domain::tuning::{NewRule, Past, PastCall, Suggestion};
 use toolgate_domain::wildcard::{self, has_wildcards};
-use toolgate_domain::{Decision, FileTool, ToolCall, surface};
+use toolgate_domain::{Decision, FileTool, FolderBreadth, ToolCall, surface};
 
 use super::{SuggestLimits, keep_if_short};
 use crate::tuning::Tuning;
@@ -46,7 +46,7 @@ impl SandboxNeeds {
     /// Takes note of `past`, and hands it on.
     pub(super) fn note<'p>(&mut self, past: Past<'p>) -> Past<'p> {
         match past {
-            Past::Call(_) => {}
+            Past::Call(..) => {}
             Past::Refusal(_, parts) => self.declined.extend(parts.iter().map(|part| part.value.clone())),
             Past::SandboxRefusal(call, parts) => {
                 let subject = |surface: &str, value: &String| match surface {
@@ -78,11 +78,11 @@ impl SandboxNeeds {
         self,
         tuning: Tuning<'_>,
         policy: &Edited,
-        today: &mut Replay<'_>,
+        current: &mut Replay<'_>,
         limits: SuggestLimits,
     ) -> Vec<Suggestion> {
         let mut suggestions = Vec::new();
-        for (subject, need) in self.subjects.into_iter().filter(|(_, need)| need.commands >= limits.least_count) {
+        for (subject, need) in self.subjects.into_iter().filter(|(_, need)| need.commands >= limits.min_count) {
             let (surface, pattern) = match subject {
                 Subject::Host(host) => {
                     let name = host.rsplit_once(':').map_or(&*host, |(name, _)| name);
@@ -102,9 +102,16 @@ impl SandboxNeeds {
                     let shown = tuning.places.abbreviate(&folder);
                     let reading = PastCall::new(ToolCall::file(FileTool::Read, &need.value), &need.project);
                     // Only the boundary defers. A rule on paths would ask or deny, and that is meant.
-                    let is_only_outside = today.judge(&reading).decision() == Decision::Defer;
+                    let is_only_outside = current.judge(&reading).decision() == Decision::Defer;
                     let is_declined = self.declined.iter().any(|value| Path::new(value).starts_with(&shown));
-                    if !is_only_outside || is_declined || !is_ordinary(&folder, &shown, &tuning.places.home) {
+                    if !is_only_outside
+                        || is_declined
+                        || !is_ordinary(
+                            &folder,
+                            &shown,
+                            FolderBreadth { home: &tuning.places.home, root: &need.project },
+                        )
+                    {
                         continue;
                     }
                     (surface::EXTERNAL_READ, format!("{shown}/*"))
@@ -126,11 +133,11 @@ fn is_public_name(name: &str) -> bool {
         && !["localhost", "local", "internal", "lan"].contains(&ending)
 }
 
-/// Whether `folder` is one that a pattern can name, and is neither hidden, nor the system's, nor the home folder itself.
-fn is_ordinary(folder: &Path, shown: &str, home: &Path) -> bool {
-    let is_systems = ["/dev", "/etc", "/proc", "/run", "/sys"].iter().any(|top| folder.starts_with(top));
-    !home.starts_with(folder)
-        && !is_systems
+/// Whether a pattern can name `folder`, and it is narrow. Any code can cause a refusal, so hidden folders and the
+/// system's settings are never proposed, however narrow.
+fn is_ordinary(folder: &Path, shown: &str, breadth: FolderBreadth<'_>) -> bool {
+    breadth.is_narrow(folder, false, true)
+        && !["/etc", "/run"].iter().any(|top| folder.starts_with(top))
         && !has_wildcards(shown)
         && !shown.contains("/.")
         && !shown.contains("[masked]")

@@ -1,55 +1,31 @@
 //! Why a rule that would spare prompts must not be proposed.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use toolgate_domain::shell::{Remembered, ShellCommand};
-use toolgate_domain::tuning::{Edit, NewRule, PastCall, RecordedFinding};
-use toolgate_domain::{AccessIntent, Decision, FileTool, ToolCall, surface};
+use toolgate_domain::tuning::{Edit, NewRule, PastCall, RecordedFinding, TuningError};
+use toolgate_domain::{AccessIntent, Decision, FileTool, Rule, TooWide, ToolCall, surface};
 
 use super::fingerprints::Fingerprints;
 use super::needs::{Proposer, is_write};
-use super::verbs::{arguments_through_act, destroys, may_be_runner, runs_code, runs_the_rest};
-use crate::tuning::handover::handover;
+use crate::tuning::draft::Stack;
 use crate::tuning::replay::{Judgement, Replay, fingerprint};
 use crate::tuning::{Draft, Tuning};
 
 /// No proposed prefix has more words.
 const MAX_PREFIX_LENGTH: usize = 5;
 
-/// Ways to go on from a prefix that make some program destructive. The table of programs says which.
-const DESTRUCTIVE_ENDINGS: [&str; 19] = [
-    "drop",
-    "delete x",
-    "--force x",
-    "-f x",
-    "--hard",
-    "-D x",
-    "-d x",
-    "--delete x",
-    "-- .",
-    "-X DELETE x",
-    "clear",
-    "rm x",
-    "remove x",
-    "prune",
-    "destroy",
-    "down",
-    "apply",
-    "-delete",
-    "-P x",
-];
-
-/// Programs that can send anything to any host.
-const SENDS: &str = "curl wget http https xh nc ncat socat scp sftp rsync";
-
-/// What the history rules out, by fingerprint.
+/// The patterns that the history rules out.
 #[derive(Default)]
 pub(super) struct Vetoes {
+    /// Those that cover a part of a call that the user refused.
     refused: Fingerprints,
+    /// Those that cover a destructive command that an agent has tried.
     destructive: Fingerprints,
 }
 
-/// One file is the same to every surface that reads it, and to every one that writes it.
+/// The hash under which a pattern is vetoed. All surfaces that read files share one, as do all that write them.
 fn key(surface: &str, pattern: &str) -> u64 {
     let kind = if is_write(surface) {
         "write"
@@ -73,17 +49,13 @@ fn plain_words(command: &ShellCommand) -> Vec<&str> {
 
 impl Vetoes {
     /// Rules out a wildcard over any command of the call that an approval would remember only word for word, or whose
-    /// act is destructive.
+    /// action is destructive.
     pub(super) fn note_call(&mut self, judgement: &Judgement, proposer: &Proposer<'_>) {
         for finding in judgement.objections() {
             let AccessIntent::Command(command) = &finding.about.intent else { continue };
             let is_risky = match command.remembered {
                 Remembered::Words => true,
-                Remembered::Prefix(_) if may_be_runner(command) => true,
-                Remembered::Prefix(count) => {
-                    let past_prefix = command.plain_arguments().take(arguments_through_act(command, count)).skip(count);
-                    past_prefix.last().is_some_and(|act| destroys(&act.word.text) || runs_the_rest(&act.word.text))
-                }
+                Remembered::Prefix(count) => proposer.tuning.breadth.is_risky_beyond(command, count),
                 Remembered::Line => false,
             };
             if is_risky {
@@ -145,75 +117,62 @@ impl Vetoes {
     }
 }
 
-/// Vets rules against the history, the table of programs and the policy.
-pub(super) struct Vetting<'v, 'a> {
-    pub(super) tuning: Tuning<'a>,
-    pub(super) draft: &'v Draft<'v>,
-    pub(super) vetoes: &'v Vetoes,
-    pub(super) replay: &'v mut Replay<'a>,
+/// Vets rules against the history, the shared test of breadth and the policy.
+pub(super) struct Vetting<'a> {
+    tuning: Tuning<'a>,
+    draft: &'a Draft<'a>,
+    vetoes: &'a Vetoes,
+    before: Stack,
+    /// For each surface, the restrictions that a new allow would come after. Every new rule goes in the same place.
+    outranked: HashMap<String, Vec<Rule>>,
 }
 
-impl Vetting<'_, '_> {
+impl<'a> Vetting<'a> {
+    pub(super) fn new(tuning: Tuning<'a>, draft: &'a Draft<'a>, vetoes: &'a Vetoes) -> Result<Self, TuningError> {
+        Ok(Self { tuning, draft, vetoes, before: draft.edited(&[])?.stack(tuning.project), outranked: HashMap::new() })
+    }
+
+    /// Why `rule` must not be proposed, if it must not.
     pub(super) fn objection(&mut self, rule: &NewRule) -> Option<String> {
         let key = key(&rule.surface, &rule.pattern);
         if self.vetoes.refused.contains(key) {
             return Some("you refused a call that it covers".to_owned());
         }
-        let tool = match &*rule.surface {
-            surface::MCP => &rule.pattern,
-            _ if rule.is_catch_all() => &rule.surface,
-            _ => "",
-        };
-        if destroys(tool) || runs_code(tool) {
-            return Some("by its name, this tool runs code or does what cannot be undone".to_owned());
+        if let Some(too_wide) = self.tuning.breadth.objection(&rule.surface, &rule.pattern) {
+            return Some(too_wide.to_string());
         }
-        if let Some(prefix) = rule.pattern.strip_suffix(" *").filter(|_| rule.surface == surface::BASH) {
-            if let Some(command) = handover(&rule.pattern).or_else(|| self.destructive_form(prefix)) {
-                return Some(format!("it would also allow `{command}`"));
-            }
-            if prefix.split(' ').any(|word| SENDS.split(' ').any(|program| word == program)) {
-                return Some("it would allow sending anything to any host".to_owned());
-            }
-            let last = prefix.rsplit(' ').next().unwrap_or_default();
-            let is_risky = destroys(prefix) || runs_the_rest(last);
-            if is_risky || self.vetoes.destructive.contains(key) || prefix.split(' ').count() > MAX_PREFIX_LENGTH {
-                return Some("it would also allow destructive commands or arbitrary code".to_owned());
-            }
+        // Vetoes are recorded only for prefixes up to this length.
+        let prefix = rule.pattern.strip_suffix(" *").filter(|_| rule.surface == surface::BASH);
+        if prefix.is_some_and(|it| self.vetoes.destructive.contains(key) || it.split(' ').count() > MAX_PREFIX_LENGTH) {
+            return Some(TooWide::RiskyVerb.to_string());
         }
-        self.lifted_restriction(rule)
+        self.lifted_restriction(rule).unwrap_or_else(|error| Some(error.to_string()))
     }
 
-    /// A command with this prefix that an approval would remember more narrowly: word for word, or with a subcommand.
-    fn destructive_form(&mut self, prefix: &str) -> Option<String> {
-        let is_narrower =
-            |remembered| !matches!(remembered, Remembered::Prefix(count) if count < prefix.split(' ').count());
-        DESTRUCTIVE_ENDINGS.iter().map(|ending| format!("{prefix} {ending}")).find(|line| {
-            let judgement = self.replay.judge(&PastCall::new(ToolCall::shell(line), self.tuning.project));
-            let mut intents = judgement.objections().map(|finding| &finding.about.intent);
-            intents.any(|intent| matches!(intent, AccessIntent::Command(command) if is_narrower(command.remembered)))
-        })
-    }
-
-    /// Puts the rule where it would go, and looks for a deny or a specific ask that it would then come after.
-    fn lifted_restriction(&self, rule: &NewRule) -> Option<String> {
-        let stacks = [&[][..], &[Edit::AddYielding(rule.clone())]].map(|edits| self.draft.edited(edits));
-        let [before, after] = match stacks {
-            [Ok(before), Ok(after)] => [before, after].map(|edited| edited.stack(self.tuning.project)),
-            [Err(error), _] | [_, Err(error)] => return Some(error.to_string()),
-        };
+    /// Looks for a deny or a specific ask that `rule` would override.
+    fn lifted_restriction(&mut self, rule: &NewRule) -> Result<Option<String>, TuningError> {
         // A project can ask where the user's own file denies, and the rule would hold in every project.
         let is_on_path = surface::both_directions(&rule.surface) == Some(surface::PATH);
-        let default = before.catch_all(&rule.surface).or(before.fallback().filter(|_| !is_on_path));
+        let default = self.before.catch_all(&rule.surface).or(self.before.fallback().filter(|_| !is_on_path));
         if let Some(deny) = default.filter(|default| default.action == Decision::Deny) {
-            return Some(format!("it would lift {deny} ({})", deny.origin));
+            return Ok(Some(format!("it would lift {deny} ({})", deny.origin)));
         }
-        let replaced = before.section(&rule.surface).filter(|it| *it.pattern == *rule.pattern);
-        let rules = after.rules_on(&rule.surface);
-        let place = rules.iter().rposition(|it| NewRule::from(*it) == *rule).unwrap_or_default();
-        let mut earlier = rules[..place].iter().copied().chain(replaced);
-        let lifted =
-            earlier.find(|it| it.is_restriction() && self.tuning.overlap(&rule.surface, &it.pattern, &rule.pattern))?;
-        let origin = before.rules().find(|it| NewRule::from(*it) == NewRule::from(lifted)).unwrap_or(lifted);
-        Some(format!("it could lift {lifted} ({})", origin.origin))
+        if !self.outranked.contains_key(&rule.surface) {
+            self.outranked.insert(rule.surface.clone(), self.restrictions_before_a_new_rule(&rule.surface)?);
+        }
+        let replaced =
+            self.before.section(&rule.surface).filter(|it| *it.pattern == *rule.pattern && it.is_restriction());
+        let mut earlier = self.outranked[&rule.surface].iter().chain(replaced);
+        let lifted = earlier.find(|it| self.tuning.overlap(&rule.surface, &it.pattern, &rule.pattern));
+        Ok(lifted.map(|lifted| format!("it could lift {lifted} ({})", lifted.origin)))
+    }
+
+    /// Finds them by adding a placeholder. The presets' restrictions are left out, since no wider allow lifts one.
+    fn restrictions_before_a_new_rule(&self, surface: &str) -> Result<Vec<Rule>, TuningError> {
+        const PLACEHOLDER: &str = "toolgate-placeholder";
+        let edit = Edit::AddYielding(NewRule::new(surface, PLACEHOLDER, Decision::Allow));
+        let after = self.draft.edited(&[edit])?.stack(self.tuning.project);
+        let earlier = after.rules_on(surface).into_iter().take_while(|rule| &*rule.pattern != PLACEHOLDER);
+        Ok(earlier.filter(|rule| rule.is_restriction() && !rule.is_preset_restriction()).cloned().collect())
     }
 }
