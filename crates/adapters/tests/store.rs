@@ -56,8 +56,8 @@ impl Home {
         loader.pin(&loader.snapshot(&self.project()))
     }
 
-    fn standing(&self) -> TrustStatus {
-        PolicyLoader::new(Arc::clone(&self.places)).snapshot(&self.project()).standing
+    fn status(&self) -> TrustStatus {
+        PolicyLoader::new(Arc::clone(&self.places)).snapshot(&self.project()).status
     }
 
     fn files(&self, shelf: &str) -> Vec<PathBuf> {
@@ -191,7 +191,7 @@ fn a_damaged_file_grants_nothing_is_reported_and_is_kept() {
         let damaged = contents();
 
         assert_eq!(home.load("one"), []);
-        assert!(matches!(home.standing(), TrustStatus::Damaged(_)));
+        assert!(matches!(home.status(), TrustStatus::Damaged(_)));
         assert_eq!(damaged_files(&home.places).into_iter().map(|it| it.path).collect::<Vec<_>>(), files);
         assert!(home.approve("one", "ls", Lifetime::Project).is_err() && home.trust().is_err());
         assert_eq!(contents(), damaged);
@@ -214,7 +214,7 @@ fn a_fifo_a_folder_or_a_link_loop_in_place_of_a_file_is_damage() {
             fs::remove_file(file).unwrap();
             plant(file);
         }
-        assert!(home.load("one").is_empty() && matches!(home.standing(), TrustStatus::Damaged(_)));
+        assert!(home.load("one").is_empty() && matches!(home.status(), TrustStatus::Damaged(_)));
         assert_eq!(damaged_files(&home.places).into_iter().map(|it| it.path).collect::<Vec<_>>(), files);
     }
 }
@@ -224,7 +224,7 @@ fn a_state_folder_that_cannot_be_written_is_an_error_and_grants_nothing() {
     let home = Home::new();
     fs::write(home.places.home.join(".local"), "").unwrap();
     assert!(home.approve("one", "make", Lifetime::Project).is_err() && home.trust().is_err());
-    assert_eq!((home.load("one"), home.standing()), (vec![], TrustStatus::Untrusted));
+    assert_eq!((home.load("one"), home.status()), (vec![], TrustStatus::Untrusted));
 }
 
 #[test]
@@ -236,7 +236,7 @@ fn thirty_two_processes_at_once_lose_no_approval_and_show_readers_no_torn_file()
         thread::sleep(Duration::from_millis(1));
     }
     assert!(writers.iter_mut().all(|writer| writer.wait().unwrap().success()));
-    assert_eq!((home.load("one").len(), home.standing()), (64, TrustStatus::Trusted));
+    assert_eq!((home.load("one").len(), home.status()), (64, TrustStatus::Trusted));
 }
 
 #[test]
@@ -253,7 +253,7 @@ fn a_writer_that_is_killed_leaves_every_file_whole() {
         writer.wait().unwrap();
         let loaded = home.load("one");
         assert!(first.is_some() && first.into_iter().chain(stored).all(|it| loaded.contains(&it)));
-        assert_eq!((damaged_files(&home.places), home.standing()), (vec![], TrustStatus::Trusted));
+        assert_eq!((damaged_files(&home.places), home.status()), (vec![], TrustStatus::Trusted));
     }
     home.approve("one", "last", Lifetime::Project).unwrap();
     assert_eq!(home.files("approvals/projects").len(), 1, "the drafts of killed writers are removed");

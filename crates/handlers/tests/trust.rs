@@ -18,7 +18,7 @@ fn file(layer: Layer, path: &str, rules: Rules<'_>) -> PolicyFile {
 fn review(files: Vec<PolicyFile>) -> TrustReview {
     let files = files.into_iter().map(Arc::new).collect();
     let snapshot =
-        ProjectSnapshot { folder: "/app".into(), files, standing: TrustStatus::Untrusted, ..Default::default() };
+        ProjectSnapshot { folder: "/app".into(), files, status: TrustStatus::Untrusted, ..Default::default() };
     let mut store = MockTrustStore::new();
     store.expect_snapshot().return_const(snapshot);
     TrustHandler::new(Arc::new(store)).review(Path::new("/app"))

@@ -11,14 +11,14 @@ use crate::terminal::visible;
 pub fn write_review(review: &TrustReview, places: &Places, output: &mut impl Write) -> io::Result<()> {
     let project = &review.project;
     let folder = places.abbreviate(&project.folder);
-    let standing = match &project.standing {
+    let status = match &project.status {
         TrustStatus::NoFiles => return writeln!(output, "There are no policy files at or above {}.", visible(&folder)),
         TrustStatus::Untrusted | TrustStatus::Damaged(_) => "not trusted",
         TrustStatus::Changed => "changed since you trusted them",
         TrustStatus::Trusted if project.changes.is_empty() => "trusted",
         TrustStatus::Trusted => "still trusted, as no change loosens them",
     };
-    writeln!(output, "The policy files of {} ({standing}):", visible(&folder))?;
+    writeln!(output, "The policy files of {} ({status}):", visible(&folder))?;
     for pin in &project.pins {
         writeln!(
             output,
@@ -28,7 +28,7 @@ pub fn write_review(review: &TrustReview, places: &Places, output: &mut impl Wri
     }
     let (lines, settings, outer) = (review.rule_lines(), review.setting_lines(), review.outer_lines());
     let mut faults: Vec<_> = project.faults.iter().map(ToString::to_string).collect();
-    if let TrustStatus::Damaged(damage) = &project.standing {
+    if let TrustStatus::Damaged(damage) = &project.status {
         faults.push(damage.clone());
     }
     if lines.is_empty() && settings.is_empty() && outer.is_empty() && project.faults.is_empty() {

@@ -193,7 +193,7 @@ fn a_change_that_could_loosen_ends_the_trust() {
         home.trust();
         assert!(is_trusted() && home.load(None).project_trusted);
         change(&home);
-        assert!(!is_trusted() && home.loader.snapshot(&home.root).standing != TrustStatus::Trusted, "change {number}");
+        assert!(!is_trusted() && home.loader.snapshot(&home.root).status != TrustStatus::Trusted, "change {number}");
     }
 }
 
@@ -204,7 +204,7 @@ fn trust_pins_the_bytes_that_were_shown() {
     home.write(PROJECT, r#"{"permission": {"*": "allow"}}"#);
     home.loader.pin(&shown).unwrap();
     assert_eq!(
-        (home.load(None).project_trusted, home.loader.snapshot(&home.root).standing),
+        (home.load(None).project_trusted, home.loader.snapshot(&home.root).status),
         (false, TrustStatus::Changed)
     );
 }

@@ -114,7 +114,7 @@ fn trust_holds_in_each_worktree_whose_files_are_the_same() {
 
     home.write("tree/.pi/agents/a.md", AGENT.replace("deny", "allow"));
     assert_eq!(trusted(), [true, false, false]);
-    assert_eq!(home.loader.snapshot(&home.path("tree")).standing, TrustStatus::Changed);
+    assert_eq!(home.loader.snapshot(&home.path("tree")).status, TrustStatus::Changed);
     home.write("tree/.pi/agents/a.md", AGENT);
 
     assert!(home.loader.unpin(&home.path("tree")).unwrap());

@@ -125,8 +125,8 @@ impl Trust {
         }
         let review = handler.review(&root);
         config::write_review(&review, &places, output)?;
-        let is_up_to_date = review.project.standing == TrustStatus::Trusted && review.project.changes.is_empty();
-        if self.dry_run || is_up_to_date || review.project.standing == TrustStatus::NoFiles {
+        let is_up_to_date = review.project.status == TrustStatus::Trusted && review.project.changes.is_empty();
+        if self.dry_run || is_up_to_date || review.project.status == TrustStatus::NoFiles {
             return Ok(ExitCode::SUCCESS);
         }
         let asks = !self.yes && review.loosens() && review.project.faults.is_empty() && io::stdin().is_terminal();

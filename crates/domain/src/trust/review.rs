@@ -44,7 +44,7 @@ impl TrustReview {
 
     /// Whether the files could be trusted, are not, and would loosen something.
     pub fn is_worth_asking(&self) -> bool {
-        matches!(self.project.standing, TrustStatus::Untrusted | TrustStatus::Changed)
+        matches!(self.project.status, TrustStatus::Untrusted | TrustStatus::Changed)
             && self.project.faults.is_empty()
             && self.loosens()
     }

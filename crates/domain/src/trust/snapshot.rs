@@ -49,5 +49,5 @@ pub struct ProjectSnapshot {
     /// How they differ from what the user trusted last.
     pub changes: Vec<Change>,
     /// Whether they are trusted.
-    pub standing: TrustStatus,
+    pub status: TrustStatus,
 }

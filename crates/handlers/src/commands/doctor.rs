@@ -46,7 +46,7 @@ impl PolicyDoctor {
         join(&mut files, &review.project.files);
         join(&mut faults, &review.project.faults);
 
-        let is_trusted = review.project.standing == TrustStatus::Trusted;
+        let is_trusted = review.project.status == TrustStatus::Trusted;
         let whole = files
             .iter()
             .filter(|file| faults.iter().all(|fault| file.path().is_none() || file.path() != fault.file.as_deref()));
@@ -153,7 +153,7 @@ fn join<T: Clone + PartialEq>(all: &mut Vec<T>, more: &[T]) {
 }
 
 fn missing_trust(review: &TrustReview) -> Option<Note> {
-    let state = match review.project.standing {
+    let state = match review.project.status {
         TrustStatus::Changed => "have changed since you trusted them",
         _ => "are not trusted",
     };

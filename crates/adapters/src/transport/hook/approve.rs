@@ -119,7 +119,7 @@ fn show(ask: &PendingAsk, choices: &[Choice], style: Style, screen: &mut impl Wr
     let agent = ask.agent.as_ref().map(|agent| format!(" (agent {agent})")).unwrap_or_default();
     let who = format!("{}{agent}, in {}, wants to make this call:", ask.session.host.name(), ask.folder.display());
     let grants: Vec<String> = ask.approvals.iter().map(|approval| excerpt(&approval.to_string(), 200)).collect();
-    let remembers = format!("To remember it is to approve, in {}:", ask.session.project_root.display());
+    let remembers = format!("Remembering it approves this, in {}:", ask.session.project_root.display());
     let sections = [
         (who.as_str(), &ask.call),
         ("Its input:", &ask.input),

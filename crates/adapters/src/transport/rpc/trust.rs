@@ -39,7 +39,7 @@ pub(super) async fn review(session: &Arc<Session>) -> Result<TrustReview, GateEr
 
 /// Asks, during the caller's turn, and trusts exactly the bytes that `review` was made from.
 pub(super) async fn ask(session: &Arc<Session>, review: TrustReview) -> Result<(), GateError> {
-    let title = match review.project.standing {
+    let title = match review.project.status {
         TrustStatus::Changed => "This project's policy has changed. Trust it to loosen yours?",
         _ => "Trust this project's policy to loosen yours?",
     };
