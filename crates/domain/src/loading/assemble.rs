@@ -64,7 +64,7 @@ pub fn snapshot(finder: &dyn PolicyFinder, root: &Path) -> ProjectSnapshot {
         faults: faults(&projects_own),
         outer: outer.iter().flatten().filter_map(|it| it.file.path().map(Into::into)).collect(),
         changes,
-        status: status,
+        status,
     }
 }
 
