@@ -70,8 +70,8 @@ fn each_command_and_file_is_shown_with_its_rule_and_the_change_that_would_allow_
       last under "bash":  "make": "allow"
       last under "path_read":  "./.env": "allow"
     Or run:
-      toolgate allow make
       toolgate allow --surface path_read ./.env
+      toolgate allow make
     "#);
 }
 
@@ -279,7 +279,7 @@ fn a_batch_answers_as_it_goes_under_the_policy_as_it_then_is() {
 fn the_man_page_and_the_completions_cover_the_commands_in_the_help() {
     let sandbox = Sandbox::new();
     let help = sandbox.run(&["--help"]).stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help.lines().take_while(|line| *line != "Options:").filter(|line| line.starts_with("  "));
     let commands: Vec<_> =
         listed.filter_map(|line| line.split_whitespace().next()).filter(|it| *it != "help").collect();
     assert!(commands.contains(&"check"));
@@ -316,4 +316,10 @@ fn no_remedy_advises_opening_a_secret() {
         let shown = sandbox.run(&["check", line]).stdout;
         assert!(shown.contains(advice) && !shown.contains("To allow it"), "{shown}");
     }
+}
+
+#[test]
+fn an_unknown_file_is_explained_without_quoting_a_rule() {
+    let shown = Sandbox::new().run(&["check", r#"cat "$F""#]).stdout;
+    assert!(shown.contains("which file this is cannot be known") && !shown.contains("*.env"), "{shown}");
 }

@@ -45,7 +45,7 @@ pub(super) fn rows(verdict: &Verdict) -> Vec<&Finding> {
             AccessIntent::Command(command) if command.spelling_of.is_some() => false,
             _ => !spoken_of.contains(finding.about.value.as_str()),
         })
-        .filter(|finding| seen.insert((finding.verb(), &finding.about.value, finding.check.explain())))
+        .filter(|finding| seen.insert((finding.verb(), &finding.about.value, finding.explain_cause())))
         .collect();
     rows.sort_by_key(|finding| {
         (finding.about.gate != Gate::Tool, matches!(finding.about.intent, AccessIntent::Path(_)))
@@ -70,7 +70,7 @@ impl Report<'_> {
             let word = self.style.decision(decision, format!("{:5}", decision.without_host()));
             let value = self.style.bold(excerpt(&finding.about.value, VALUE_WIDTH));
             writeln!(output, "  {word}  {} {value}", finding.verb())?;
-            for line in [Some(finding.check.explain()), finding.about.note.clone(), finding.advice().map(str::to_owned)]
+            for line in [Some(finding.explain_cause()), finding.about.note.clone(), finding.advice().map(str::to_owned)]
                 .into_iter()
                 .flatten()
             {

@@ -68,9 +68,9 @@ fn reading_a_file_of_a_skill_meets_that_skills_rule() {
 
 #[test]
 fn an_approval_lifts_only_the_ask_that_it_answered() {
-    let rules = [("*", Ask), ("git push --force *", Ask)];
+    let rules = [("*", Ask), ("git commit --no-verify *", Ask)];
     let fixture = Fixture::new(policy("bash", rules)).answering([Answer::Remember(Lifetime::Session)]);
-    let ran = ["git push origin", "git push elsewhere", "git push -f origin", "git pull"];
+    let ran = ["git commit -m a", "git commit -m b", "git commit -m c --no-verify", "git pull"];
     assert_eq!(ran.map(|line| runs(&fixture.call(ToolCall::shell(line)))), [true, true, false, false]);
 }
 

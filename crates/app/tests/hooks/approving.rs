@@ -84,11 +84,12 @@ fn a_session_approval_is_for_that_session_and_ends_with_it() {
         let within = |session: &str, line| {
             send(&sandbox, host, &with(payload(&sandbox, host, shell(host, line)), "session_id", session))
         };
-        approve(&sandbox, within(SESSION, "git push").code(), "session");
-        let tries = [(SESSION, "git push"), (SESSION, "git push origin"), (SESSION, "git pull"), ("other", "git push")];
+        approve(&sandbox, within(SESSION, "git commit").code(), "session");
+        let tries =
+            [(SESSION, "git commit"), (SESSION, "git commit -m a"), (SESSION, "git pull"), ("other", "git commit")];
         assert_eq!(tries.map(|(session, line)| within(session, line).effect()), [Passes, Passes, Asks, Asks]);
         let end = json!({"hook_event_name": "SessionEnd", "session_id": SESSION, "cwd": sandbox.project});
-        assert_eq!([send(&sandbox, host, &end), within(SESSION, "git push")].map(|it| it.effect()), [Passes, Asks]);
+        assert_eq!([send(&sandbox, host, &end), within(SESSION, "git commit")].map(|it| it.effect()), [Passes, Asks]);
     }
 }
 

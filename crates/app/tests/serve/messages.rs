@@ -10,23 +10,23 @@ use crate::host::{Host, sandbox};
 #[test]
 fn the_example_client_asks_once_and_obeys() {
     let sandbox = sandbox(json!({}));
-    let commands = ["ls", "git push origin", "git push", "rm x", "make"].map(String::from);
+    let commands = ["ls", "git fetch origin", "git fetch", "rm x", "make"].map(String::from);
     let mut screen = Vec::new();
     example::judge(sandbox.program(BINARY), &sandbox.project, &commands, &b"s\nn\n"[..], &mut screen).unwrap();
     insta::assert_snapshot!(String::from_utf8(screen).unwrap(), @r#"
     ls: may run
     Allow bash?
-    - run git push origin
+    - run git fetch origin
       bash "*": ask (~/.config/toolgate/config.json:1)
-    Session and always cover: git push *
+    Session and always cover: git fetch *
     [y] Yes, once
     [s] Yes, for this session
     [a] Yes, always in this project
     [n] No
     [r] No, and say why
     [x] No, and stop the agent
-    git push origin: may run
-    git push: may run
+    git fetch origin: may run
+    git fetch: may run
     rm x: blocked
     Allow bash?
     - run make

@@ -9,7 +9,7 @@ fn one_prompt_has_all_of_a_calls_asks() {
     let sandbox = sandbox(json!({}));
     sandbox.write("notes/todo.txt", "");
     let mut host = Host::with_user(&sandbox);
-    let call = host.bash("ls && cat ~/notes/todo.txt | wc -l; git tag '\u{1b}[2J\u{202e}'");
+    let call = host.bash("ls && cat ~/notes/todo.txt | wc -l; git fetch '\u{1b}[2J\u{202e}'");
     let prompt = host.choose("approve");
     insta::assert_snapshot!(prompt["text"].as_str().unwrap(), @r#"
     Allow bash?
@@ -19,10 +19,10 @@ fn one_prompt_has_all_of_a_calls_asks() {
       bash "*": ask (~/.config/toolgate/config.json:1)
     - run wc -l
       bash "*": ask (~/.config/toolgate/config.json:1)
-    - run git tag \u{1b}[2J\u{202e}
+    - run git fetch \u{1b}[2J\u{202e}
       bash "*": ask (~/.config/toolgate/config.json:1)
-    Session and always cover: read ~/notes/* · cat * · wc * · git tag *
-    │ ls && cat ~/notes/todo.txt | wc -l; git tag '\u{1b}[2J\u{202e}'
+    Session and always cover: read ~/notes/* · cat * · wc * · git fetch *
+    │ ls && cat ~/notes/todo.txt | wc -l; git fetch '\u{1b}[2J\u{202e}'
     "#);
     assert_eq!((host.outcome(call), host.drain("prompt/show")), ("allow".to_owned(), vec![]));
 }
@@ -64,10 +64,10 @@ fn the_users_reason_reaches_the_model() {
 fn prompts_queue_in_order_hold_up_no_other_call_and_one_approval_settles_its_twins() {
     let sandbox = sandbox(json!({}));
     let mut host = Host::with_user(&sandbox);
-    let first = host.bash("git push origin");
+    let first = host.bash("git fetch origin");
     let open = host.message("prompt/show");
     let mut calls = vec![first];
-    for command in ["make a", "git push upstream", "cargo fix"] {
+    for command in ["make a", "git fetch upstream", "cargo fix"] {
         calls.push(host.bash(command));
         host.await_queue(calls.len() - 1);
     }

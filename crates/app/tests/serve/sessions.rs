@@ -156,7 +156,7 @@ fn a_project_policy_that_only_tightens_is_not_asked_about() {
 fn the_review_lists_rules_and_approvals_and_revokes() {
     let sandbox = sandbox(json!({}));
     let mut host = Host::with_user(&sandbox);
-    host.asked("git push", "approveSession");
+    host.asked("git commit", "approveSession");
     host.asked("git fetch", "approveAlways");
     assert_eq!(host.drain("session/status").pop().unwrap()["text"], "toolgate: 10 rules · 2 approvals");
 
@@ -164,7 +164,7 @@ fn the_review_lists_rules_and_approvals_and_revokes() {
     insta::assert_snapshot!(host.choose("revoke")["body"].as_str().unwrap(), @r"
     Approvals
       always   git fetch *
-      session  git push *
+      session  git commit *
 
     Rules in ~/.config/toolgate/config.json
       ask    whatever no rule matches
@@ -182,7 +182,7 @@ fn the_review_lists_rules_and_approvals_and_revokes() {
     host.reply(&list, json!({"choice": list["params"]["choices"][0]["id"]}));
     host.choose("close");
     host.result(review);
-    assert_eq!([host.unasked("git push"), host.asked("git fetch", "deny")], ["allow", "block"]);
+    assert_eq!([host.unasked("git commit"), host.asked("git fetch", "deny")], ["allow", "block"]);
 }
 
 #[test]
@@ -199,11 +199,11 @@ fn a_broken_policy_shows_in_the_status_and_a_notice() {
 fn the_policy_can_be_queried_from_another_process_without_touching_the_session() {
     let sandbox = sandbox(json!({}));
     let mut main = Host::with_user(&sandbox);
-    main.asked("git push", "approveSession");
+    main.asked("git fetch", "approveSession");
     let mut host = Host::spawn(&sandbox, "main");
     let checks = [
         ("bash", "ls && rm x", json!(["deny", "rm *", "bash", "global"])),
-        ("bash", "git push origin", json!(["allow", "*", "session", "session"])),
+        ("bash", "git fetch origin", json!(["allow", "*", "session", "session"])),
         ("bash", "", json!(["ask", "*", "bash", "global"])),
         ("skill", "deploy", json!(["deny", "deploy", "skill", "global"])),
         ("mcp", "my-notes:drop", json!(["deny", "my-notes:drop", "mcp", "global"])),
@@ -228,7 +228,7 @@ fn the_policy_can_be_queried_from_another_process_without_touching_the_session()
         assert_eq!(result, json!({"state": state, "fullyDenied": is_denied}), "{tool}");
     }
     host.hang_up();
-    assert_eq!(main.unasked("git push"), "allow");
+    assert_eq!(main.unasked("git fetch"), "allow");
 }
 
 #[test]

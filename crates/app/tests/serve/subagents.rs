@@ -132,13 +132,13 @@ fn the_socket_is_the_users_alone_and_goes_with_the_session() {
 #[test]
 fn a_parents_approval_lifts_only_the_asks_that_it_answered() {
     let sandbox = sandbox(json!({}));
-    sandbox.write("project/pkg/.toolgate/config.json", r#"{"permission": {"bash": {"git push * main": "ask"}}}"#);
+    sandbox.write("project/pkg/.toolgate/config.json", r#"{"permission": {"bash": {"git fetch * main": "ask"}}}"#);
     let mut parent = Host::with_user(&sandbox);
-    parent.asked("git push origin a", "approveSession");
+    parent.asked("git fetch origin a", "approveSession");
     let mut child = Host::start(&sandbox, "child", json!({"parent": "main", "root": sandbox.project.join("pkg")}));
-    assert_eq!(child.unasked("git push origin b"), "allow");
-    let call = child.bash("git push origin main");
-    assert_eq!(parent.choose("deny")["body"], "git push origin main");
+    assert_eq!(child.unasked("git fetch origin b"), "allow");
+    let call = child.bash("git fetch origin main");
+    assert_eq!(parent.choose("deny")["body"], "git fetch origin main");
     assert_eq!(child.outcome(call), "block");
 }
 

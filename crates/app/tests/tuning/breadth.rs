@@ -46,8 +46,8 @@ fn a_remedy_covers_nothing_much_wider() {
     let (seen, unseen): (Vec<_>, Vec<_>) = pairs().into_iter().unzip();
     let sandbox = Sandbox::with_policy(ASK);
     for call in &seen {
-        let ran =
-            sandbox.run(&["check", "--json", "--tool", call["tool"].as_str().unwrap(), &call["input"].to_string()]);
+        let value = call["input"]["command"].as_str().map_or_else(|| call["input"].to_string(), str::to_owned);
+        let ran = sandbox.run(&["check", "--json", "--tool", call["tool"].as_str().unwrap(), &value]);
         for rule in parse_lines(&ran.stdout)[0]["remedy"]["add"].as_array().unwrap() {
             sandbox.run(&["allow", "--on", rule["surface"].as_str().unwrap(), rule["pattern"].as_str().unwrap()]);
         }

@@ -58,11 +58,16 @@ impl Finding {
 
     /// Why, as a phrase for the person who is asked.
     pub fn explain_to_user(&self) -> String {
-        let cause = self.explain_unknown().unwrap_or_else(|| self.check.explain());
+        let cause = self.explain_cause();
         match &self.about.note {
             Some(note) => format!("{cause}; {note}"),
             None => cause,
         }
+    }
+
+    /// The rule or the unknown that is behind the answer, without the note.
+    pub fn explain_cause(&self) -> String {
+        self.explain_unknown().unwrap_or_else(|| self.check.explain())
     }
 
     /// An unknown file or command could meet every restriction, so quoting one of them would mislead.

@@ -40,7 +40,7 @@ impl Lint {
         let bench = Workbench::new(self.cwd.as_deref())?;
         let mut policies = Vec::new();
         for file in &self.files {
-            let path = std::path::absolute(file)?;
+            let path = toolgate_domain::normalise(&std::path::absolute(file)?);
             let loaded = bench.policy(Some(&path)).load(&bench.project, None);
             policies.push(with_faults_of(&loaded, written_policy(&path, &bench.places)?));
         }

@@ -96,7 +96,7 @@ impl Tuning<'_> {
             let flaw = match surfaces::misspelling(&rule.surface, file) {
                 Some(flaw) => Some(flaw).filter(|_| misspelt.insert(&rule.surface)),
                 None => (dead_patterns::flaw(self, rule, file, neighbours))
-                    .or_else(|| hidden(index, rule, neighbours))
+                    .or_else(|| hidden(index, rule, neighbours).filter(|it| !is_needed_for_reading(it, rule, file)))
                     .or_else(|| self.bare_folder(rule, file, neighbours))
                     .or_else(|| double_star(rule, neighbours))
                     .or_else(|| self.arbitrary_code(rule)),
@@ -135,6 +135,11 @@ impl Tuning<'_> {
         if !is_folder || neighbours.covering(&content).any(|(_, it)| !it.is_catch_all()) {
             return None;
         }
+        // A worktree's `.git` is a file, so beside rules for parts of git's folder this one is meant as it is.
+        let names_a_part = |other: &&Rule| other.pattern.strip_prefix(folder).is_some_and(|it| it.starts_with('/'));
+        if folder.ends_with("/.git") && neighbours.rules.iter().any(names_a_part) {
+            return None;
+        }
         let problem = format!("{rule} is about the folder itself, and nothing in it");
         let flaw = Flaw::error("bare-folder", problem, format!("write \"{content}\""));
         // Whether an allow was meant to open the whole folder is for its author to say.
@@ -149,6 +154,14 @@ impl Tuning<'_> {
         let problem = format!("{rule} allows `{command}`, which can do anything that the other rules forbid");
         Some(Flaw::warning("hands-over", problem, "name the scripts, modules or commands that may run"))
     }
+}
+
+/// A `path_read` entry with `"write"` makes two rules, and cannot be removed because only the second is needless.
+fn is_needed_for_reading(flaw: &Flaw, rule: &Rule, file: &PolicyFile) -> bool {
+    let is_twin = |other: &Rule| other.origin.line == rule.origin.line && other.pattern == rule.pattern;
+    flaw.kind == "needless"
+        && *rule.surface == *surface::PATH_WRITE
+        && file.rules_on(surface::PATH_READ).any(|(_, other)| is_twin(other))
 }
 
 /// Whether a later rule matches everything that `rule` does. `index` is the rule's index in its file.
