@@ -11,7 +11,10 @@ fn main() {
         // The unwinder, which would otherwise be a shared library of its own.
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
         // The kernel maps code 64 KB at a time, so scattered functions would bring in most of the binary.
-        // Without this order a hook takes about a quarter longer.
+        // Without this order a hook takes 13% longer.
         println!("cargo::rustc-link-arg-bins=-T{}/hook_order.ld", variable("CARGO_MANIFEST_DIR"));
+        // At a fixed address there are not 9,000 pointers to relocate at each start, which takes 12% longer. The
+        // stack, the heap and the libraries are still placed at random.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
 }

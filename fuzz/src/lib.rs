@@ -4,8 +4,8 @@ use std::sync::{Arc, LazyLock};
 
 use toolgate_adapters::config;
 use toolgate_domain::{
-    CallFacts, Decision, GateHandlerSession, GatePipeline, Host, HostContext, MemoryFileSystem,
-    PermissionSession, Places, PolicyFile, PolicyFiles, ToolCall,
+    CallFacts, Decision, GateHandlerSession, GatePipeline, Host, HostContext, MemoryFileSystem, PermissionSession,
+    Places, PolicyFile, PolicyFiles, ToolCall,
 };
 use toolgate_gates::{GateRunner, ToolCallPipeline};
 

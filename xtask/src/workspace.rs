@@ -70,12 +70,16 @@ pub(crate) fn binary(given: Option<&Path>, profile: Profile) -> Result<PathBuf> 
     if let Some(given) = given {
         return given.canonicalize().with_context(|| format!("cannot find {}", given.display()));
     }
+    const STATIC: &str = "-Ctarget-feature=+crt-static";
+    const FIXED: &str = "-Crelocation-model=static";
     let (arguments, folder): (&[&str], _) = match profile {
         Profile::Debug => (&["build"], "debug"),
         Profile::Release => (&["build", "--release"], "release"),
         Profile::ReleaseWithSymbols => (&["build", "--release", "--config", "profile.release.strip=false"], "release"),
         // Only the last link differs, so the libraries of a release build are reused.
-        Profile::Static => (&["rustc", "--release", "--bin=toolgate", "--", "-Ctarget-feature=+crt-static"], "release"),
+        Profile::Static => {
+            (&["rustc", "--release", "--package=toolgate", "--bin=toolgate", "--", STATIC, FIXED], "release")
+        }
     };
     checked(cargo().args(arguments))?;
     Ok(metadata()?.target_directory.join(folder).join("toolgate"))

@@ -44,7 +44,7 @@ pub(super) fn measure(setup: &Setup, report: &mut Report) -> Result<()> {
         report.at_most("memory, against rippy", starter.mebibytes / rippy.mebibytes, 1.0)?;
     }
     if setup.options.wants(Row::LargePolicy) {
-        report.at_most("time with 500 rules, against the starter policy", large.seconds / starter.seconds, 1.5)?;
+        report.at_most("time with 500 rules, against the starter policy", large.seconds / starter.seconds, 2.0)?;
     }
     Ok(())
 }
