@@ -20,6 +20,7 @@ pub mod debug_log;
 pub mod disk;
 pub mod environment;
 pub mod git;
+#[cfg_attr(not(feature = "serve"), allow(dead_code, unused_imports, reason = "only the server reads a shim's calls"))]
 pub mod hosts;
 pub mod install;
 pub mod log;

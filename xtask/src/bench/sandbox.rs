@@ -121,7 +121,12 @@ impl Bench<'_> {
             _ => command
                 .arg(&peers.runtime)
                 .arg("-c")
-                .arg(words.iter().map(|word| format!("'{word}' ")).collect::<String>()),
+                // It points `TMPDIR` to a folder that it does not create.
+                .arg(
+                    words
+                        .iter()
+                        .fold(format!("TMPDIR='{}'", user.tmp.display()), |line, word| format!("{line} '{word}'")),
+                ),
         };
         let path = [&peers.rust, Path::new("/usr/bin"), Path::new("/bin")];
         command.env("PATH", env::join_paths(path).unwrap_or_default()).stdin(Stdio::null());

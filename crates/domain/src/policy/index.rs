@@ -1,8 +1,8 @@
 //! Narrows a long list of rules down to the few that could match a value, so that the cost of a check does not grow
 //! with the number of rules.
 //!
-//! Each pattern gets one *key*: a few bytes that every value it matches must contain. `git push *` has the key `gi`,
-//! the start of its program's name. `*/id_rsa` has any four of its literal bytes, such as `_rsa`. To look up
+//! Each pattern gets one *key*: a few bytes that every value it matches must contain. `git push *` has its program's name
+//! as its key, and `git*` the first two letters. `*/id_rsa` has any four of its literal bytes, such as `_rsa`. To look up
 //! `/home/me/.ssh/id_rsa`, every four bytes in a row are tried as a key: `/hom`, `home`, and so on up to `_rsa`.
 //! A pattern that has no key, such as `*.c`, is a candidate for every value.
 
@@ -101,7 +101,8 @@ impl RuleIndex {
             Query::Unindexed => found.extend(self.entries.iter().map(|entry| entry.rule as usize)),
             Query::Pipeline => {}
             Query::Command(programs) => {
-                let keys = programs.iter().filter_map(|program| first_two_bytes(program));
+                let starts = programs.iter().filter_map(|program| first_two_bytes(program));
+                let keys = starts.chain(programs.iter().map(|program| hash(first_word(program))));
                 let mut previous = None;
                 keys.filter(|&key| previous.replace(key) != Some(key)).for_each(|key| self.find_key(key, found));
             }
@@ -165,13 +166,26 @@ impl RuleIndex {
     }
 }
 
-/// The first two letters of the program that a command's pattern names. A pattern that names it by a path also matches
-/// under other paths, and one with `|` matches at any stage, so those have no key.
+/// The program that a command's pattern names, or its first two letters if the name is not plain. A pattern that names
+/// it by a path also matches under other paths, and one with `|` matches at any stage, so those have no key.
 fn command_key(pattern: &str) -> Option<u32> {
     let bytes = pattern.as_bytes();
     let starts_plainly = bytes.get(..2)?.iter().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
     let has_path = bytes.iter().take_while(|&&byte| byte != b' ').any(|&byte| byte == b'/');
-    first_two_bytes(pattern).filter(|_| starts_plainly && !has_path && !bytes.contains(&b'|'))
+    let name = first_word(pattern);
+    let key = match name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
+        true => Some(hash(name)),
+        false => first_two_bytes(pattern),
+    };
+    key.filter(|_| starts_plainly && !has_path && !bytes.contains(&b'|'))
+}
+
+fn first_word(text: &str) -> &str {
+    text.split(' ').next().unwrap_or(text)
+}
+
+fn hash(name: &str) -> u32 {
+    name.bytes().fold(0, |hash: u32, byte| hash.wrapping_mul(31).wrapping_add(byte.into()))
 }
 
 fn first_two_bytes(text: &str) -> Option<u32> {
