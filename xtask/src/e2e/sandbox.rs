@@ -96,7 +96,10 @@ impl Sandbox {
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.project).env_clear().env("HOME", &self.home).env("TMPDIR", &self.tmp);
-        command.env("PATH", format!("{}:/usr/bin:/bin", self.bin.display()));
+        // Node's own folder is on the path, as a version manager would have it, so toolgate's sandbox may read it.
+        let node = fs::read_link(self.bin.join("node")).ok();
+        let node_folder = node.as_deref().and_then(Path::parent).map(|it| format!(":{}", it.display()));
+        command.env("PATH", format!("{}:/usr/bin:/bin{}", self.bin.display(), node_folder.unwrap_or_default()));
         command.env("SHELL", "/bin/bash").env("LANG", "C.UTF-8").env(TOKEN.0, TOKEN.1);
         command
     }

@@ -61,8 +61,8 @@ pub(super) const CERTIFICATE_VARIABLES: &[&str] = &[
     "PIP_CERT",
 ];
 
-/// What the programs in a `bin` folder on `PATH` need from beside it.
-pub(super) const BESIDE_BIN: &[&str] = &["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
+/// What the programs in a `bin` folder on `PATH` need from beside it. Node from conda stops without its `openssl.cnf`.
+pub(super) const BESIDE_BIN: &[&str] = &["lib", "lib64", "libexec", "include", "pyvenv.cfg", "ssl/openssl.cnf"];
 
 /// The variable that moves a toolchain's cache, and the folder in the project's cache that it is pointed to.
 const CACHE_VARIABLES: &[(&str, &str)] = &[
