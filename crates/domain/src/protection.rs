@@ -1,9 +1,10 @@
 //! The places that an agent may change only after the user's yes: toolgate's policy, state and binary, and the
 //! settings through which each host calls toolgate.
 
+use std::mem;
 use std::path::{Path, PathBuf};
 
-use crate::{FileSystem, Host, Places, below, fold_name, normalise, wildcard};
+use crate::{FileSystem, Places, below, fold_name, normalise, wildcard};
 
 /// toolgate's own folder in a project. All of it is protected.
 const PROJECT_FOLDER: &str = ".toolgate";
@@ -30,7 +31,10 @@ const DATA_VOLUME: &str = "/system/volumes/data";
 /// ```
 #[derive(Debug, Clone)]
 pub struct ProtectedPlaces {
-    hosts: Vec<Host>,
+    /// The names that are protected in any folder.
+    names: Vec<&'static str>,
+    /// The name of each host's folder in a project, with the patterns of its protected entries.
+    project_folders: Vec<(&'static str, &'static [&'static str])>,
     places: Vec<PathBuf>,
     /// Each of `places`, folded.
     folded_places: Vec<PathBuf>,
@@ -65,8 +69,11 @@ impl ProtectedPlaces {
                 settings_folders.push((folded(&folder), patterns));
             }
         }
+        let profiles = || places.hosts.iter().map(|(host, _)| host.profile());
+        let names = profiles().flat_map(|it| it.protected_files.in_any_folder).copied();
         Self {
-            hosts: places.hosts.iter().map(|(host, _)| *host).collect(),
+            names: names.chain([PROJECT_FOLDER]).collect(),
+            project_folders: profiles().map(|it| (it.project_folder, it.protected_files.in_settings_folders)).collect(),
             folded_places: resolved.iter().map(|place| folded(place)).collect(),
             places: resolved,
             settings_folders,
@@ -75,29 +82,30 @@ impl ProtectedPlaces {
 
     /// Whether changing the file at `path`, which is absolute and resolved, changes something protected.
     pub fn contains(&self, path: &Path) -> bool {
-        let folded = folded(path);
+        let text = path.to_string_lossy();
+        let text = fold_name(&text);
+        let folded = Path::new(without_data_volume(&text));
         let is_entry = |(folder, patterns): &(PathBuf, &[&str])| {
-            let name = below(&folded, folder).and_then(|rest| rest.iter().next());
+            let name = below(folded, folder).and_then(|rest| rest.iter().next());
             name.is_some_and(|name| is_among(&name.to_string_lossy(), patterns))
         };
-        self.folded_places.iter().any(|place| below(&folded, place).is_some())
+        self.folded_places.iter().any(|place| below(folded, place).is_some())
             || self.settings_folders.iter().any(is_entry)
-            || self.has_protected_name(path)
+            || self.has_folded_name(&text)
     }
 
     /// Whether `path` is protected by its name alone. An agent can be started in any folder, so the names of a
     /// project's settings count everywhere.
     pub fn has_protected_name(&self, path: &Path) -> bool {
-        let path = path.to_string_lossy();
-        let path = fold_name(&path);
-        let following = path.split('/').skip(1).chain([""]);
-        path.split('/').zip(following).any(|(name, next)| {
-            name == PROJECT_FOLDER
-                || self.hosts.iter().map(|host| host.profile()).any(|profile| {
-                    let files = &profile.protected_files;
-                    is_among(name, files.in_any_folder)
-                        || (name == profile.project_folder && is_among(next, files.in_settings_folders))
-                })
+        self.has_folded_name(&fold_name(&path.to_string_lossy()))
+    }
+
+    fn has_folded_name(&self, path: &str) -> bool {
+        let mut parent = "";
+        path.split('/').any(|name| {
+            let folder = mem::replace(&mut parent, name);
+            let is_in_settings = |&(own, patterns): &(&str, &[&str])| own == folder && is_among(name, patterns);
+            is_among(name, &self.names) || self.project_folders.iter().any(is_in_settings)
         })
     }
 
@@ -123,9 +131,11 @@ impl ProtectedPlaces {
 }
 
 fn folded(path: &Path) -> PathBuf {
-    let text = path.to_string_lossy();
-    let text = fold_name(&text);
-    text.strip_prefix(DATA_VOLUME).filter(|rest| rest.starts_with('/')).unwrap_or(&text).into()
+    without_data_volume(&fold_name(&path.to_string_lossy())).into()
+}
+
+fn without_data_volume(folded: &str) -> &str {
+    folded.strip_prefix(DATA_VOLUME).filter(|rest| rest.starts_with('/')).unwrap_or(folded)
 }
 
 /// Whether a folded `name` is one of `patterns`, which are ASCII and may start with `*`.

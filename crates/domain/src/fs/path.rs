@@ -55,6 +55,10 @@ impl PathSpellings {
 
 /// Removes `.` and `..` from an absolute path as text, without looking at the disk.
 pub fn normalise(path: &Path) -> PathBuf {
+    // Most paths are normal already, which their bytes show more quickly than their components.
+    if path.as_os_str().as_bytes().strip_prefix(b"/").is_some_and(is_normal) {
+        return path.to_path_buf();
+    }
     let mut normal = PathBuf::with_capacity(path.as_os_str().len());
     for component in path.components() {
         match component {
@@ -64,6 +68,11 @@ pub fn normalise(path: &Path) -> PathBuf {
         }
     }
     normal
+}
+
+/// Whether a relative path is only names, with one slash between each two.
+pub(crate) fn is_normal(path: &[u8]) -> bool {
+    path.split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
 }
 
 /// The part of `path` below `folder`, if it lies there. Both are normalised, so their bytes can be compared, which is

@@ -80,15 +80,19 @@ impl RuleIndex {
     pub(super) fn new(kind: IndexKind, table: &RuleTable, rules: Range<usize>) -> Self {
         let mut index = Self::with_capacity(rules.len());
         for rule in rules {
-            let key = table.compiled(rule).map_or_else(|| index.choose_key(kind, table.outline(rule).0), |it| it.key);
-            index.insert(key, rule);
+            index.insert(index.key_of(kind, table, rule), rule);
         }
         index
     }
 
-    fn with_capacity(rules: usize) -> Self {
-        let buckets = vec![0; (4 * rules).next_power_of_two()];
+    pub(super) fn with_capacity(rules: usize) -> Self {
+        let buckets = vec![0; (4 * rules).max(2).next_power_of_two()];
         Self { buckets, entries: Vec::with_capacity(rules), unkeyed: Vec::new() }
+    }
+
+    /// The key that a rule should get here. A preset's was chosen when toolgate was built.
+    pub(super) fn key_of(&self, kind: IndexKind, table: &RuleTable, rule: usize) -> Option<u32> {
+        table.compiled(rule).map_or_else(|| self.choose_key(kind, table.outline(rule).0), |it| it.key)
     }
 
     fn choose_key(&self, kind: IndexKind, pattern: &str) -> Option<u32> {
@@ -139,7 +143,7 @@ impl RuleIndex {
         self.entry(self.buckets[self.bucket_of(key)]).map_or(0, |entry| entry.depth)
     }
 
-    fn insert(&mut self, key: Option<u32>, rule: usize) {
+    pub(super) fn insert(&mut self, key: Option<u32>, rule: usize) {
         let Some(key) = key else { return self.unkeyed.push(rule) };
         let bucket = self.bucket_of(key);
         self.entries.push(Entry { key, rule: rule as u32, next: self.buckets[bucket], depth: self.depth_at(key) + 1 });
@@ -156,9 +160,9 @@ impl RuleIndex {
             return None;
         }
         let mut best: Option<(u32, u32)> = None;
-        // A slash may be doubled in the pattern, and a final ` *` may match nothing.
-        for run in literal.as_bytes().rsplit(|byte| matches!(byte, b'*' | b'?' | b'/' | b' ')) {
-            for bytes in run.array_windows::<KEY_LENGTH>() {
+        // A final ` *` may match nothing.
+        for run in literal.as_bytes().rsplit(|byte| matches!(byte, b'*' | b'?' | b' ')) {
+            for bytes in run.array_windows::<KEY_LENGTH>().rev().filter(|bytes| has_only_plain_slashes(bytes)) {
                 let key = u32::from_le_bytes(bytes.map(|byte| byte.to_ascii_lowercase()));
                 match self.depth_at(key) {
                     0 => return Some(key),
@@ -169,6 +173,12 @@ impl RuleIndex {
         }
         best.map(|(_, key)| key)
     }
+}
+
+/// Whether each slash stands between letters or digits. Others, as in `a//b`, `./a` and `a/`, need not be in the path.
+fn has_only_plain_slashes(key: &[u8; KEY_LENGTH]) -> bool {
+    let is_plain = |at: usize| key.get(at).is_some_and(u8::is_ascii_alphanumeric);
+    (0..KEY_LENGTH).all(|at| key[at] != b'/' || (at > 0 && is_plain(at - 1) && is_plain(at + 1)))
 }
 
 /// The [`key`](crate::CompiledRule::key) of each of the `patterns` that a preset has on `surface`.

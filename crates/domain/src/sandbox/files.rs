@@ -19,7 +19,7 @@ impl SandboxPolicy {
     pub fn judge(&self, access: &Access<'_>) -> Result<Permit, Refusal> {
         let zone = self.zones.of(access.path);
         let names = iter::once(access.path).chain(access.aliases.iter().map(PathBuf::as_path));
-        let could_restrict = self.rules.could_restrict(names, access.operation.direction());
+        let could_restrict = zone != Zone::Private && self.rules.could_restrict(names, access.operation.direction());
         // Nearly every call reads an ordinary file of the project or the system.
         if !could_restrict && !access.operation.direction().writes() && zone.is_readable() {
             return Ok(Permit::Plain);

@@ -5,6 +5,7 @@
 //! repository decides which folders the next command may write.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::{Access, Operation, Permit, Project, Refusal};
@@ -40,7 +41,9 @@ enum Role {
 impl GitFile {
     pub(super) fn at(path: &Path, project: &Project) -> Option<Self> {
         let is_dot_git = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git"));
-        let Some(git_folder) = path.ancestors().find(is_dot_git) else {
+        // Each write comes here, and searching the bytes is quicker than taking the path apart.
+        let has_dot_name = path.as_os_str().as_bytes().array_windows().any(|pair| pair == b"/.");
+        let Some(git_folder) = has_dot_name.then(|| path.ancestors().find(is_dot_git)).flatten() else {
             // git takes a folder with a `HEAD` for a bare repository, and obeys the `config` beside it.
             let is_top =
                 |folder: &Path| project.root.starts_with(folder) || project.worktrees.iter().any(|top| top == folder);

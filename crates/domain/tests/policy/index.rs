@@ -8,8 +8,9 @@ use toolgate_domain::shell::{Argument, ArgumentKind, ShellCommand, Word};
 use super::*;
 
 const STARTS: &[&str] = &["", "", "*", "*/", "./", "~/", "/home/me/", "$TMPDIR/", "../", "$REPO/", "~*"];
-const NAMES: &[&str] =
-    &["keys", "link", "Vault", "vault", ".env", "a b", "é.key", "x", "*", "ke?s", "*.key", "..", "", "notes *"];
+const NAMES: &[&str] = &[
+    "keys", "link", "Vault", "vault", ".env", "a b", "é.key", "x", "*", "ke?s", "*.key", "..", "", "notes *", ".", "yz",
+];
 const FOLDERS: &[&str] = &["/home/me/app", "/home/me", "/scratch", "/srv/vault"];
 const WORDS: &[&str] =
     &["git", "g", "g*", "./git", "/bin/git", "bin/*", "*", "push", "gi?", "\"push\"", "|", "Git", "7z", "g++"];
@@ -56,7 +57,11 @@ proptest! {
         let [whole, apart] = both_ways("path", &rules);
         for path in paths.iter().map(|(folder, rest)| normalise(&Path::new(folder).join(rest.trim_end_matches(" *")))) {
             let intent = access(PathRules::EveryAccess, Direction::Read, PathTarget::Named(spelled(path.to_str().unwrap())));
-            prop_assert_eq!(whole.check_rules(&intent), apart.check_rules(&intent), "{:?}", path);
+            let check = apart.check_rules(&intent);
+            prop_assert_eq!(&whole.check_rules(&intent), &check, "{:?}", path);
+            let is_screened = |policy: &Policy| policy.could_restrict(path.to_str().unwrap(), Direction::Read, &|_| true);
+            let is_restricted = check.rule.is_some_and(|rule| rule.is_restriction());
+            prop_assert!(!is_restricted || (is_screened(&whole) && is_screened(&apart)), "{:?}", path);
         }
     }
 

@@ -11,6 +11,7 @@ mod operands;
 mod path_pattern;
 mod path_resolver;
 mod restriction_match;
+mod screen;
 mod subject;
 mod subjects;
 

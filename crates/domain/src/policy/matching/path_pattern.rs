@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::fs::is_normal;
 use crate::{FileSystem, fold_name, normalise, wildcard};
 
 /// A path pattern whose links have been followed.
@@ -119,10 +120,9 @@ pub(crate) fn is_bare_name(pattern: &str) -> bool {
 
 /// The names of `literal` under `base`: as written, and where its links lead.
 fn anchors(base: &Base, literal: &str, follows_last: bool, disk: &dyn FileSystem) -> Vec<String> {
-    let is_normal = literal.as_bytes().split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."));
     let below = |folder: &String| {
         let path = [folder, "/", literal].concat();
-        if is_normal { path } else { as_anchor(&normalise(Path::new(&path))) }
+        if is_normal(literal.as_bytes()) { path } else { as_anchor(&normalise(Path::new(&path))) }
     };
     let mut anchors: Vec<String> = base.names.iter().map(below).collect();
     let followed = match literal.rsplit_once('/').unwrap_or(("", literal)) {

@@ -1,6 +1,6 @@
 //! Matches path patterns, and remembers what the disk has said about them.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::{Arc, OnceLock};
@@ -9,13 +9,12 @@ use super::links::find_linked;
 use super::path_pattern::{
     Base, PathPattern, Start, ends_otherwise, is_bare_name, matches_as_text, split_at_wildcards,
 };
+use super::screen::{Part, Screen};
 use super::subject::RuleId;
 use crate::policy::file::{PolicyFile, Section};
 use crate::policy::index::Query;
 use crate::shell::FileOperand;
-use crate::{
-    Decision, Direction, FileSystem, FileTool, Places, Repository, Rule, fold_name, normalise, surface, wildcard,
-};
+use crate::{Direction, FileSystem, FileTool, Places, Repository, Rule, fold_name, normalise, surface, wildcard};
 
 /// The folders that patterns start from, and the patterns that have been resolved so far.
 pub(crate) struct PathResolver {
@@ -30,7 +29,7 @@ pub(crate) struct PathResolver {
     file_system_root: OnceLock<Base>,
     files: Vec<FileCache>,
     /// By direction.
-    path_sections: [OnceLock<Vec<(usize, usize)>>; 3],
+    screens: [OnceLock<Screen>; 3],
 }
 
 struct FileCache {
@@ -76,7 +75,7 @@ impl PathResolver {
             repository: OnceLock::new(),
             file_system_root: OnceLock::new(),
             files: files.into_iter().map(cache).collect(),
-            path_sections: Default::default(),
+            screens: Default::default(),
             places,
             disk,
         }
@@ -141,23 +140,16 @@ impl PathResolver {
 
     /// Whether any specific rule but an allow covers an access to `path`, exceptions and later rules aside.
     pub(crate) fn could_restrict(&self, path: &str, direction: Direction, counts: &dyn Fn(&Rule) -> bool) -> bool {
-        let (folded, mut found) = (fold_name(path), Vec::new());
-        self.path_sections(direction).iter().any(|&place| {
-            let table = self.files[place.0].file.table();
-            self.find_candidates(place, &folded, &mut found);
-            found.drain(..).map(|index| (index, table.get(index))).any(|(index, rule)| {
-                let path = if rule.ignores_case() { &folded } else { path };
-                rule.action != Decision::Allow
-                    && !rule.is_catch_all()
-                    && counts(rule)
-                    && self.covers(RuleId { file: place.0, rule: Some(index) }, rule, path, direction.reads())
-            })
+        let folded = fold_name(path);
+        self.screen(direction).candidates(&folded).any(|(file, index)| {
+            let rule = self.files[file].file.table().get(index);
+            let path = if rule.ignores_case() { &folded } else { path };
+            counts(rule) && self.covers(RuleId { file, rule: Some(index) }, rule, path, direction.reads())
         })
     }
 
-    /// The index of the file and of the section, for each section that an access in `direction` can meet.
-    fn path_sections(&self, direction: Direction) -> &[(usize, usize)] {
-        self.path_sections[direction as usize].get_or_init(|| {
+    fn screen(&self, direction: Direction) -> &Screen {
+        self.screens[direction as usize].get_or_init(|| {
             let tools = FileTool::ALL.into_iter().filter(|tool| match tool.direction() {
                 Direction::Read => direction.reads(),
                 Direction::Write | Direction::Both => direction.writes(),
@@ -165,11 +157,17 @@ impl PathResolver {
             let mut surfaces: Vec<_> = tools.map(FileTool::surface).collect();
             surfaces.extend([surface::PATH_READ, surface::EXTERNAL_READ].into_iter().filter(|_| direction.reads()));
             surfaces.extend([surface::PATH_WRITE, surface::EXTERNAL_WRITE].into_iter().filter(|_| direction.writes()));
-            let mut places = BTreeSet::new();
-            for (index, FileCache { file, .. }) in self.files.iter().enumerate() {
-                places.extend(surfaces.iter().flat_map(|it| file.sections_on(it)).map(|(section, _)| (index, section)));
+            let mut parts = Vec::new();
+            for (file_index, FileCache { file, .. }) in self.files.iter().enumerate() {
+                let sections: BTreeMap<_, _> = surfaces.iter().flat_map(|it| file.sections_on(it)).collect();
+                parts.extend(sections.into_iter().map(|(index, section)| Part {
+                    file_index,
+                    file,
+                    section,
+                    linked: self.rules_through_links((file_index, index), section),
+                }));
             }
-            places.into_iter().collect()
+            Screen::new(&parts)
         })
     }
 
