@@ -28,6 +28,7 @@ mod processes;
 mod records;
 mod request;
 mod signals;
+mod spinner;
 mod streams;
 mod supervisor;
 mod syscalls;

@@ -16,6 +16,7 @@ use rustix::io::Errno;
 use super::calls::Call;
 use super::context::Context;
 use super::request::Request;
+use super::spinner::Spinner;
 use super::{files, network, signals};
 
 /// The kernel passes calls on under one lock, so more workers would mostly wait for each other.
@@ -24,9 +25,6 @@ const MAX_WORKERS: usize = 4;
 const CALLS_BEFORE_HELPERS: usize = 200;
 /// Looking for a queue takes a system call, so it is done for one call in this many.
 const CALLS_BETWEEN_LOOKS: usize = 16;
-/// How long a worker looks for the next call before it sleeps. Calls come in bursts, and waking a thread on an idle
-/// processor takes as long as serving a call.
-const SPIN_TIME: Duration = Duration::from_micros(200);
 /// How long a call can wait behind one that blocks, as on a lock or a slow disk, before a helper takes it.
 const STALL_TIME: Duration = Duration::from_millis(50);
 
@@ -35,9 +33,9 @@ static TAKEN: AtomicUsize = AtomicUsize::new(0);
 
 /// Serves calls until no process is left under the filter.
 pub(super) fn serve(context: &'static Context, listener: BorrowedFd<'static>) {
-    let mut helpers = Vec::new();
+    let (mut helpers, mut spinner) = (Vec::new(), Spinner::new());
     loop {
-        spin(listener);
+        spin(&mut spinner, listener);
         let Some(request) = receive(listener) else { return };
         let taken = TAKEN.fetch_add(1, Relaxed) + 1;
         if taken == CALLS_BEFORE_HELPERS {
@@ -59,11 +57,12 @@ fn start_helpers(context: &'static Context, listener: BorrowedFd<'static>) -> Ve
 }
 
 fn help(context: &'static Context, listener: BorrowedFd<'static>) {
+    let mut spinner = Spinner::new();
     loop {
         let (taken, parked) = (TAKEN.load(Relaxed), Instant::now());
         thread::park_timeout(STALL_TIME);
         let is_needed = parked.elapsed() < STALL_TIME || (TAKEN.load(Relaxed) == taken && !events(listener).is_empty());
-        while is_needed && spin(listener) {
+        while is_needed && spin(&mut spinner, listener) {
             let Some(request) = receive(listener) else { return };
             dispatch(context, request);
         }
@@ -77,16 +76,9 @@ fn events(listener: BorrowedFd<'_>) -> PollFlags {
     source[0].revents()
 }
 
-/// Whether an event comes within [`SPIN_TIME`]. Meanwhile any other thread that wants the processor gets it.
-fn spin(listener: BorrowedFd<'_>) -> bool {
-    let started = Instant::now();
-    while events(listener).is_empty() {
-        if started.elapsed() > SPIN_TIME {
-            return false;
-        }
-        thread::yield_now();
-    }
-    true
+/// Whether an event comes before it is time to sleep.
+fn spin(spinner: &mut Spinner, listener: BorrowedFd<'_>) -> bool {
+    spinner.wait_for(|| !events(listener).is_empty())
 }
 
 /// Waits for the next call. `None` if no more can come.
