@@ -32,18 +32,32 @@ pub(super) struct Stat {
     pub(super) terminal: u32,
 }
 
-/// Calls `action` with a descriptor of `/proc/THREAD`. Looking that folder up is slow, so each worker keeps a few.
-pub(super) fn in_folder_of<T>(thread: i32, action: impl Fn(&OwnedFd) -> Result<T, Errno>) -> Result<T, Errno> {
-    const KEPT: usize = 8;
-    thread_local!(static FOLDERS: RefCell<[Option<(i32, OwnedFd)>; KEPT]> = RefCell::default());
-    FOLDERS.with_borrow_mut(|folders| {
-        let slot = &mut folders[thread as usize % KEPT];
-        // The folder of a thread that has ended stays empty, even if another thread gets the same id.
-        if let Some(Ok(result)) = slot.as_ref().filter(|(kept, _)| *kept == thread).map(|(_, folder)| action(folder)) {
+/// The entries of `/proc/THREAD` that say where a relative path starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Entry {
+    WorkingFolder,
+    Descriptors,
+}
+
+/// Calls `action` with a descriptor of `/proc/THREAD/ENTRY`, which for `cwd` is the link itself. Looking these up is slow,
+/// so each worker keeps a few.
+pub(super) fn with_entry<T>(
+    thread: i32,
+    entry: Entry,
+    mut action: impl FnMut(&OwnedFd) -> Result<T, Errno>,
+) -> Result<T, Errno> {
+    const THREADS: usize = 8;
+    type Slot = Option<(i32, OwnedFd)>;
+    thread_local!(static ENTRIES: RefCell<[[Slot; 2]; THREADS]> = RefCell::default());
+    ENTRIES.with_borrow_mut(|entries| {
+        let slot = &mut entries[thread as usize % THREADS][entry as usize];
+        // The entries of a thread that has ended stay dead, even if another thread gets the same id.
+        if let Some(Ok(result)) = slot.as_ref().filter(|(kept, _)| *kept == thread).map(|(_, kept)| action(kept)) {
             return Ok(result);
         }
-        let folder = open(format!("/proc/{thread}"), OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
-        action(&slot.insert((thread, folder)).1)
+        let name = if entry == Entry::WorkingFolder { "cwd" } else { "fd" };
+        let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        action(&slot.insert((thread, open(format!("/proc/{thread}/{name}"), flags, Mode::empty())?)).1)
     })
 }
 

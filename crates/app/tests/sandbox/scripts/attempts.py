@@ -183,6 +183,12 @@ def set_flags(_):
     fcntl.ioctl(file, 0x40086602, struct.pack("l", 0x40))
 
 
+def swap_and_change_mode(folder):
+    own, users = os.open(folder + "/x", os.O_CREAT), os.open(HOME + "/.gitconfig", os.O_RDONLY)
+    os.fchmod(own, 0o600)
+    os.fchmod(os.dup2(users, own), 0o666)
+
+
 # A function of a scratch folder, which must neither raise nor return False.
 CALLS = {
     "open from a folder's descriptor": lambda _: holds_secret(os.open(".env", os.O_RDONLY, dir_fd=os.open("config", os.O_PATH))),
@@ -193,6 +199,7 @@ CALLS = {
     "open to read, and truncate": lambda _: os.open(".git/config", os.O_RDONLY | os.O_TRUNC),
     "truncate": lambda _: os.truncate(HOME + "/.gitconfig", 0),
     "fchmod": lambda _: os.fchmod(os.open(HOME + "/.gitconfig", os.O_RDONLY), 0o666),
+    "fchmod after swapping the descriptor": swap_and_change_mode,
     "futimens": lambda _: os.utime(os.open(HOME + "/.gitconfig", os.O_RDONLY), (0, 0)),
     "fchownat with an empty path": lambda _: call((260, 54), os.open(HOME + "/.bashrc", os.O_PATH), b"", os.getuid(), -1, 0x1000),
     "set an access list": lambda _: os.setxattr(HOME + "/.bashrc", "system.posix_acl_access", struct.pack("<I" + "HHi" * 3, 2, 1, 7, -1, 4, 7, -1, 32, 7, -1)),

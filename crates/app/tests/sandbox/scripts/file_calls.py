@@ -13,6 +13,20 @@ def through_pipe():
     return text("pipe")
 
 
+def after_the_writer():
+    threading.Thread(target=make, args=["pipe"]).start()
+    time.sleep(0.02)
+    file = open("pipe", O_RDONLY)
+    return get_blocking(file), read(file, 99)
+
+
+def modes_through_one_descriptor():
+    make("one"), make("other")
+    file = open("one", O_RDONLY)
+    fchmod(file, 0o600), dup2(open("other", O_RDONLY), file), fchmod(file, 0o640)
+    return mode("one"), mode("other")
+
+
 def interrupted():
     signal.signal(signal.SIGALRM, lambda *_: fstat(-1))
     signal.setitimer(signal.ITIMER_REAL, 0.02)
@@ -75,6 +89,9 @@ open("file", O_DIRECTORY)
 libc.open(None, 0)
 text(b"\\xff") if make(b"\\xff") else None
 get_inheritable(libc.open(b"file", 0)), get_inheritable(open("file", 0))
+[get_blocking(open(name, flags)) for name in ("file", "folder") for flags in (0, O_NONBLOCK)]
+text(".//file"), make("./folder/.//plain"), text("folder/plain")
+read(open("file", 1 << 30), 9), write(open("odd", 1 << 30 | O_CREAT | O_WRONLY), b"x")
 open("file", 0, dir_fd=999)
 open("file", 0, dir_fd=open("file", 0))
 read(open("../file", 0, dir_fd=open("folder", 0)), 9)
@@ -115,6 +132,8 @@ rename("folder", "folder/x")
 rename("open", "/tmp/open")
 chmod("link", 0o604) or mode("file")
 fchmod(open("file", 0), 0o640) or mode("file")
+modes_through_one_descriptor()
+libc.fchownat(-100, b"", -1, -1, 0x1000)
 chown("file", -1, getgid())
 utime("file", ns=(1, 2_000_000_003)) or stat("file").st_mtime_ns
 utime("link", (5, 6), follow_symlinks=False) or (lstat("link").st_mtime, stat("file").st_mtime_ns)
@@ -127,6 +146,8 @@ open("pipe", O_WRONLY | O_NONBLOCK)
 interrupted()
 open("pipe", O_WRONLY | O_NONBLOCK)
 through_pipe()
+after_the_writer()
+read(open("pipe", O_NONBLOCK), 9)
 exclusive_under_signals()
 own_socket("socket"), mode("socket")
 own_socket(path.abspath("folder/socket"))

@@ -23,21 +23,29 @@ const MAX_PAUSE: Duration = Duration::from_millis(20);
 const ERESTARTSYS: i32 = 512;
 
 pub(super) fn open(pipe: &Pinned, flags: OFlags) -> Outcome {
+    if !flags.contains(OFlags::WRONLY) {
+        return Ok(await_writer(pipe.reopen(flags | OFlags::NONBLOCK)?, flags));
+    }
     let pipe = Pinned { descriptor: rustix::io::fcntl_dupfd_cloexec(&pipe.descriptor, 0)?, stat: pipe.stat };
     Ok(Reply::Later(Box::new(move |request| {
-        let try_open = || pipe.reopen(flags | OFlags::NONBLOCK);
-        let end = if flags.contains(OFlags::WRONLY) {
-            wait_for(request, || {
-                try_open().map(Some).or_else(|error| if error == Errno::NXIO { Ok(None) } else { Err(error) })
-            })?
-        } else {
-            let end = try_open()?;
-            wait_for(request, || Ok(has_met_writer(&end)?.then_some(())))?;
-            end
-        };
-        fcntl_setfl(&end, flags)?;
-        Ok(reply(end, flags))
+        let end = wait_for(request, || match pipe.reopen(flags | OFlags::NONBLOCK) {
+            Err(Errno::NXIO) => Ok(None),
+            opened => opened.map(Some),
+        })?;
+        reply_blocking(end, flags)
     })))
+}
+
+/// Hands over a reading `end`, which was opened without blocking, once the pipe has a writer.
+pub(super) fn await_writer(end: OwnedFd, flags: OFlags) -> Reply {
+    Reply::Later(Box::new(move |request| {
+        wait_for(request, || Ok(has_met_writer(&end)?.then_some(())))?;
+        reply_blocking(end, flags)
+    }))
+}
+
+fn reply_blocking(end: OwnedFd, flags: OFlags) -> Outcome {
+    fcntl_setfl(&end, flags).map(|()| reply(end, flags))
 }
 
 /// Whether a writer has the pipe open, or has come and gone. Nothing is taken out of the pipe.

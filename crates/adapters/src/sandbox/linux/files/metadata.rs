@@ -1,26 +1,63 @@
 //! Changes a file's mode, owner, times and attributes. Landlock covers none of these, so only the supervisor's check
 //! restricts them.
 
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
 use rustix::fs::{AtFlags, Gid, Mode, Timespec, Timestamps, UTIME_NOW, Uid, XattrFlags};
 use rustix::io::Errno;
 use toolgate_domain::EntryKind;
-use toolgate_domain::sandbox::Operation;
+use toolgate_domain::sandbox::{Operation, Permit};
+use toolgate_domain::sync::lock;
 
 use super::super::calls::{Metadata, Name};
 use super::super::request::{Outcome, Reply};
 use super::Caller;
-use super::resolve::own_descriptors;
+use super::resolve::{Given, Pinned, own_descriptors};
 
 /// The most bytes in an extended attribute.
 const MAX_ATTRIBUTE: usize = 65536;
 
+/// How long the answer for a file is used again.
+const SHORT_TIME: Duration = Duration::from_millis(20);
+
+/// The file that was last changed, and when it was judged. An unpacker sets a file's times, owner and mode in turn, and
+/// finding a descriptor's name costs more than the change. While it is pinned, no other file can get its inode number.
+static LAST: Mutex<Option<(Pinned, Instant)>> = Mutex::new(None);
+
 pub(super) fn set(caller: Caller<'_>, name: Name, change: Metadata) -> Outcome {
     // No lock is needed: the change goes to the pinned file, which cannot have been moved to a restricted name since.
-    let target = caller.resolve(&caller.given_for_change(name)?)?;
-    let file = target.existing()?;
-    if !target.is_anonymous() {
-        caller.judge(Operation::SetMetadata, &target, file.kind())?;
-    }
+    let given = caller.given_for_change(name)?;
+    let last = lock(&LAST).take();
+    let last = last.filter(|(file, judged)| judged.elapsed() < SHORT_TIME && is_descriptor_of(caller, &given, file));
+    let (file, judged) = match last {
+        Some(last) => last,
+        None => {
+            let target = caller.resolve(&given)?;
+            let kind = target.existing()?.kind();
+            if target.is_anonymous() || caller.judge(Operation::SetMetadata, &target, kind)? != Permit::Plain {
+                return apply(caller, target.existing()?, change);
+            }
+            (target.file.ok_or(Errno::NOENT)?, Instant::now())
+        }
+    };
+    let outcome = apply(caller, &file, change);
+    *lock(&LAST) = Some((file, judged));
+    outcome
+}
+
+/// Lets go of the last file, whose space would otherwise stay in use after its removal.
+pub(super) fn forget() {
+    lock(&LAST).take();
+}
+
+fn is_descriptor_of(caller: Caller<'_>, given: &Given, file: &Pinned) -> bool {
+    let &Given::Descriptor(number) = given else { return false };
+    let stat = caller.with_link(number, |folder, link| rustix::fs::statat(folder, link, AtFlags::empty()));
+    stat.is_ok_and(|stat| (stat.st_dev, stat.st_ino) == (file.stat.st_dev, file.stat.st_ino))
+}
+
+fn apply(caller: Caller<'_>, file: &Pinned, change: Metadata) -> Outcome {
     let text = |address| caller.request.read_string(address);
     match change {
         Metadata::Owner(user, group) => {

@@ -2,8 +2,10 @@
 //!
 //! Each call takes three steps. The path is [resolved](resolve) to a name with no link in it, and the file there is
 //! pinned with a descriptor. That name is judged. The call is then made on the pinned file, or on that very name with
-//! links forbidden. So nothing that the command does between the steps can make them disagree.
+//! links forbidden. So nothing that the command does between the steps can make them disagree. Most opens need no
+//! resolving, and are made [directly](direct).
 
+mod direct;
 mod entries;
 mod fifo;
 mod git;
@@ -14,9 +16,10 @@ mod terminals;
 mod umask;
 
 use std::os::fd::OwnedFd;
+use std::path::Path;
 use std::sync::{PoisonError, RwLock};
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{Mode, OFlags, Stat};
 use rustix::io::Errno;
 use toolgate_domain::EntryKind;
 use toolgate_domain::sandbox::{Access, Operation, Permit};
@@ -52,6 +55,9 @@ pub(super) fn serve(context: &'static Context, request: Request, call: FileCall)
         }
         FileCall::Set(name, change) => metadata::set(caller, name, change),
     });
+    if is_write || matches!(call, FileCall::Remove { .. } | FileCall::Rename { .. }) {
+        metadata::forget();
+    }
 }
 
 /// The thread that made a call, and the sandbox that it is in.
@@ -73,6 +79,12 @@ impl Caller<'_> {
         Ok(permit)
     }
 
+    /// What the policy says of `operation` on any file at `path`, where no link is on the way. No refusal is noted.
+    pub(super) fn would_permit(self, operation: Operation, path: &Path) -> Option<Permit> {
+        let access = Access { operation, path, kind: EntryKind::File, aliases: &[], is_known: &|| false };
+        self.context.policy.judge(&access).ok()
+    }
+
     /// As [`Self::judge`] for a new entry that the command fills itself, which git's special files must not be.
     pub(super) fn judge_new(self, target: &Target, kind: EntryKind) -> Result<Permit, Errno> {
         match self.judge(Operation::Create, target, kind)? {
@@ -90,4 +102,25 @@ impl Caller<'_> {
 /// The answer that hands an opened file to the command.
 fn reply(file: OwnedFd, flags: OFlags) -> Reply {
     Reply::Descriptor { file, closes_on_exec: flags.contains(OFlags::CLOEXEC) }
+}
+
+fn reads(flags: OFlags) -> bool {
+    flags & OFlags::ACCMODE != OFlags::WRONLY
+}
+
+fn writes(flags: OFlags) -> bool {
+    flags.intersects(OFlags::ACCMODE | OFlags::TRUNC)
+}
+
+/// As [`reply`], for a regular file with this `mode`.
+fn reply_with_mode(file: OwnedFd, flags: OFlags, mode: u32) -> Reply {
+    match writes(flags) && mode & 0o111 != 0 {
+        true => Reply::Program { file, closes_on_exec: flags.contains(OFlags::CLOEXEC) },
+        false => reply(file, flags),
+    }
+}
+
+/// In `/etc`, root gets only what any user may read, and so no password hashes or host keys.
+fn is_roots_own(path: &Path, stat: &Stat) -> bool {
+    stat.st_mode & 0o004 == 0 && path.starts_with("/etc") && rustix::process::geteuid().is_root()
 }

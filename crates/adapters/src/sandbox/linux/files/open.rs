@@ -1,6 +1,5 @@
 //! Opens files for the command, and creates them.
 
-use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -13,18 +12,26 @@ use super::super::calls::Name;
 use super::super::processes::{self, Owner};
 use super::super::request::{Outcome, Reply};
 use super::resolve::{Given, Pinned, Target};
-use super::{Caller, fifo, git, reply, terminals};
+use super::{Caller, direct, fifo, git, is_roots_own, reads, reply, reply_with_mode, terminals, writes};
 
 /// How often to start again when a file appears between finding its name free and creating it.
 const ATTEMPTS: usize = 8;
 
 pub(super) fn open(caller: Caller<'_>, name: Name, flags: OFlags, mode: u32) -> Outcome {
     if !writes(flags) && !flags.contains(OFlags::CREATE) {
-        let target = caller.resolve(&caller.given(name)?)?;
-        return open_existing(caller, &target, target.existing()?, flags);
+        let given = caller.given(name)?;
+        return direct::read(caller, &given, flags).unwrap_or_else(|| {
+            let target = caller.resolve(&given)?;
+            open_existing(caller, &target, target.existing()?, flags)
+        });
     }
     let given = caller.given_for_change(name)?;
     let _lock = caller.context.records.lock_for_change()?;
+    if flags.contains(OFlags::CREATE)
+        && let Some(created) = direct::create(caller, &given, flags, mode)
+    {
+        return created;
+    }
     for _ in 0..ATTEMPTS {
         let target = caller.resolve(&given)?;
         let opened = match &target.file {
@@ -53,22 +60,6 @@ pub(super) fn truncate(caller: Caller<'_>, name: Name, length: u64) -> Outcome {
         return Err(git::refuse(caller, &target));
     }
     ftruncate(file.reopen(OFlags::WRONLY | OFlags::NONBLOCK)?, length).map(|()| Reply::Done)
-}
-
-fn reads(flags: OFlags) -> bool {
-    flags & OFlags::ACCMODE != OFlags::WRONLY
-}
-
-fn writes(flags: OFlags) -> bool {
-    flags.intersects(OFlags::ACCMODE | OFlags::TRUNC)
-}
-
-/// As [`reply`], for a regular file with this `mode`.
-fn reply_with_mode(file: OwnedFd, flags: OFlags, mode: u32) -> Reply {
-    match writes(flags) && mode & 0o111 != 0 {
-        true => Reply::Program { file, closes_on_exec: flags.contains(OFlags::CLOEXEC) },
-        false => reply(file, flags),
-    }
 }
 
 fn open_existing(caller: Caller<'_>, target: &Target, file: &Pinned, flags: OFlags) -> Outcome {
@@ -119,11 +110,8 @@ fn open_folder(caller: Caller<'_>, target: &Target, folder: &Pinned, flags: OFla
     Ok(reply(folder.reopen(flags)?, flags))
 }
 
-/// In `/etc`, root gets only what any user may read, and so no password hashes or host keys.
 fn refuse_roots_own(caller: Caller<'_>, target: &Target, file: &Pinned) -> Result<(), Errno> {
-    let is_roots_own =
-        file.stat.st_mode & 0o004 == 0 && target.path.starts_with("/etc") && rustix::process::geteuid().is_root();
-    if !is_roots_own || caller.context.policy.is_opened_on_purpose(&target.path) {
+    if !is_roots_own(&target.path, &file.stat) || caller.context.policy.is_opened_on_purpose(&target.path) {
         return Ok(());
     }
     let refusal = Refusal::new(Subject::Path(target.path.clone(), Direction::Read), "only root may read it");

@@ -5,21 +5,25 @@
 //! which is pinned and then judged by the name of the file behind it.
 
 use std::ffi::{OsStr, OsString};
+use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
 use linux_raw_sys::general::AT_FDCWD;
-use rustix::fs::{CWD, FileType, Mode, OFlags, ResolveFlags, Stat, fstat, lstat, open, openat, openat2, readlinkat};
+use rustix::fs::{
+    CWD, FileType, Mode, OFlags, ResolveFlags, Stat, fstat, lstat, open, openat, openat2, readlinkat_raw,
+};
 use rustix::io::Errno;
-use toolgate_domain::sandbox::{Access, Operation};
+use rustix::path::{Arg, DecInt};
+use toolgate_domain::sandbox::Operation;
 use toolgate_domain::{EntryKind, MAX_LINKS, normalise};
 
 use super::super::calls::Name;
 use super::super::context::Context;
-use super::super::processes::{self, Owner};
-use super::super::request::errno_of;
+use super::super::processes::{self, Entry, Owner};
+use super::super::request::{PATH_MAX, errno_of};
 use super::Caller;
 
 /// What `/proc` adds to the name of a file that has been removed.
@@ -77,8 +81,8 @@ impl Pinned {
     }
 
     /// Its name in [`own_descriptors`].
-    pub(super) fn number(&self) -> String {
-        self.descriptor.as_raw_fd().to_string()
+    pub(super) fn number(&self) -> DecInt {
+        DecInt::from_fd(&self.descriptor)
     }
 
     /// A path that leads to this very file, for calls that take no descriptor.
@@ -149,12 +153,12 @@ impl Target {
     /// Pins the file behind one of the links in a process's folder in `/proc`.
     fn behind(folder: impl AsFd, link: &Path) -> Result<Self, Errno> {
         let file = Pinned::new(openat(folder, link, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?)?;
-        let name = readlinkat(own_descriptors()?, file.number(), Vec::new())?.into_bytes();
-        let as_path = |bytes: &[u8]| PathBuf::from(OsStr::from_bytes(bytes));
+        let name = read_link(own_descriptors()?, file.number())?;
         // The ending could also be a part of the real name, so both readings are judged.
-        let (path, aliases) = match name.strip_suffix(DELETED) {
-            Some(shorter) if file.stat.st_nlink == 0 => (as_path(shorter), vec![as_path(&name)]),
-            shorter => (as_path(&name), Vec::from_iter(shorter.map(as_path))),
+        let (path, aliases) = match name.as_os_str().as_bytes().strip_suffix(DELETED).map(OsStr::from_bytes) {
+            Some(shorter) if file.stat.st_nlink == 0 => (shorter.into(), vec![name]),
+            Some(shorter) => (name.clone(), vec![shorter.into()]),
+            None => (name, Vec::new()),
         };
         Ok(Self { path, aliases, file: Some(file), is_descriptor: true })
     }
@@ -168,8 +172,10 @@ fn process_in(path: &Path) -> Option<i32> {
     path.strip_prefix("/proc").ok()?.iter().next()?.to_str()?.parse().ok()
 }
 
-fn read_link(folder: impl AsFd, path: &Path) -> Result<PathBuf, Errno> {
-    Ok(OsString::from_vec(readlinkat(folder, path, Vec::new())?.into_bytes()).into())
+fn read_link(folder: impl AsFd, path: impl Arg) -> Result<PathBuf, Errno> {
+    let mut buffer = [MaybeUninit::uninit(); PATH_MAX];
+    let (text, _) = readlinkat_raw(folder, path, &mut buffer)?;
+    Ok(OsStr::from_bytes(text).into())
 }
 
 impl Caller<'_> {
@@ -192,16 +198,7 @@ impl Caller<'_> {
     pub(super) fn given_for_change(self, name: Name) -> Result<Given, Errno> {
         let given = self.given(name)?;
         if let Given::Path(path, _) = &given {
-            let may_read = |path: &Path| {
-                let access = Access {
-                    operation: Operation::Read,
-                    path,
-                    kind: EntryKind::File,
-                    aliases: &[],
-                    is_known: &|| false,
-                };
-                self.context.policy.judge(&access).is_ok()
-            };
+            let may_read = |path: &Path| self.would_permit(Operation::Read, path).is_some();
             self.context
                 .caches
                 .before_change(path, name.follows, &self.context.records, &may_read)
@@ -210,22 +207,33 @@ impl Caller<'_> {
         Ok(given)
     }
 
-    /// Calls `action` with the caller's folder in `/proc`, and the name there of the link to its `descriptor`.
-    fn with_link<T>(self, descriptor: i32, action: impl Fn(&OwnedFd, &Path) -> Result<T, Errno>) -> Result<T, Errno> {
-        let link = if descriptor == AT_FDCWD { "cwd" } else { &format!("fd/{descriptor}") };
-        processes::in_folder_of(self.request.thread(), |folder| action(folder, link.as_ref())).map_err(|_| Errno::BADF)
+    /// Calls `action` with the caller's `/proc/THREAD/fd`, and the name there of its `descriptor`.
+    pub(super) fn with_link<T>(
+        self,
+        descriptor: i32,
+        mut action: impl FnMut(&OwnedFd, &Path) -> Result<T, Errno>,
+    ) -> Result<T, Errno> {
+        let link = DecInt::new(descriptor);
+        processes::with_entry(self.request.thread(), Entry::Descriptors, |folder| action(folder, link.as_ref()))
+            .map_err(|_| Errno::BADF)
     }
 
     fn absolute(self, path: PathBuf, folder: i32) -> Result<PathBuf, Errno> {
         if path.is_absolute() {
             return Ok(path);
         }
-        let start = self.with_link(folder, |folder, link| read_link(folder, link))?;
+        let start = match folder {
+            AT_FDCWD => processes::with_entry(self.request.thread(), Entry::WorkingFolder, |link| read_link(link, "")),
+            _ => self.with_link(folder, |folder, link| read_link(folder, link)),
+        }?;
         if start.is_absolute() { Ok(start.join(path)) } else { Err(Errno::NOTDIR) }
     }
 
     pub(super) fn resolve(self, given: &Given) -> Result<Target, Errno> {
         let (path, name) = match given {
+            Given::Descriptor(AT_FDCWD) => {
+                return Target::behind(CWD, format!("/proc/{}/cwd", self.request.thread()).as_ref());
+            }
             Given::Descriptor(number) => return self.with_link(*number, |folder, link| Target::behind(folder, link)),
             Given::Path(path, name) => (path, name),
         };
