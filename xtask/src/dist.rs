@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::cache::Cache;
 use crate::e2e::{self, Sandbox};
-use crate::order;
+use crate::layout;
 use crate::package::try_out;
 use crate::process::checked;
 use crate::workspace::{self, Profile};
@@ -67,15 +67,16 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
     Ok(true)
 }
 
-/// Links twice: first to learn exactly which functions a hook runs, and then with those side by side. That takes an
-/// eighth off a hook's time. It needs LLD, which Rust uses only on x86-64.
+/// Links twice: first to learn exactly what a hook uses, and then with that side by side. It needs LLD, which Rust uses
+/// only on x86-64.
 fn build(scratch: &Path) -> Result<PathBuf> {
     if !cfg!(target_arch = "x86_64") {
         return workspace::binary(None, Profile::Static(None));
     }
-    let list = scratch.join("symbols");
-    fs::write(&list, order::symbols(&workspace::binary(None, Profile::StaticWithSymbols)?)?.join("\n"))?;
-    workspace::binary(None, Profile::Static(Some(&list)))
+    let (map, script) = (scratch.join("map"), scratch.join("layout.ld"));
+    let first = workspace::binary(None, Profile::StaticWithMap(&map))?;
+    fs::write(&script, layout::script(&first, &map)?)?;
+    workspace::binary(None, Profile::Static(Some(&script)))
 }
 
 /// Fills `folder` like an installation prefix, so that the tarball can be unpacked into `~/.local`.

@@ -4,6 +4,7 @@ mod bench;
 mod cache;
 mod dist;
 mod e2e;
+mod layout;
 mod lint;
 mod order;
 mod package;

@@ -48,38 +48,48 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
 }
 
 /// The functions of `binary` that a hook runs. Those of the simplest call come first.
-pub(crate) fn symbols(binary: &Path) -> Result<Vec<String>> {
+fn symbols(binary: &Path) -> Result<Vec<String>> {
+    let (mut seen, mut symbols) = (HashSet::new(), Vec::new());
+    let callgrind = ["--tool=callgrind", "--demangle=no", "--compress-strings=no"];
+    trace_calls(binary, &callgrind, "--callgrind-out-file", |profile| {
+        // Callgrind marks a recursive call with `'2`.
+        let symbol = |line: &str| Some(line.strip_prefix("fn=")?.split('\'').next()?.to_owned());
+        let run: BTreeSet<_> = fs::read_to_string(profile)?.lines().filter_map(symbol).collect();
+        symbols.extend(run.into_iter().filter(|symbol| seen.insert(symbol.clone())));
+        Ok(())
+    })?;
+    ensure!(symbols.iter().any(|symbol| symbol.contains("toolgate")), "{} has no symbols", binary.display());
+    Ok(symbols)
+}
+
+/// Runs a hook for each everyday call under a `tool` of Valgrind's, and passes the file that it wrote to `read`.
+pub(crate) fn trace_calls(
+    binary: &Path,
+    tool: &[&str],
+    output_option: &str,
+    mut read: impl FnMut(&Path) -> Result<()>,
+) -> Result<()> {
     checked(Command::new("valgrind").arg("--version")).context("install valgrind, which lists what a hook runs")?;
     let scratch = e2e::scratch()?;
     let sandbox = Sandbox::new(scratch.path(), binary, &Programs::default())?;
     sandbox.write("README.md", "a")?;
-    let (mut seen, mut symbols) = (HashSet::new(), Vec::new());
-    for (tool, input) in calls() {
-        symbols.extend(trace(&sandbox, tool, &input)?.into_iter().filter(|symbol| seen.insert(symbol.clone())));
+    let (payload, output) = (sandbox.tmp.join("payload"), sandbox.tmp.join("trace"));
+    for (name, input) in calls() {
+        let event = json!({
+            "hook_event_name": "PreToolUse", "session_id": "order", "cwd": sandbox.project,
+            "tool_name": name, "tool_input": input,
+        });
+        fs::write(&payload, event.to_string())?;
+        let mut valgrind = sandbox.command("valgrind");
+        valgrind.args(tool).arg(format!("{output_option}={}", output.display()));
+        checked(valgrind.arg(&sandbox.binary).args(["hook", "claude"]).stdin(File::open(&payload)?))?;
+        read(&output)?;
         // From the second call on, the policy comes from a file.
         if !sandbox.exists("~/.config/toolgate/config.json") {
             checked(sandbox.command(&sandbox.binary).arg("init"))?;
         }
     }
-    ensure!(symbols.iter().any(|symbol| symbol.contains("toolgate")), "{} has no symbols", binary.display());
-    Ok(symbols)
-}
-
-/// The functions that run for this call.
-fn trace(sandbox: &Sandbox, tool: &str, input: &Value) -> Result<BTreeSet<String>> {
-    let event = json!({
-        "hook_event_name": "PreToolUse", "session_id": "order", "cwd": sandbox.project,
-        "tool_name": tool, "tool_input": input,
-    });
-    let (payload, profile) = (sandbox.tmp.join("payload"), sandbox.tmp.join("profile"));
-    fs::write(&payload, event.to_string())?;
-    let mut valgrind = sandbox.command("valgrind");
-    valgrind.args(["--tool=callgrind", "--demangle=no", "--compress-strings=no"]);
-    valgrind.arg(format!("--callgrind-out-file={}", profile.display()));
-    checked(valgrind.arg(&sandbox.binary).args(["hook", "claude"]).stdin(File::open(payload)?))?;
-    // Callgrind marks a recursive call with `'2`.
-    let symbol = |line: &str| Some(line.strip_prefix("fn=")?.split('\'').next()?.to_owned());
-    Ok(fs::read_to_string(profile)?.lines().filter_map(symbol).collect())
+    Ok(())
 }
 
 /// A Rust symbol with a star for each part that differs from build to build.

@@ -62,9 +62,10 @@ pub(crate) enum Profile<'a> {
     Release,
     ReleaseWithSymbols,
     /// A release build that loads no shared library, and so runs on any Linux.
-    StaticWithSymbols,
-    /// The same with no symbols. The linker places the functions that this file lists first, in that order.
+    /// This linker script, if any, takes the place of the usual one.
     Static(Option<&'a Path>),
+    /// The same, and the linker writes its map to this file.
+    StaticWithMap(&'a Path),
 }
 
 /// The binary that the user named, or else a fresh build.
@@ -74,17 +75,20 @@ pub(crate) fn binary(given: Option<&Path>, profile: Profile<'_>) -> Result<PathB
     }
     // Flags after `--` reach only the last crate, so the libraries are reused and every symbol keeps its name.
     const LAST_CRATE: [&str; 5] = ["rustc", "--release", "--package=toolgate", "--bin=toolgate", "--"];
-    const STATIC: [&str; 2] = ["-Ctarget-feature=+crt-static", "-Crelocation-model=static"];
-    const SYMBOLS: &str = "-Cstrip=none";
+    // The last two move the code that runs only after a panic out of each function.
+    const STATIC: [&str; 4] = [
+        "-Ctarget-feature=+crt-static",
+        "-Crelocation-model=static",
+        "-Cllvm-args=-enable-split-machine-functions",
+        "-Cllvm-args=-mfs-split-ehcode",
+    ];
     let mut cargo = cargo();
     checked(match profile {
         Profile::Debug => cargo.arg("build"),
         Profile::Release => cargo.args(["build", "--release"]),
-        Profile::ReleaseWithSymbols => cargo.args(LAST_CRATE).arg(SYMBOLS),
-        Profile::StaticWithSymbols => cargo.args(LAST_CRATE).args(STATIC).arg(SYMBOLS),
-        Profile::Static(order) => {
-            cargo.args(LAST_CRATE).args(STATIC).envs(order.map(|it| ("TOOLGATE_SYMBOL_ORDER", it)))
-        }
+        Profile::ReleaseWithSymbols => cargo.args(LAST_CRATE).arg("-Cstrip=none"),
+        Profile::Static(script) => cargo.args(LAST_CRATE).args(STATIC).envs(script.map(|it| ("TOOLGATE_LAYOUT", it))),
+        Profile::StaticWithMap(map) => cargo.args(LAST_CRATE).args(STATIC).env("TOOLGATE_LINK_MAP", map),
     })?;
     let folder = if matches!(profile, Profile::Debug) { "debug" } else { "release" };
     Ok(metadata()?.target_directory.join(folder).join("toolgate"))
