@@ -11,6 +11,9 @@ use anyhow::{Result, ensure};
 
 use crate::order;
 
+/// The stubs of `memcpy` and its like, and the code with which glibc sets up the vDSO, which Valgrind hides.
+const UNTRACED_CODE: &str = "*(.iplt) *libc.a:dl-object.o(.text) *libc.a:dl-setup_hash.o(.text) *libc.a:dl-lookup*.o(.text) *libc.a:strcmp-*.o(.text*)";
+
 /// One function or constant, or all of them from one object file of a C library.
 #[derive(Debug, PartialEq)]
 struct Section {
@@ -40,8 +43,7 @@ pub(crate) fn script(binary: &Path, map: &Path) -> Result<String> {
         let selectors = selectors.collect::<Vec<_>>().join("\n");
         format!("SECTIONS {{ {output}.hook : {{\n{always}\n{selectors}\n}} }} INSERT BEFORE {output};\n")
     };
-    // Calls to `memcpy` and its like go through `.iplt`.
-    Ok(gather(".rodata", "") + &gather(".text", "*(.iplt)"))
+    Ok(gather(".rodata", "") + &gather(".text", UNTRACED_CODE))
 }
 
 /// The start and the rest of the section that this line of a map describes, if it describes one.
@@ -49,8 +51,13 @@ fn section(line: &str) -> Option<(u64, Section)> {
     let (place, name) = line.strip_suffix(')')?.rsplit_once(":(")?;
     let mut numbers = place.split_whitespace().map(|number| u64::from_str_radix(number, 16).ok());
     let (start, size) = (numbers.next()??, numbers.nth(1)??);
-    let member = place.rsplit('/').next()?.strip_suffix(')').and_then(|it| it.split_once('('));
-    let file = member.map_or_else(|| "*".to_owned(), |(archive, member)| format!("*{archive}:{member}"));
+    let file = place.rsplit(['/', ' ']).next()?;
+    let file = match file.strip_suffix(')').and_then(|it| it.split_once('(')) {
+        Some((archive, member)) => format!("*{archive}:{member}"),
+        // The linker has merged the equal strings of all files.
+        None if file == "<internal>" => "*".to_owned(),
+        None => format!("*{file}"),
+    };
     let section = Section { end: start + size, name: name.to_owned(), selector: format!("{file}(\"{name}\")") };
     (size > 0 && [".text", ".rodata"].iter().any(|kind| name.starts_with(kind))).then_some((start, section))
 }
@@ -64,7 +71,7 @@ fn address(line: &str) -> Option<u64> {
 fn a_map_gives_a_selector_for_each_section_of_code_or_constants() {
     let selector = |line| section(line).map(|(start, it)| (start, it.end, it.selector));
     let own = "  2243f0  2243f0  80  8         /a b/main.o:(.rodata._ZN3new$LT$E)";
-    assert_eq!(selector(own), Some((0x2243f0, 0x224470, r#"*(".rodata._ZN3new$LT$E")"#.to_owned())));
+    assert_eq!(selector(own), Some((0x2243f0, 0x224470, r#"*main.o(".rodata._ZN3new$LT$E")"#.to_owned())));
     let member = "  5000  5000  10  16         /lib/libc.a(malloc.o):(.text)";
     assert_eq!(selector(member), Some((0x5000, 0x5010, r#"*libc.a:malloc.o(".text")"#.to_owned())));
     let others = ["  200600  200600  160138  128 .rodata", "  0  0  6a1  1         /a/main.o:(.debug_info)"];

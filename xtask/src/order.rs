@@ -77,7 +77,8 @@ pub(crate) fn trace_calls(
     for (name, input) in calls() {
         let event = json!({
             "hook_event_name": "PreToolUse", "session_id": "order", "cwd": sandbox.project,
-            "tool_name": name, "tool_input": input,
+            "transcript_path": sandbox.home.join("transcript.jsonl"), "permission_mode": "default",
+            "tool_name": name, "tool_input": input, "tool_use_id": "call",
         });
         fs::write(&payload, event.to_string())?;
         let mut valgrind = sandbox.command("valgrind");

@@ -13,6 +13,7 @@ mod file;
 mod file_set;
 mod in_force;
 mod index;
+mod lazy_slots;
 mod lookup;
 mod matching;
 mod rule_table;

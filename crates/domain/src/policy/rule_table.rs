@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::lazy_slots::LazySlots;
 use crate::{Decision, Layer, Origin, Rule};
 
 /// The rules of a built-in preset, as a build script writes them.
@@ -62,7 +63,7 @@ pub(super) enum RuleTable {
 pub(super) struct LazyRules {
     compiled: &'static CompiledRules,
     layer: Layer,
-    each: OnceLock<Box<[OnceLock<Box<Rule>>]>>,
+    each: LazySlots<Rule>,
     all: OnceLock<Vec<Rule>>,
 }
 
@@ -93,7 +94,12 @@ impl LazyRules {
 
 impl RuleTable {
     pub(super) fn lazy(compiled: &'static CompiledRules, layer: Layer) -> Self {
-        Self::Lazy(Arc::new(LazyRules { compiled, layer, each: OnceLock::new(), all: OnceLock::new() }))
+        Self::Lazy(Arc::new(LazyRules {
+            compiled,
+            layer,
+            each: LazySlots::new(compiled.rules.len()),
+            all: OnceLock::new(),
+        }))
     }
 
     pub(super) fn len(&self) -> usize {
@@ -122,10 +128,7 @@ impl RuleTable {
     pub(super) fn get(&self, index: usize) -> &Rule {
         match self {
             Self::Built(rules) => &rules[index],
-            Self::Lazy(lazy) => {
-                let slots = lazy.each.get_or_init(|| (0..self.len()).map(|_| OnceLock::new()).collect());
-                slots[index].get_or_init(|| Box::new(lazy.build(index)))
-            }
+            Self::Lazy(lazy) => lazy.each.get_or_init(index, || lazy.build(index)),
         }
     }
 

@@ -13,6 +13,7 @@ use super::screen::{Part, Screen};
 use super::subject::RuleId;
 use crate::policy::file::{PolicyFile, Section};
 use crate::policy::index::Query;
+use crate::policy::lazy_slots::LazySlots;
 use crate::shell::FileOperand;
 use crate::{Direction, FileSystem, FileTool, Places, Repository, Rule, fold_name, normalise, surface, wildcard};
 
@@ -38,7 +39,7 @@ struct FileCache {
     /// For an administrator's file: the account's home folder, and then `$HOME`.
     homes: OnceLock<[Base; 2]>,
     /// By rule.
-    patterns: OnceLock<Box<[OnceLock<Box<PathPattern>>]>>,
+    patterns: LazySlots<PathPattern>,
     /// By section: the rules whose pattern leads through a link.
     linked: OnceLock<Box<[OnceLock<Vec<usize>>]>>,
 }
@@ -59,12 +60,12 @@ impl PathResolver {
     }
 
     fn in_project(files: Vec<Arc<PolicyFile>>, project: Base, places: Arc<Places>, disk: Arc<dyn FileSystem>) -> Self {
-        let cache = |file| FileCache {
-            file,
+        let cache = |file: Arc<PolicyFile>| FileCache {
             base: OnceLock::new(),
             homes: OnceLock::new(),
-            patterns: OnceLock::new(),
+            patterns: LazySlots::new(file.table().len()),
             linked: OnceLock::new(),
+            file,
         };
         Self {
             home_text: places.home.to_string_lossy().into_owned(),
@@ -219,9 +220,7 @@ impl PathResolver {
             if rule.ignores_case() { resolved.folded() } else { resolved }
         };
         let Some(index) = id.rule else { return apply(&resolve()) };
-        let cache = &self.files[id.file];
-        let slots = cache.patterns.get_or_init(|| (0..cache.file.table().len()).map(|_| OnceLock::new()).collect());
-        apply(slots[index].get_or_init(|| Box::new(resolve())))
+        apply(self.files[id.file].patterns.get_or_init(index, resolve))
     }
 
     fn resolve_pattern(&self, file: usize, pattern: &str, restricts: bool) -> PathPattern {
