@@ -4,14 +4,15 @@ use std::sync::OnceLock;
 
 const CHUNK_LENGTH: usize = 16;
 
-type Chunk<T> = [OnceLock<Box<T>>; CHUNK_LENGTH];
+type Slot<T> = OnceLock<Box<T>>;
+type Chunk<T> = [Slot<T>; CHUNK_LENGTH];
 
 /// A hook needs a few of a preset's hundreds of rules, and each page of memory that it touches costs it time. So the
 /// slots themselves are made a chunk at a time.
 #[derive(Debug)]
 pub(super) struct LazySlots<T> {
     length: usize,
-    chunks: OnceLock<Box<[OnceLock<Box<Chunk<T>>>]>>,
+    chunks: Slot<[Slot<Chunk<T>>]>,
 }
 
 impl<T> LazySlots<T> {

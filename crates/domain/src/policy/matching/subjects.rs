@@ -140,6 +140,12 @@ impl Subject for CommandSubject<'_> {
             let programs = [&command.program, &command.typed, command.base_name()];
             file.find_candidates(section, Query::Command(&programs), found);
         }
+        // The index goes by the program alone, and building each of the presets' many rules on `git` would slow a hook.
+        // A pattern with a slash may name its program by another path than the command does.
+        found.retain(|&index| {
+            let (pattern, _) = file.table().outline(index);
+            self.texts().any(|text| text.could_be_named(pattern)) || pattern.contains('/')
+        });
     }
 
     fn falls_under(&self, (id, rule): (RuleId, &Rule), (_, restriction): (RuleId, &Rule)) -> bool {
