@@ -138,6 +138,17 @@ fn file_calls_end_as_they_do_without_the_sandbox() {
 }
 
 #[test]
+fn an_idle_supervisor_holds_no_file_that_the_command_has_closed() {
+    let held = World::new().outside(
+        r#"echo "import os; it = os.open('big', os.O_CREAT); os.unlink('big'); os.fchmod(it, 0o600)" > change.py
+        sandboxed 'python3 change.py; exec sleep 99' >/dev/null 2>&1 &
+        until command=$(pgrep -fx 'sleep 99'); do sleep 0.02; done; sleep 0.2
+        ls -l /proc/$(($(ps -o ppid= $command)))/fd; kill $command"#,
+    );
+    assert!(held.ok().contains("seccomp") && !held.ok().contains("big"), "{}", held.ok());
+}
+
+#[test]
 fn a_key_that_a_server_still_reads_becomes_secret_when_the_user_fills_it() {
     let world = World::new();
     world.inside("echo a > a.key; sleep 99 < a.key >/dev/null 2>&1 & echo $! > pid; sleep 0.1").ok();

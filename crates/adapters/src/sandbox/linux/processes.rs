@@ -40,7 +40,7 @@ pub(super) enum Entry {
 }
 
 /// Calls `action` with a descriptor of `/proc/THREAD/ENTRY`, which for `cwd` is the link itself. Looking these up is slow,
-/// so each worker keeps a few.
+/// so each worker keeps a few. If `action` fails on one that was kept, it is called again on a fresh one.
 pub(super) fn with_entry<T>(
     thread: i32,
     entry: Entry,

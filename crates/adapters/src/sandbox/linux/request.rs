@@ -19,8 +19,6 @@ pub(super) type Outcome = Result<Reply, Errno>;
 pub(super) enum Reply {
     /// It was made, and returns 0.
     Done,
-    /// As `Done`, for the removal of this file. Closing it frees its blocks, which the caller need not wait for.
-    Removed(OwnedFd),
     /// It returns a copy of this descriptor.
     Descriptor { file: OwnedFd, closes_on_exec: bool },
     /// As `Descriptor`, for a program that is being written. It cannot run while the supervisor has it open too.
@@ -87,7 +85,6 @@ impl Request {
     pub(super) fn answer(self, outcome: Outcome) {
         match outcome {
             Ok(Reply::Done) => self.respond(seccompy::return_syscall(self.notification, 0)),
-            Ok(Reply::Removed(_file)) => self.respond(seccompy::return_syscall(self.notification, 0)),
             Ok(Reply::Continue) => self.respond(seccompy::continue_syscall(self.notification)),
             Ok(Reply::Descriptor { file, closes_on_exec }) => drop(self.hand_over(file, closes_on_exec, true)),
             Ok(Reply::Program { file, closes_on_exec }) => {

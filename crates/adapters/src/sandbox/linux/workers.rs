@@ -76,9 +76,13 @@ fn events(listener: BorrowedFd<'_>) -> PollFlags {
     source[0].revents()
 }
 
-/// Whether an event comes before it is time to sleep.
+/// Whether an event comes before it is time to sleep. A worker that goes to sleep leaves no file pinned.
 fn spin(spinner: &mut Spinner, listener: BorrowedFd<'_>) -> bool {
-    spinner.wait_for(|| !events(listener).is_empty())
+    let has_event = spinner.wait_for(|| !events(listener).is_empty());
+    if !has_event {
+        files::release_last_file();
+    }
+    has_event
 }
 
 /// Waits for the next call. `None` if no more can come.

@@ -12,7 +12,7 @@ use super::path_pattern::{
 use super::screen::{Part, Screen};
 use super::subject::RuleId;
 use crate::policy::file::{PolicyFile, Section};
-use crate::policy::index::Query;
+use crate::policy::index::{Query, RuleIndex};
 use crate::policy::lazy_slots::LazySlots;
 use crate::shell::FileOperand;
 use crate::{Direction, FileSystem, FileTool, Places, Repository, Rule, fold_name, normalise, surface, wildcard};
@@ -161,12 +161,11 @@ impl PathResolver {
             let mut parts = Vec::new();
             for (file_index, FileCache { file, .. }) in self.files.iter().enumerate() {
                 let sections: BTreeMap<_, _> = surfaces.iter().flat_map(|it| file.sections_on(it)).collect();
-                parts.extend(sections.into_iter().map(|(index, section)| Part {
-                    file_index,
-                    file,
-                    section,
-                    linked: self.rules_through_links((file_index, index), section),
-                }));
+                for (index, section) in sections {
+                    let kind = RuleIndex::kind_for(&section.key, section.rules.len());
+                    let linked = kind.map(|_| self.rules_through_links((file_index, index), section));
+                    parts.push(Part { file_index, file, section, linked });
+                }
             }
             Screen::new(&parts)
         })

@@ -17,7 +17,8 @@ pub(super) struct Part<'p> {
     pub(super) file: &'p PolicyFile,
     pub(super) section: &'p Section,
     /// Its rules whose pattern leads through a link, and so can match a path that has none of the pattern's text.
-    pub(super) linked: &'p [usize],
+    /// `None` for a section that is too short for an index, of which a check tests every rule.
+    pub(super) linked: Option<&'p [usize]>,
 }
 
 impl Screen {
@@ -28,7 +29,8 @@ impl Screen {
             for rule in section.rules.clone() {
                 let (pattern, action) = file.table().outline(rule);
                 if action != Decision::Allow && pattern != "*" {
-                    let key = index.key_of(IndexKind::Names, file.table(), rule).filter(|_| !linked.contains(&rule));
+                    let goes_by_text = linked.is_some_and(|linked| !linked.contains(&rule));
+                    let key = index.key_of(IndexKind::Names, file.table(), rule).filter(|_| goes_by_text);
                     index.insert(key, rules.len());
                     rules.push((file_index, rule));
                 }

@@ -13,11 +13,12 @@ use toolgate_domain::{below, normalise};
 
 use super::super::request::Outcome;
 use super::resolve::Given;
-use super::{Caller, fifo, is_roots_own, reads, reply, reply_with_mode};
+use super::{Caller, fifo, reads, reply, reply_with_mode};
 
-/// What is opened in these depends on who asks.
-const SPECIAL_FOLDERS: [&str; 2] = ["/dev", "/proc"];
+/// In these, the name does not decide: it matters whose terminal, process or file it is.
+const SPECIAL_FOLDERS: [&str; 3] = ["/dev", "/proc", "/etc"];
 
+/// Where a regular file may be read, so may a named pipe, and a folder may be listed.
 pub(super) fn read(caller: Caller<'_>, given: &Given, flags: OFlags) -> Option<Outcome> {
     let path = plain_path(given).filter(|path| caller.would_permit(Operation::Read, path) == Some(Permit::Plain))?;
     // The kind of file is not known yet, and a named pipe must not block the worker.
@@ -26,12 +27,12 @@ pub(super) fn read(caller: Caller<'_>, given: &Given, flags: OFlags) -> Option<O
         Err(Errno::NOENT) => return Some(Err(Errno::NOENT)),
         opened => opened.ok()?,
     };
-    let stat = fstat(&file).ok().filter(|stat| !is_roots_own(&path, stat))?;
-    match FileType::from_raw_mode(stat.st_mode) {
+    match FileType::from_raw_mode(fstat(&file).ok()?.st_mode) {
         FileType::RegularFile | FileType::Directory | FileType::Fifo if flags.contains(OFlags::NONBLOCK) => {}
         FileType::RegularFile | FileType::Directory => fcntl_setfl(&file, flags).ok()?,
         // A writer that was waiting has already met this end, so it must not be closed.
         FileType::Fifo => return Some(Ok(fifo::await_writer(file, flags))),
+        // A device outside `/dev` is closed again, and gets the checks for devices.
         _ => return None,
     }
     Some(Ok(reply(file, flags)))

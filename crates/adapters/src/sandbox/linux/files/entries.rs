@@ -67,8 +67,7 @@ pub(super) fn remove(caller: Caller<'_>, name: Name, flags: AtFlags) -> Outcome 
         _ => caller.judge(Operation::Remove, &target, kind)?,
     };
     let (folder, name) = target.parent()?;
-    unlinkat(folder, name, flags)?;
-    Ok(target.file.map_or(Reply::Done, |file| Reply::Removed(file.descriptor)))
+    unlinkat(folder, name, flags).map(|()| Reply::Done)
 }
 
 fn has_entries(folder: &Pinned) -> bool {

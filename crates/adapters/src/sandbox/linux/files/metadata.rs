@@ -21,8 +21,9 @@ const MAX_ATTRIBUTE: usize = 65536;
 /// How long the answer for a file is used again.
 const SHORT_TIME: Duration = Duration::from_millis(20);
 
-/// The file that was last changed, and when it was judged. An unpacker sets a file's times, owner and mode in turn, and
-/// finding a descriptor's name costs more than the change. While it is pinned, no other file can get its inode number.
+/// The last file that a command was permitted to change by its descriptor, and when. An unpacker sets a file's times,
+/// owner and mode in turn, and finding a descriptor's name costs more than the change. A later change goes to this very
+/// file, whose inode number no other can get while it is pinned.
 static LAST: Mutex<Option<(Pinned, Instant)>> = Mutex::new(None);
 
 pub(super) fn set(caller: Caller<'_>, name: Name, change: Metadata) -> Outcome {
@@ -42,13 +43,17 @@ pub(super) fn set(caller: Caller<'_>, name: Name, change: Metadata) -> Outcome {
         }
     };
     let outcome = apply(caller, &file, change);
-    *lock(&LAST) = Some((file, judged));
+    if matches!(given, Given::Descriptor(_)) {
+        *lock(&LAST) = Some((file, judged));
+    }
     outcome
 }
 
-/// Lets go of the last file, whose space would otherwise stay in use after its removal.
-pub(super) fn forget() {
-    lock(&LAST).take();
+/// Unpins the last file, whose space would otherwise stay in use after its removal.
+pub(in super::super) fn release_last_file() {
+    // Closing a large file can take long, so it happens after the unlocking.
+    let last = lock(&LAST).take();
+    drop(last);
 }
 
 fn is_descriptor_of(caller: Caller<'_>, given: &Given, file: &Pinned) -> bool {

@@ -19,11 +19,12 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::sync::{PoisonError, RwLock};
 
-use rustix::fs::{Mode, OFlags, Stat};
+use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use toolgate_domain::EntryKind;
 use toolgate_domain::sandbox::{Access, Operation, Permit};
 
+pub(super) use self::metadata::release_last_file;
 pub(super) use self::resolve::{Target, resolve_path};
 use super::calls::{FileCall, Metadata};
 use super::context::Context;
@@ -38,6 +39,10 @@ pub(super) fn serve(context: &'static Context, request: Request, call: FileCall)
     let _writing = is_write.then(|| WRITERS.read().unwrap_or_else(PoisonError::into_inner));
     if matches!(call, FileCall::Set(_, Metadata::Mode(mode)) if mode & 0o111 != 0) {
         drop(WRITERS.write());
+    }
+    // On NFS, a file that is removed while it is pinned stays in its folder under another name.
+    if matches!(call, FileCall::Remove { .. } | FileCall::Rename { .. }) {
+        release_last_file();
     }
     let caller = Caller { context, request: &request };
     request.answer(match call {
@@ -55,9 +60,6 @@ pub(super) fn serve(context: &'static Context, request: Request, call: FileCall)
         }
         FileCall::Set(name, change) => metadata::set(caller, name, change),
     });
-    if is_write || matches!(call, FileCall::Remove { .. } | FileCall::Rename { .. }) {
-        metadata::forget();
-    }
 }
 
 /// The thread that made a call, and the sandbox that it is in.
@@ -79,7 +81,7 @@ impl Caller<'_> {
         Ok(permit)
     }
 
-    /// What the policy says of `operation` on any file at `path`, where no link is on the way. No refusal is noted.
+    /// What the policy says of `operation` on a regular file at `path`, with no link on the way. No refusal is noted.
     pub(super) fn would_permit(self, operation: Operation, path: &Path) -> Option<Permit> {
         let access = Access { operation, path, kind: EntryKind::File, aliases: &[], is_known: &|| false };
         self.context.policy.judge(&access).ok()
@@ -118,9 +120,4 @@ fn reply_with_mode(file: OwnedFd, flags: OFlags, mode: u32) -> Reply {
         true => Reply::Program { file, closes_on_exec: flags.contains(OFlags::CLOEXEC) },
         false => reply(file, flags),
     }
-}
-
-/// In `/etc`, root gets only what any user may read, and so no password hashes or host keys.
-fn is_roots_own(path: &Path, stat: &Stat) -> bool {
-    stat.st_mode & 0o004 == 0 && path.starts_with("/etc") && rustix::process::geteuid().is_root()
 }

@@ -12,7 +12,7 @@ use super::super::calls::Name;
 use super::super::processes::{self, Owner};
 use super::super::request::{Outcome, Reply};
 use super::resolve::{Given, Pinned, Target};
-use super::{Caller, direct, fifo, git, is_roots_own, reads, reply, reply_with_mode, terminals, writes};
+use super::{Caller, direct, fifo, git, reads, reply, reply_with_mode, terminals, writes};
 
 /// How often to start again when a file appears between finding its name free and creating it.
 const ATTEMPTS: usize = 8;
@@ -110,8 +110,11 @@ fn open_folder(caller: Caller<'_>, target: &Target, folder: &Pinned, flags: OFla
     Ok(reply(folder.reopen(flags)?, flags))
 }
 
+/// In `/etc`, root gets only what any user may read, and so no password hashes or host keys.
 fn refuse_roots_own(caller: Caller<'_>, target: &Target, file: &Pinned) -> Result<(), Errno> {
-    if !is_roots_own(&target.path, &file.stat) || caller.context.policy.is_opened_on_purpose(&target.path) {
+    let is_roots_own =
+        file.stat.st_mode & 0o004 == 0 && target.path.starts_with("/etc") && rustix::process::geteuid().is_root();
+    if !is_roots_own || caller.context.policy.is_opened_on_purpose(&target.path) {
         return Ok(());
     }
     let refusal = Refusal::new(Subject::Path(target.path.clone(), Direction::Read), "only root may read it");
