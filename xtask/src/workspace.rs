@@ -75,12 +75,14 @@ pub(crate) fn binary(given: Option<&Path>, profile: Profile<'_>) -> Result<PathB
     }
     // Flags after `--` reach only the last crate, so the libraries are reused and every symbol keeps its name.
     const LAST_CRATE: [&str; 5] = ["rustc", "--release", "--package=toolgate", "--bin=toolgate", "--"];
-    // The last two move the code that runs only after a panic out of each function.
-    const STATIC: [&str; 4] = [
+    const STATIC: [&str; 5] = [
         "-Ctarget-feature=+crt-static",
         "-Crelocation-model=static",
-        "-Cllvm-args=-enable-split-machine-functions",
-        "-Cllvm-args=-mfs-split-ehcode",
+        // A hook runs most of its code once, so less code to load beats quicker code. These move what runs only after a
+        // panic out of each function, and inline and unroll less. `check --batch` is no slower for it.
+        "-Cllvm-args=-enable-split-machine-functions -mfs-split-ehcode",
+        "-Cllvm-args=-inline-threshold=0 -inlinehint-threshold=30 -inline-instr-cost=25 -inline-call-penalty=125",
+        "-Cllvm-args=-unroll-threshold=0 -unroll-runtime=false",
     ];
     let mut cargo = cargo();
     checked(match profile {
