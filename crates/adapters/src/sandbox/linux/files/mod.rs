@@ -60,6 +60,10 @@ pub(super) fn serve(context: &'static Context, request: Request, call: FileCall)
         }
         FileCall::Set(name, change) => metadata::set(caller, name, change),
     });
+    // An unpacker has moved on to its next file, so comparing that with the last would be wasted.
+    if is_write {
+        release_last_file();
+    }
 }
 
 /// The thread that made a call, and the sandbox that it is in.
